@@ -1,0 +1,60 @@
+"""A document: the text and links of one page, as the page store keeps them.
+
+A packed document is one little-endian u32 for each field's length, then the fields, in the order
+of `Document`. Being flat, a whole batch of them can be read by compiled code as it lies.
+"""
+
+import struct
+from enum import IntEnum
+from itertools import accumulate, pairwise
+from typing import NamedTuple, Self
+
+
+class Role(IntEnum):
+    """What a block of text is. A block's byte is its role, plus any of the flags below."""
+
+    BODY = 0
+    H1 = 1
+    H2 = 2
+    H3 = 3
+    H4 = 4
+    H5 = 5
+    H6 = 6
+    TERM = 7  # the term that a definition list defines
+    CODE = 8  # preformatted
+
+
+ROLE_BITS = 0x0F
+MAIN = 0x10  # inside what the markup calls the main content or an article
+NAVIGATION = 0x20  # inside what the markup calls navigation, or a site's banner or footer
+CONTENT = 0x40  # the operator's selectors say that this is content
+TEMPLATE = 0x80  # they say that it is template; in a generation, the build found that it is
+
+# The flag of a link that passes no rank and no anchor text.
+NOFOLLOW = 1
+
+
+class Document(NamedTuple):
+    """All text is valid UTF-8, and offsets count bytes of `text`."""
+
+    id: bytes
+    url: bytes = b""  # empty where it is the same as an http(s) id, or there is none
+    title: bytes = b""
+    language: bytes = b""  # as declared, such as b"pt-BR"
+    text: bytes = b""  # blocks, each ended by \n; \r breaks a line inside a block
+    roles: bytes = b""  # a byte for each block; with none, `text` is plain text of any shape
+    fragments: bytes = b""  # the names that a #fragment can point at, each ended by \n
+    fragment_offsets: bytes = b""  # a u32 for each: where its element starts, ascending
+    targets: bytes = b""  # the distinct ids that it links to, each ended by \n
+    links: bytes = b""  # four u32 for each link: target's index, anchor start, anchor end, flags
+
+    def pack(self) -> bytes:
+        return b"".join((HEADER.pack(*map(len, self)), *self))
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        edges = accumulate(HEADER.unpack_from(packed), initial=HEADER.size)
+        return cls(*(packed[start:end] for start, end in pairwise(edges)))
+
+
+HEADER = struct.Struct(f"<{len(Document._fields)}I")

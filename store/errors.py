@@ -1,0 +1,21 @@
+"""Failures that a user can act on. Each message names the cause and the way out."""
+
+
+class OrbseekError(Exception):
+    """The base of every error that is shown as a message, without a traceback."""
+
+
+class SettingsError(OrbseekError):
+    """A config file, option or argument cannot be used."""
+
+
+class DataError(OrbseekError):
+    """The data folder is missing, damaged, of another format, or cannot be written."""
+
+
+class LockedError(OrbseekError):
+    """Another process is writing to the data folder."""
+
+
+class CrawlError(OrbseekError):
+    """A crawl could not start, or reached no page."""

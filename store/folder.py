@@ -1,0 +1,71 @@
+"""The data folder.
+
+orbseek.lock     held by the one process that writes; marks the folder as ours
+pages/           the LMDB page store
+generations/     one numbered folder for each index, and LIVE, which names the one in use
+"""
+
+import fcntl
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from store.errors import DataError, LockedError
+
+
+class DataFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.lock = self.path / "orbseek.lock"
+        self.pages = self.path / "pages"
+        self.generations = self.path / "generations"
+
+    def command(self, words: str) -> str:
+        """An orbseek command on this folder, ready to paste."""
+        return f"orbseek {words} --data {shlex.quote(str(self.path))}"
+
+    def require(self) -> None:
+        """Fail unless orbseek has written here. Commands that only read create nothing."""
+        if not self.pages.is_dir():
+            raise DataError(
+                f"There is no orbseek data in {self.path}. "
+                "Name another folder with --data, or make some with: orbseek run URL"
+            )
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Create the folder if need be, and be its only writer. A dead writer's lock is free."""
+        self._create()
+        with self.lock.open("a+") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise LockedError(
+                    f"{self.lock.read_text() or 'Another process'} is writing to {self.path}. "
+                    "Try again when it has finished."
+                ) from None
+            lock.truncate(0)
+            lock.write(f"Process {os.getpid()}")
+            lock.flush()
+            yield
+
+    def _create(self) -> None:
+        if self.lock.exists():
+            return
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            foreign = [path for path in self.path.iterdir() if path.name != "lost+found"]
+            if foreign and not self.lock.exists():  # a second run may have just made it
+                raise DataError(
+                    f"{self.path} holds files that are not orbseek's, such as {foreign[0].name}. "
+                    "Give --data a new or empty folder."
+                )
+            self.path.chmod(0o700)
+            self.lock.touch()
+        except OSError as error:
+            raise DataError(
+                f"{self.path} cannot be the data folder: {error.strerror}. "
+                "Give --data a folder that you can write to."
+            ) from error

@@ -1,0 +1,134 @@
+"""The page store, format 1: one LMDB environment with these tables.
+
+meta        b"format" -> the format number, in decimal
+documents   key(id) -> a packed Document (see `documents`), through `squeeze`
+redirects   key(url) -> the URL, a newline, and the URL that it leads to
+
+Keys sort as ids do, so a build meets documents in an order that no crawl's timing can change.
+"""
+
+import hashlib
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import lmdb
+import zstandard
+
+from store.documents import Document
+from store.errors import DataError
+from store.folder import DataFolder
+
+FORMAT = 1
+TABLES = ("meta", "documents", "redirects")
+MAP_SIZE = 1 << 40  # address space, not disk: the file grows as it fills
+LONGEST_KEY = 511
+# A smaller value shares an LMDB page with others, and would barely shrink.
+SQUEEZE_FROM = 2000
+
+_RAW, _ZSTD = b"r", b"z"
+
+
+class _Codecs(threading.local):
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codecs = _Codecs()
+
+
+def key(id: bytes) -> bytes:
+    """An id as an LMDB key. A long one keeps its start, and ends in its hash."""
+    if len(id) < LONGEST_KEY:
+        return id
+    digest = hashlib.sha256(id).digest()
+    return id[: LONGEST_KEY - len(digest)] + digest
+
+
+def squeeze(value: bytes) -> bytes:
+    """b"r" and the value, or b"z" and a Zstandard frame of it."""
+    return _RAW + value if len(value) < SQUEEZE_FROM else _ZSTD + _codecs.compress(value)
+
+
+def unsqueeze(stored: bytes) -> bytes:
+    return stored[1:] if stored[:1] == _RAW else _codecs.decompress(stored[1:])
+
+
+class PageStore:
+    """Open it for writing only while holding `DataFolder.writing`."""
+
+    def __init__(self, folder: DataFolder, *, write: bool = False) -> None:
+        self.folder = folder
+        if not write:
+            folder.require()
+        with self._explained():
+            self.env = lmdb.open(
+                str(folder.pages),
+                map_size=MAP_SIZE,
+                max_dbs=len(TABLES),
+                readonly=not write,
+                metasync=False,  # a power cut may undo the last commit, but breaks nothing
+                mode=0o700,
+                lib_version=0,
+            )
+            self.tables: dict[str, Any] = {
+                name: self.env.open_db(name.encode(), create=write) for name in TABLES
+            }
+            if write:
+                self.env.reader_check()  # a killed reader would make the file swell
+        with self.transaction(write=write) as txn:
+            if write:
+                txn.put(b"format", b"%d" % FORMAT, db=self.tables["meta"], overwrite=False)
+            found = int(txn.get(b"format", b"%d" % FORMAT, db=self.tables["meta"]))
+        if found > FORMAT:
+            self.env.close()
+            raise DataError(
+                f"{folder.pages} has format {found}, and this orbseek reads up to {FORMAT}. "
+                "Upgrade orbseek."
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.env.close()
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[Any]:
+        with self._explained(), self.env.begin(write=write) as txn:
+            yield txn
+
+    def count(self, table: str) -> int:
+        with self.transaction() as txn:
+            return int(txn.stat(self.tables[table])["entries"])
+
+    def put_document(self, txn: Any, document: Document) -> None:
+        txn.put(key(document.id), squeeze(document.pack()), db=self.tables["documents"])
+
+    def document(self, id: bytes) -> Document | None:
+        with self.transaction() as txn:
+            stored = txn.get(key(id), db=self.tables["documents"])
+        return stored and Document.unpack(unsqueeze(stored))  # type: ignore[no-any-return]
+
+    def packed_documents(self) -> Iterator[bytes]:
+        """Every document, in the order of their ids."""
+        with self.transaction() as txn:
+            yield from map(unsqueeze, txn.cursor(self.tables["documents"]).iternext(keys=False))
+
+    def redirects(self) -> Iterator[tuple[bytes, bytes]]:
+        with self.transaction() as txn:
+            for value in txn.cursor(self.tables["redirects"]).iternext(keys=False):
+                source, _, target = value.partition(b"\n")
+                yield source, target
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except lmdb.Error as error:
+            raise DataError(
+                f"The page store {self.folder.pages} failed: {error}. "
+                "If the disk is full, free some space and run the same command again."
+            ) from error
