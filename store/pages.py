@@ -3,7 +3,13 @@
 meta        b"format" -> the format number, in decimal
 documents   key(id) -> a packed Document (see `documents`), through `squeeze`
 redirects   key(url) -> the URL, a newline, and the URL that it leads to
+bodies      key(url) -> the response's header lines, an empty line and the body, through `squeeze`
+seeds       key(url) -> a Seed, as JSON (see `crawls`)
+urls        key(url) -> a Visit, as MessagePack: every URL seen, and what became of it
+frontier    lap (u32), origin, a zero byte, depth (u32), turn (u64), all big-endian -> a Visit;
+            so each lap has a queue for each origin, which sorts breadth first
 
+`meta` also holds b"laps" and b"turns", the last of those numbers given out, in decimal.
 Keys sort as ids do, so a build meets documents in an order that no crawl's timing can change.
 """
 
@@ -21,7 +27,7 @@ from store.errors import DataError
 from store.folder import DataFolder
 
 FORMAT = 1
-TABLES = ("meta", "documents", "redirects")
+TABLES = ("meta", "documents", "redirects", "bodies", "seeds", "urls", "frontier")
 MAP_SIZE = 1 << 40  # address space, not disk: the file grows as it fills
 LONGEST_KEY = 511
 # A smaller value shares an LMDB page with others, and would barely shrink.
