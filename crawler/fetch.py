@@ -30,6 +30,12 @@ REFUSED = "connection refused"
 _HTML = ("text/html", "application/xhtml+xml")
 _REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
+# Only what says how to read, index or revalidate a page is kept, so no cookie is ever stored.
+_KEPT_HEADERS = {
+    name.lower(): name
+    for name in b"Content-Encoding Content-Language Content-Length Content-Type ETag "
+    b"Last-Modified Link Refresh X-Robots-Tag".split()
+}
 
 
 class _Unwanted(Exception):
@@ -40,7 +46,21 @@ class _Unwanted(Exception):
 
 
 class _Handler(AiohttpDownloadHandler):
-    experimental = False
+    """Scrapy's handler, but it reads no unwanted body and handles few headers, each of which
+    Scrapy would copy and search several times."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._session.headers["User-Agent"] = crawler.settings["USER_AGENT"]
+        self._session.headers["Accept"] = "text/html,application/xhtml+xml,*/*;q=0.8"
+
+    @staticmethod
+    def _extract_headers(response: Any) -> Headers:
+        headers = Headers()
+        for name, value in response.raw_headers:
+            if kept := _KEPT_HEADERS.get(name.lower()):
+                dict.setdefault(headers, kept, []).append(value)
+        return headers
 
     async def _read_response(self, response: Any, request: Request) -> Response:
         if refusal := _refusal(request, response.status, response.headers):
@@ -55,6 +75,7 @@ class Fetcher:
             Spider,
             {
                 "DOWNLOADER_MIDDLEWARES_BASE": {HttpCompressionMiddleware: 590},
+                "USER_AGENT": settings.user_agent,
                 "DOWNLOAD_VERIFY_CERTIFICATES": True,
                 "DOWNLOAD_MAXSIZE": settings.max_body_bytes,
                 "CONCURRENT_REQUESTS_PER_DOMAIN": 0,  # no limit here: `hosts` sets one
@@ -63,10 +84,6 @@ class Fetcher:
         crawler.stats = DummyStatsCollector(crawler)
         self.handler = _Handler(crawler)
         self._middlewares = DownloaderMiddlewareManager.from_crawler(crawler)
-        self._headers = {
-            b"User-Agent": settings.user_agent.encode(),
-            b"Accept": b"text/html,application/xhtml+xml,*/*;q=0.8",
-        }
 
     async def fetch(self, url: str, *, any_type: bool = False) -> Download | NoPage:
         """One request, with no retry and no redirect followed. It never raises."""
@@ -76,7 +93,7 @@ class Fetcher:
             "any_type": any_type,
         }
         try:
-            request = Request(url, headers=self._headers, meta=meta)
+            request = Request(url, meta=meta)
             response = await self._middlewares.download_async(
                 self.handler.download_request, request
             )
@@ -155,12 +172,11 @@ def _seconds(retry_after: str) -> float:
 
 
 def _download(url: str, headers: Headers, body: bytes) -> Download:
-    fields = {name.lower(): b", ".join(values) for name, values in dict.items(headers)}
-    fields.pop(b"set-cookie", None)
+    fields = {name: b", ".join(values) for name, values in dict.items(headers)}
     return Download(
         url,
         b"".join([b"%s: %s\r\n" % field for field in fields.items()]),
         body,
-        fields.get(b"content-type", b"").decode("latin-1"),
-        fields.get(b"content-language", b"").decode("latin-1"),
+        fields.get(b"Content-Type", b"").decode("latin-1"),
+        fields.get(b"Content-Language", b"").decode("latin-1"),
     )

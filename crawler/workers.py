@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -111,9 +111,9 @@ class Workers:
         self._pool.shutdown(kill_workers=True)
 
     async def _submit(self, downloads: list[Download]) -> list[Page | NoPage]:
-        future: Future[list[Page | NoPage]]
         future = self._pool.submit(_prepare_all, downloads, PAGE_CPU_SECONDS)
-        return await asyncio.wrap_future(future)
+        results: list[Page | NoPage] = await asyncio.wrap_future(future)
+        return results
 
     async def _alone(self, download: Download) -> Page | NoPage:
         try:
