@@ -1,1 +1,5 @@
+"""Queries in, hits out, from one generation at a time.
 
+`reading` opens a generation's arrays, `query` turns text into a plan, `scoring` finds the best
+pages for a plan, and `hits` presents them. It never opens the page store. Read `snapshot` first.
+"""

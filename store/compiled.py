@@ -5,8 +5,14 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Casts for compiled code. An unsigned index spares Numba's test for a negative one.
+I64: Any = np.int64
+U32: Any = np.uint32
+U64: Any = np.uint64
 
 
 def compiled(function: F) -> F:

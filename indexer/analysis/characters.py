@@ -1,0 +1,78 @@
+"""What each byte of UTF-8 text is to the tokenizer."""
+
+import re
+import unicodedata
+from functools import cache
+
+import numpy as np
+
+# The order matters: a word starts at a class up to DIGIT, and goes on over any up to ACCENT.
+LOWER, UPPER, DIGIT, CONTINUATION, ACCENT = range(5)
+IDEOGRAPH, UNDERSCORE, DOT, DASH, COLON, PLUS, HASH, BREAK, OTHER = range(5, 14)
+
+_PUNCTUATION = {"_": UNDERSCORE, ".": DOT, "-": DASH, ":": COLON, "+": PLUS, "#": HASH, "\0": BREAK}
+# Scripts that are cut into bigrams: Thai, Lao, Myanmar, Khmer, Hangul, kana and Han.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u1100-\u115f\u3005-\u3007\u3040-\u9fff"
+    "\uac00-\ud7a3\uf900-\ufaff\uff66-\uffdc\U00020000-\U0003ffff]"
+)
+# Not marks by category, but they belong to the character before: invisible joiners, the vowels
+# and finals of decomposed Hangul, and half-width voicing marks.
+_ATTACHED = re.compile("[\u00ad\u200c\u200d\u2060\u1160-\u11ff\uff9e\uff9f]")
+_UNACCENTED = str.maketrans(
+    {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"}
+)
+_ACCENTS = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0591-\u05c7\u064b-\u065f]")
+_INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]|(?<=i)\u0307")
+
+
+def fold(text: str) -> str:
+    """Text without its differences of case and Unicode form."""
+    if text.isascii():
+        return text.lower()
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", folded))
+
+
+def unaccent(folded: str) -> str:
+    if folded.isascii():
+        return folded
+    apart = unicodedata.normalize("NFD", folded.translate(_UNACCENTED))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", apart))
+
+
+@cache
+def _classes_of(character: str) -> tuple[int, int]:
+    """The class of a character's first byte, and of its others."""
+    category = unicodedata.category(character)
+    folded = fold(character)
+    rest = CONTINUATION if unaccent(folded) == folded else ACCENT
+    if category[0] == "M" or _ATTACHED.match(character):
+        return rest, rest
+    if category[0] not in "LN":
+        return _PUNCTUATION.get(character, OTHER), OTHER
+    if _UNSPACED.match(character):
+        return IDEOGRAPH, CONTINUATION
+    return DIGIT if category[0] == "N" else UPPER if category == "Lu" else LOWER, rest
+
+
+_ASCII = bytes(_classes_of(chr(byte))[0] for byte in range(128)).ljust(256, bytes([OTHER]))
+# For text that another tokenizer has already cut, with spaces.
+SPACED = bytes(BREAK if byte == 0 else OTHER if byte == 32 else LOWER for byte in range(256))
+
+
+def classify(text: bytes) -> bytes:
+    """One class for each byte of valid UTF-8."""
+    classes = text.translate(_ASCII)
+    if text.isascii():
+        return classes
+    data = np.frombuffer(text, np.uint8)
+    wide = np.flatnonzero(data >= 0x80)
+    points = np.frombuffer(data[wide].tobytes().decode().encode("utf-32-le"), np.uint32)
+    table = np.zeros((2, points.max() + 1), np.uint8)
+    for point in np.unique(points).tolist():
+        table[:, point] = _classes_of(chr(point))
+    first = data[wide] >= 0xC0
+    result = np.frombuffer(classes, np.uint8).copy()
+    result[wide] = table[(~first).view(np.uint8), points[np.cumsum(first) - 1]]
+    return result.tobytes()

@@ -1,0 +1,11 @@
+"""Language tags."""
+
+import re
+
+_SAME = {"nb": "no", "nn": "no", "und": "", "mul": "", "zxx": ""}
+
+
+def language_code(tag: str) -> str:
+    """`pt` for `pt-BR`, and empty for anything that is no language tag."""
+    code = re.split(r"[-_,\s]", tag.strip().lower())[0]
+    return _SAME.get(code, code) if re.fullmatch("[a-z]{2,3}", code) else ""

@@ -1,0 +1,88 @@
+"""The second half of a build: from surveyed pages to the arrays of a generation.
+
+Three passes over the shards, each needing totals from the one before: `words` cuts the text,
+`norms` measures the pages, and `postings` inverts them. `merge` then joins the shards by term.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from indexer.analysis.terms import stemmer_version
+from indexer.invert.duplicates import groups_of, sketch
+from indexer.invert.merge import merge
+from indexer.invert.norms import weigh
+from indexer.invert.postings import invert, ranges_of
+from indexer.invert.stored import write_pages
+from indexer.invert.vocabulary import NO_TERM, Vocabulary
+from indexer.invert.words import cut_words
+from indexer.strings.table import hashes
+from indexer.survey import Survey
+from indexer.survey.links import anchors_to
+from indexer.workshop import Workshop
+from store.generations import GenerationWriter
+from store.layout import Array, offsets
+from store.progress import Step
+
+T = TypeVar("T")
+
+
+def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Workshop) -> None:
+    settings, shards, keep = shop.settings, survey.shards, shop.spool.keep
+
+    def watched(task: str, results: Iterable[T]) -> Iterator[T]:
+        for shard, result in zip(shards, results, strict=True):
+            shop.progress(Step(task, shard.span.stop, survey.pages - shard.span.stop))
+            yield result
+
+    write_pages(survey, writer, shop)
+
+    vocabulary = Vocabulary(survey.language_names, settings.stemmer)
+    cut = shop.map(
+        partial(cut_words, settings=settings, tags=vocabulary.tags),
+        shards,
+        survey.blocks,
+        (anchors_to(shard, survey.anchors) for shard in shards),
+        (survey.languages[shard.span] for shard in shards),
+    )
+    streams, numbers, word_hashes = [], [], []
+    for words in watched("Analysing", cut):
+        streams.append(keep(words.stream))
+        numbers.append(keep(vocabulary.add(words)))
+        word_hashes.append(keep(hashes(words.strings) * (words.tags != NO_TERM)))
+    vocabulary.finish()
+    sketches = shop.map(sketch, streams, word_hashes, (shard.web_pages() for shard in shards))
+    groups = groups_of(list(sketches), survey.sites)
+    lexicons = list(map(keep, shop.map(vocabulary.lexicon, numbers)))
+
+    weighting = weigh(streams, lexicons, vocabulary.count, shop)
+    ranges = [ranges_of(shard.pages) for shard in shards]
+    inverted = shop.map(
+        partial(invert, weighting=weighting.formula),
+        streams,
+        lexicons,
+        (weighting.scales[shard.span] for shard in shards),
+        (boost[shard.span] for shard in shards),
+        ranges,
+        offsets(np.array([len(sizes) for sizes in ranges]))[:-1],
+    )
+    merge(list(map(keep, watched("Inverting", inverted))), vocabulary.count, writer, shop)
+    vocabulary.write(writer)
+
+    writer.append("range_offsets", offsets(np.concatenate(ranges)))
+    writer.append("field_scales", weighting.scales)
+    writer.append("term_counts", weighting.counts)
+    writer.append("languages", survey.languages)
+    writer.append("groups", groups if groups.max() >= 0 else groups[:0])
+    writer.append("boost", boost)
+    writer.facts.update(
+        documents=survey.pages,
+        terms=vocabulary.count,
+        languages=survey.language_names,
+        weight_unit=weighting.formula.unit,
+        settings=asdict(settings),
+        stemmer=stemmer_version(settings.stemmer),
+    )

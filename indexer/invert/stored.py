@@ -1,0 +1,51 @@
+"""Writes what hits show: ids, and the text that titles and snippets come from."""
+
+import numpy as np
+import zstandard
+
+from indexer.shard import Shard
+from indexer.strings.spans import Spans
+from indexer.survey import Survey
+from indexer.survey.blocks import Blocks
+from indexer.workshop import Workshop
+from store.generations import GenerationWriter
+from store.layout import Array, compact, offsets
+
+# Larger frames compress better, but a snippet has to unpack all of each frame that it touches.
+FRAME = 32 << 10
+
+
+def write_pages(survey: Survey, writer: GenerationWriter, shop: Workshop) -> None:
+    _write_strings("id", [shard.column("id") for shard in survey.shards], writer)
+    if any(shard.column("url").lengths.any() for shard in survey.shards):
+        _write_strings("url", [shard.urls() for shard in survey.shards], writer)
+    texts, frames, packed = [], [], []
+    compressed = shop.map(_compress, survey.shards, survey.blocks)
+    for shard, (data, frame_sizes, packed_sizes) in zip(survey.shards, compressed, strict=True):
+        writer.append("frames", data)
+        writer.append("web_pages", shard.column("roles").lengths > 0)
+        texts.append(shard.without_links().lengths)
+        frames.append(frame_sizes)
+        packed.append(packed_sizes)
+    for name, sizes in ("text_offsets", texts), ("frame_starts", frames), ("frame_offsets", packed):
+        writer.append(name, compact(offsets(np.concatenate(sizes))))
+
+
+def _write_strings(name: str, parts: list[Spans], writer: GenerationWriter) -> None:
+    for part in parts:
+        writer.append(f"{name}s", part.joined().data)
+    lengths = np.concatenate([part.lengths for part in parts])
+    writer.append(f"{name}_offsets", compact(offsets(lengths)))
+
+
+def _compress(shard: Shard, blocks: Blocks) -> tuple[Array, Array, Array]:
+    """A shard's frames, and the size of each before and after."""
+    pages, roles = shard.without_links(), shard.column("roles")
+    stream = pages.joined()
+    flagged = Spans.cut(blocks.roles, offsets(roles.lengths))
+    flagged.copy_to(stream.data, stream.starts + roles.starts - pages.starts)
+
+    starts = np.arange(0, len(stream.data), FRAME)
+    compress = zstandard.ZstdCompressor(level=1).compress
+    frames = Spans.of([compress(stream.data[start : start + FRAME].data) for start in starts])
+    return frames.data, np.diff(starts, append=len(stream.data)), frames.lengths

@@ -1,0 +1,120 @@
+"""All the words of a build and their terms. Each distinct word is analysed once."""
+
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from indexer.analysis.terms import (
+    IDENTIFIER,
+    STEM,
+    analysed_as,
+    identifier_terms,
+    unaccented_terms,
+    word_terms,
+)
+from indexer.analysis.tokens import GAP, PART, TAIL, UNACCENTED, WHOLE, WORD
+from indexer.invert.words import Words
+from indexer.strings.spans import Spans
+from indexer.strings.table import StringTable
+from store.generations import GenerationWriter
+from store.layout import LAST_FORM, Array, compact, offsets
+
+# Tags: then, for each language, one for its words and one for them without accents.
+NO_TERM, IDENTIFIERS, FIRST_LANGUAGE = range(3)
+
+
+class Lexicon(NamedTuple):
+    """The part of the vocabulary that one shard uses."""
+
+    terms: Array  # ascending
+    stems: Array  # by term: whether it counts in a page's norm
+    word_terms: Array  # by word: its index into `terms`, or -1
+    word_forms: Array  # by word: which of its term's words it is
+
+
+class Vocabulary:
+    def __init__(self, languages: list[str], stemmer: str) -> None:
+        self._stemmer = stemmer
+        self._languages = sorted(set(map(analysed_as, languages)))
+        self.tags = np.zeros((len(languages), TAIL + 1), np.uint16)
+        for row, language in zip(self.tags, languages, strict=True):
+            tag = FIRST_LANGUAGE + 2 * self._languages.index(analysed_as(language))
+            row[[WORD, PART, UNACCENTED, GAP, WHOLE, TAIL]] = (
+                tag, tag, tag + 1, NO_TERM, IDENTIFIERS, IDENTIFIERS,
+            )  # fmt: skip
+        self._words, self._terms = StringTable(), StringTable()
+        self._counts = np.zeros(0, np.int64)
+        self._new_terms: list[Array] = []
+        self._checksums: list[Array] = []
+
+    @property
+    def count(self) -> int:
+        return self._terms.count
+
+    def add(self, words: Words) -> Array:
+        """Take in a shard's words, and return their numbers."""
+        known = self._words.count
+        numbers = self._words.add(words.strings, words.tags)
+        if self._words.count > len(self._counts):
+            self._counts = np.append(self._counts, np.zeros(self._words.count, np.int64))
+        self._counts[numbers] += words.counts
+
+        fresh, tags = self._words.strings[known:], self._words.tags[known:]
+        spelt = np.full(len(fresh), "", object)
+        for tag in np.unique(tags[tags != NO_TERM]).tolist():
+            chosen = np.flatnonzero(tags == tag)
+            text = fresh[chosen].joined(0).data.tobytes().decode(errors="ignore")
+            spelt[chosen] = self._analyse(text.split("\0")[:-1], tag)
+        encoded = [term.encode() for term in spelt.tolist() if term]
+        known = self.count
+        found = self._terms.add(Spans.of(encoded))
+        checksums = np.zeros(self.count - known, np.uint32)
+        new = found >= known
+        checksums[found[new] - known] = np.fromiter(map(crc32, encoded), np.uint32)[new]
+        self._checksums.append(checksums)
+        self._new_terms.append(np.full(len(fresh), -1, np.int32))
+        self._new_terms[-1][spelt != ""] = found
+        return numbers
+
+    def finish(self) -> None:
+        """Rank each term's words, now that all are counted."""
+        self._word_terms = terms = np.concatenate(self._new_terms)
+        rarity = 0xFFFFFFFF - np.minimum(self._counts[: len(terms)], 0xFFFFFFFF)
+        order = np.argsort(terms.astype(np.int64) << 32 | rarity, kind="stable")
+        self._by_term = order[np.count_nonzero(terms < 0) :]
+        self._term_words = offsets(np.bincount(terms[self._by_term], minlength=self.count))
+        rank = np.arange(len(self._by_term)) - self._term_words[terms[self._by_term]]
+        self._word_forms = np.zeros(len(terms), np.uint8)
+        self._word_forms[self._by_term] = np.minimum(rank, LAST_FORM)
+        spelt = self._terms.strings
+        marks = spelt.data[np.minimum(spelt.starts + 2, spelt.ends - 1)]
+        self._stems = (spelt.data[spelt.starts] != ord(IDENTIFIER)) & (marks == ord(STEM))
+
+    def lexicon(self, numbers: Array) -> Lexicon:
+        terms, places = np.unique(np.append(self._word_terms[numbers], -1), return_inverse=True)
+        local = (places[:-1] - 1).astype(np.int32)
+        return Lexicon(terms[1:], self._stems[terms[1:]], local, self._word_forms[numbers])
+
+    def write(self, writer: GenerationWriter) -> None:
+        terms, words = self._terms.strings, self._words.strings[self._by_term]
+        word_edges, term_edges = offsets(words.lengths + 1), offsets(terms.lengths + 1)
+        edges = term_edges + word_edges[self._term_words]
+        data = np.zeros(edges[-1], np.uint8)
+        terms.copy_to(data, edges)
+        words.copy_to(data, word_edges[:-1] + term_edges[self._word_terms[self._by_term] + 1])
+        writer.append("terms", data)
+        writer.append("term_offsets", compact(edges))
+
+        room = self.count + 1
+        buckets = np.concatenate(self._checksums) % room
+        ordered = np.sort(buckets.astype(np.int64) << 32 | np.arange(self.count))
+        writer.append("buckets", ordered.astype(np.uint32))
+        writer.append("bucket_offsets", compact(offsets(np.bincount(buckets, minlength=room))))
+
+    def _analyse(self, words: list[str], tag: int) -> list[str]:
+        if tag == IDENTIFIERS:
+            return identifier_terms(words)
+        language, unaccented = divmod(tag - FIRST_LANGUAGE, 2)
+        analyse = unaccented_terms if unaccented else word_terms
+        return analyse(words, self._languages[language], self._stemmer)

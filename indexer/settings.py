@@ -1,0 +1,67 @@
+"""What an operator can choose about a build."""
+
+from dataclasses import dataclass
+
+from store.settings import setting
+
+
+@dataclass(frozen=True)
+class IndexSettings:
+    tokenizer: str = setting(
+        "orbseek",
+        "How text is cut into words. orbseek's own also knows identifiers.",
+        choices=("orbseek", "nltk"),
+    )
+    stemmer: str = setting(
+        "snowball",
+        "How words are reduced to stems. Porter and Lancaster know English alone.",
+        choices=("snowball", "nltk-snowball", "nltk-porter", "nltk-lancaster", "none"),
+    )
+    language: str = setting(
+        "auto", 'A code such as "de" for every page, or "auto" for each page\'s own.'
+    )
+    learn_templates: bool = setting(
+        True, "Keep the blocks that repeat across a site's pages out of the index."
+    )
+    template_link_weight: float = setting(
+        0.1, "What a link in a template counts for in PageRank. Others count 1.", least=0, most=1
+    )
+    saturation: float = setting(
+        2.0, "k: the lower, the sooner repeats of a word stop counting. inf is raw tf.", least=0.01
+    )
+    slope: float = setting(
+        0.6,
+        "How far a page's own length divides its weights. 1 is the plain cosine.",
+        least=0,
+        most=1,
+    )
+    norm_cap: float = setting(
+        float("inf"), "No page counts as longer than this many average ones.", least=1
+    )
+    idf_in_pages: bool = setting(False, "Weight pages' vectors by IDF, as well as the query's.")
+    title_repeats: float = setting(
+        2.0, "How many times the title counts as part of the text.", least=0, most=100
+    )
+    title_weight: float = setting(
+        0.0, "The weight of the title as a field of its own.", least=0, most=100
+    )
+    heading_weight: float = setting(
+        0.5, "The weight of headings and defined terms.", least=0, most=100
+    )
+    fragment_weight: float = setting(
+        0.5, "The weight of the names that #fragments point at.", least=0, most=100
+    )
+    anchor_weight: float = setting(
+        1.0, "The weight of the text of links from other pages.", least=0, most=100
+    )
+    field_saturation: float = setting(1.0, "`saturation`, for those four fields.", least=0.01)
+    field_slope: float = setting(0.2, "`slope`, for those four fields.", least=0, most=1)
+    workers: int = setting(
+        0, "Shards worked on at once. 0 is one for each core.", least=0, most=1024
+    )
+    shard_bytes: int = setting(
+        4_000_000,
+        "The text in a shard. A worker needs about 25 times as much memory.",
+        least=1,
+        most=500_000_000,
+    )

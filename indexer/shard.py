@@ -1,0 +1,83 @@
+"""A shard: consecutive packed documents, whose fields are read in columns."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.strings.spans import Spans
+from store.documents import HEADER, Document
+from store.layout import Array
+
+MOST_PAGES = 1 << 20  # inversion packs a page's number in its shard into 20 bits
+
+
+class Links(NamedTuple):
+    pages: Array  # within the shard
+    targets: Array  # among that page's own
+    anchors: Spans
+    flags: Array
+
+
+class Shard(NamedTuple):
+    first: int  # the number of its first page
+    data: Array
+    edges: Array  # [field, page]: where the field starts, and in a last row, where the page ends
+
+    @property
+    def pages(self) -> int:
+        return int(self.edges.shape[1])
+
+    @property
+    def span(self) -> slice:
+        """Its pages, among all."""
+        return slice(self.first, self.first + self.pages)
+
+    def column(self, name: str) -> Spans:
+        field = Document._fields.index(name)
+        return Spans(self.data, self.edges[field], self.edges[field + 1])
+
+    def web_pages(self) -> Array:
+        """The pages that came as HTML, and so have blocks."""
+        return np.flatnonzero(self.column("roles").lengths)
+
+    def urls(self) -> Spans:
+        """Each page's URL, or else its id."""
+        ids, urls = self.column("id"), self.column("url")
+        own = urls.lengths > 0
+        return Spans(
+            self.data, np.where(own, urls.starts, ids.starts), np.where(own, urls.ends, ids.ends)
+        )
+
+    def links(self) -> Links:
+        rows, pages = self.column("links").numbers(np.uint32, 4)
+        text = self.column("text").starts[pages]
+        return Links(
+            pages, rows[:, 0], Spans(self.data, text + rows[:, 1], text + rows[:, 2]), rows[:, 3]
+        )
+
+    def without_links(self) -> Spans:
+        """Each packed document, cut off before its links, which then unpack as empty."""
+        return Spans(self.data, self.edges[0] - HEADER.size, self.column("targets").starts)
+
+
+def shards(packed: Iterable[bytes], shard_bytes: int) -> Iterator[Shard]:
+    first = size = 0
+    documents: list[bytes] = []
+    for document in packed:
+        documents.append(document)
+        size += len(document)
+        if size >= shard_bytes or len(documents) == MOST_PAGES:
+            yield _shard(first, documents)
+            first, size, documents = first + len(documents), 0, []
+    if documents:
+        yield _shard(first, documents)
+
+
+def _shard(first: int, documents: list[bytes]) -> Shard:
+    records = Spans.of(documents)
+    headers = Spans(records.data, records.starts, records.starts + HEADER.size)
+    lengths, _ = headers.numbers(np.uint32, len(Document._fields))
+    return Shard(
+        first, records.data, np.cumsum(np.vstack([headers.ends, lengths.T]), axis=0).copy()
+    )

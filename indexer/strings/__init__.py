@@ -1,0 +1,1 @@
+"""Millions of byte strings at a time, with no Python object for each."""

@@ -1,0 +1,63 @@
+"""The first half of a build: what can only be known by looking at all pages together."""
+
+from collections.abc import Iterable
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.shard import Shard, shards
+from indexer.survey.blocks import Blocks, blocks_of
+from indexer.survey.languages import languages_of
+from indexer.survey.links import Anchors, Directory, Graph, links_of
+from indexer.survey.sites import Sites, sites_of
+from indexer.survey.templates import Templates, votes
+from indexer.workshop import Workshop
+from store.layout import Array, offsets
+from store.progress import Step
+
+
+class Survey(NamedTuple):
+    shards: list[Shard]
+    sites: Sites
+    blocks: list[Blocks]  # of each shard, with the template flagged
+    anchors: list[Anchors]  # of the links from each shard
+    graph: Graph
+    language_names: list[str]
+    languages: Array  # each page's, as an index into the names
+
+    @property
+    def pages(self) -> int:
+        return len(self.languages)
+
+
+def survey(
+    packed: Iterable[bytes], total: int, redirects: Iterable[tuple[bytes, bytes]], shop: Workshop
+) -> Survey:
+    keep, settings = shop.spool.keep, shop.settings
+    read = []
+    for shard in shards(packed, settings.shard_bytes):
+        read.append(keep(shard))
+        done = shard.first + shard.pages
+        shop.progress(Step("Reading", done, total - done))
+
+    sites = sites_of(read)
+    site_numbers = [sites.numbers[shard.span] for shard in read]
+    blocks = list(map(keep, shop.map(blocks_of, read, site_numbers)))
+    if settings.learn_templates:
+        voters = [sites.distinct[shard.span] for shard in read]
+        templates = Templates(list(map(keep, shop.map(votes, blocks, voters))), sites)
+        blocks = list(shop.map(templates.flag, blocks, site_numbers))
+
+    directory = Directory(read, redirects)
+    weight = repeat(settings.template_link_weight, len(read))
+    links = list(map(keep, shop.map(links_of, read, blocks, repeat(directory, len(read)), weight)))
+    graph = Graph(
+        offsets(np.concatenate([found.counts for found in links])),
+        np.concatenate([found.targets for found in links]),
+        np.concatenate([found.weights for found in links]),
+    )
+    anchors = [found.anchors for found in links]
+    return Survey(
+        read, sites, blocks, anchors, graph, *languages_of(read, sites, settings.language)
+    )

@@ -1,0 +1,43 @@
+"""Runs a build's passes: a pure function of each shard, on an executor."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from indexer.settings import IndexSettings
+from indexer.spool import Spool
+from store.progress import Progress
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Workshop:
+    settings: IndexSettings
+    executor: Executor
+    workers: int
+    spool: Spool
+    progress: Progress
+
+    def map(self, function: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
+        """Like `Executor.map`, but only a few shards are under way at a time."""
+        pending: deque[Future[T]] = deque()
+        for given in zip(*arguments, strict=True):
+            pending.append(self.executor.submit(function, *given))
+            if len(pending) > self.workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def workshop(settings: IndexSettings, scratch: Path, progress: Progress) -> Iterator[Workshop]:
+    # Threads, as the compiled loops release the GIL, and a process would load Numba again.
+    workers = settings.workers or os.cpu_count() or 1
+    with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as executor:
+        yield Workshop(settings, executor, workers, spool, progress)

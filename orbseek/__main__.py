@@ -1,0 +1,3 @@
+from orbseek.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The commented config that `orbseek init` writes, made from the settings themselves."""
+
+import json
+import textwrap
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from orbseek.config import SECTIONS
+from store.errors import SettingsError
+
+_TOP = """\
+# orbseek's settings. Each is shown with its default: remove its "# " to change it.
+# Paths are relative to this file.
+
+## The data folder.
+{data}
+"""
+
+
+def template(data: str | None) -> str:
+    lines = [_TOP.format(data=f"data = {toml(data)}" if data else '# data = "orbseek-data"')]
+    for name, section in SECTIONS.items():
+        lines.append(f"\n[{name}]\n")
+        for setting in fields(section):
+            choices = ", ".join(setting.metadata["choices"])
+            help = setting.metadata["help"] + f" One of: {choices}." * bool(choices)
+            lines += textwrap.wrap(help, 100, initial_indent="## ", subsequent_indent="## ")
+            lines.append(f"# {setting.name} = {toml(setting.default)}\n")
+    return "\n".join(lines)
+
+
+def toml(value: Any) -> str:
+    return str(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+def write_template(path: Path, data: Path | None = None) -> None:
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(template(str(data.absolute()) if data else None))
+    except OSError as error:
+        raise SettingsError(
+            f"{path} was not written: {error.strerror}. Name another file with --config."
+        ) from error

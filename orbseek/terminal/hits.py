@@ -1,0 +1,73 @@
+"""Prints hits."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+from orbseek.terminal.reports import notice
+from orbseek.terminal.style import BOLD, DIM, GREEN, MATCH, linked, styled, wrapped
+from searcher.explain import Explanation
+from searcher.hits import Hit, Results
+from store.text import printable
+
+INDENT = " " * 4
+NAMED_COPIES = 2
+
+
+def show_query(query: str) -> None:
+    print(styled(f"> {printable(query)}", BOLD), end="\n\n")
+
+
+def show_results(results: Results) -> None:
+    show_notices(results)
+    show_hits(results)
+
+
+def show_notices(results: Results) -> None:
+    for text in results.notices:
+        notice(text)
+    if results.corrected:
+        notice(f"No hits for {results.query}. Showing hits for: {results.corrected}")
+    elif not results:
+        notice(f"No hits for: {results.query}")
+    elif results.suggestion:
+        notice(f"Did you mean: {results.suggestion}")
+
+
+def show_hits(hits: Sequence[Hit], first: int = 1) -> None:
+    for number, hit in enumerate(hits, first):
+        address = printable(hit.url or hit.id)
+        lines = [wrapped(linked(styled(hit.title or address, BOLD), address), f"{number:2}. ")]
+        if trail := [heading for heading in hit.trail if heading not in hit.title]:
+            lines.append(wrapped(styled(" › ".join(trail), DIM), INDENT))
+        lines.append(INDENT + linked(styled(address, GREEN), address))  # unbroken, to be copied
+        if hit.snippet:
+            lines.append(wrapped(_highlighted(hit), INDENT))
+        if copies := hit.copies:
+            more = f" and {len(copies) - NAMED_COPIES} more" * (len(copies) > NAMED_COPIES)
+            named = printable(", ".join(copies[:NAMED_COPIES]))
+            lines.append(INDENT + styled(f"Also at {named}{more}", DIM))
+        print(*lines, sep="\n", end="\n\n", flush=True)
+
+
+def show_explanation(explained: Explanation) -> None:
+    width = max((len(share.term) for share in explained.shares), default=0) + 2
+    if explained.shares:
+        print(styled(f"{'Term':{width + 4}}{'Field':11}{'Count':>6}{'IDF':>8}{'Share':>10}", BOLD))
+    for term, field, count, idf, share in map(astuple, explained.shares):
+        print(f"{printable(term):{width + 4}}{field:11}{count:6}{idf:8.2f}{share:10.4f}")
+    for label, value in [
+        ("Cosine", explained.cosine),
+        (f"PageRank {explained.pagerank:.2e} adds", explained.boost),
+        ("Score", explained.score),
+    ]:
+        print(f"{label:{width + 29}}{value:10.4f}")
+    place = f"Rank {explained.rank:,} of {explained.hits:,}" if explained.rank else "Not a hit"
+    shown = f", shown as {printable(explained.shown)}" * (explained.shown not in ("", explained.id))
+    print(f"{place} for: {printable(explained.query)}{shown}")
+
+
+def _highlighted(hit: Hit) -> str:
+    text, at = "", 0
+    for start, end in hit.highlights:
+        text, at = text + hit.snippet[at:start] + styled(hit.snippet[start:end], MATCH), end
+    return text + hit.snippet[at:]

@@ -1,0 +1,33 @@
+"""Colour, links and wrapping for stdout, where it is a terminal that wants them."""
+
+import os
+import shutil
+import sys
+
+BOLD, DIM, GREEN, MATCH = "1", "2", "32", "1;33"
+WIDEST = 110  # longer lines are hard to read
+
+
+def is_styled() -> bool:
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+
+def styled(text: str, style: str) -> str:
+    return f"\x1b[{style}m{text}\x1b[0m" if is_styled() else text
+
+
+def linked(text: str, url: str) -> str:
+    web = url.startswith(("http://", "https://")) and url.isascii()
+    return f"\x1b]8;;{url}\x1b\\{text}\x1b]8;;\x1b\\" if web and is_styled() else text
+
+
+def wrapped(text: str, first: str) -> str:
+    """The text after a label, and under it. Only a terminal's lines are broken."""
+    if not sys.stdout.isatty():
+        return first + text
+    from wcwidth import wrap  # knows escape sequences and wide characters
+
+    width = max(min(shutil.get_terminal_size().columns, WIDEST) - len(first), 10)
+    return first + f"\n{' ' * len(first)}".join(wrap(text, width, break_on_hyphens=False))

@@ -1,0 +1,18 @@
+"""What an operator can choose about ranking by links."""
+
+from dataclasses import dataclass
+
+from store.settings import setting
+
+
+@dataclass(frozen=True)
+class RankSettings:
+    damping: float = setting(
+        0.85, "The chance that PageRank's surfer follows a link.", least=0, most=0.99
+    )
+    boost: float = setting(
+        0.3,
+        "The most that PageRank adds to a cosine, as a share of it. 0 is off.",
+        least=0,
+        most=100,
+    )

@@ -1,0 +1,46 @@
+"""One hit for each group of near-duplicates and versions."""
+
+import numpy as np
+
+from searcher.hits import Hit
+from searcher.query.plan import Plan
+from searcher.reading.pages import Pages
+from searcher.scoring.conditions import Matcher
+from store.versions import recency, without_version
+
+
+def collapse(hits: list[Hit], k: int, plan: Plan, pages: Pages, matcher: Matcher) -> list[Hit]:
+    """Up to k hits: each group's best, shown as its newest version that matches as well."""
+    taken = {other for page in plan.unwanted for other in pages.group(page) or [page]}
+    kept = []
+    for hit in hits:
+        if hit.page not in taken:
+            if group := pages.group(hit.page):
+                taken.update(group)
+                hit.page = _newest(hit.page, group, plan, pages, matcher)
+            kept.append(hit)
+            if len(kept) == k:
+                break
+    return kept
+
+
+def _newest(page: int, group: list[int], plan: Plan, pages: Pages, matcher: Matcher) -> int:
+    own = pages.id(page).encode()
+    place, age = without_version(own), recency(own)
+    if place == own:
+        return page
+    urls = ((pages.id(other).encode(), other) for other in group)
+    newer = {
+        other: recency(url)
+        for url, other in urls
+        if without_version(url) == place and recency(url) > age
+    }
+    if not newer:
+        return page
+    fit = np.zeros(len(pages), bool)
+    fit[list(newer)] = True
+    for clause in plan.clauses.values():
+        if clause.finds and matcher.has_in_text(clause.term, page):
+            fit &= matcher.having([clause.term])
+    choices = np.flatnonzero(matcher.meeting(plan.conditions, fit)).tolist()
+    return max(choices, key=newer.__getitem__, default=page)

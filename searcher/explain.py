@@ -1,0 +1,88 @@
+"""Takes a page's score apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from indexer.analysis.terms import IDENTIFIER
+from indexer.analysis.weights import field_weight
+from searcher.query.plan import Clause
+from searcher.reading.postings import field_counts, postings_of
+from searcher.scoring.plain import factors
+from searcher.snapshot import Snapshot
+from store.layout import Field
+
+
+@dataclass(frozen=True)
+class Share:
+    term: str
+    field: str
+    count: int
+    idf: float
+    share: float  # of the cosine
+
+
+@dataclass(frozen=True)
+class Explanation:
+    id: str
+    query: str
+    shares: list[Share]
+    cosine: float  # the sum of the shares
+    pagerank: float
+    boost: float  # what PageRank adds to the cosine
+    score: float
+    rank: int | None  # of the hit that stands for this page
+    shown: str  # that hit's id, which may be a copy's or another version's
+    hits: int
+
+
+def explain(snapshot: Snapshot, id: str, query: str) -> Explanation:
+    page, pages, (plan, _) = snapshot.page(id), snapshot.pages, snapshot.plan(query)
+    shares = [
+        share
+        for clause in plan.clauses.values()
+        for share in _shares(snapshot, clause, page, plan.scale)
+    ]
+    cosine = sum(share.share for share in shares)
+    score = cosine * pages.boost(page)
+
+    found, scores = snapshot.scorer.all(plan)
+    rank, shown = None, ""
+    if page in found:
+        group = pages.group(page) or [page]
+        ahead = snapshot.hits(plan, int(np.sum(scores >= scores[found == page])))
+        rank, shown = next((n, hit.id) for n, hit in enumerate(ahead, 1) if hit.page in group)
+    return Explanation(
+        pages.id(page), query, shares, cosine, pages.pagerank(page), score - cosine, score,
+        rank, shown, len(found),
+    )  # fmt: skip
+
+
+def _shares(snapshot: Snapshot, clause: Clause, page: int, scale: float) -> list[Share]:
+    generation, term = snapshot.generation, clause.term
+    pages, postings = postings_of(generation, term.number)
+    posting = postings[pages == page]
+    if not len(posting):
+        return []
+    total = scale * (factors(clause, posting["forms"]) * posting["weight"]).item()
+    counts, built = field_counts(generation, term.number, page), generation.manifest["settings"]
+    formula = built["title_repeats"], built["saturation"], built["field_saturation"]
+    weights = [field_weight(counts, field, *formula) for field in Field]
+    weights = weights * generation["field_scales"].reshape(-1, len(Field))[page]
+    counts[Field.BODY] = counts[: Field.BODY + 1].sum()  # the text includes title and headings
+    name = term.spelling[1:] if term.spelling[0] == IDENTIFIER else term.spelling[3:]
+    idf = snapshot.analyser.idf(term.pages)
+    return [
+        Share(
+            name,
+            _NAMES[field],
+            int(counts[field]),
+            idf,
+            float(total * weights[field] / sum(weights)),
+        )
+        for field in Field
+        if weights[field]
+    ]
+
+
+_NAMES = {field: "text" if field == Field.BODY else field.name.lower() for field in Field}

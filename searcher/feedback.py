@@ -1,0 +1,96 @@
+"""Relevance feedback, after Rocchio: move the query towards good pages and away from bad ones."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import lru_cache
+from heapq import nlargest
+from math import hypot
+from typing import NamedTuple
+
+from indexer.analysis.terms import analysed_as, is_stop
+from indexer.analysis.tokens import WORD
+from indexer.analysis.weights import BODY, field_weight
+from searcher.query.analysis import Analyser
+from searcher.query.plan import Clause, Plan
+from searcher.reading.pages import Pages, content
+from searcher.reading.terms import Term
+from searcher.settings import SearchSettings
+from store.generations import Generation
+
+ASSUMED_GOOD = 10  # hits, when feedback is automatic
+BAD_WEIGHT = 0.3  # of a bad page, beside a good one
+WORDS_READ = 400  # a page's commonest; its rarer ones would not be among its heaviest terms
+
+
+class Feedback(NamedTuple):
+    good: tuple[str, ...] = ()
+    bad: tuple[str, ...] = ()  # these are also left out of the hits
+    like: tuple[str, ...] = ()  # good, but left out of the hits
+    automatic: bool = False
+
+
+class Vectors:
+    """Pages as unit vectors of tf-idf, worked out from their stored text."""
+
+    def __init__(
+        self, generation: Generation, pages: Pages, analyser: Analyser, settings: SearchSettings
+    ) -> None:
+        self.generation, self.analyser, self.settings = generation, analyser, settings
+        self._pages = pages
+        self._terms_of = lru_cache(maxsize=50_000)(self._analyse)
+        self.terms: dict[int, Term] = {}
+
+    def of(self, page: int) -> dict[int, float]:
+        built, document = self.generation.manifest, self._pages.document(page)
+        language = analysed_as(built["languages"][self.generation["languages"][page]])
+        words = Counter(" ".join([document.title.decode()] * 2 + content(document)).split())
+        counts: Counter[int] = Counter()
+        for word, count in words.most_common(WORDS_READ):
+            for term in self._terms_of(word, language):
+                counts[term.number] += count
+                self.terms[term.number] = term
+        k = built["settings"]["saturation"]
+        vector = {
+            number: field_weight((0, 0, count), BODY, 0, k, k)
+            * max(self.analyser.idf(self.terms[number].pages), self.settings.least_idf)
+            for number, count in counts.items()
+        }
+        return _unit(vector)
+
+    def _analyse(self, word: str, language: str) -> list[Term]:
+        tokens = self.analyser.tokens(word, [language])
+        terms = (term for token in tokens if token.kind == WORD for term in token.terms)
+        return [term for term in terms if not is_stop(term.spelling)]
+
+
+def refine(plan: Plan, good: list[int], bad: list[int], vectors: Vectors) -> Plan:
+    settings, built = vectors.settings, vectors.generation.manifest
+    pull: dict[int, float] = {}
+    for pages, sign in (good, 1.0), (bad, -BAD_WEIGHT):
+        for page in pages:
+            for number, weight in vectors.of(page).items():
+                pull[number] = pull.get(number, 0) + sign * weight / len(pages)
+    # A term of one page alone can find no other.
+    useful = [number for number in pull if pull[number] > 0 and vectors.terms[number].pages > 1]
+    chosen = nlargest(settings.feedback_terms, useful, key=pull.__getitem__)
+    pull = _unit({number: pull[number] for number in [*chosen, *plan.clauses] if number in pull})
+
+    clauses, unit = dict(plan.clauses), built["weight_unit"]
+    for number, weight in pull.items():
+        term = vectors.terms[number]
+        idf = vectors.analyser.idf(term.pages) if built["settings"]["idf_in_pages"] else 1
+        more = settings.feedback_weight * weight * idf * unit / plan.scale
+        old = clauses.get(number) or Clause(term, 0.0)
+        more = max(more, -0.9 * old.weight)  # a typed word keeps some say
+        clauses[number] = replace(
+            old,
+            weight=old.weight + more,
+            word_weight=old.word_weight + more,
+            case_weight=old.case_weight + more,
+        )
+    return replace(plan, clauses=clauses)
+
+
+def _unit(vector: dict[int, float]) -> dict[int, float]:
+    length = hypot(*vector.values()) or 1
+    return {number: weight / length for number, weight in vector.items()}

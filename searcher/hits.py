@@ -1,0 +1,128 @@
+"""What a search returns."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from searcher.passages import Needle, Passage, PassageFinder, needles_of
+from searcher.query.plan import Plan
+from searcher.reading.pages import Pages
+from store.documents import Document
+from store.text import printable
+
+LONGEST_TITLE = 300
+MOST_COPIES = 100
+
+
+class Source:
+    """What the hits of one search share."""
+
+    def __init__(self, pages: Pages, plan: Plan) -> None:
+        self.pages, self.plan = pages, plan
+
+    @cached_property
+    def needles(self) -> list[Needle]:
+        return needles_of(self.plan)
+
+
+class Hit:
+    """A page that was found. Its id and score are there at once; its text is read on first use."""
+
+    def __init__(self, source: Source, page: int, score: float) -> None:
+        self._source, self.score = source, score
+        self.page = self.scored_page = page  # they differ where a newer version is shown
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+    @property
+    def id(self) -> str:
+        return self._source.pages.id(self.page)
+
+    @property
+    def scored_id(self) -> str:
+        """The page that earned the score: this one, or an older version of it."""
+        return self._source.pages.id(self.scored_page)
+
+    @property
+    def pagerank(self) -> float:
+        return self._source.pages.pagerank(self.scored_page)
+
+    @property
+    def cosine(self) -> float:
+        return self.score / self._source.pages.boost(self.scored_page)
+
+    @property
+    def title(self) -> str:
+        return printable(self._document.title.decode()[:LONGEST_TITLE]).strip()
+
+    @property
+    def url(self) -> str:
+        """The address of the best section. It is empty for an imported document that has none."""
+        url, fragment = url_of(self._document), self._passage.fragment
+        return url + "#" + quote(fragment, safe="!$&'()*+,;=:@/?") if url and fragment else url
+
+    @property
+    def snippet(self) -> str:
+        return self._passage.text
+
+    @property
+    def highlights(self) -> list[tuple[int, int]]:
+        """Where the query's words start and end in the snippet."""
+        return self._passage.highlights
+
+    @property
+    def trail(self) -> list[str]:
+        """The headings above the snippet, outermost first."""
+        return self._passage.trail
+
+    @property
+    def copies(self) -> list[str]:
+        """The ids of its near-duplicates and other versions."""
+        pages = self._source.pages
+        return [pages.id(page) for page in pages.group(self.page) if page != self.page][
+            :MOST_COPIES
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        names = "id url title snippet score cosine pagerank highlights trail copies"
+        return {name: getattr(self, name) for name in names.split()}
+
+    @cached_property
+    def _document(self) -> Document:
+        return self._source.pages.document(self.page)
+
+    @cached_property
+    def _passage(self) -> Passage:
+        return PassageFinder(self._document, self._source.needles).best()
+
+
+class Results(list[Hit]):
+    """The hits, best first, and what the searcher should be told about them."""
+
+    def __init__(
+        self, hits: Iterable[Hit], query: str, notices: list[str], suggest: Callable[[], str | None]
+    ) -> None:
+        super().__init__(hits)
+        self.query, self.notices, self._suggest = query, notices, suggest
+        self.corrected: str | None = None  # the query that ran instead of one with no hits
+
+    @cached_property
+    def suggestion(self) -> str | None:
+        """A likelier spelling of the query."""
+        return self.corrected or self._suggest()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "query": self.query,
+            "hits": [hit.as_json() for hit in self],
+            "suggestion": self.suggestion,
+            "corrected": self.corrected,
+            "notices": self.notices,
+        }
+
+
+def url_of(document: Document) -> str:
+    own = document.url or document.id * document.id.startswith((b"http://", b"https://"))
+    return own.decode()

@@ -1,0 +1,86 @@
+"""The pages of a generation: their ids and their stored text."""
+
+import threading
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import zstandard
+
+from store.documents import TEMPLATE, Document
+from store.generations import Generation
+from store.text import printable_lines
+
+SORTED_BYTES = 400  # longer ids are in order only up to about here
+
+
+class _Codec(threading.local):
+    def __init__(self) -> None:
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codec = _Codec()
+
+
+class Pages:
+    def __init__(self, generation: Generation) -> None:
+        self._ids, self._id_offsets = generation["ids"].data, generation["id_offsets"].data
+        self._frames, self._frame_offsets = (
+            generation["frames"].data,
+            generation["frame_offsets"].data,
+        )
+        self._frame_starts = generation["frame_starts"].data
+        self._text_offsets = generation["text_offsets"].data
+        self.groups = generation["groups"].data
+        self.pagerank: Callable[[int], float] = generation["pagerank"].item
+        self.boost: Callable[[int], float] = generation["boost"].item
+
+    def __len__(self) -> int:
+        return len(self._id_offsets) - 1
+
+    def id(self, page: int) -> str:
+        return str(self._ids[self._id_offsets[page] : self._id_offsets[page + 1]], "utf-8")
+
+    def find(self, id: str) -> int | None:
+        def start(page: int) -> bytes:
+            return self.id(page).encode()[:SORTED_BYTES]
+
+        wanted, pages = id.encode(errors="ignore")[:SORTED_BYTES], range(len(self))
+        alike = pages[
+            bisect_left(pages, wanted, key=start) : bisect_right(pages, wanted, key=start)
+        ]
+        return next((page for page in alike if self.id(page) == id), None)
+
+    def group(self, page: int) -> list[int]:
+        """A page's copies and versions, with itself; nothing if it has none."""
+        return self._members[self.groups[page]] if self.groups and self.groups[page] >= 0 else []
+
+    @cached_property
+    def _members(self) -> dict[int, list[int]]:
+        members: dict[int, list[int]] = {}
+        for page in np.flatnonzero(np.asarray(self.groups) >= 0).tolist():
+            members.setdefault(self.groups[page], []).append(page)
+        return members
+
+    def document(self, page: int) -> Document:
+        start, end = self._text_offsets[page], self._text_offsets[page + 1]
+        starts, edges = self._frame_starts, self._frame_offsets
+        frames = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
+        stream = b"".join(
+            [_codec.decompress(self._frames[edges[n] : edges[n + 1]]) for n in frames]
+        )
+        return Document.unpack(stream[start - starts[frames[0]] : end - starts[frames[0]]])
+
+
+def content(document: Document) -> list[str]:
+    """A page's blocks, less the template. Plain text is one block."""
+    text = document.text.decode()
+    if not document.roles:
+        return [text]
+    blocks = zip(text.split("\n"), document.roles, strict=False)
+    return [block for block, role in blocks if not role & TEMPLATE]
+
+
+def readable(document: Document) -> str:
+    return printable_lines("\n\n".join([document.title.decode(), *content(document)])).strip()

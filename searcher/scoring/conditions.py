@@ -1,0 +1,122 @@
+"""Which pages meet a query's conditions, as masks over all pages."""
+
+import numpy as np
+
+from indexer.analysis.tokens import WHOLE
+from searcher.query.analysis import Analyser, form_bits
+from searcher.query.syntax import (
+    Both,
+    Either,
+    Filter,
+    Node,
+    Not,
+    Phrase,
+    Prefix,
+    Text,
+    is_loose,
+)
+from searcher.reading.postings import (
+    POSITION_BITS,
+    field_counts,
+    fields_of,
+    occurrences_of,
+    postings_of,
+)
+from searcher.reading.terms import Term
+from searcher.reading.wordlist import WordList
+from searcher.scoring.filters import Filters
+from store.generations import Generation
+from store.layout import Array, Field
+
+
+class Matcher:
+    def __init__(self, generation: Generation, analyser: Analyser, words: WordList) -> None:
+        self._generation, self._analyser, self._words = generation, analyser, words
+        self.filters = Filters(generation)
+        self.everything = np.ones(generation.documents, bool)
+
+    def meeting(self, conditions: list[Node] | tuple[Node, ...], among: Array) -> Array:
+        for condition in conditions:
+            among = self._matching(condition, among)
+        return among
+
+    def is_literal(self, before: str, operator: str, after: str) -> bool:
+        """Whether pages hold what looks like an operator, as in `rm -rf` and `IS NOT NULL`."""
+        if operator.startswith("-"):
+            flags = [token for token in self._analyser.tokens(operator) if token.kind == WHOLE]
+            if not flags or not flags[0].terms or not flags[0].text.startswith("-"):
+                return False
+            others = [term for word in self._analyser.words(before) for term in word.terms]
+            return not others or bool((self.having(flags[0].terms) & self.having(others)).any())
+        among = self.everything
+        if not (before + after).isupper():  # `cats AND dogs` is not the prose `cats and dogs`
+            among = np.zeros_like(among)
+            for term in self._analyser.words(operator)[0].terms:
+                pages, postings = postings_of(self._generation, term.number)
+                among[pages] |= postings["forms"] & form_bits(term, operator)[1] > 0
+        return bool(self._matching(Phrase(f"{before} {operator} {after}"), among).any())
+
+    def _matching(self, node: Node, among: Array) -> Array:
+        match node:
+            case Text(text):
+                return self._sequence([word.terms for word in self._analyser.words(text)], among)
+            case Phrase(text, in_title):
+                return self._sequence(
+                    [word.terms for word in self._analyser.words(text)], among, in_title
+                )
+            case Prefix(text, in_title):
+                return self._sequence([self._words.terms_from(text)], among, in_title)
+            case Filter(name, value):
+                return among & self.filters.mask(name, value)
+            case Not(item):
+                return among & ~self._matching(item, among) if self._has_words(item) else among
+            case Both(items):
+                return self.meeting(items, among)
+        strict = [item for item in node.items if not is_loose(item)]
+        if not isinstance(node, Either):
+            among = self.meeting(strict, among)
+            if not node.items or any(not isinstance(item, Not) for item in strict):
+                return among
+        choices = [item for item in node.items if isinstance(node, Either) or is_loose(item)]
+        found = [self._matching(item, among) for item in choices if self._has_words(item)]
+        return np.logical_or.reduce(found) if found else among
+
+    def _has_words(self, node: Node) -> bool:
+        """Mere punctuation is no condition: it neither asks for nor rules out anything."""
+        if isinstance(node, Text | Phrase):
+            return bool(self._analyser.words(node.text))
+        return isinstance(node, Prefix | Filter | Not) or any(map(self._has_words, node.items))
+
+    def has_in_text(self, term: Term, page: int) -> bool:
+        """Whether a page says it itself, rather than only the links to it."""
+        return bool(field_counts(self._generation, term.number, page)[: Field.BODY + 1].any())
+
+    def having(self, terms: list[Term]) -> Array:
+        mask = np.zeros(self._generation.documents, bool)
+        for term in terms:
+            mask[postings_of(self._generation, term.number)[0]] = True
+        return mask
+
+    def _sequence(self, slots: list[list[Term]], among: Array, in_title: bool = False) -> Array:
+        """The pages where some term of each slot follows some term of the slot before."""
+        for terms in slots:
+            among = among & self.having(terms)
+        if len(slots) + in_title < 2:
+            return among
+        starts = None
+        for offset, terms in sorted(enumerate(slots), key=lambda slot: _pages(slot[1])):
+            if not among.any():
+                break
+            found = np.concatenate(
+                [occurrences_of(self._generation, term.number, among) for term in terms]
+            )
+            if in_title:
+                found = found[fields_of(self._generation, found) == Field.TITLE]
+            starts = found - offset if starts is None else starts[np.isin(starts + offset, found)]
+            among = np.zeros_like(among)
+            among[starts + offset >> POSITION_BITS] = True
+        return among
+
+
+def _pages(terms: list[Term]) -> int:
+    return sum(term.pages for term in terms)

@@ -1,0 +1,80 @@
+"""The compiled scorer. It returns what `plain` does, but skips the ranges that cannot matter."""
+
+import numpy as np
+
+from searcher.query.analysis import Analyser
+from searcher.query.plan import Clause, Plan
+from searcher.query.syntax import Both, Node, Phrase, Text
+from searcher.reading.terms import Term
+from searcher.scoring.conditions import Matcher
+from searcher.scoring.plain import PlainScorer
+from searcher.scoring.topk import COLUMNS, top_k
+from store.generations import Generation
+
+FINDS = 1  # the bit that every hit needs; each required term has one of the bits above it
+MOST_REQUIRED = 50  # so that their bits fit a float
+_ARRAYS = (
+    "term_runs", "run_ranges", "run_peaks", "run_postings", "run_positions",
+    "postings", "positions", "range_offsets", "boost",
+)  # fmt: skip
+_NO_PHRASES = np.zeros((0, 2), np.int64)
+
+
+class PrunedScorer(PlainScorer):
+    def __init__(self, generation: Generation, matcher: Matcher, analyser: Analyser) -> None:
+        super().__init__(generation, matcher)
+        self._analyser = analyser
+        self._arrays = [generation[name] for name in _ARRAYS]
+
+    def top(self, plan: Plan, k: int) -> tuple[list[int], list[float]]:
+        clauses, phrases, allowed = plan.clauses, _NO_PHRASES, self._matcher.everything
+        bits: dict[int, int] = {}
+        if not clauses:
+            return super().top(plan, k)
+        if plan.conditions:
+            sequences, others = self._split(plan.conditions)
+            if plan.finds_all and not sequences:
+                return super().top(plan, k)  # a hit need have no term, so none bounds the search
+            clauses = dict(clauses)
+            for term in (term for sequence in sequences for term in sequence):
+                clauses.setdefault(term.number, Clause(term, 0.0))
+                bits.setdefault(term.number, FINDS | 2 << len(bits))
+            places = {number: place for place, number in enumerate(clauses)}
+            steps = [
+                (places[term.number], offset)
+                for sequence in sequences
+                if len(sequence) > 1
+                for offset, term in enumerate(sequence)
+            ]
+            phrases = np.array(steps, np.int64).reshape(-1, 2)
+            allowed = self._matcher.meeting(others, allowed)
+
+        rows: list[float] = []
+        for number, clause in clauses.items():
+            rows += (
+                number, bits.get(number, clause.finds), clause.weight,
+                clause.same_word, clause.word_weight, clause.same_case, clause.case_weight,
+            )  # fmt: skip
+        table = np.array(rows, np.float64).reshape(-1, COLUMNS)
+        k = min(k, len(allowed))
+        pages, scores = top_k(table, phrases, allowed, k, plan.scale, *self._arrays)
+        return pages.tolist(), scores.tolist()
+
+    def _split(self, conditions: list[Node]) -> tuple[list[list[Term]], list[Node]]:
+        """The required words and phrases that the kernel can check, and all other conditions."""
+        sequences: list[list[Term]] = []
+        others: list[Node] = []
+        waiting = list(conditions)
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, Both):
+                waiting += node.items
+                continue
+            plain = isinstance(node, Text) or (isinstance(node, Phrase) and not node.in_title)
+            words = self._analyser.words(node.text) if plain else []  # type: ignore[union-attr]
+            room = MOST_REQUIRED - sum(map(len, sequences))
+            if 0 < len(words) <= room and all(len(word.terms) == 1 for word in words):
+                sequences.append([word.terms[0] for word in words])
+            else:
+                others.append(node)
+        return sequences, others

@@ -1,0 +1,185 @@
+"""Top-k by ranges of pages.
+
+The peaks of a range's runs add up to a bound on its scores. Ranges are scored best bound first,
+until the next bound is under the k-th score so far. Positions are read only for a page that would
+otherwise enter the top k.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from store.compiled import I64, U64, compiled, inlined
+
+TERM, BITS, WEIGHT, SAME_WORD, WORD_WEIGHT, SAME_CASE, CASE_WEIGHT, COLUMNS = range(8)
+SLACK = 1 + 1e-6  # peaks are rounded to 32 bits
+FIRST_TRIES = 2
+
+
+@compiled
+def top_k(
+    clauses: Any, phrases: Any, allowed: Any, k: int, scale: float,
+    term_runs: Any, run_ranges: Any, run_peaks: Any, run_postings: Any, run_positions: Any,
+    postings: Any, positions: Any, range_offsets: Any, boost: Any,
+) -> tuple[Any, Any]:  # fmt: skip
+    """A hit has the BITS of all clauses. `phrases` has rows of (clause, offset in its phrase)."""
+    count = len(range_offsets) - 1
+    bounds, ranges, needed = np.zeros(count), np.zeros(count, np.int64), 1
+    for clause in clauses:
+        term, bits = int(clause[TERM]), int(clause[BITS])
+        most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT]) * SLACK
+        needed |= bits
+        for run in range(U64(term_runs[term]), U64(term_runs[term + 1])):
+            bounds[run_ranges[run]] += most * run_peaks[run]
+            ranges[run_ranges[run]] |= bits
+
+    # The same arrays become a heap of the ranges that can hold a hit, highest bound on top.
+    waiting = 0
+    for candidate in range(count):
+        bound, complete = bounds[candidate], ranges[candidate] == needed
+        bounds[waiting], ranges[waiting] = -bound, candidate
+        waiting += complete
+    scores, pages, found = np.empty(k), np.empty(k, np.int64), 0
+    sums, have = np.zeros(256), np.zeros(256, np.int64)
+    cursors = np.zeros(2 * len(clauses) + 2 * len(phrases), np.int64)
+    threshold, ordered, tried = -1.0, False, 0
+    while waiting:
+        if not ordered:
+            # A heap of all ranges costs more than scoring a few: get a threshold to thin them.
+            ordered, tried = found == k or tried == FIRST_TRIES, tried + 1
+            waiting = _order(bounds, ranges, waiting, threshold, ordered)
+        if not waiting or -bounds[0] < threshold:
+            break
+        current, waiting = ranges[0], waiting - 1
+        bounds[0], ranges[0] = bounds[waiting], ranges[waiting]
+        if ordered:
+            _sink(bounds, ranges, 0, waiting)
+
+        for index, clause in enumerate(clauses):
+            term = int(clause[TERM])
+            run, last = I64(term_runs[term]), I64(term_runs[term + 1]) - 1
+            while run < last:
+                middle = (run + last) >> 1
+                run, last = (
+                    (middle + 1, last) if run_ranges[U64(middle)] < current else (run, middle)
+                )
+            if run_ranges[run] != current:
+                continue
+            cursors[2 * index], cursors[2 * index + 1] = run_postings[run], run_positions[run]
+            bits, same_word, same_case = (
+                int(clause[BITS]),
+                int(clause[SAME_WORD]),
+                int(clause[SAME_CASE]),
+            )
+            weight, word_weight, case_weight = (
+                clause[WEIGHT],
+                clause[WORD_WEIGHT],
+                clause[CASE_WEIGHT],
+            )
+            for at in range(U64(run_postings[run]), U64(run_postings[run + 1])):
+                posting = postings[at]
+                factor = word_weight if posting.forms & same_word else weight
+                factor = case_weight if posting.forms & same_case else factor
+                sums[posting.page] += factor * posting.weight
+                have[posting.page] |= bits
+
+        first = range_offsets[current]
+        for place in range(U64(range_offsets[current + 1] - first)):
+            page = U64(first) + place
+            score, complete = sums[place] * boost[page], have[place] == needed
+            sums[place], have[place] = 0, 0
+            if not ((score >= threshold) & complete) or not allowed[page]:
+                continue
+            if score == threshold and page > pages[0]:
+                continue
+            if len(phrases) and not _has_phrases(phrases, cursors, place, postings, positions):
+                continue
+            if found < k:
+                scores[found], pages[found] = score, page
+                found += 1
+                for parent in range(k // 2 - 1 if found == k else -1, -1, -1):
+                    _sink(scores, pages, parent, k)
+            else:
+                scores[0], pages[0] = score, page
+                _sink(scores, pages, 0, k)
+            threshold = scores[0] if found == k else -1.0
+
+    for parent in range(found // 2 - 1, -1, -1):
+        _sink(scores, pages, parent, found)
+    for last in range(found - 1, -1, -1):
+        scores[0], scores[last] = scores[last], scores[0] * scale
+        pages[0], pages[last] = pages[last], pages[0]
+        _sink(scores, pages, 0, last)
+    return pages[:found], scores[:found]
+
+
+@compiled
+def _order(bounds: Any, ranges: Any, waiting: int, threshold: float, fully: bool) -> int:
+    """Put the best range first or, fully, heap those over the threshold. Return how many."""
+    if not fully:
+        best = 0
+        for index in range(waiting):
+            best = index if bounds[index] < bounds[best] else best
+        bounds[0], bounds[best] = bounds[best], bounds[0]
+        ranges[0], ranges[best] = ranges[best], ranges[0]
+        return waiting
+    kept = 0
+    for index in range(waiting):
+        bounds[kept], ranges[kept] = bounds[index], ranges[index]
+        kept += -bounds[kept] >= threshold
+    for parent in range(kept // 2 - 1, -1, -1):
+        _sink(bounds, ranges, parent, kept)
+    return kept
+
+
+@compiled
+def _sink(keys: Any, items: Any, at: int, size: int) -> None:
+    """Restore a heap whose top is the lowest key and, of equal keys, the highest item."""
+    key, item = keys[at], items[at]
+    while (child := 2 * at + 1) < size:
+        if child + 1 < size:
+            child += _is_lower(keys[child + 1], items[child + 1], keys[child], items[child])
+        if not _is_lower(keys[child], items[child], key, item):
+            break
+        keys[at], items[at], at = keys[child], items[child], child
+    keys[at], items[at] = key, item
+
+
+@inlined
+def _is_lower(key: float, item: int, other_key: float, other_item: int) -> bool:
+    return (key < other_key) | ((key == other_key) & (item > other_item))
+
+
+@compiled
+def _has_phrases(phrases: Any, cursors: Any, place: int, postings: Any, positions: Any) -> bool:
+    """`cursors` holds a posting and a byte for each clause, then a byte and a position a row."""
+    state = len(cursors) - 2 * len(phrases)
+    for row in range(len(phrases)):
+        clause = 2 * phrases[row, 0]
+        posting, at = cursors[clause], cursors[clause + 1]
+        while postings[U64(posting)].page != place:
+            while positions[U64(at)]:
+                at += 1
+            posting, at = posting + 1, at + 1
+        cursors[clause], cursors[clause + 1] = posting, at
+        cursors[state + 2 * row], cursors[state + 2 * row + 1] = at, 0
+
+    first = row = 0
+    start = 1  # the earliest position that the phrase can still start at
+    while row < len(phrases):
+        if phrases[row, 1] == 0 and row != first:
+            first, start = row, 1
+        at, position = cursors[state + 2 * row], cursors[state + 2 * row + 1]
+        while position < start + phrases[row, 1]:
+            if not positions[U64(at)]:
+                return False
+            shift, byte, position = 0, 0x80, position - 1
+            while byte & 0x80:
+                byte = I64(positions[U64(at)])
+                position, at, shift = position + ((byte & 0x7F) << shift), at + 1, shift + 7
+        cursors[state + 2 * row], cursors[state + 2 * row + 1] = at, position
+        if position > start + phrases[row, 1]:
+            start, row = position - phrases[row, 1], first
+        else:
+            row += 1
+    return True

@@ -1,0 +1,122 @@
+"""One generation, ready to search."""
+
+from functools import partial
+
+from searcher.copies import collapse
+from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
+from searcher.hits import Hit, Results, Source
+from searcher.query.analysis import Analyser
+from searcher.query.plan import Plan, Planner, ranking_leaves
+from searcher.query.syntax import (
+    MAY_HAVE_OPERATORS,
+    Group,
+    Phrase,
+    Prefix,
+    Text,
+    exclusions,
+    parse,
+    spell,
+)
+from searcher.reading.pages import Pages
+from searcher.reading.terms import Terms
+from searcher.reading.wordlist import WordList
+from searcher.scoring.conditions import Matcher
+from searcher.scoring.plain import PlainScorer
+from searcher.settings import SearchSettings
+from searcher.spelling import Speller
+from store.errors import SettingsError
+from store.generations import Generation
+
+LONGEST_QUERY = 20_000  # characters
+PASTED = 3  # with this many loose words, a query whose quotes find nothing was probably pasted
+
+
+class Snapshot:
+    """Without settings, it uses those that the generation was built with. The compiled scorer
+    takes half a second to load, so it pays only over many queries."""
+
+    def __init__(
+        self, generation: Generation, settings: SearchSettings | None = None, compiled: bool = True
+    ) -> None:
+        self.generation = generation
+        self.settings = settings or SearchSettings(**generation.manifest["search"])
+        self.pages, self.terms = Pages(generation), Terms(generation)
+        self.analyser, words = Analyser(generation, self.terms), WordList(generation, self.terms)
+        self.planner = Planner(generation, self.analyser, words, self.settings)
+        self.matcher = Matcher(generation, self.analyser, words)
+        self.speller = Speller(generation, self.terms, words, self.analyser)
+        self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
+        self.scorer = PlainScorer(generation, self.matcher)
+        if compiled:
+            from searcher.scoring.pruned import PrunedScorer
+
+            self.scorer = PrunedScorer(generation, self.matcher, self.analyser)
+
+    def search(
+        self, query: str, k: int = 10, feedback: Feedback | None = None, correct: bool = True
+    ) -> Results:
+        if k < 1:
+            raise SettingsError(f"The number of hits must be at least 1, not {k}.")
+        plan, notices = self.plan(query)
+        if feedback:
+            best = [hit.page for hit in self.hits(plan, ASSUMED_GOOD)] * feedback.automatic
+            good = list(map(self.page, feedback.good + feedback.like))
+            plan = refine(plan, good or best, list(map(self.page, feedback.bad)), self.vectors)
+            plan.unwanted = frozenset(map(self.page, feedback.bad + feedback.like))
+        hits = self.hits(plan, k)
+        if not hits and plan.conditions and self._looks_pasted(query):
+            hits = self.hits(self.planner.for_text(query), k)
+            notices = ["No page has the quoted text, so the words were searched for."] * bool(hits)
+        results = Results(hits, query, notices, partial(self.suggest, query))
+        if not hits and correct and results.suggestion:
+            corrected = self.search(results.suggestion, k, feedback, correct=False)
+            if corrected:
+                corrected.query, corrected.corrected = query, results.suggestion
+                return corrected
+        return results
+
+    def plan(self, query: str) -> tuple[Plan, list[str]]:
+        """A query's plan, and what to tell the searcher of how it was read."""
+        if len(query) > LONGEST_QUERY:
+            raise SettingsError(
+                f"The query has {len(query):,} characters; shorten it to {LONGEST_QUERY:,}."
+            )
+        if not MAY_HAVE_OPERATORS.search(query):
+            return self.planner.for_text(query), []
+        tree = self._parse(query)
+        excluded = ", ".join(spell(node.item) for node in exclusions(tree))
+        return self.planner.for_tree(tree), [f"Excluding pages with: {excluded}"] * bool(excluded)
+
+    def hits(self, plan: Plan, k: int) -> list[Hit]:
+        """The best k pages, with one hit for each group of copies."""
+        source, groups, wanted = Source(self.pages, plan), self.pages.groups, k + len(plan.unwanted)
+        while True:
+            hits = list(map(partial(Hit, source), *self.scorer.top(plan, wanted)))
+            exhausted = len(hits) < wanted
+            if plan.unwanted or (groups and any(groups[hit.page] >= 0 for hit in hits)):
+                hits = collapse(hits, k, plan, self.pages, self.matcher)
+            if exhausted or len(hits) >= k:
+                return hits
+            wanted *= 4
+
+    def page(self, id: str) -> int:
+        """The number of the page with this id or URL."""
+        for spelling in id, id.partition("#")[0]:
+            if (page := self.pages.find(spelling)) is not None:
+                return page
+        raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")
+
+    def suggest(self, query: str) -> str | None:
+        leaves = ranking_leaves(self._parse(query))
+        return self.speller.correct(
+            query, [one.text for one in leaves if not isinstance(one, Prefix)]
+        )
+
+    def _parse(self, query: str) -> Group:
+        return parse(query, self.matcher.is_literal)
+
+    def _looks_pasted(self, query: str) -> bool:
+        items = self._parse(query).items
+        loose = sum(isinstance(item, Text) for item in items)
+        quoted = sum(isinstance(item, Phrase) and not item.in_title for item in items)
+        return loose >= PASTED and loose + quoted == len(items)

@@ -1,0 +1,120 @@
+"""Did you mean, and completion, from the index's own words."""
+
+import re
+
+from indexer.analysis.characters import fold
+from indexer.analysis.terms import IDENTIFIER
+from indexer.analysis.tokens import WHOLE, WORD
+from searcher.query.analysis import Analyser, Token
+from searcher.reading.postings import postings_of
+from searcher.reading.terms import Terms
+from searcher.reading.wordlist import Word, WordList, plain
+from store.generations import Generation
+
+SHORTEST, TWO_EDITS_FROM = 4, 6  # letters
+MOST_CORRECTED = 8  # words of one query; more than that are not slips
+# A word that pages do have is taken for a slip when it is on this few, and a neighbour is on this
+# many times more.
+RARE, FAR_COMMONER = 2, 50
+FINALISTS = 5
+
+
+class Speller:
+    def __init__(
+        self, generation: Generation, terms: Terms, words: WordList, analyser: Analyser
+    ) -> None:
+        self._generation, self._terms, self._words, self._analyser = (
+            generation,
+            terms,
+            words,
+            analyser,
+        )
+
+    def correct(self, query: str, texts: list[str]) -> str | None:
+        """The query with the slips in these parts of it put right, if it seems to have any."""
+        chunks = [self._analyser.tokens(chunk) for text in texts for chunk in text.split()]
+        context = [
+            token for tokens in chunks for token in tokens if token.kind == WORD and token.terms
+        ]
+        doubtful = [tokens for tokens in chunks if any(map(_is_doubtful, tokens))]
+        corrected = query
+        for tokens in doubtful[:MOST_CORRECTED]:
+            # An identifier is best put right whole: its other parts say which word was meant.
+            for kind in WHOLE, WORD:
+                found = {
+                    token.text: better
+                    for token in tokens[: 4 * MOST_CORRECTED]
+                    if token.kind == kind and _is_doubtful(token)
+                    if (better := self._best(token, context))
+                }
+                for typed, better in found.items():
+                    alone = rf"(?<![^\W_]){re.escape(typed)}(?![^\W_])"
+                    corrected = re.sub(alone, better.replace("\\", r"\\"), corrected)
+                if found:
+                    break
+        return corrected if corrected != query else None
+
+    def complete(self, prefix: str, most: int) -> list[str]:
+        spelt = {word.plain: word for word in reversed(self._words.starting(prefix, 8 * most))}
+        words = sorted(spelt.values(), key=lambda word: -word.pages / (1 + word.form))
+        return [self._written(word) for word in words[:most]]
+
+    def _best(self, token: Token, context: list[Token]) -> str | None:
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        typed, known = plain(token.text), sum(term.pages for term in token.terms)
+        most = 2 if len(typed) >= TWO_EDITS_FROM and token.kind == WORD and not known else 1
+        for edits in range(1, most + 1):
+            words = self._words.resembling(typed, edits)
+            spellings = [word.plain for word in words]
+            near = process.extract(
+                typed, spellings, scorer=OSA.distance, score_cutoff=edits, limit=None
+            )
+            found = [
+                words[place]
+                for _, distance, place in near
+                if distance and words[place].pages > FAR_COMMONER * known
+            ]
+            if token.kind == WHOLE:
+                found = [word for word in found if self._terms[word.term].spelling[0] == IDENTIFIER]
+                found = [word for word in found if _letters(word.plain) != _letters(typed)]
+            if found:
+                finalists = sorted(found, key=lambda word: -word.pages / (1 + word.form))[
+                    :FINALISTS
+                ]
+                others = [other for other in context if other is not token]
+                return self._written(max(finalists, key=lambda word: self._support(word, others)))
+        return None
+
+    def _support(self, word: Word, context: list[Token]) -> float:
+        """How likely a word is, given the pages that it shares with the query's rarest other."""
+        prior = word.pages / (1 + word.form)
+        if not context:
+            return prior
+        rarest = max(context, key=lambda token: token.idf).terms[0]
+        pages = (
+            set(postings_of(self._generation, n)[0].tolist()) for n in (word.term, rarest.number)
+        )
+        return (len(set.intersection(*pages)) + prior / self._generation.documents) / (
+            1 + word.form
+        )
+
+    def _written(self, word: Word) -> str:
+        """A word as pages write it: in lower case, if any does."""
+        forms = self._terms[word.term].words
+        written = forms[word.form]
+        return fold(written) if fold(written) in forms else written
+
+
+def _is_doubtful(token: Token) -> bool:
+    letters = _letters(token.text)
+    return (
+        token.kind in (WORD, WHOLE)
+        and len(letters) >= SHORTEST
+        and sum(term.pages for term in token.terms) <= RARE
+    )
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text))

@@ -1,0 +1,75 @@
+"""The arrays of a generation, format 1. Changing what any of them means raises FORMAT.
+
+Pages are numbered in the order of their ids. An `*_offsets` array has one more entry than it has
+items: item i runs from entry i to entry i + 1.
+
+By page
+  ids, id_offsets          each page's id, in UTF-8
+  urls, url_offsets        its URL, or else its id; left out where no page has a URL of its own
+  web_pages                whether it came as HTML
+  text_offsets             its packed Document, less the links, in the stream of stored text
+  languages                its language, as an index into the manifest's "languages"
+  groups                   the first page of its copies and versions, or -1; empty if all are -1
+  field_ends               the last position of each of its fields
+  field_scales             each field's weight over its norm
+  pagerank, boost          its PageRank, and what that multiplies its cosine by
+  link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
+
+Stored text
+  frames, frame_offsets    Zstandard frames of the stream
+  frame_starts             where each frame starts in the stream, then the stream's length
+
+By term (`indexer.analysis.terms` says how a term is spelt)
+  terms, term_offsets      the term, then the words that gave it, commonest first, each ended by NUL
+  term_counts              how often it occurs in all titles and texts
+  term_runs                offsets of its runs
+  buckets, bucket_offsets  the term numbers, grouped by CRC-32 of the term modulo the bucket count
+
+Postings. Pages are cut into ranges of at most 256, and a run is one term's postings in one range.
+  range_offsets            the pages of each range
+  run_ranges               each run's range, ascending within a term
+  run_peaks                its largest weight times boost: the bound that lets top-k skip it
+  run_postings             offsets of its postings
+  run_positions            offsets of its bytes in `positions`
+  postings                 page within the range; a bit for each of the term's words that the page
+                           has (the eighth stands for all later ones); and the page's weight for
+                           the term, in units of the manifest's "weight_unit"
+  positions                for each posting, the gaps between its positions, plus one, as LEB128
+                           varints; then a zero byte. A page's fields follow one another in one
+                           sequence of positions, which starts at 1 and skips one between blocks.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT = 1
+LAST_FORM = 7
+
+Array = NDArray[Any]
+
+
+class Field(IntEnum):
+    TITLE = 0
+    HEADINGS = 1
+    BODY = 2
+    FRAGMENTS = 3
+    ANCHORS = 4
+
+
+def posting_type(exact: bool) -> np.dtype[np.void]:
+    return np.dtype([("page", "u1"), ("forms", "u1"), ("weight", "<f4" if exact else "<u2")])
+
+
+def offsets(lengths: Array) -> Array:
+    """The offsets of items of these lengths, laid end to end."""
+    result = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=result[1:])
+    return result
+
+
+def compact(ascending: Array) -> Array:
+    """Offsets in 32 bits, where they fit."""
+    return ascending.astype(np.uint32 if ascending[-1] < 1 << 32 else np.int64)
