@@ -93,7 +93,7 @@ async def _crawl(
             from crawler.run import Run
 
             async with fetching(settings) as fetcher:
-                await Run(frontier, fetcher, workers, settings).crawl(stop, progress)
+                await Run(frontier, fetcher, workers, settings, progress).crawl(stop)
 
         report = CrawlReport(
             frontier.stored, 0, dict(frontier.skipped.most_common()), [], [], False

@@ -45,6 +45,11 @@ class _Unwanted(Exception):
         self.result = result
 
 
+class _Get(Request):
+    __slots__ = ()
+    body = None  # type: ignore[assignment]  # with b"", aiohttp would send "Content-Length: 0"
+
+
 class _Handler(AiohttpDownloadHandler):
     """Scrapy's handler, but it reads no unwanted body and handles few headers, each of which
     Scrapy would copy and search several times."""
@@ -93,7 +98,7 @@ class Fetcher:
             "any_type": any_type,
         }
         try:
-            request = Request(url, meta=meta)
+            request = _Get(url, meta=meta)
             response = await self._middlewares.download_async(
                 self.handler.download_request, request
             )

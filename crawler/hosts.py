@@ -10,6 +10,7 @@ from crawler.robots import Robots, load_robots
 from crawler.settings import CrawlSettings
 from crawler.urls import is_loopback
 from store.crawls import Outcome
+from store.progress import Progress
 
 # Enough to keep a local server busy, without overflowing a small one's listen queue.
 LOOPBACK_CONNECTIONS = 6
@@ -24,15 +25,21 @@ class Host:
     """One origin, shared by all the seeds on it."""
 
     def __init__(
-        self, origin: str, fetcher: Fetcher, settings: CrawlSettings, sockets: asyncio.Semaphore
+        self,
+        origin: str,
+        fetcher: Fetcher,
+        settings: CrawlSettings,
+        sockets: asyncio.Semaphore,
+        progress: Progress,
     ) -> None:
+        self._progress = progress
         self._origin = origin
         self._fetcher = fetcher
         self._sockets = sockets
         self._user_agent = settings.user_agent
         self._remote = not is_loopback(origin)
         self.connections = settings.connections_per_host if self._remote else LOOPBACK_CONNECTIONS
-        self.delay = settings.delay if self._remote else 0.0
+        self._delay = settings.delay if self._remote else 0.0
         self.closed: NoPage | None = None  # why it gets no more requests in this run
         self._slots = asyncio.Semaphore(self.connections)
         self._robots: Robots | None = None
@@ -69,7 +76,9 @@ class Host:
                 self.closed = robots
             else:
                 self._robots = robots
-                self.delay = max(self.delay, robots.delay)
+                if robots.delay > self._delay:
+                    self._delay = robots.delay
+                    self._progress(f"{self._origin} asks for {self._delay:g} s between requests.")
 
     async def _persist(self, url: str, any_type: bool = False) -> Download | NoPage:
         for backoff in (*(BACKOFF if self._remote else LOOPBACK_BACKOFF), 0):
@@ -104,7 +113,7 @@ class Host:
     async def _turn(self) -> None:
         """Wait out the gap between requests, which widens as the server slows."""
         while True:
-            gap = max(self.delay, self._latency / self.connections)
+            gap = max(self._delay, self._latency / self.connections)
             wait = max(self._last_start + gap, self._paused_until) - time.monotonic()
             if wait <= 0:
                 return

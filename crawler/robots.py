@@ -1,5 +1,6 @@
 """An origin's robots.txt, fetched and read as RFC 9309 says."""
 
+import math
 from collections.abc import Awaitable, Callable
 
 from protego import Protego
@@ -16,7 +17,8 @@ class Robots:
     def __init__(self, text: str, user_agent: str) -> None:
         self._rules = Protego.parse(text)
         self._name = user_agent.split()[0].partition("/")[0]
-        self.delay = self._rules.crawl_delay(self._name) or 0.0
+        delay = self._rules.crawl_delay(self._name) or 0.0
+        self.delay = delay if math.isfinite(delay) else 0.0
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, self._name)

@@ -28,8 +28,14 @@ GRACE_SECONDS = 2.0  # how long a stop waits for pages that are already fetched
 
 class Run:
     def __init__(
-        self, frontier: Frontier, fetcher: Fetcher, workers: Workers, settings: CrawlSettings
+        self,
+        frontier: Frontier,
+        fetcher: Fetcher,
+        workers: Workers,
+        settings: CrawlSettings,
+        progress: Progress,
     ) -> None:
+        self._progress = progress
         self._frontier = frontier
         self._fetcher = fetcher
         self._workers = workers
@@ -45,7 +51,7 @@ class Run:
         self._stopping = False
         self._ended: asyncio.Future[None] = asyncio.Future()
 
-    async def crawl(self, stop: threading.Event, progress: Progress) -> None:
+    async def crawl(self, stop: threading.Event) -> None:
         """Go on until nothing is left, or `stop` is set. The caller makes the last commit."""
         committed = time.monotonic()
         try:
@@ -55,7 +61,7 @@ class Run:
                 if not self._ended.done() and time.monotonic() - committed > COMMIT_SECONDS:
                     self._frontier.commit()
                     committed = time.monotonic()
-                progress(self._step())
+                self._progress(self._step())
             self._stopping = True
             await _cancel(self._fetching)
             self._send_batch()
@@ -63,7 +69,7 @@ class Run:
                 await asyncio.wait([self._ended], timeout=GRACE_SECONDS)
             if self._ended.done():
                 self._ended.result()
-            progress(self._step())
+            self._progress(self._step())
         finally:
             self._stopping = True
             self._batch.clear()
@@ -108,7 +114,9 @@ class Run:
 
     def _host(self, origin: str) -> Host:
         if origin not in self._hosts:
-            self._hosts[origin] = Host(origin, self._fetcher, self._settings, self._sockets)
+            self._hosts[origin] = Host(
+                origin, self._fetcher, self._settings, self._sockets, self._progress
+            )
         return self._hosts[origin]
 
     async def _lane(self, host: Host, first: Ticket) -> None:

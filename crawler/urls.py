@@ -12,7 +12,7 @@ LONGEST_URL = 8000  # about where servers start to refuse
 _LONGEST_HOST = 253
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
-_USER = re.compile("(?<=://)[^/]*@")
+_USER = re.compile("^([^/]*//)[^/?#]*@")
 
 
 def resolve(base: str, link: str) -> str:
@@ -23,7 +23,7 @@ def resolve(base: str, link: str) -> str:
         return ""
     if not url.startswith(("http://", "https://")) or len(url) > LONGEST_URL:
         return ""
-    return _USER.sub("", url, count=1) if "@" in origin(url) else url
+    return _USER.sub(r"\1", url) if "@" in origin(url) else url
 
 
 def origin(url: str) -> str:
@@ -58,7 +58,7 @@ def seed_url(typed: str) -> str:
     """What an operator typed, as a URL. With no scheme it is https, or http on this machine."""
     typed = typed.strip()
     guessed = lacks_scheme(typed)
-    if "@" in typed.split("://", 1)[-1].partition("/")[0]:
+    if _USER.match(f"http://{typed}" if guessed else typed):
         raise SettingsError("A seed cannot hold a user name or password. Give the URL without it.")
     try:
         parsed = URL(f"http://{typed}" if guessed else typed)

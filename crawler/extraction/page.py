@@ -26,7 +26,6 @@ def extract(url: str, body: bytes, content_type: str = "", language: str = "") -
     root = tree.root
     assert root is not None  # the parser makes one even from nothing
     scanned = scan((root.html or "").encode())
-    scanned.text.decode()  # the store promises valid UTF-8, whatever the markup was
     declared = _LANGUAGE.match(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )

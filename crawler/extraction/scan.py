@@ -2,8 +2,9 @@
 
 Walking the tree from Python costs more than parsing it. The serialisation is regular, whatever
 the source was: tags balance, names are lower case, every value is in double quotes, and outside
-raw text "<", ">", "&" and U+00A0 are always escaped. Nothing here checks bounds, so each loop
-stops at the input's end, and `scan` sizes the outputs for the worst case.
+raw text "<", ">", "&" and U+00A0 are always escaped. Raw text can still be made to look like
+markup, so the scan skips only to ASCII marks, which keeps its output valid UTF-8; each loop stops
+at the input's end; and `scan` sizes the outputs for the worst case, as nothing checks bounds.
 """
 
 from typing import NamedTuple
@@ -20,7 +21,7 @@ Words = NDArray[np.uint32]
 Table = NDArray[np.int64]
 
 LF, CR, SPACE, QUOTE, HASH, AMP, DASH, SLASH, SEMICOLON, LT, EQUALS, GT, AT = b'\n\r "#&-/;<=>@'
-BANG, QUERY, TAB, FF, DELETE = b"!?\t\f\x7f"
+BANG, QUERY, TAB, DELETE, A, L, N = b"!?\t\x7faln"
 CODE = int(Role.CODE)
 
 
@@ -49,6 +50,13 @@ def scan(html: bytes) -> Scanned:
         hrefs[: used[4]].tobytes(),
         links[: used[5]],
     )
+
+
+@compiled
+def _find(html: Bytes, at: int, byte: int) -> int:
+    while at < len(html) and html[at] != byte:
+        at += 1
+    return at
 
 
 @compiled
@@ -126,11 +134,10 @@ def _scan(
         if byte != LT or at <= raw_end:  # a character of text
             if state & m.HIDDEN:
                 continue
-            if byte == AMP and at > raw_end and at + 2 < size:
-                letter = html[at]  # of amp, lt, gt or nbsp
-                byte = AMP if letter == 97 else LT if letter == 108 else GT
-                byte = SPACE if letter == 110 else byte
-                at += 5 if letter == 110 else 4 if letter == 97 else 3
+            if byte == AMP and at > raw_end and at < size:
+                letter = html[at]  # of &amp; &lt; &gt; or &nbsp;
+                byte = AMP if letter == A else SPACE if letter == N else LT if letter == L else GT
+                at = _find(html, at, int(SEMICOLON)) + 1
             if byte <= SPACE or byte == DELETE:
                 if byte == LF and state & ROLE_BITS == CODE:
                     gap = CR
@@ -178,9 +185,8 @@ def _scan(
             while at < size and html[at] != EQUALS:
                 attribute = (attribute * m.MULTIPLIER + html[at]) & m.HASH_BITS
                 at += 1
-            at = value = at + 2
-            while at < size and html[at] != QUOTE:
-                at += 1
+            value = _find(html, at, int(QUOTE)) + 1
+            at = _find(html, value, int(QUOTE))
             if at >= size:
                 break
             kind = _traits(table, attribute)
@@ -194,7 +200,7 @@ def _scan(
                 separator = SPACE if kind & m.KEYWORDS else SEMICOLON
                 traits |= kind | _keywords(html, value, at, table, attribute, separator)
             at += 1
-        at += 1
+        at = _find(html, at, int(GT)) + 1
 
         outer = state
         if closing:

@@ -1,0 +1,195 @@
+import dataclasses
+import gzip
+import itertools
+import json
+import random
+import time
+
+import lmdb
+import pytest
+
+from crawler import hosts
+from store.crawls import Outcome
+from store.errors import CrawlError, DataError
+from store.pages import unsqueeze
+from tests.web import Reply, page, redirect, robots
+
+
+def gaps(site):
+    return [b.time - a.time for a, b in itertools.pairwise(site.hits)]
+
+
+@pytest.fixture
+def remote(monkeypatch):
+    monkeypatch.setattr(hosts, "is_loopback", lambda url: False)
+
+
+def test_pages_bodies_and_redirects_are_stored(data, serve):
+    other = serve({"*": "elsewhere"})
+    home = page("Home", "Welcome", ["old#top", "logo.png", "missing", other.url()])
+    headers = {"Content-Encoding": "gzip", "Set-Cookie": "secret=1", "ETag": '"v1"'}
+    site = serve({"/": Reply(gzip.compress(home.encode()), headers=headers)})
+    site.routes |= {"/old": redirect("new"), "/new": page("New")}
+    report = data.crawl(site.url())
+
+    assert sorted(site.paths) == ["/", "/missing", "/new", "/old", "/robots.txt"]
+    assert not other.hits
+    assert all(hit.headers["User-Agent"].startswith("orbseek/") for hit in site.hits)
+    assert not any("Content-Length" in hit.headers for hit in site.hits)
+    assert data.stored(site) == {"/", "/new"}
+    assert data.document(site.url()).text.startswith(b"Welcome\n")
+    assert other.url().encode() in data.document(site.url()).targets
+    redirects = data.read(lambda pages: list(pages.redirects()))
+    assert redirects == [(site.url("/old").encode(), site.url("/new").encode())]
+    skipped = {"not HTML": 1, "out of scope": 1, "HTTP 404": 1, "redirected": 1}
+    assert json.loads(json.dumps(dataclasses.asdict(report)))["skipped"] == skipped
+    missing = data.visit(site.url("/missing"))
+    assert (missing.outcome, missing.referrer, missing.depth) == (Outcome.GONE, site.url(), 1)
+
+    def response(pages):
+        with pages.transaction() as txn:
+            return unsqueeze(txn.get(site.url().encode(), db=pages.tables["bodies"]))
+
+    head, body = data.read(response).split(b"\r\n\r\n")
+    assert (body.decode(), b'ETag: "v1"' in head, b"secret" in head) == (home, True, False)
+
+
+def test_urls_reach_the_server_as_a_browser_sends_them(data, serve):
+    paths = ["/i.php?/a/=/o/", "/i.php?a", "/Dia%25", "/%7e/a%2Fb", "/a|b", "/" + "x" * 2000]
+    site = serve({"*": page("P", links=paths)})
+    data.crawl(site.url())
+    assert data.stored(site) == set(site.paths[1:]) == {"/", *paths}
+
+
+def test_depth_is_the_shortest_path_however_slow(data, serve):
+    links = {"/": ["slow", "a"], "/a": ["b"], "/b": ["c"], "/c": ["d"], "/d": ["e"]}
+    site = serve({path: page("P", links=targets) for path, targets in links.items()})
+    site.routes["/slow"] = Reply(page("Slow", links=["c"]), delay=0.3)
+    report = data.crawl(site.url(), max_depth=3)
+    assert data.stored(site) == {*links, "/slow"}
+    assert report.skipped == {"too deep": 1}
+
+
+def test_a_bad_page_costs_only_itself(data, serve, capfd, caplog):
+    def drip():
+        while True:
+            time.sleep(0.05)
+            yield b"x"
+
+    gzipped = {"Content-Encoding": "gzip"}
+    bad = {
+        "/huge": (Reply("x" * 200_000), "too large"),
+        "/endless": (Reply(itertools.repeat(b"x" * 4096)), "too large"),
+        "/bomb": (Reply(gzip.compress(bytes(1 << 22)), headers=gzipped), "too large"),
+        "/garbled": (Reply(b"not gzip", headers=gzipped), "broken response"),
+        "/video": (Reply(itertools.repeat(b"x" * 4096), type="video/mp4"), "not HTML"),
+        "/untyped": (Reply(b"\x89PNG\0", type=None), "not HTML"),
+        "/drip": (lambda hit: Reply(drip()), "timed out"),
+        "/cut": (Reply(page("Cut"), truncate=True), "broken response"),
+        "/dropped": (Reply(hang_up=True), "broken response"),
+        "/error": (Reply(status=500), "HTTP 500"),
+        "/file": (redirect("file:///nowhere"), "bad redirect"),
+        "/self": (redirect("/self"), "redirect loop"),
+    }
+    site = serve({path: route for path, (route, _) in bad.items()})
+    site.routes |= {"/": page("Home", links=[*bad, "/flaky", "/bare", "/on"])}
+    site.routes["/flaky"] = [Reply(status=502), page("Flaky")]
+    site.routes["/bare"] = Reply("<html><p>No type", type=None)
+    site.routes["*"] = lambda hit: redirect(hit.path + "n") if "/on" in hit.path else Reply("", 404)
+    report = data.crawl(site.url(), timeout=0.3, max_body_bytes=100_000)
+    assert data.stored(site) == {"/", "/flaky", "/bare"}
+    assert {p: data.visit(site.url(p)).reason for p in bad} == {p: r for p, (_, r) in bad.items()}
+    assert report.skipped["too many redirects"] == 1
+    assert (capfd.readouterr(), caplog.records) == (("", ""), [])
+
+
+def test_a_recrawl_updates_removes_and_keeps(data, serve):
+    site = serve({"*": page("First", links=["edited", "gone", "moved", "failing"])})
+    data.crawl(site.url())
+    site.routes |= {"/edited": page("Second"), "/gone": Reply(status=410)}
+    site.routes |= {"/moved": redirect("/new"), "/failing": Reply(status=500)}
+    data.crawl()
+    assert data.stored(site) == {"/", "/edited", "/new", "/failing"}
+    assert data.document(site.url("/edited")).title == b"Second"
+
+
+def test_an_outage_keeps_the_queue_for_the_next_run(data, serve):
+    site = serve({"/": page("Home", links=map(str, range(100))), "*": Reply(hang_up=True)})
+    site.routes["/robots.txt"] = robots("")
+    assert data.crawl(site.url()).seeds[0].outcome == "failed"
+    queued = data.status().queued
+    assert queued > 70
+    site.routes["/robots.txt"] = Reply(status=503)
+    with pytest.raises(CrawlError, match=r"robots\.txt"):
+        data.crawl()
+    site.routes = {"*": page("Back")}
+    assert data.crawl().stored == queued
+
+
+def test_a_full_store_is_an_error_and_the_crawl_resumes(data, serve, monkeypatch):
+    site = serve({"*": lambda hit: page("P", random.randbytes(9000).hex(), map(str, range(60)))})
+    with monkeypatch.context() as patch:
+        patch.setattr("store.pages.MAP_SIZE", 1 << 19)
+        with pytest.raises(DataError, match="disk is full") as raised:
+            data.crawl(site.url())
+    assert isinstance(raised.value.__cause__, lmdb.MapFullError)
+    data.crawl(site.url())
+    assert len(data.stored(site)) == 61
+
+
+def test_robots_rules_for_our_name_apply_through_a_redirect(data, serve):
+    rules = "\ufeffUser-agent: Orbseek\nDisallow: /p\nAllow: /p/ok\n\nUser-agent: *\nDisallow: /"
+    site = serve({"/robots.txt": redirect("/rules"), "/rules": robots(rules)})
+    site.routes["*"] = page("P", links=["/p/no", "/p/ok"])
+    assert data.crawl(site.url()).skipped == {"disallowed by robots.txt": 1}
+    assert site.paths == ["/robots.txt", "/rules", "/", "/p/ok"]
+
+
+@pytest.mark.parametrize("reply", [Reply(status=503), Reply(status=429), Reply(hang_up=True)])
+def test_no_page_is_asked_for_while_robots_txt_is_unknown(data, serve, reply):
+    site = serve({"/robots.txt": reply, "/": page("Home")})
+    with pytest.raises(CrawlError):
+        data.crawl(site.url())
+    assert set(site.paths) == {"/robots.txt"}
+
+
+def test_crawl_delay_holds_even_on_loopback(data, serve):
+    site = serve({"*": page("P", links="abc")})
+    site.routes["/robots.txt"] = robots("User-agent: *\nCrawl-delay: 0.2")
+    events = []
+    data.crawl(site.url(), progress=events.append)
+    assert f"{site.origin} asks for 0.2 s between requests." in events
+    assert len(site.hits) == 5
+    assert site.hits[-1].time - site.hits[0].time > 0.7
+
+
+def test_retry_after_pauses_one_host_only(data, serve):
+    busy = serve({"/": [Reply(status=429, headers={"Retry-After": "1"}), page("Late")]})
+    other = serve({"*": page("P", links="abc")})
+    assert data.crawl(busy.url(), other.url()).stored == 5
+    assert gaps(busy)[-1] > 0.99
+    assert other.hits[-1].time < busy.hits[-1].time
+
+
+def test_a_remote_host_gets_few_connections_and_loopback_more(data, serve, request):
+    routes = {"*": Reply(page("P", links="abcdefgh"), delay=0.1), "/robots.txt": robots("")}
+    local, far = serve(routes), serve(routes)
+    data.crawl(local.url())
+    request.getfixturevalue("remote")
+    data.crawl(far.url(), delay=0)
+    assert local.busiest > 2 >= far.busiest
+
+
+def test_the_pace_slows_with_a_remote_server(data, serve, remote):
+    site = serve({"/": Reply(page("Slow", links="abc"), delay=0.8), "*": page("Quick")})
+    data.crawl(site.url(), delay=0.01)
+    assert site.hits[-1].time - site.hits[2].time > 0.1  # two gaps, well above the least
+
+
+def test_a_public_robots_txt_cannot_lead_to_a_private_address(data, serve, monkeypatch):
+    inner = serve({"*": robots("")})
+    site = serve({"/robots.txt": redirect(inner.url("/admin")), "/": page("Home")})
+    monkeypatch.setattr("crawler.robots.is_private", lambda url: url.startswith(inner.url()))
+    with pytest.raises(CrawlError, match="private address"):
+        data.crawl(site.url())
+    assert not inner.hits

@@ -1,0 +1,182 @@
+import struct
+from html import escape
+from urllib.parse import urldefrag, urljoin
+
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from crawler.extraction.page import extract
+from store.documents import MAIN, NAVIGATION, NOFOLLOW, Role
+
+URL = "http://example.test/docs/page.html?q=1"
+
+
+def read(html):
+    return extract(URL, html.encode(), "text/html; charset=utf-8")
+
+
+def blocks(document):
+    return document.text.decode().split("\n")[:-1]
+
+
+def links(document):
+    targets = document.targets.decode().split("\n")
+    return [
+        (targets[target], document.text[start:end].decode(), flags)
+        for target, start, end, flags in struct.iter_unpack("<4I", document.links)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<b>M</b>obile<wbr>s <i> and </i> more", ["Mobiles and more"]),
+        ("a<div>b<p>c</p>d</div><div> </div>e<hr>f", list("abcdef")),
+        ("<table><tr><td>a<td>b<tr><th>c</table><ul><li>d<li>e</ul>", list("abcde")),
+        ("<br>a <br> <br>b<br>", ["a\rb"]),
+        ("a<img src=x>b<button>c</button>d", ["a b c d"]),
+        ("<pre>\nif x:\n\n    <b>y</b>  z\n</pre>", ["if x:\ry z"]),
+        ("&lt;a&gt; &amp;amp; &nbsp; &eacute;&#x1F600;", ["<a> &amp; é😀"]),
+        ("a\x01\x7f\x85b&shy;c\td", ["abc d"]),
+        ("a<script>if (a<b) x='</p>'</script><style>p>b{}</style><!-- <p>x> -->b", ["ab"]),
+        ("a<script><!-- w('<script></script>'); x() --></script>b", ["ab"]),
+        ("a<template><p>x</p></template><div hidden><p>y</div><iframe><p>z</iframe>b", ["ab"]),
+        ('a<p style="color: red; DISPLAY: none">x</p><img hidden>b', ["ab"]),
+        ("<p hidden=until-found>a<p style='display:block'>b", ["a", "b"]),
+        ("a<svg><title>x</title><input/><text>b</text></svg>c", ["a b c"]),
+        ("<xmp><b>&amp;</xmp><textarea><i></textarea>", ["<b>&amp;", "<i>"]),
+        ('<p title="a>b" =x y"z=1>a<b>b<p>c</b>d', ["ab", "cd"]),
+        ("<div>" * 2000 + "deep", ["deep"]),
+        ("", []),
+    ],
+)
+def test_blocks_end_where_a_browser_breaks(html, expected):
+    assert blocks(read(html)) == expected
+
+
+def test_roles_and_landmarks():
+    document = read(
+        "<header>site</header><div role='x NAVIGATION'>menu</div><div class=nav>plain</div>"
+        "<main><header><h1>title</h1></header><dl><dt><b>term</b><dd>sense</dl>"
+        "<nav>toc</nav><pre>code</pre></main><section><footer><h6>end</h6></footer></section>"
+        "<footer>legal</footer>"
+    )
+    assert dict(zip(blocks(document), document.roles, strict=True)) == {
+        "site": NAVIGATION,
+        "menu": NAVIGATION,
+        "plain": Role.BODY,
+        "title": MAIN | Role.H1,
+        "term": MAIN | Role.TERM,
+        "sense": MAIN,
+        "toc": MAIN | NAVIGATION,
+        "code": MAIN | Role.CODE,
+        "end": Role.H6,
+        "legal": NAVIGATION,
+    }
+
+
+def test_fragments_point_at_their_text():
+    document = read(
+        "<p>é <span id='a&amp;b'>one</span> <a name=n id=n></a></p><h2 id=h>two</h2>"
+        "<input name=field><p id=h>again<p id=''><p hidden id=gone>"
+    )
+    names = document.fragments.decode().split("\n")[:-1]
+    offsets = struct.unpack(f"<{len(names)}I", document.fragment_offsets)
+    found = {name: document.text[at : at + 3] for name, at in zip(names, offsets, strict=True)}
+    assert found == {"a&b": b"one", "n": b"two", "h": b"two"}
+
+
+def test_links_resolve_as_in_a_browser():
+    document = read(
+        "x<a href=' a b.html#top'> one <b>two</b> </a> <a href='?x=1&amp;y'><p>block</p></a>"
+        "<a href='#self'>s</a><a href=''>s</a><a href='page.html?q=1'>s</a><a>none</a>"
+        "<a href='mailto:a@b'>m</a><a href='javascript:x()'>j</a><a href='http://['>bad</a>"
+        "<a rel='noopener UGC' href='//u:p@ÖL.test:80/..\\é'>out</a><a href='a%20b.html'></a>"
+        "<div hidden><a href=/menu>menu</a></div><template><a href=/never>n</a></template>"
+        "<iframe src=/frame></iframe><map><area href=/area></map><img src=/image>"
+    )
+    assert links(document) == [
+        ("http://example.test/docs/a%20b.html", "one two", 0),
+        ("http://example.test/docs/page.html?x=1&y", "block", 0),
+        ("http://xn--l-0ga.test/%C3%A9", "out", NOFOLLOW),
+        ("http://example.test/docs/a%20b.html", "", 0),
+        ("http://example.test/menu", "", 0),
+        ("http://example.test/frame", "", 0),
+        ("http://example.test/area", "", 0),
+    ]
+    assert document.targets.count(b"\n") == 6
+
+
+def test_the_first_base_with_an_href_counts():
+    document = read("<base target=x><base href=/v2/i><base href=/v3/><a href=a></a><a href=#></a>")
+    assert document.targets == b"http://example.test/v2/a\nhttp://example.test/v2/i\n"
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<title> A\n&amp;\x01 B </title><h1>C</h1>", "A & B"),
+        ("<title> </title><p>x<h2>First<br>heading</h2><h1>Second</h1>", "First heading"),
+        ("<svg><title>Icon</title></svg>text", ""),
+    ],
+)
+def test_title(html, title):
+    assert read(html).title.decode() == title
+
+
+def test_language_and_encoding():
+    body = "<html lang=ru-RU><meta charset=windows-1251><p>Привет".encode("cp1251")
+    document = extract(URL, body, "text/html", "de")
+    assert (document.language, blocks(document)) == (b"ru-RU", ["Привет"])
+    document = extract(URL, "<meta charset=utf-8>é".encode("latin-1"), "text/html;charset=l1", "fr")
+    assert (document.language, blocks(document)) == (b"fr", ["é"])
+
+
+def wrapped(children):
+    inner = st.lists(children, max_size=4).map("".join)
+    tags = st.sampled_from(["b", "span", "my-tag", "div", "section", "blockquote", "template"])
+    return st.builds("<{0} title='a>\"b'>{1}</{0}>".format, tags, inner)
+
+
+words = st.text('ab é中<>&"\n', max_size=6).map(escape)
+anchors = st.builds("<a href='{}'>{}</a>".format, st.sampled_from(["x", "../y#z", "/?a"]), words)
+
+
+@settings(deadline=None, max_examples=150)
+@given(st.recursive(words | anchors | st.just("<br>"), wrapped, max_leaves=20))
+def test_text_and_links_agree_with_beautiful_soup(html):
+    soup = BeautifulSoup(f"<body>{html}</body>", "html.parser")
+    for element in soup("template"):
+        element.extract()
+    for element in soup(["div", "section", "blockquote", "br"]):
+        element.insert_before(" ")
+        element.insert_after(" ")
+    document = read(html)
+    assert document.text.decode().split() == soup.get_text().split()
+    assert [(target, anchor.split()) for target, anchor, _ in links(document)] == [
+        (urldefrag(urljoin(URL, a["href"])).url, a.get_text().split()) for a in soup("a")
+    ]
+
+
+_PIECES = (
+    "< > </ <!-- --> <? = \" ' & é \0 \n x <a <p <svg> <math> <table> <td> <pre> <br> </a> </p> "
+    "<style> </style> <xmp> <plaintext> </plaintext> <select> <frameset> id= href= hidden"
+)
+
+
+@settings(deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from([*_PIECES.split(" "), " "]), max_size=40).map("".join))
+@example("<plaintext></plaintext>&éééé" + "<>" * 100)
+@example("<svg><xmp><b id=x>&amp;é</b></xmp></svg>")
+def test_any_markup_gives_a_sound_document(html):
+    document = read(html)
+    assert len(blocks(document)) == len(document.roles)
+    assert all(block and block == block.strip(" \r") for block in blocks(document))
+    offsets = [offset for (offset,) in struct.iter_unpack("<I", document.fragment_offsets)]
+    assert len(offsets) == document.fragments.count(b"\n")
+    assert [*offsets, len(document.text)] == sorted([*offsets, len(document.text)])
+    for target, start, end, _ in struct.iter_unpack("<4I", document.links):
+        assert target < document.targets.count(b"\n")
+        assert start <= end <= len(document.text)
