@@ -23,6 +23,7 @@ class IndexSettings:
     learn_templates: bool = setting(
         True, "Keep the blocks that repeat across a site's pages out of the index."
     )
+    collapse_copies: bool = setting(True, "Show a web page's copies and versions as one hit.")
     template_link_weight: float = setting(
         0.1, "What a link in a template counts for in PageRank. Others count 1.", least=0, most=1
     )

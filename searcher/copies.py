@@ -18,6 +18,7 @@ def collapse(hits: list[Hit], k: int, plan: Plan, pages: Pages, matcher: Matcher
             if group := pages.group(hit.page):
                 taken.update(group)
                 hit.page = _newest(hit.page, group, plan, pages, matcher)
+                hit.id = pages.id(hit.page)
             kept.append(hit)
             if len(kept) == k:
                 break
@@ -39,8 +40,8 @@ def _newest(page: int, group: list[int], plan: Plan, pages: Pages, matcher: Matc
         return page
     fit = np.zeros(len(pages), bool)
     fit[list(newer)] = True
-    for clause in plan.clauses.values():
-        if clause.finds and matcher.has_in_text(clause.term, page):
+    for clause in plan.clauses:
+        if clause.needs and matcher.has_in_text(clause.term, page):
             fit &= matcher.having([clause.term])
     choices = np.flatnonzero(matcher.meeting(plan.conditions, fit)).tolist()
     return max(choices, key=newer.__getitem__, default=page)

@@ -39,9 +39,7 @@ class Explanation:
 def explain(snapshot: Snapshot, id: str, query: str) -> Explanation:
     page, pages, (plan, _) = snapshot.page(id), snapshot.pages, snapshot.plan(query)
     shares = [
-        share
-        for clause in plan.clauses.values()
-        for share in _shares(snapshot, clause, page, plan.scale)
+        share for clause in plan.clauses for share in _shares(snapshot, clause, page, plan.scale)
     ]
     cosine = sum(share.share for share in shares)
     score = cosine * pages.boost(page)

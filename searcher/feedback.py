@@ -73,21 +73,17 @@ def refine(plan: Plan, good: list[int], bad: list[int], vectors: Vectors) -> Pla
     # A term of one page alone can find no other.
     useful = [number for number in pull if pull[number] > 0 and vectors.terms[number].pages > 1]
     chosen = nlargest(settings.feedback_terms, useful, key=pull.__getitem__)
-    pull = _unit({number: pull[number] for number in [*chosen, *plan.clauses] if number in pull})
+    typed = {clause.term.number: clause.weight for clause in plan.clauses}
+    pull = _unit({number: pull[number] for number in [*chosen, *typed] if number in pull})
 
-    clauses, unit = dict(plan.clauses), built["weight_unit"]
+    clauses = list(plan.clauses)
     for number, weight in pull.items():
         term = vectors.terms[number]
         idf = vectors.analyser.idf(term.pages) if built["settings"]["idf_in_pages"] else 1
-        more = settings.feedback_weight * weight * idf * unit / plan.scale
-        old = clauses.get(number) or Clause(term, 0.0)
-        more = max(more, -0.9 * old.weight)  # a typed word keeps some say
-        clauses[number] = replace(
-            old,
-            weight=old.weight + more,
-            word_weight=old.word_weight + more,
-            case_weight=old.case_weight + more,
-        )
+        more = settings.feedback_weight * weight * idf * built["weight_unit"] / plan.scale
+        clauses.append(
+            Clause(term, max(more, -0.9 * typed.get(number, 0)))
+        )  # typed words keep a say
     return replace(plan, clauses=clauses)
 
 

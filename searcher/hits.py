@@ -29,16 +29,12 @@ class Source:
 class Hit:
     """A page that was found. Its id and score are there at once; its text is read on first use."""
 
-    def __init__(self, source: Source, page: int, score: float) -> None:
-        self._source, self.score = source, score
+    def __init__(self, source: Source, page: int, id: str, score: float) -> None:
+        self._source, self.id, self.score = source, id, score
         self.page = self.scored_page = page  # they differ where a newer version is shown
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
-
-    @property
-    def id(self) -> str:
-        return self._source.pages.id(self.page)
 
     @property
     def scored_id(self) -> str:
@@ -104,7 +100,7 @@ class Results(list[Hit]):
     def __init__(
         self, hits: Iterable[Hit], query: str, notices: list[str], suggest: Callable[[], str | None]
     ) -> None:
-        super().__init__(hits)
+        self += hits
         self.query, self.notices, self._suggest = query, notices, suggest
         self.corrected: str | None = None  # the query that ran instead of one with no hits
 

@@ -34,12 +34,12 @@ class Needle(NamedTuple):
 
 def needles_of(plan: Plan) -> list[Needle]:
     needles = []
-    for clause in plan.clauses.values():
+    for clause in plan.clauses:
         by_start: dict[bytes, set[bytes]] = {}
         for word in clause.term.words:
             spelling = word.encode().lower()
             by_start.setdefault(spelling[:3], set()).add(spelling)
-        weight = clause.weight * (1 if clause.finds else 0.1) + 1e-9
+        weight = clause.weight * (1 if clause.needs else 0.1) + 1e-9
         for spellings in by_start.values():
             ordered = sorted(spellings, key=len, reverse=True)
             start = commonprefix(ordered) or b""  # noqa: RUF071

@@ -14,7 +14,10 @@ class SearchSettings:
         1.0, "The weight of a whole identifier, beside that of its words.", least=0, most=100
     )
     part_weight: float = setting(
-        0.3, "The weight of a part of a camelCase word, or a dotted tail.", least=0, most=100
+        0.3, "The weight of a part of a camelCase word.", least=0, most=100
+    )
+    tail_weight: float = setting(
+        0.3, "The weight of the dotted tail of an identifier.", least=0, most=100
     )
     same_word_bonus: float = setting(
         0.1, "The share added where a page has the very word, not just its stem.", least=0, most=10

@@ -1,12 +1,13 @@
 """One generation, ready to search."""
 
 from functools import partial
+from itertools import repeat
 
 from searcher.copies import collapse
 from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
 from searcher.hits import Hit, Results, Source
 from searcher.query.analysis import Analyser
-from searcher.query.plan import Plan, Planner, ranking_leaves
+from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import (
     MAY_HAVE_OPERATORS,
     Group,
@@ -15,6 +16,7 @@ from searcher.query.syntax import (
     Text,
     exclusions,
     parse,
+    ranking_leaves,
     spell,
 )
 from searcher.reading.pages import Pages
@@ -89,13 +91,13 @@ class Snapshot:
 
     def hits(self, plan: Plan, k: int) -> list[Hit]:
         """The best k pages, with one hit for each group of copies."""
-        source, groups, wanted = Source(self.pages, plan), self.pages.groups, k + len(plan.unwanted)
+        source, wanted = Source(self.pages, plan), k + len(plan.unwanted)
         while True:
-            hits = list(map(partial(Hit, source), *self.scorer.top(plan, wanted)))
-            exhausted = len(hits) < wanted
-            if plan.unwanted or (groups and any(groups[hit.page] >= 0 for hit in hits)):
+            pages, scores = self.scorer.top(plan, wanted)
+            hits = list(map(Hit, repeat(source), pages, map(self.pages.id, pages), scores))
+            if plan.unwanted or not self.pages.groups.keys().isdisjoint(pages):
                 hits = collapse(hits, k, plan, self.pages, self.matcher)
-            if exhausted or len(hits) >= k:
+            if len(pages) < wanted or len(hits) >= k:
                 return hits
             wanted *= 4
 

@@ -116,7 +116,7 @@ class PageStore:
     def document(self, id: bytes) -> Document | None:
         with self.transaction() as txn:
             stored = txn.get(key(id), db=self.tables["documents"])
-        return stored and Document.unpack(unsqueeze(stored))  # type: ignore[no-any-return]
+        return stored and Document.unpack(unsqueeze(stored))
 
     def packed_documents(self) -> Iterator[bytes]:
         """Every document, in the order of their ids."""

@@ -27,7 +27,7 @@ GAP = 1  # between blocks, so that no phrase spans them
 PART = 2  # `Case` in `camelCase`; one character of a bigram
 UNACCENTED = 3  # a word with accents again, to be stemmed as it is typed without them
 WHOLE = 4  # `os.path.join`, `pool_size`, `--dry-run`
-TAIL = 5  # `path.join` in `os.path.join`
+TAIL = 5  # `path.join` and `join` in `os.path.join`
 
 LONGEST = 128  # bytes; a longer word is cut short and a longer identifier is only its words
 # Ends every text, so that the tokenizer can look ahead, and behind the start, without checks.
@@ -126,9 +126,7 @@ def tokenize(classes: Any, starts: Any, ends: Any, kinds: Any) -> int:
                     if compound:
                         count = emit(count, segment, inside, TAIL)
                     segment, compound = inside + 1, False
-                    if classes[segment] != COLON and (
-                        segment < start or classes[at - 1] == UNDERSCORE
-                    ):
+                    if classes[segment] != COLON:
                         count = emit(count, segment, at, TAIL)
                 elif classes[inside] == UNDERSCORE or classes[inside] == DASH:
                     compound = True

@@ -1,7 +1,7 @@
 """The second half of a build: from surveyed pages to the arrays of a generation.
 
 Three passes over the shards, each needing totals from the one before: `words` cuts the text,
-`norms` measures the pages, and `postings` inverts them. `merge` then joins the shards by term.
+`norms` measures the pages, and `postings` inverts them. `merging` then joins the shards by term.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ import numpy as np
 
 from indexer.analysis.terms import stemmer_version
 from indexer.invert.duplicates import groups_of, sketch
-from indexer.invert.merge import merge
+from indexer.invert.merging import merge
 from indexer.invert.norms import weigh
 from indexer.invert.postings import invert, ranges_of
 from indexer.invert.stored import write_pages
@@ -54,8 +54,10 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
         numbers.append(keep(vocabulary.add(words)))
         word_hashes.append(keep(hashes(words.strings) * (words.tags != NO_TERM)))
     vocabulary.finish()
-    sketches = shop.map(sketch, streams, word_hashes, (shard.web_pages() for shard in shards))
-    groups = groups_of(list(sketches), survey.sites)
+    groups = np.zeros(0, np.int32)
+    if settings.collapse_copies:
+        sketches = shop.map(sketch, streams, word_hashes, (shard.web_pages() for shard in shards))
+        groups = groups_of(list(sketches), survey.sites)
     lexicons = list(map(keep, shop.map(vocabulary.lexicon, numbers)))
 
     weighting = weigh(streams, lexicons, vocabulary.count, shop)
@@ -76,7 +78,7 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     writer.append("field_scales", weighting.scales)
     writer.append("term_counts", weighting.counts)
     writer.append("languages", survey.languages)
-    writer.append("groups", groups if groups.max() >= 0 else groups[:0])
+    writer.append("groups", groups)
     writer.append("boost", boost)
     writer.facts.update(
         documents=survey.pages,

@@ -12,7 +12,7 @@ from store.layout import Array, Field
 
 BINS, BANDS, EMPTY = 64, 8, 0xFFFF
 FIELDS, LAST_FIELD = len(Field), int(Field.BODY)
-# The share of their three-word sequences that two pages must have in common.
+# The share of their three-token sequences that two pages must have in common.
 AS_VERSIONS, WITH_ONE_TITLE, OTHERWISE = 0.4, 0.8, 0.92
 LONG = 100  # words; shorter pages with different titles are never copies
 PAIRS_AT_ONCE = 100_000
@@ -32,7 +32,7 @@ def sketch(stream: Stream, word_hashes: Array, pages: Array) -> Sketches:
 
 
 def groups_of(parts: list[Sketches], sites: Sites) -> Array:
-    """For each page, the first page of its group, or -1 if it stands alone."""
+    """For each page, the first page of its group, or -1 if it stands alone. Empty if all do."""
     bins, words = (np.concatenate(column) for column in zip(*parts, strict=True))
     leaders = np.arange(len(bins))
 
@@ -59,7 +59,7 @@ def groups_of(parts: list[Sketches], sites: Sites) -> Array:
     groups = np.full(len(sites.numbers), -1, np.int32)
     company = np.bincount(leaders, minlength=len(leaders))[leaders] > 1
     groups[sites.web_pages[company]] = sites.web_pages[leaders[company]]
-    return groups
+    return groups if company.any() else groups[:0]
 
 
 def _unite(leaders: Array, some: Array, others: Array) -> None:
@@ -76,7 +76,7 @@ def _sketch(tokens: Any, edges: Any, word_hashes: Any, pages: Any, bins: Any, wo
         first = second = U64(0)
         for at in range(U64(edges[page * FIELDS]), U64(edges[page * FIELDS + LAST_FIELD + 1])):
             word = word_hashes[U32(tokens[at] >> 1)]
-            if tokens[at] & 1 and word:
+            if word:
                 sequence = ((first * MULTIPLIER + second) * MULTIPLIER + word) * MULTIPLIER
                 place = sequence >> U64(58)
                 bins[row, place] = min(bins[row, place], sequence >> U64(40) & U64(EMPTY))

@@ -9,6 +9,8 @@ from store.layout import Array
 
 # Any block is template once it is on this share of a site's pages, and on at least this many.
 SHARE, FEWEST = 0.4, 4
+# But a page with this much such prose, and so little of its own, is a copy: the prose is content.
+COPY_BYTES, COPY_OWN = 800, 0.02
 PAGE_BITS = np.uint64(20)
 VOTES_AT_ONCE = 8_000_000
 
@@ -45,8 +47,12 @@ class Templates:
         places = np.searchsorted(self._repeated, hashes)
         count = np.where(self._repeated[places] == hashes, self._counts[places], 1)
         navigation, main = blocks.roles & NAVIGATION > 0, blocks.roles & MAIN > 0
+        common = count >= self._enough[sites[blocks.pages]]
+        prose = (blocks.ends - blocks.starts) * ~(blocks.links_only | navigation)
+        shared, own = (np.bincount(blocks.pages, prose * kind) for kind in (common, ~common))
+        copy = (shared >= COPY_BYTES) & (own <= COPY_OWN * shared)
         learnt = (
-            (count >= self._enough[sites[blocks.pages]])
+            (common & ~(copy[blocks.pages] & (prose > 0)))
             | (navigation & (blocks.links_only | (count > 1)))
             | (blocks.links_only & ~main & (count >= FEWEST))  # the menu of one part of a site
         ) & (blocks.roles & CONTENT == 0)

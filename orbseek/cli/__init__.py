@@ -6,22 +6,30 @@ Commands import what they need when they run, so that `--help` and `search` star
 import os
 import sys
 
-import typer
+import click
 
 from orbseek.cli import crawling, searching, setting_up
 from orbseek.cli.options import ERROR, INTERRUPTED, NO_HITS
 from store.errors import OrbseekError
 from store.text import printable
 
-app = typer.Typer(
-    help="Crawl a site and search it. Start with: orbseek run URL",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for commands in crawling, searching, setting_up:
-    app.add_typer(commands.app)
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+
+app = Commands("orbseek", help="Crawl a site and search it. Start with: orbseek run URL")
+click.version_option(package_name="orbseek")(app)
+for module in crawling, searching, setting_up:
+    for command in module.COMMANDS:
+        app.add_command(command)
 
 
 def main() -> None:
@@ -38,8 +46,6 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(NO_HITS)
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
     except (OrbseekError, OSError) as error:
         print("orbseek:", *map(printable, str(error).splitlines()), file=sys.stderr)
         sys.exit(ERROR)

@@ -1,52 +1,50 @@
 """The commands that write to the data folder, and `status`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any, Unpack
 
-from typer import Argument, Exit, Option, Typer
+import click
 
 import orbseek
-from orbseek.cli.options import ERROR, INTERRUPTED, ConfigFile, Data, Json
+from orbseek.cli.options import ERROR, INTERRUPTED, Where, json_option, together, where
 from orbseek.terminal import reports
 from orbseek.terminal.progress import watching
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
 
-app = Typer()
 
-Urls = Annotated[
-    list[str] | None, Argument(metavar="[URL]...", help="Seeds to add to the remembered ones.")
-]
-Include = Annotated[
-    list[str] | None, Option(metavar="REGEX", help="Fetch only URLs that match. Repeatable.")
-]
-Exclude = Annotated[
-    list[str] | None, Option(metavar="REGEX", help="Skip URLs that match. Repeatable.")
-]
-MaxPages = Annotated[int | None, Option(min=1, metavar="N", help="The most pages for each seed.")]
-MaxDepth = Annotated[int | None, Option(min=0, metavar="N", help="The most links from a seed.")]
+def _patterns(name: str, help: str) -> Any:
+    return click.option(
+        name, multiple=True, metavar="REGEX", help=help, callback=lambda _, __, given: given or None
+    )
 
 
-@app.command()
-def run(
-    urls: Urls = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    max_pages: MaxPages = None,
-    max_depth: MaxDepth = None,
-    data: Data = None,
-    config: ConfigFile = None,
-    json: Json = False,
-) -> None:
-    """Crawl, build, and at a terminal open the search prompt."""
-    crawled = _crawl(urls, include, exclude, max_pages, max_depth, data, config)
+crawl_options = together(
+    click.argument("urls", nargs=-1, metavar="[URL]..."),
+    _patterns("--include", "Fetch only URLs that match. Repeatable."),
+    _patterns("--exclude", "Skip URLs that match. Repeatable."),
+    click.option("--max-pages", type=click.IntRange(1), metavar="N", help="The most for a seed."),
+    click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Links from a seed."),
+)
+
+
+@click.command()
+@crawl_options
+@where
+@json_option
+def run(json: bool, **options: Any) -> None:
+    """Crawl, build, and at a terminal open the search prompt.
+
+    URLs are added to the remembered seeds. With none, all those are run.
+    """
+    crawled, where = _crawl(options), Where(data=options["data"], config=options["config"])
     if not json:
         reports.show_crawl(crawled)
     if crawled.interrupted:
         reports.notice("Building from the pages so far. Press Ctrl-C again to exit.")
     with watching() as progress:
-        built = orbseek.build(data, config=config, progress=progress)
+        built = orbseek.build(**where, progress=progress)
     if json:
         reports.show_json({"crawl": crawled, "build": built})
     else:
@@ -54,62 +52,46 @@ def run(
         if sys.stdin.isatty() and sys.stdout.isatty():
             from orbseek.terminal.prompt import Prompt
 
-            Prompt(orbseek.open(data, config=config)).run()
+            Prompt(orbseek.open(**where)).run()
             crawled.interrupted = False
     _exit_after(crawled)
 
 
-@app.command()
-def crawl(
-    urls: Urls = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    max_pages: MaxPages = None,
-    max_depth: MaxDepth = None,
-    data: Data = None,
-    config: ConfigFile = None,
-    json: Json = False,
-) -> None:
+@click.command()
+@crawl_options
+@where
+@json_option
+def crawl(json: bool, **options: Any) -> None:
     """Fetch and store pages. An unfinished crawl resumes."""
-    crawled = _crawl(urls, include, exclude, max_pages, max_depth, data, config)
+    crawled = _crawl(options)
     (reports.show_json if json else reports.show_crawl)(crawled)
     _exit_after(crawled)
 
 
-@app.command()
-def build(data: Data = None, config: ConfigFile = None, json: Json = False) -> None:
+@click.command()
+@where
+@json_option
+def build(json: bool, **where: Unpack[Where]) -> None:
     """Index and rank the stored pages, and publish the result."""
     with watching() as progress:
-        built = orbseek.build(data, config=config, progress=progress)
+        built = orbseek.build(**where, progress=progress)
     (reports.show_json if json else reports.show_build)(built)
 
 
-@app.command()
-def status(data: Data = None, config: ConfigFile = None, json: Json = False) -> None:
+@click.command()
+@where
+@json_option
+def status(json: bool, **where: Unpack[Where]) -> None:
     """Show the seeds, the stored pages and the live index."""
-    (reports.show_json if json else reports.show_status)(orbseek.status(data, config=config))
+    (reports.show_json if json else reports.show_status)(orbseek.status(**where))
 
 
-def _crawl(
-    urls: Urls,
-    include: Include,
-    exclude: Exclude,
-    max_pages: MaxPages,
-    max_depth: MaxDepth,
-    data: Data,
-    config: ConfigFile,
-) -> "CrawlReport":
+COMMANDS = run, crawl, build, status
+
+
+def _crawl(options: dict[str, Any]) -> "CrawlReport":
     with watching() as progress:
-        crawled = orbseek.crawl(
-            urls or (),
-            data,
-            config=config,
-            include=include,
-            exclude=exclude,
-            max_pages=max_pages,
-            max_depth=max_depth,
-            progress=progress,
-        )
+        crawled = orbseek.crawl(**options, progress=progress)
     for notice in crawled.notices:
         reports.notice(notice)
     return crawled
@@ -117,6 +99,6 @@ def _crawl(
 
 def _exit_after(crawled: "CrawlReport") -> None:
     if crawled.interrupted:
-        raise Exit(INTERRUPTED)
+        sys.exit(INTERRUPTED)
     if any(seed.error for seed in crawled.seeds):
-        raise Exit(ERROR)
+        sys.exit(ERROR)

@@ -4,55 +4,56 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Unpack
 
-from typer import Argument, Exit, Option, Typer
-from typer.core import TyperCommand
+import click
 
-from orbseek.cli.options import NO_HITS, ConfigFile, Data, Json
+from orbseek.cli.options import NO_HITS, Where, json_option, where
 from orbseek.terminal import reports
 
 if TYPE_CHECKING:
     from searcher.hits import Results
 
-app = Typer()
 
-
-class QueryCommand(TyperCommand):
+class QueryCommand(click.Command):
     """Takes words like `-rf` and `--dry-run` for part of the query, unless they are its options."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        names = {"--", *(name for option in self.get_params(ctx) for name in option.opts)}
-        takes_value = {"-k", "--data", "--config"}
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
+        names = {"--", *(name for option in options for name in option.opts)}
+        takes_value = {name for option in options if not option.is_flag for name in option.opts}
 
-        def is_word(arg: str, following: str) -> bool:
+        def is_word(before: str, arg: str, following: str) -> bool:
+            if before in takes_value and before != "-k":
+                return False
             if arg.startswith("-k"):
                 return not re.fullmatch(r"=?-?\d+", arg[2:] or following)
             return arg.startswith("-") and arg.partition("=")[0] not in names
 
         marked = [  # with a space before it, no parser takes it for an option
-            " " * (is_word(arg, following) and before not in takes_value) + arg
+            " " * is_word(before, arg, following) + arg
             for before, arg, following in zip(["", *args], args, [*args[1:], ""], strict=False)
         ]
         return super().parse_args(ctx, marked)
 
 
-@app.command(cls=QueryCommand)
+@click.command(cls=QueryCommand)
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@click.option("-k", type=click.IntRange(1), default=10, metavar="N", help="How many hits: 10.")
+@click.option("--feedback", is_flag=True, help="Widen the query with the words of its best hits.")
+@where
+@json_option
 def search(
-    words: Annotated[list[str] | None, Argument(metavar="[QUERY]...", show_default=False)] = None,
-    k: Annotated[int, Option("-k", min=1, metavar="N", help="How many hits.")] = 10,
-    feedback: Annotated[
-        bool, Option("--feedback", help="Widen the query with the words of its best hits.")
-    ] = False,
-    data: Data = None,
-    config: ConfigFile = None,
-    json: Json = False,
+    words: tuple[str, ...], k: int, feedback: bool, json: bool, **where: Unpack[Where]
 ) -> None:
-    """Search. With no query, open the prompt, or read a query from each piped line."""
+    """Search the index.
+
+    With no query, open the prompt, or read a query from each piped line.
+    """
     from orbseek.config import load
     from orbseek.index import Index
 
-    index = Index(load(data, config), compiled=not words)
+    index = Index(load(**where), compiled=not words)
     ask = partial(index.search, k=k, feedback=feedback)
     if words:
         _answer([ask(" ".join(map(str.strip, words)))], json)
@@ -63,6 +64,9 @@ def search(
     else:
         lines = (line.lstrip("\ufeff").strip() for line in sys.stdin)
         _answer(map(ask, filter(None, lines)), json, name_queries=True)
+
+
+COMMANDS = (search,)
 
 
 def _answer(answers: Iterable["Results"], json: bool, name_queries: bool = False) -> None:
@@ -78,4 +82,4 @@ def _answer(answers: Iterable["Results"], json: bool, name_queries: bool = False
             show_query(results.query)
         show_results(results)
     if not found:
-        raise Exit(NO_HITS)
+        sys.exit(NO_HITS)

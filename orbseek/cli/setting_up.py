@@ -2,21 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Typer
+import click
 
-from orbseek.cli.options import ConfigFile, Data
+from orbseek.cli.options import where
 from orbseek.terminal import reports
 from orbseek.terminal.progress import watching
-
-app = Typer()
 
 SAMPLE_QUERY = "resume a crawl"
 
 
-@app.command()
-def init(data: Data = None, config: ConfigFile = None) -> None:
+@click.command()
+@where
+def init(data: Path | None, config: Path | None) -> None:
     """Write a commented config with every setting."""
     from orbseek.config import NAME
     from orbseek.config_template import write_template
@@ -26,12 +24,10 @@ def init(data: Data = None, config: ConfigFile = None) -> None:
     print(f"Wrote {path}")
 
 
-@app.command()
-def demo(
-    words: Annotated[list[str] | None, Argument(metavar="[QUERY]...", show_default=False)] = None,
-    data: Data = None,
-    config: ConfigFile = None,
-) -> None:
+@click.command()
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@where
+def demo(words: tuple[str, ...], data: Path | None, config: Path | None) -> None:
     """Serve orbseek's manual on this machine, crawl it and search it."""
     from tempfile import TemporaryDirectory
 
@@ -54,3 +50,6 @@ def demo(
             from orbseek.terminal.prompt import Prompt
 
             Prompt(index).run()
+
+
+COMMANDS = init, demo

@@ -1,5 +1,6 @@
 """Finds the terms of query text, with the analysis that the pages had."""
 
+from functools import lru_cache
 from math import log2
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from indexer.analysis.tokens import PART, UNACCENTED, WORD, tokens
 from searcher.reading.terms import Term, Terms
 from store.generations import Generation
 from store.layout import LAST_FORM
+
+REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a small index
 
 
 class Token(NamedTuple):
@@ -27,13 +30,17 @@ class Analyser:
         )
         self._languages = sorted(set(map(analysed_as, built["languages"])))
         self._terms, self._pages = terms, generation.documents
+        self._chunk_words = lru_cache(REMEMBERED_WORDS)(self._words_of)
 
     def tokens(self, text: str, languages: list[str] | None = None) -> list[Token]:
         return [self.token(*token, languages) for token in tokens(text, self._tokenizer)]
 
     def words(self, text: str) -> list[Token]:
         """The tokens that a phrase is made of."""
-        return [token for token in self.tokens(text) if token.kind == WORD]
+        return [word for chunk in text.split() for word in self._chunk_words(chunk)]
+
+    def _words_of(self, chunk: str) -> list[Token]:
+        return [token for token in self.tokens(chunk) if token.kind == WORD]
 
     def token(self, text: str, kind: int, languages: list[str] | None = None) -> Token:
         if kind > UNACCENTED:
@@ -54,7 +61,7 @@ def form_bits(term: Term, typed: str) -> tuple[int, int]:
     """Which of a term's words are the typed one: ignoring case, and in the same case."""
     folded, same_word, same_case = fold(typed), 0, 0
     for form, word in enumerate(term.words):
-        if fold(word) == folded:
+        if (word.lower() if word.isascii() else fold(word)) == folded:
             bit = 1 << min(form, LAST_FORM)
             same_word |= bit
             same_case |= bit * (word == typed)

@@ -67,7 +67,7 @@ Node = Text | Phrase | Prefix | Filter | Not | Both | Either | Group
 IsLiteral = Callable[[str, str, str], bool]
 
 OPERATORS = ("AND", "OR", "NOT")
-MAY_HAVE_OPERATORS = re.compile(r'["“„«*]|(?:^|[\s(])[-+]\S|\w:[^\s:]|\b(?:AND|OR|NOT)\b')
+MAY_HAVE_OPERATORS = re.compile(r'[-+:*"“„«]|AND|OR|NOT')
 _QUOTES = str.maketrans("“”„«»", '"""""')
 _ITEM = re.compile(
     r"""(?P<sign>[-+](?=[^-+\s]))?
@@ -199,6 +199,13 @@ def is_loose(node: Node) -> bool:
     if isinstance(node, Group):
         return all(map(is_loose, node.items))
     return isinstance(node, Text) or (isinstance(node, Prefix) and not node.in_title)
+
+
+def ranking_leaves(node: Node) -> list[Text | Phrase | Prefix]:
+    """The parts of a query that add to a score: all its words but those that exclude."""
+    if isinstance(node, Both | Either | Group):
+        return [found for item in node.items for found in ranking_leaves(item)]
+    return [node] if isinstance(node, Text | Phrase | Prefix) else []
 
 
 def exclusions(node: Node) -> list[Not]:

@@ -3,7 +3,7 @@
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import zstandard
@@ -12,6 +12,7 @@ from store.documents import TEMPLATE, Document
 from store.generations import Generation
 from store.text import printable_lines
 
+REMEMBERED_IDS = 100_000
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
 
@@ -32,14 +33,15 @@ class Pages:
         )
         self._frame_starts = generation["frame_starts"].data
         self._text_offsets = generation["text_offsets"].data
-        self.groups = generation["groups"].data
+        self._leaders = generation["groups"]
+        self.id = cache(self._id) if len(self) <= REMEMBERED_IDS else self._id
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
 
     def __len__(self) -> int:
         return len(self._id_offsets) - 1
 
-    def id(self, page: int) -> str:
+    def _id(self, page: int) -> str:
         return str(self._ids[self._id_offsets[page] : self._id_offsets[page + 1]], "utf-8")
 
     def find(self, id: str) -> int | None:
@@ -54,14 +56,16 @@ class Pages:
 
     def group(self, page: int) -> list[int]:
         """A page's copies and versions, with itself; nothing if it has none."""
-        return self._members[self.groups[page]] if self.groups and self.groups[page] >= 0 else []
+        return self.groups.get(page, [])
 
     @cached_property
-    def _members(self) -> dict[int, list[int]]:
-        members: dict[int, list[int]] = {}
-        for page in np.flatnonzero(np.asarray(self.groups) >= 0).tolist():
-            members.setdefault(self.groups[page], []).append(page)
-        return members
+    def groups(self) -> dict[int, list[int]]:
+        groups: dict[int, list[int]] = {}
+        grouped = np.flatnonzero(self._leaders >= 0)
+        for page, leader in zip(grouped.tolist(), self._leaders[grouped].tolist(), strict=True):
+            groups[page] = groups.setdefault(leader, [])
+            groups[page].append(page)
+        return groups
 
     def document(self, page: int) -> Document:
         start, end = self._text_offsets[page], self._text_offsets[page + 1]

@@ -1,5 +1,7 @@
 """Which pages meet a query's conditions, as masks over all pages."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from indexer.analysis.tokens import WHOLE
@@ -35,7 +37,7 @@ class Matcher:
         self.filters = Filters(generation)
         self.everything = np.ones(generation.documents, bool)
 
-    def meeting(self, conditions: list[Node] | tuple[Node, ...], among: Array) -> Array:
+    def meeting(self, conditions: Sequence[Node], among: Array) -> Array:
         for condition in conditions:
             among = self._matching(condition, among)
         return among

@@ -22,10 +22,10 @@ class PlainScorer:
         """Every hit, ascending, and its score before `plan.scale`."""
         sums = np.zeros(self._generation.documents)
         found = np.full(len(sums), plan.finds_all)
-        for clause in plan.clauses.values():
+        for clause in plan.clauses:
             pages, postings = postings_of(self._generation, clause.term.number)
             sums[pages] += factors(clause, postings["forms"]) * postings["weight"]
-            found[pages] |= clause.finds
+            found[pages] |= clause.needs > 0
         pages = np.flatnonzero(self._matcher.meeting(plan.conditions, found))
         return pages, sums[pages] * self._generation["boost"][pages]
 

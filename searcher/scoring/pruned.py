@@ -1,5 +1,8 @@
 """The compiled scorer. It returns what `plain` does, but skips the ranges that cannot matter."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from searcher.query.analysis import Analyser
@@ -8,8 +11,9 @@ from searcher.query.syntax import Both, Node, Phrase, Text
 from searcher.reading.terms import Term
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.plain import PlainScorer
-from searcher.scoring.topk import COLUMNS, top_k
+from searcher.scoring.topk import top_k
 from store.generations import Generation
+from store.layout import Array
 
 FINDS = 1  # the bit that every hit needs; each required term has one of the bits above it
 MOST_REQUIRED = 50  # so that their bits fit a float
@@ -28,39 +32,19 @@ class PrunedScorer(PlainScorer):
 
     def top(self, plan: Plan, k: int) -> tuple[list[int], list[float]]:
         clauses, phrases, allowed = plan.clauses, _NO_PHRASES, self._matcher.everything
-        bits: dict[int, int] = {}
-        if not clauses:
-            return super().top(plan, k)
         if plan.conditions:
             sequences, others = self._split(plan.conditions)
-            if plan.finds_all and not sequences:
+            if plan.finds_all and not (sequences and clauses):
                 return super().top(plan, k)  # a hit need have no term, so none bounds the search
-            clauses = dict(clauses)
-            for term in (term for sequence in sequences for term in sequence):
-                clauses.setdefault(term.number, Clause(term, 0.0))
-                bits.setdefault(term.number, FINDS | 2 << len(bits))
-            places = {number: place for place, number in enumerate(clauses)}
-            steps = [
-                (places[term.number], offset)
-                for sequence in sequences
-                if len(sequence) > 1
-                for offset, term in enumerate(sequence)
-            ]
-            phrases = np.array(steps, np.int64).reshape(-1, 2)
+            clauses, phrases = _requiring(sequences, clauses)
             allowed = self._matcher.meeting(others, allowed)
-
-        rows: list[float] = []
-        for number, clause in clauses.items():
-            rows += (
-                number, bits.get(number, clause.finds), clause.weight,
-                clause.same_word, clause.word_weight, clause.same_case, clause.case_weight,
-            )  # fmt: skip
-        table = np.array(rows, np.float64).reshape(-1, COLUMNS)
-        k = min(k, len(allowed))
-        pages, scores = top_k(table, phrases, allowed, k, plan.scale, *self._arrays)
+        rows = b"".join([clause.row for clause in clauses])
+        pages, scores = top_k(
+            rows, phrases, allowed, min(k, len(allowed)), plan.scale, *self._arrays
+        )
         return pages.tolist(), scores.tolist()
 
-    def _split(self, conditions: list[Node]) -> tuple[list[list[Term]], list[Node]]:
+    def _split(self, conditions: Sequence[Node]) -> tuple[list[list[Term]], list[Node]]:
         """The required words and phrases that the kernel can check, and all other conditions."""
         sequences: list[list[Term]] = []
         others: list[Node] = []
@@ -78,3 +62,21 @@ class PrunedScorer(PlainScorer):
             else:
                 others.append(node)
         return sequences, others
+
+
+def _requiring(sequences: list[list[Term]], clauses: list[Clause]) -> tuple[list[Clause], Array]:
+    """The clauses with a bit for each required term, and the phrases as the kernel takes them."""
+    clauses, places = list(clauses), {clause.term.number: at for at, clause in enumerate(clauses)}
+    required = {term.number: term for sequence in sequences for term in sequence}
+    for bit, (number, term) in enumerate(required.items()):
+        if number not in places:
+            places[number] = len(clauses)
+            clauses.append(Clause(term, 0.0))
+        clauses[places[number]] = replace(clauses[places[number]], needs=FINDS | 2 << bit)
+    steps = [
+        (places[term.number], offset)
+        for sequence in sequences
+        if len(sequence) > 1
+        for offset, term in enumerate(sequence)
+    ]
+    return clauses, np.array(steps, np.int64) if steps else _NO_PHRASES

@@ -18,16 +18,17 @@ FIRST_TRIES = 2
 
 @compiled
 def top_k(
-    clauses: Any, phrases: Any, allowed: Any, k: int, scale: float,
+    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float,
     term_runs: Any, run_ranges: Any, run_peaks: Any, run_postings: Any, run_positions: Any,
     postings: Any, positions: Any, range_offsets: Any, boost: Any,
 ) -> tuple[Any, Any]:  # fmt: skip
     """A hit has the BITS of all clauses. `phrases` has rows of (clause, offset in its phrase)."""
+    clauses = np.frombuffer(rows, np.float64).reshape(len(rows) // (8 * COLUMNS), COLUMNS)
     count = len(range_offsets) - 1
     bounds, ranges, needed = np.zeros(count), np.zeros(count, np.int64), 1
     for clause in clauses:
         term, bits = int(clause[TERM]), int(clause[BITS])
-        most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT]) * SLACK
+        most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT], 0.0) * SLACK
         needed |= bits
         for run in range(U64(term_runs[term]), U64(term_runs[term + 1])):
             bounds[run_ranges[run]] += most * run_peaks[run]
@@ -42,7 +43,7 @@ def top_k(
     scores, pages, found = np.empty(k), np.empty(k, np.int64), 0
     sums, have = np.zeros(256), np.zeros(256, np.int64)
     cursors = np.zeros(2 * len(clauses) + 2 * len(phrases), np.int64)
-    threshold, ordered, tried = -1.0, False, 0
+    threshold, ordered, tried = -np.inf, False, 0
     while waiting:
         if not ordered:
             # A heap of all ranges costs more than scoring a few: get a threshold to thin them.
@@ -102,7 +103,7 @@ def top_k(
             else:
                 scores[0], pages[0] = score, page
                 _sink(scores, pages, 0, k)
-            threshold = scores[0] if found == k else -1.0
+            threshold = scores[0] if found == k else -np.inf
 
     for parent in range(found // 2 - 1, -1, -1):
         _sink(scores, pages, parent, found)
@@ -136,12 +137,13 @@ def _order(bounds: Any, ranges: Any, waiting: int, threshold: float, fully: bool
 def _sink(keys: Any, items: Any, at: int, size: int) -> None:
     """Restore a heap whose top is the lowest key and, of equal keys, the highest item."""
     key, item = keys[at], items[at]
-    while (child := 2 * at + 1) < size:
-        if child + 1 < size:
-            child += _is_lower(keys[child + 1], items[child + 1], keys[child], items[child])
+    while 2 * at + 1 < size:
+        left, right = 2 * at + 1, min(2 * at + 2, size - 1)
+        child = left + _is_lower(keys[right], items[right], keys[left], items[left])
         if not _is_lower(keys[child], items[child], key, item):
             break
-        keys[at], items[at], at = keys[child], items[child], child
+        keys[at], items[at] = keys[child], items[child]
+        at = child
     keys[at], items[at] = key, item
 
 

@@ -1,0 +1,1 @@
+"""orbseek beside its peers. Run `./dev python -m benchmarks --help`, on an idle machine."""

@@ -1,0 +1,32 @@
+import argparse
+from importlib import import_module
+
+from benchmarks.setup import install_peers
+
+SUITES = {
+    "crawl": "against a stock Scrapy CrawlSpider, and the pages that wget reaches",
+    "run": "from URL to searchable, against wget2 and an indexer",
+    "query": "warm queries through the Python API",
+    "start": "one-shot commands, and the first run's compiling",
+}
+
+parser = argparse.ArgumentParser(
+    prog="python -m benchmarks",
+    description="Runs orbseek and its peers in turn, and prints medians and ratios.",
+    epilog="\n".join(f"{name:11}{meaning}" for name, meaning in SUITES.items()),
+    formatter_class=argparse.RawDescriptionHelpFormatter,
+)
+parser.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
+parser.add_argument(
+    "--on", nargs="+", metavar="NAME", help="sites or corpora; each suite has its own default"
+)
+parser.add_argument("--rounds", type=int, default=3, help="runs of each side (default: 3)")
+parser.add_argument("--seed", type=int, default=0, help="for sampling queries")
+options = parser.parse_args()
+if unknown := set(options.suites) - set(SUITES):
+    parser.error(f"no such suite: {', '.join(unknown)}")
+
+install_peers()
+for suite in options.suites or SUITES:
+    print(f"\n## {suite}: {SUITES[suite]}", flush=True)
+    import_module(f"benchmarks.{suite}").main(options)

@@ -1,0 +1,59 @@
+"""`orbseek run` against mirroring with wget2 and indexing the mirror."""
+
+import json
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.crawl import wget_pages
+from benchmarks.measure import compare, in_turn, require, timed
+from benchmarks.setup import ORBSEEK, Site, served
+
+QUIET_FOR = 4.0  # seconds
+
+
+def main(options) -> None:
+    for site in served(options.on or ["java", "cpp"]):
+        pages, memory = len(wget_pages(site)), []
+        sides = {
+            "orbseek": partial(ours, site, pages, memory),
+            "wget2 + omindex": partial(omindex, site, pages),
+        }
+        compare(f"{site.name}, {pages:,} pages", in_turn(sides, options.rounds))
+        print(f"{'':34}orbseek's anonymous memory peaked at {max(memory):.0f} MB")
+
+
+def ours(site: Site, pages: int, memory: list[float], scratch: Path) -> float:
+    run = timed(ORBSEEK, "run", site.url, "--data", scratch, "--json")
+    require(json.loads(run.output)["build"]["documents"] >= pages, "orbseek skipped pages")
+    memory.append(run.megabytes)
+    return run.seconds
+
+
+def omindex(site: Site, pages: int, scratch: Path) -> float:
+    seconds = mirror(site, pages, scratch / "site")
+    only_html = "--mime-type=*:ignore", "--mime-type=html:text/html"
+    return (
+        seconds
+        + timed(
+            "omindex", "--db", scratch / "db", "--url", "/", *only_html, scratch / "site"
+        ).seconds
+    )
+
+
+def mirror(site: Site, pages: int, folder: Path) -> float:
+    """Seconds until wget2 had its last page: it sometimes hangs after that."""
+    started = time.time()
+    command = ["wget2", "-q", "-r", "-l", "0", "-np", "-nH", "-P", folder, site.url]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as wget2:
+        arrivals, earlier = [], None
+        while wget2.poll() is None and len(arrivals) != earlier:
+            try:
+                wget2.wait(QUIET_FOR)
+            except subprocess.TimeoutExpired:
+                earlier, arrivals = len(arrivals), list(folder.rglob("*.html"))
+        wget2.kill()
+    arrivals = [path.stat().st_ctime for path in folder.rglob("*.html")]
+    require(len(arrivals) >= 0.99 * pages, f"wget2 fetched {len(arrivals)} of {pages} pages")
+    return max(arrivals) - started

@@ -1,0 +1,125 @@
+import random
+
+import numpy as np
+import pytest
+
+from indexer import spool
+from indexer.invert import merging
+from indexer.survey import templates
+from tests.corpus import SITE, found, html, index_of, text
+
+WORDS = [
+    f"{a}{b}" for a in ("pool", "Cache", "os.", "the ", "é") for b in ("x", "Size", "s", "_id")
+]
+
+
+def site(pages=40):
+    chance = random.Random(0)
+    return [
+        html(
+            f"/{n}",
+            f"<div>Acme menu</div><h2 id=s{n}>{chance.choice(WORDS)}</h2>"
+            f"<p>{' '.join(chance.choices(WORDS, k=chance.randrange(200)))} "
+            f"<a href={chance.randrange(pages)}>{chance.choice(WORDS)}</a>",
+        )
+        for n in range(pages)
+    ]
+
+
+def answers(index):
+    queries = [*WORDS, '"poolx pools"', "Acme"]
+    return [
+        [(hit.id, hit.score, hit.snippet) for hit in index.search(query, 50)] for query in queries
+    ]
+
+
+@pytest.mark.parametrize(("shard_bytes", "workers"), [(1, 1), (3000, 4)])
+def test_results_do_not_depend_on_shards_workers_or_memory(shard_bytes, workers, monkeypatch):
+    expected = answers(index_of(site()))
+    assert sum(map(len, expected)) > 300
+    monkeypatch.setattr(spool, "IN_MEMORY", 1000)
+    monkeypatch.setattr(spool, "FILE_SIZE", 50_000)
+    monkeypatch.setattr(merging, "BYTES_AT_ONCE", 500)
+    monkeypatch.setattr(templates, "VOTES_AT_ONCE", 10)
+    config = f"[index]\nshard_bytes = {shard_bytes}\nworkers = {workers}"
+    assert answers(index_of(site(), config)) == expected
+
+
+def test_links_are_resolved_and_counted_once():
+    links = "".join(f"<a href={href}>x</a> " for href in ("b", "b#top", "old", "a", "loop", "gone"))
+    index = index_of(
+        [
+            html("/a", links + "<a rel=nofollow href=d>x</a>"),
+            *(html(f"/{name}", name) for name in "bcd"),
+        ],
+        redirects=[("/old", "/older"), ("/older", "/c"), ("/loop", "/pool"), ("/pool", "/loop")],
+    )
+    generation = index.snapshot().generation
+    assert generation["link_offsets"].tolist() == [0, 2, 2, 2, 2]
+    assert generation["link_targets"].tolist() == [1, 2]
+    assert generation["pagerank"].sum() == pytest.approx(1)
+
+
+def test_anchor_text_finds_its_target_and_counts_once_for_each_page():
+    index = index_of(
+        [
+            html("/once", "<p>see <a href=x>zebra</a> here"),
+            html("/often", "<p>see " + "<a href=y>zebra</a> there " * 5),
+            html("/x", "one"),
+            html("/y", "two"),
+        ]
+    )
+    scores = {hit.id.removeprefix(SITE): hit.cosine for hit in index.search("zebra")}
+    assert scores["/x"] == pytest.approx(scores["/y"])
+
+
+def test_titles_and_headings_outweigh_the_body():
+    filler = "<p>some other words to go with it"
+    index = index_of(
+        [
+            html("/body", "<h2>alpha</h2><p>zebra" + filler, "beta"),
+            html("/heading", "<h2>zebra</h2><p>alpha" + filler, "beta"),
+            html("/title", "<h2>alpha</h2><p>beta" + filler, "zebra"),
+        ],
+        "[index]\ncollapse_copies = false",
+    )
+    assert found(index, "zebra")[-1] == "/body"
+
+
+def test_a_shared_menu_is_no_match_and_passes_little_rank():
+    menu = "<div>Home Billing <a href=/0>Contact</a></div>"
+    pages = [html(f"/{n}", f"{menu}<p>topic{n} is treated <a href=/1>here</a>") for n in range(30)]
+    about = html("/b", f"{menu}<article><header>Quarterly</header>Billing is monthly</article>")
+    index = index_of([*pages, about])
+    assert found(index, "billing") == found(index, "quarterly") == ["/b"]
+    assert found(index, "contact") == []
+    assert "Home" not in index.search("billing")[0].snippet + index.text(SITE + "/b")
+    ranks = index.snapshot().generation["pagerank"]
+    assert ranks[1] > ranks[0]
+
+
+def test_a_template_belongs_to_its_own_site():
+    here = [html(f"/{n}", f"<p>Powered by zebras<p>topic{n}") for n in range(9)]
+    index = index_of([*here, html("http://other.test/", "<p>Powered by zebras")])
+    assert found(index, "zebras") == ["http://other.test/"]
+
+
+def test_stop_words_add_nothing_to_a_norm():
+    index = index_of(
+        [text("bare", "zebra stripes"), text("padded", "the zebra and all of its stripes")]
+    )
+    first, second = index.search("zebra")
+    assert first.score == second.score
+
+
+@pytest.mark.parametrize("body", ["", "\0", "...", "the", "a" * 1000, "x " * 70_000])
+def test_odd_pages_build(body):
+    index = index_of([text("odd", body)])
+    assert found(index, body[:1000] or "nothing") == ["odd"] * body[:1].isalpha()
+    assert np.isfinite(index.snapshot().generation["field_scales"]).all()
+
+
+def test_ids_longer_than_a_key_stay_apart():
+    ids = [SITE + "/" + "x" * 2000 + end for end in "abc"]
+    index = index_of([text(id, f"word{id[-1]}") for id in ids])
+    assert [index.text(id) for id in ids] == ["worda", "wordb", "wordc"]

@@ -1,0 +1,131 @@
+"""The prompt, in a pseudo-terminal."""
+
+import io
+import os
+import re
+import time
+from pathlib import Path
+
+import pexpect
+import pytest
+
+import orbseek
+from tests.corpus import COMMAND, SITE, html, store, text
+from tests.web import Reply, Site, page
+
+
+def terminal(*arguments, columns=100, **variables):
+    environment = (
+        os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PAGER": "cat"} | variables
+    )
+    environment.pop("COLUMNS", None)
+    child = pexpect.spawn(
+        COMMAND,
+        list(arguments),
+        env=environment,
+        dimensions=(40, columns),
+        encoding="utf-8",
+        timeout=60,
+    )
+    child.logfile_read, child.delaybeforesend = io.StringIO(), 0
+    return child
+
+
+def ask(child, keys, *expected):
+    child.expect_exact("\x1b[?2004h")  # the prompt is reading keys
+    child.send(keys + "\r")
+    for part in expected:
+        child.expect_exact(part)
+
+
+def leave(child):
+    ask(child, ":quit")
+    child.expect(pexpect.EOF)
+    assert child.wait() == 0
+    return child.logfile_read.getvalue()
+
+
+@pytest.fixture
+def indexed():
+    pages = [
+        html(
+            f"/{n}",
+            f"<h2 id=part>Part{n}</h2><p>zebra {'stripes and savannah ' * n}tail{n}",
+            f"Page{n}",
+        )
+        for n in range(5)
+    ]
+    store(
+        [*pages, text("evil\x1b[31m", "okapi \x1b[2J\x1b]0;owned\x07", "\x1b[5mblink")],
+        "orbseek-data",
+    )
+    orbseek.build()
+
+
+def test_paging_commands_and_history(indexed):
+    Path("browser").write_text('#!/bin/sh\necho "$1" > opened\n')
+    Path("browser").chmod(0o700)
+    child = terminal("search", "-k", "2", BROWSER=str(Path("browser").absolute()))
+    ask(
+        child,
+        "zebra",
+        " 1. ",
+        f"\x1b]8;;{SITE}/0#part\x1b\\",
+        "\x1b[1;33mzebra",
+        " 2. ",
+        "Enter for more",
+    )
+    ask(child, "", " 3. ", " 4. ")
+    ask(child, ":more", " 5. ")
+    ask(child, "", "no more hits")
+    ask(child, ":back", " 3. ")
+    ask(child, ":read 1", "Page0", "zebra tail0")
+    ask(child, ":why 2", "zebra", "Cosine", "Rank 2 of 5")
+    ask(child, ":open 1")
+    ask(child, ":open 99", "Give the number")
+    ask(child, ":bad 1", " 1. ", "Page1")
+    ask(child, ":good 2", " 1. ")
+    ask(child, ":like 1", " 1. ")
+    ask(child, ":help", ":quit")
+    ask(child, "savanah", "Showing hits for: savannah")
+    leave(child)
+    assert Path("opened").read_text() == f"{SITE}/0#part\n"
+
+    child = terminal("search")
+    child.expect_exact("search>")
+    child.send("sava")
+    child.expect_exact("savannah")
+    child.send("\x03")
+    child.expect_exact("\x1b[?2004h")
+    time.sleep(0.3)  # history loads in the background
+    child.send("\x1b[A\x1b[A\r")
+    child.expect_exact("Showing hits for: savannah")
+    leave(child)
+
+
+def test_a_pages_escape_sequences_never_reach_the_terminal(indexed):
+    child = terminal("search")
+    ask(child, "okapi", "blink")
+    ask(child, ":read 1", "owned")
+    shown = leave(child)
+    assert not [code for code in ("\x1b[2J", "\x1b]0;", "\x1b[5m", "\x1b[31m") if code in shown]
+
+
+def test_a_narrow_terminal_without_colour(indexed):
+    shown = terminal("search", "stripes", columns=30, NO_COLOR="1").read()
+    assert "\x1b" not in shown
+    assert "savannah" in shown
+    assert max(map(len, shown.splitlines())) <= 30
+
+
+def test_ctrl_c_in_a_run_opens_the_prompt_and_a_second_leaves():
+    with Site({"/": page("Home", "zebra", ["slow"]), "/slow": Reply(delay=60)}) as site:
+        child = terminal("run", site.url())
+        child.expect(re.compile(r"Crawling.*1 pages, .* a second, 1 queued"))
+        child.sendintr()
+        child.expect_exact("Indexed 1 page")
+        ask(child, "zebra", "Home")
+        child.expect_exact("\x1b[?2004h")
+        child.sendintr()
+        child.expect(pexpect.EOF)
+    assert "Traceback" not in child.logfile_read.getvalue()

@@ -1,0 +1,149 @@
+import math
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer.invert import postings
+from indexer.settings import IndexSettings
+from searcher.scoring.plain import PlainScorer
+from tests.corpus import CLASSIC, SITE, found, html, index_of, text
+
+WORDS = ["the", "of", "cat", "cats", "Cat", "dog", "bird", "fish", "pool_size", "size", "rare"]
+ODDS = [30, 20, 9, 4, 2, 9, 5, 3, 2, 2, 0.2]
+
+
+def random_texts(seed, pages):
+    chance = random.Random(seed)
+    lengths = [chance.choice([0, 1, 2, 2, 8, 30, 300]) for _ in range(pages)]
+    return {f"/{n:03}": chance.choices(WORDS, ODDS, k=length) for n, length in enumerate(lengths)}
+
+
+word = st.sampled_from([*WORDS, "absent"])
+phrase = st.lists(word, min_size=1, max_size=4).map(lambda words: f'"{" ".join(words)}"')
+item = st.one_of(
+    word, word, phrase, word.map("+{}".format), word.map("-{}".format), st.just("ca*"),
+    st.tuples(word, word).map(" AND ".join), st.tuples(word, phrase).map(" OR ".join),
+    st.just("inurl:1"),
+)  # fmt: skip
+
+
+@pytest.mark.parametrize(("size", "config"), [(1, None), (4, None), (256, None), (4, CLASSIC)])
+def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
+    monkeypatch.setattr(postings, "RANGE", size)
+    pages = [
+        html(path, f"<p>{' '.join(words)} <a href={len(words) % 7:03}>dog</a>")
+        for path, words in random_texts(size, 300).items()
+    ]
+    snapshot = index_of(pages, config).snapshot()
+    plain = PlainScorer(snapshot.generation, snapshot.matcher)
+    assert type(snapshot.scorer) is not PlainScorer
+
+    @settings(max_examples=300)
+    @given(st.lists(item, min_size=1, max_size=4).map(" ".join), st.sampled_from([1, 3, 10, 1000]))
+    def agree(query, k):
+        plan, _ = snapshot.plan(query)
+        assert snapshot.scorer.top(plan, k) == plain.top(plan, k)
+
+    agree()
+
+
+def test_phrases_are_found_where_the_text_has_them():
+    texts = {
+        id: [w for w in words if w.islower() and w not in ("cats", "pool_size")]
+        for id, words in random_texts(1, 200).items()
+    }
+    index = index_of([text(id, " ".join(words)) for id, words in texts.items()])
+
+    @given(st.lists(st.sampled_from(["the", "of", "cat", "dog", "rare"]), min_size=1, max_size=5))
+    def agree(words):
+        wanted = f" {' '.join(words)} "
+        expected = {id for id, own in texts.items() if wanted in f" {' '.join(own)} "}
+        assert {
+            hit.id for hit in index.snapshot().search(f'"{wanted}"', 999, correct=False)
+        } == expected
+
+    agree()
+
+
+def test_scores_follow_the_documented_formula():
+    texts = {"a": "cat cat cat dog the", "b": "cat bird", "c": "fish fish dog bird", "d": "fish"}
+    counts = {id: Counter(body.replace("the", "").split()) for id, body in texts.items()}
+    config = "[search]\nburst = 0.4\nsame_word_bonus = 0"
+    index, built = index_of([text(*page) for page in texts.items()], config), IndexSettings()
+    k, slope = built.saturation, built.slope
+    weights = {
+        id: {t: (k + 1) * tf / (tf + k) for t, tf in own.items()} for id, own in counts.items()
+    }
+    norms = {id: math.hypot(*own.values()) for id, own in weights.items()}
+    mean = sum(norms.values()) / 4
+    query = {"cat": math.log2(4 / 2) * (4 / 2) ** 0.4, "dog": math.log2(4 / 2)}
+    hits = index.search("cat dog")
+    assert [hit.id for hit in hits] == ["a", "b", "c"]
+    for hit in hits:
+        dot = sum(query[term] * weights[hit.id].get(term, 0) for term in query)
+        cosine = dot / math.hypot(*query.values()) / ((1 - slope) * mean + slope * norms[hit.id])
+        assert hit.cosine == pytest.approx(cosine, rel=1e-3)  # weights are stored in 16 bits
+        assert hit.score == pytest.approx(hit.cosine * (1 + 0.3 * 1 / 2))
+
+
+def test_classic_is_the_textbook_cosine():
+    index = index_of(
+        [text("d1", "The cats sat on the cat mat"), text("d2", "A dog sat"),
+         text("d3", "Dogs and cats running"), text("d4", "birds")],
+        CLASSIC,
+    )  # fmt: skip
+    # IDF is 1 for cat, sat and dog, and 2 for mat and run. Over (cat, sat, dog, mat, run):
+    # d1 = (2, 1, 0, 2, 0), d2 = (0, 1, 1, 0, 0), d3 = (1, 0, 1, 0, 2), query = (1, 1, 0, 0, 2).
+    hits = index.search("the cat sat, running")
+    assert [hit.id for hit in hits] == ["d3", "d1", "d2"]
+    expected = [5 / 6, 3 / (3 * 6**0.5), 1 / 12**0.5]
+    assert [hit.score for hit in hits] == pytest.approx(expected, rel=1e-6)
+    assert [hit.cosine for hit in hits] == [hit.score for hit in hits]
+    assert found(index, "the") == []
+
+
+@pytest.mark.parametrize("config", [None, CLASSIC])
+@pytest.mark.parametrize("pages", [1, 2, 3])
+def test_a_word_on_every_page_still_finds_them(pages, config):
+    index = index_of([text(str(n), "zebra " * (n + 1)) for n in range(pages)], config)
+    hits = index.search("zebra", k=10**12)
+    assert sorted(hit.id for hit in hits) == [str(n) for n in range(pages)]
+    assert all(0 <= hit.score < math.inf for hit in hits)
+
+
+def test_pagerank_orders_pages_that_match_equally():
+    fans = [
+        html(f"/fan{n}", f"<p>note{n} on <a href=b>this one</a> and some more") for n in range(3)
+    ]
+    index = index_of(
+        [html("/a", "zebra one"), html("/b", "zebra two"), *fans],
+        "[index]\nanchor_weight = 0\ntitle_repeats = 0",
+    )
+    first, second = index.search("zebra")
+    assert (first.id, first.cosine) == (SITE + "/b", pytest.approx(second.cosine))
+    assert first.pagerank > second.pagerank
+
+
+@pytest.mark.parametrize("config", [None, CLASSIC])
+def test_an_explanation_adds_up_to_the_score(config):
+    index = index_of(
+        [
+            html("/a", "<h2 id=pool>Pool size</h2><p>The pool_size of pools", "Pools"),
+            html("/b", "<p>Read about the <a href=a>pool</a> first"),
+            html("/c", "<p>Nothing of size"),
+            html("/d", "<p>Unrelated"),
+        ],
+        config,
+    )
+    for rank, hit in enumerate(index.search("pool_size"), 1):
+        explained = index.explain(hit.id, "pool_size")
+        assert sum(share.share for share in explained.shares) + explained.boost == pytest.approx(
+            hit.score
+        )
+        assert (explained.cosine, explained.rank) == (pytest.approx(hit.cosine), rank)
+    fields = {share.field for share in index.explain(SITE + "/a", "pool").shares}
+    assert fields == {"text"} if config else fields >= {"text", "headings", "fragments", "anchors"}
+    assert index.explain(SITE + "/d", "pool").rank is None
