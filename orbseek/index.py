@@ -1,6 +1,7 @@
 """An open index, which follows the live generation."""
 
 from collections.abc import Sequence
+from time import monotonic
 from typing import Self
 
 from orbseek.config import Config, Location, load
@@ -11,6 +12,9 @@ from searcher.reading.pages import readable
 from searcher.snapshot import Snapshot
 from store.generations import Generation, live_stamp
 
+# Seconds. No publish is this quick, and asking the disk would be a tenth of a query's time.
+FRESH_FOR = 0.0005
+
 
 class Index:
     """Each call answers from one generation: the one that is live when it starts."""
@@ -19,6 +23,7 @@ class Index:
         self._config, self._compiled = config, compiled
         self._live = str(config.folder.generations / "LIVE")
         self._stamp: object = None
+        self._fresh_until = 0.0
         self._snapshot: Snapshot | None = None
         self.snapshot()
 
@@ -63,7 +68,9 @@ class Index:
         return self.snapshot().speller.complete(prefix, k)
 
     def snapshot(self) -> Snapshot:
-        stamp = live_stamp(self._live)
+        if self._snapshot and monotonic() < self._fresh_until:
+            return self._snapshot
+        stamp, self._fresh_until = live_stamp(self._live), monotonic() + FRESH_FOR
         if self._snapshot is None or stamp != self._stamp:
             generation = Generation.live(self._config.folder)
             self._snapshot = Snapshot(generation, self._config.search, self._compiled)

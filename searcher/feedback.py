@@ -2,13 +2,11 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import lru_cache
 from heapq import nlargest
 from math import hypot
 from typing import NamedTuple
 
-from indexer.analysis.terms import analysed_as, is_stop
-from indexer.analysis.tokens import WORD
+from indexer.analysis.terms import STEM, analysed_as
 from indexer.analysis.weights import BODY, field_weight
 from searcher.query.analysis import Analyser
 from searcher.query.plan import Clause, Plan
@@ -37,7 +35,6 @@ class Vectors:
     ) -> None:
         self.generation, self.analyser, self.settings = generation, analyser, settings
         self._pages = pages
-        self._terms_of = lru_cache(maxsize=50_000)(self._analyse)
         self.terms: dict[int, Term] = {}
 
     def of(self, page: int) -> dict[int, float]:
@@ -46,7 +43,7 @@ class Vectors:
         words = Counter(" ".join([document.title.decode()] * 2 + content(document)).split())
         counts: Counter[int] = Counter()
         for word, count in words.most_common(WORDS_READ):
-            for term in self._terms_of(word, language):
+            for term in self._stems(word, language + STEM):
                 counts[term.number] += count
                 self.terms[term.number] = term
         k = built["settings"]["saturation"]
@@ -57,10 +54,9 @@ class Vectors:
         }
         return _unit(vector)
 
-    def _analyse(self, word: str, language: str) -> list[Term]:
-        tokens = self.analyser.tokens(word, [language])
-        terms = (term for token in tokens if token.kind == WORD for term in token.terms)
-        return [term for term in terms if not is_stop(term.spelling)]
+    def _stems(self, word: str, mark: str) -> list[Term]:
+        terms = (term for token in self.analyser.words(word) for term in token.terms)
+        return [term for term in terms if term.spelling.startswith(mark)]
 
 
 def refine(plan: Plan, good: list[int], bad: list[int], vectors: Vectors) -> Plan:

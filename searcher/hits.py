@@ -98,7 +98,11 @@ class Results(list[Hit]):
     """The hits, best first, and what the searcher should be told about them."""
 
     def __init__(
-        self, hits: Iterable[Hit], query: str, notices: list[str], suggest: Callable[[], str | None]
+        self,
+        hits: Iterable[Hit],
+        query: str,
+        notices: list[str],
+        suggest: Callable[[str], str | None],
     ) -> None:
         self += hits
         self.query, self.notices, self._suggest = query, notices, suggest
@@ -107,7 +111,7 @@ class Results(list[Hit]):
     @cached_property
     def suggestion(self) -> str | None:
         """A likelier spelling of the query."""
-        return self.corrected or self._suggest()
+        return self.corrected or self._suggest(self.query)
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -1,6 +1,5 @@
 """One generation, ready to search."""
 
-from functools import partial
 from itertools import repeat
 
 from searcher.copies import collapse
@@ -69,7 +68,7 @@ class Snapshot:
         if not hits and plan.conditions and self._looks_pasted(query):
             hits = self.hits(self.planner.for_text(query), k)
             notices = ["No page has the quoted text, so the words were searched for."] * bool(hits)
-        results = Results(hits, query, notices, partial(self.suggest, query))
+        results = Results(hits, query, notices, self.suggest)
         if not hits and correct and results.suggestion:
             corrected = self.search(results.suggestion, k, feedback, correct=False)
             if corrected:

@@ -5,12 +5,13 @@ and `=os.path.join` an identifier, which has no language.
 """
 
 from collections.abc import Callable
-from functools import cache
+from typing import Any
 
 import Stemmer
 
 from indexer.analysis.characters import fold, unaccent
 from indexer.analysis.stopwords import stop_words
+from indexer.analysis.tokens import UNACCENTED, WHOLE, WORD
 
 STEM, STOP, IDENTIFIER = ":", "!", "="
 
@@ -34,25 +35,23 @@ def analysed_as(language: str) -> str:
     return language if language in SNOWBALL else "en"
 
 
-def identifier_terms(words: list[str]) -> list[str]:
-    return [IDENTIFIER + unaccent(fold(word)) for word in words]
+class Language:
+    def __init__(self, code: str, stemmer: str) -> None:
+        self._stem: Callable[[str], str] = _stemmer(stemmer, SNOWBALL[code])
+        self._stop_words = stop_words(code)
+        self._stem_mark, self._stop_mark = code + STEM, code + STOP
 
-
-def word_terms(words: list[str], language: str, stemmer: str) -> list[str]:
-    """Each word's term. Accents go last, as many languages' endings are told by them."""
-    folded = list(map(fold, words))
-    stop, stem_mark, stop_mark = stop_words(language), language + STEM, language + STOP
-    return [
-        stop_mark + unaccent(word) if word in stop else stem_mark + unaccent(stem)
-        for word, stem in zip(folded, _stemmer(stemmer, language)(folded), strict=True)
-    ]
-
-
-def unaccented_terms(words: list[str], language: str, stemmer: str) -> list[str]:
-    """Each word's term when it is typed without accents; empty where that changes nothing."""
-    plain = word_terms([unaccent(fold(word)) for word in words], language, stemmer)
-    usual = word_terms(words, language, stemmer)
-    return ["" if term == other else term for term, other in zip(plain, usual, strict=True)]
+    def term(self, word: str, kind: int) -> str:
+        """A token's term, or nothing. Accents go last, as they tell many languages' endings."""
+        word = fold(word)
+        if kind >= WHOLE:
+            return IDENTIFIER + unaccent(word)
+        if kind == UNACCENTED:
+            plain = self.term(unaccent(word), WORD)
+            return "" if plain == self.term(word, WORD) else plain
+        if word in self._stop_words:
+            return self._stop_mark + unaccent(word)
+        return self._stem_mark + unaccent(self._stem(word))
 
 
 def stemmer_version(stemmer: str) -> str:
@@ -63,20 +62,15 @@ def stemmer_version(stemmer: str) -> str:
     return f"PyStemmer {Stemmer.version()}"
 
 
-@cache
-def _stemmer(name: str, language: str) -> Callable[[list[str]], list[str]]:
-    algorithm = SNOWBALL[language]
+def _stemmer(name: str, algorithm: str) -> Any:
     if name == "none":
-        return list
+        return str
     if name == "snowball":
-        return Stemmer.Stemmer(algorithm, maxCacheSize=0).stemWords  # type: ignore[no-any-return]
+        return Stemmer.Stemmer(algorithm, maxCacheSize=0).stemWord
 
     from nltk.stem import LancasterStemmer, PorterStemmer, SnowballStemmer
 
     if name == "nltk-snowball":
-        stem = SnowballStemmer(
-            algorithm if algorithm in SnowballStemmer.languages else "english"
-        ).stem
-    else:
-        stem = (PorterStemmer() if name == "nltk-porter" else LancasterStemmer()).stem
-    return lambda words: list(map(stem, words))
+        known = algorithm in SnowballStemmer.languages
+        return SnowballStemmer(algorithm if known else "english").stem
+    return (PorterStemmer() if name == "nltk-porter" else LancasterStemmer()).stem

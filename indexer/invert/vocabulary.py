@@ -1,18 +1,12 @@
 """All the words of a build and their terms. Each distinct word is analysed once."""
 
+from itertools import repeat
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from indexer.analysis.terms import (
-    IDENTIFIER,
-    STEM,
-    analysed_as,
-    identifier_terms,
-    unaccented_terms,
-    word_terms,
-)
+from indexer.analysis.terms import IDENTIFIER, STEM, Language, analysed_as
 from indexer.analysis.tokens import GAP, PART, TAIL, UNACCENTED, WHOLE, WORD
 from indexer.invert.words import Words
 from indexer.strings.spans import Spans
@@ -35,11 +29,11 @@ class Lexicon(NamedTuple):
 
 class Vocabulary:
     def __init__(self, languages: list[str], stemmer: str) -> None:
-        self._stemmer = stemmer
-        self._languages = sorted(set(map(analysed_as, languages)))
+        codes = sorted(set(map(analysed_as, languages)))
+        self._languages = [Language(code, stemmer) for code in codes]
         self.tags = np.zeros((len(languages), TAIL + 1), np.uint16)
         for row, language in zip(self.tags, languages, strict=True):
-            tag = FIRST_LANGUAGE + 2 * self._languages.index(analysed_as(language))
+            tag = FIRST_LANGUAGE + 2 * codes.index(analysed_as(language))
             row[[WORD, PART, UNACCENTED, GAP, WHOLE, TAIL]] = (
                 tag, tag, tag + 1, NO_TERM, IDENTIFIERS, IDENTIFIERS,
             )  # fmt: skip
@@ -113,8 +107,6 @@ class Vocabulary:
         writer.append("bucket_offsets", compact(offsets(np.bincount(buckets, minlength=room))))
 
     def _analyse(self, words: list[str], tag: int) -> list[str]:
-        if tag == IDENTIFIERS:
-            return identifier_terms(words)
-        language, unaccented = divmod(tag - FIRST_LANGUAGE, 2)
-        analyse = unaccented_terms if unaccented else word_terms
-        return analyse(words, self._languages[language], self._stemmer)
+        language, unaccented = divmod(max(tag - FIRST_LANGUAGE, 0), 2)
+        kind = WHOLE if tag == IDENTIFIERS else UNACCENTED if unaccented else WORD
+        return list(map(self._languages[language].term, words, repeat(kind)))

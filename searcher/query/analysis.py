@@ -1,12 +1,13 @@
 """Finds the terms of query text, with the analysis that the pages had."""
 
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import starmap
 from math import log2
-from typing import NamedTuple
 
 from indexer.analysis.characters import fold
-from indexer.analysis.terms import analysed_as, identifier_terms, unaccented_terms, word_terms
-from indexer.analysis.tokens import PART, UNACCENTED, WORD, tokens
+from indexer.analysis.terms import Language, analysed_as
+from indexer.analysis.tokens import WHOLE, WORD, tokens
 from searcher.reading.terms import Term, Terms
 from store.generations import Generation
 from store.layout import LAST_FORM
@@ -14,7 +15,8 @@ from store.layout import LAST_FORM
 REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a small index
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
     text: str
     kind: int
     terms: list[Term]  # at most one for each language of the index; a page has only its own
@@ -23,35 +25,33 @@ class Token(NamedTuple):
 
 class Analyser:
     def __init__(self, generation: Generation, terms: Terms) -> None:
-        built = generation.manifest
-        self._tokenizer, self._stemmer = (
-            built["settings"]["tokenizer"],
-            built["settings"]["stemmer"],
+        settings = generation.manifest["settings"]
+        self._tokenizer, self._terms, self._pages = (
+            settings["tokenizer"],
+            terms,
+            generation.documents,
         )
-        self._languages = sorted(set(map(analysed_as, built["languages"])))
-        self._terms, self._pages = terms, generation.documents
-        self._chunk_words = lru_cache(REMEMBERED_WORDS)(self._words_of)
+        codes = sorted(set(map(analysed_as, generation.manifest["languages"])))
+        self._languages = [Language(code, settings["stemmer"]) for code in codes]
+        self.chunk_tokens = lru_cache(REMEMBERED_WORDS)(self._analyse)
 
-    def tokens(self, text: str, languages: list[str] | None = None) -> list[Token]:
-        return [self.token(*token, languages) for token in tokens(text, self._tokenizer)]
+    def tokens(self, text: str) -> list[Token]:
+        return [token for chunk in text.split() for token in self.chunk_tokens(chunk)]
 
     def words(self, text: str) -> list[Token]:
         """The tokens that a phrase is made of."""
-        return [word for chunk in text.split() for word in self._chunk_words(chunk)]
+        return [token for token in self.tokens(text) if token.kind == WORD]
 
-    def _words_of(self, chunk: str) -> list[Token]:
-        return [token for token in self.tokens(chunk) if token.kind == WORD]
+    def token(self, text: str, kind: int) -> Token:
+        found, pages = [], 0
+        for language in self._languages[:1] if kind >= WHOLE else self._languages:
+            if term := self._terms.find(language.term(text, kind)):
+                found.append(term)
+                pages += term.pages
+        return Token(text, kind, found, self.idf(pages))
 
-    def token(self, text: str, kind: int, languages: list[str] | None = None) -> Token:
-        if kind > UNACCENTED:
-            spellings = identifier_terms([text])
-        else:
-            analyse = word_terms if kind <= PART else unaccented_terms
-            spellings = [
-                analyse([text], code, self._stemmer)[0] for code in languages or self._languages
-            ]
-        found = [term for spelling in spellings if (term := self._terms.find(spelling))]
-        return Token(text, kind, found, self.idf(sum([term.pages for term in found])))
+    def _analyse(self, chunk: str) -> list[Token]:
+        return [*starmap(self.token, tokens(chunk, self._tokenizer))]
 
     def idf(self, pages: int) -> float:
         return log2(self._pages / pages) if pages else 0.0

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from math import hypot
 
@@ -105,16 +105,19 @@ class Planner:
 
     def _analyse(self, shape: int, chunk: str) -> list[Clause]:
         """The clauses of what stands between two spaces."""
-        tokens = self._analyser.tokens(chunk)
+        clauses, tokens = [], self._analyser.chunk_tokens(chunk)
         if shape == ONE_WORD and len(tokens) == 1:  # it may well be the end of a dotted name
-            tokens.append(self._analyser.token(tokens[0].text, TAIL)._replace(idf=tokens[0].idf))
-        return [clause for token in tokens for clause in self._weigh(token, shape)]
+            tail = self._analyser.token(tokens[0].text, TAIL)
+            tokens = [*tokens, replace(tail, idf=tokens[0].idf)]
+        for token in tokens:
+            clauses += self._weigh(token, shape)
+        return clauses
 
     def _weigh(self, token: Token, shape: int) -> list[Clause]:
-        settings, (text, kind, terms, idf) = self._settings, token
+        settings, text, kind, terms = self._settings, token.text, token.kind, token.terms
         if not terms or (kind == PART and len(text) == 1):
             return []
-        idf, occurrences, pages = max(idf, settings.least_idf), 0.0, 0
+        idf, occurrences, pages = max(token.idf, settings.least_idf), 0.0, 0
         for term in terms:
             occurrences, pages = occurrences + term.occurrences, pages + term.pages
         size = self._kind_weights[kind] * idf * max(occurrences / pages, 1) ** settings.burst

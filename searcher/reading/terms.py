@@ -1,6 +1,6 @@
 """The vocabulary of a generation."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
@@ -9,7 +9,8 @@ from store.generations import Generation
 from store.layout import Array
 
 
-class Term(NamedTuple):
+@dataclass(slots=True)
+class Term:
     number: int
     spelling: str
     words: list[str]  # as pages write it, commonest first

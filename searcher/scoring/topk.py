@@ -14,6 +14,7 @@ from store.compiled import I64, U64, compiled, inlined
 TERM, BITS, WEIGHT, SAME_WORD, WORD_WEIGHT, SAME_CASE, CASE_WEIGHT, COLUMNS = range(8)
 SLACK = 1 + 1e-6  # peaks are rounded to 32 bits
 FIRST_TRIES = 2
+LONGEST_RANGE = 256
 
 
 @compiled
@@ -25,7 +26,11 @@ def top_k(
     """A hit has the BITS of all clauses. `phrases` has rows of (clause, offset in its phrase)."""
     clauses = np.frombuffer(rows, np.float64).reshape(len(rows) // (8 * COLUMNS), COLUMNS)
     count = len(range_offsets) - 1
-    bounds, ranges, needed = np.zeros(count), np.zeros(count, np.int64), 1
+    # One allocation for all: on a small index, allocating is much of the work.
+    floats = np.zeros(2 * (count + LONGEST_RANGE + len(clauses) + len(phrases)))
+    bounds, sums, whole = floats[:count], floats[count:], floats[count + LONGEST_RANGE :].view(I64)
+    ranges, have, cursors = whole[:count], whole[count:], whole[count + LONGEST_RANGE :]
+    needed = 1
     for clause in clauses:
         term, bits = int(clause[TERM]), int(clause[BITS])
         most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT], 0.0) * SLACK
@@ -41,8 +46,6 @@ def top_k(
         bounds[waiting], ranges[waiting] = -bound, candidate
         waiting += complete
     scores, pages, found = np.empty(k), np.empty(k, np.int64), 0
-    sums, have = np.zeros(256), np.zeros(256, np.int64)
-    cursors = np.zeros(2 * len(clauses) + 2 * len(phrases), np.int64)
     threshold, ordered, tried = -np.inf, False, 0
     while waiting:
         if not ordered:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from indexer.analysis import tokens as t
 from indexer.analysis.stopwords import stop_words
-from indexer.analysis.terms import word_terms
+from indexer.analysis.terms import Language
 from indexer.invert.words import _tokenize
 
 
@@ -71,7 +71,10 @@ def test_a_query_is_cut_as_the_compiled_tokenizer_cuts_a_page(text):
      ("nltk-lancaster", "gen"), ("none", "generally")],
 )  # fmt: skip
 def test_stemmers(stemmer, stem):
-    assert word_terms(["Generally", "The"], "en", stemmer) == [f"en:{stem}", "en!the"]
+    assert [Language("en", stemmer).term(word, t.WORD) for word in ("Generally", "The")] == [
+        f"en:{stem}",
+        "en!the",
+    ]
 
 
 def test_stop_words_leave_words_that_mean_something():

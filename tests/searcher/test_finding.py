@@ -159,7 +159,8 @@ def test_a_hit_leads_to_its_best_section():
     body = (
         "<h1 id=top>Guide</h1><p>This mentions a pool once."
         "<h2 id=setup>Setup</h2><p>Install it."
-        f"<h2>Tuning</h2><h3 id='pool size'>Limits</h3><p>{prose(1, 99)} Raise the Pool timeouts now. {prose(2, 99)}"
+        f"<h2>Tuning</h2><h3 id='pool size'>Limits</h3><p>{prose(1, 99)} "
+        f"Raise the Pool timeouts now. {prose(2, 99)}"
     )
     index = index_of([html("/guide", body, "Guide"), html("/other", "other")])
     (hit,) = index.search("pool timeout")
