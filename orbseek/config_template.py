@@ -22,11 +22,15 @@ def template(data: str | None) -> str:
     lines = [_TOP.format(data=f"data = {toml(data)}" if data else '# data = "orbseek-data"')]
     for name, section in SECTIONS.items():
         lines.append(f"\n[{name}]\n")
-        for setting in fields(section):
-            choices = ", ".join(setting.metadata["choices"])
+        # Tables come last, as each would take in the keys after it.
+        for setting in sorted(fields(section), key=lambda one: bool(one.metadata["each"])):
+            choices = ", ".join(setting.metadata.get("choices", ()))
             help = setting.metadata["help"] + f" One of: {choices}." * bool(choices)
             lines += textwrap.wrap(help, 100, initial_indent="## ", subsequent_indent="## ")
-            lines.append(f"# {setting.name} = {toml(setting.default)}\n")
+            if setting.metadata["each"]:
+                lines.append(textwrap.indent(setting.metadata["example"], "##   ") + "\n")
+            else:
+                lines.append(f"# {setting.name} = {toml(setting.default)}\n")
     return "\n".join(lines)
 
 

@@ -14,7 +14,13 @@ def setting(
     least: float | None = None,
     most: float | None = None,
     choices: Sequence[str] = (),
+    path: bool = False,  # relative to the config file
 ) -> T:
     """A dataclass field that the config loader checks and `orbseek init` documents."""
-    limits = {"least": least, "most": most, "choices": choices}
+    limits = {"least": least, "most": most, "choices": choices, "path": path, "each": None}
     return field(default=default, metadata={"help": help, **limits})
+
+
+def table(each: type[T], help: str, example: str) -> dict[str, T]:
+    """A field that maps names of the user's choosing to text, or to dataclasses of settings."""
+    return field(default_factory=dict, metadata={"help": help, "each": each, "example": example})
