@@ -39,6 +39,10 @@ class IndexSettings:
     norm_cap: float = setting(
         float("inf"), "No page counts as longer than this many average ones.", least=1
     )
+    least_count: int = setting(
+        0, "Terms that occur less often than this in all pages carry no weight.", least=0
+    )
+    most_count: int = setting(0, "Nor do those that occur more often. 0 is no limit.", least=0)
     idf_in_pages: bool = setting(False, "Weight pages' vectors by IDF, as well as the query's.")
     title_repeats: float = setting(
         2.0, "How many times the title counts as part of the text.", least=0, most=100

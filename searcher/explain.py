@@ -38,8 +38,11 @@ class Explanation:
 
 def explain(snapshot: Snapshot, id: str, query: str) -> Explanation:
     page, pages, (plan, _) = snapshot.page(id), snapshot.pages, snapshot.plan(query)
+    by_term: dict[int, list[Clause]] = {}
+    for clause in plan.clauses:
+        by_term.setdefault(clause.term.number, []).append(clause)
     shares = [
-        share for clause in plan.clauses for share in _shares(snapshot, clause, page, plan.scale)
+        share for own in by_term.values() for share in _shares(snapshot, own, page, plan.scale)
     ]
     cosine = sum(share.share for share in shares)
     score = cosine * pages.boost(page)
@@ -56,13 +59,14 @@ def explain(snapshot: Snapshot, id: str, query: str) -> Explanation:
     )  # fmt: skip
 
 
-def _shares(snapshot: Snapshot, clause: Clause, page: int, scale: float) -> list[Share]:
-    generation, term = snapshot.generation, clause.term
+def _shares(snapshot: Snapshot, clauses: list[Clause], page: int, scale: float) -> list[Share]:
+    generation, term = snapshot.generation, clauses[0].term
     pages, postings = postings_of(generation, term.number)
     posting = postings[pages == page]
     if not len(posting):
         return []
-    total = scale * (factors(clause, posting["forms"]) * posting["weight"]).item()
+    factor = sum(factors(clause, posting["forms"]).item() for clause in clauses)
+    total = scale * factor * posting["weight"].item()
     counts, built = field_counts(generation, term.number, page), generation.manifest["settings"]
     formula = built["title_repeats"], built["saturation"], built["field_saturation"]
     weights = [field_weight(counts, field, *formula) for field in Field]

@@ -54,11 +54,16 @@ class Snapshot:
             self.scorer = PrunedScorer(generation, self.matcher, self.analyser)
 
     def search(
-        self, query: str, k: int = 10, feedback: Feedback | None = None, correct: bool = True
+        self,
+        query: str,
+        k: int = 10,
+        feedback: Feedback | None = None,
+        correct: bool = True,
+        operators: bool = True,
     ) -> Results:
         if k < 1:
             raise SettingsError(f"The number of hits must be at least 1, not {k}.")
-        plan, notices = self.plan(query)
+        plan, notices = self.plan(query, operators)
         if feedback:
             best = [hit.page for hit in self.hits(plan, ASSUMED_GOOD)] * feedback.automatic
             good = list(map(self.page, feedback.good + feedback.like))
@@ -70,19 +75,19 @@ class Snapshot:
             notices = ["No page has the quoted text, so the words were searched for."] * bool(hits)
         results = Results(hits, query, notices, self.suggest)
         if not hits and correct and results.suggestion:
-            corrected = self.search(results.suggestion, k, feedback, correct=False)
+            corrected = self.search(results.suggestion, k, feedback, False, operators)
             if corrected:
                 corrected.query, corrected.corrected = query, results.suggestion
                 return corrected
         return results
 
-    def plan(self, query: str) -> tuple[Plan, list[str]]:
+    def plan(self, query: str, operators: bool = True) -> tuple[Plan, list[str]]:
         """A query's plan, and what to tell the searcher of how it was read."""
         if len(query) > LONGEST_QUERY:
             raise SettingsError(
                 f"The query has {len(query):,} characters; shorten it to {LONGEST_QUERY:,}."
             )
-        if not MAY_HAVE_OPERATORS.search(query):
+        if not (operators and MAY_HAVE_OPERATORS.search(query)):
             return self.planner.for_text(query), []
         tree = self._parse(query)
         excluded = ", ".join(spell(node.item) for node in exclusions(tree))

@@ -6,6 +6,8 @@ items: item i runs from entry i to entry i + 1.
 By page
   ids, id_offsets          each page's id, in UTF-8
   urls, url_offsets        its URL, or else its id; left out where no page has a URL of its own
+  id_hashes, page_hashes   64-bit hashes of its id and of its whole document, to compare builds by
+  sites                    its origin, as an index into the manifest's "sites"; "" if it has none
   web_pages                whether it came as HTML
   text_offsets             its packed Document, less the links, in the stream of stored text
   languages                its language, as an index into the manifest's "languages"

@@ -15,3 +15,8 @@ def field_weight(counts: Any, field: int, title_repeats: float, k: float, field_
     else:
         k = field_k
     return count * (1 + 1 / k) / (1 + count / k)  # (k + 1) tf / (tf + k), or tf if k is infinite
+
+
+def is_significant(count: Any, least: int, most: int) -> Any:
+    """Whether a term that occurs so often is within Luhn's cut-offs."""
+    return (count >= least) & ((count <= most) | (most == 0))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from indexer.analysis.weights import BODY, field_weight
+from indexer.analysis.weights import BODY, field_weight, is_significant
 from indexer.invert.vocabulary import Lexicon
 from indexer.invert.words import Stream
 from indexer.settings import IndexSettings
@@ -49,8 +49,11 @@ def weigh(streams: list[Stream], lexicons: list[Lexicon], terms: int, shop: Work
         return np.concatenate(norms), pages, counts
 
     norms, pages, counts = measure_all(np.ones(terms))
-    if settings.idf_in_pages:
-        norms, _, _ = measure_all(np.log2(len(norms) / pages))
+    if settings.idf_in_pages or settings.least_count or settings.most_count:
+        kept = is_significant(counts, settings.least_count, settings.most_count)
+        norms, _, _ = measure_all(
+            kept * (np.log2(len(norms) / pages) if settings.idf_in_pages else 1)
+        )
     scales = _scales(norms, settings)
 
     ceilings = np.where(np.arange(FIELDS) == BODY, formula.k, formula.field_k) + 1

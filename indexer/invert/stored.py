@@ -5,9 +5,11 @@ import zstandard
 
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
+from indexer.strings.table import hashes
 from indexer.survey import Survey
 from indexer.survey.blocks import Blocks
 from indexer.workshop import Workshop
+from store.documents import HEADER
 from store.generations import GenerationWriter
 from store.layout import Array, compact, offsets
 
@@ -19,10 +21,17 @@ def write_pages(survey: Survey, writer: GenerationWriter, shop: Workshop) -> Non
     _write_strings("id", [shard.column("id") for shard in survey.shards], writer)
     if any(shard.column("url").lengths.any() for shard in survey.shards):
         _write_strings("url", [shard.urls() for shard in survey.shards], writer)
+    writer.append("sites", survey.sites.numbers)
+    text_bytes = sum(int(shard.column("text").lengths.sum()) for shard in survey.shards)
+    writer.facts.update(sites=survey.sites.names, text_bytes=text_bytes)
     texts, frames, packed = [], [], []
     compressed = shop.map(_compress, survey.shards, survey.blocks)
     for shard, (data, frame_sizes, packed_sizes) in zip(survey.shards, compressed, strict=True):
         writer.append("frames", data)
+        writer.append("id_hashes", hashes(shard.column("id")))
+        writer.append(
+            "page_hashes", hashes(Spans(shard.data, shard.edges[0] - HEADER.size, shard.edges[-1]))
+        )
         writer.append("web_pages", shard.column("roles").lengths > 0)
         texts.append(shard.without_links().lengths)
         frames.append(frame_sizes)

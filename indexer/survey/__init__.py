@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.shard import Shard, shards
+from indexer.strings.spans import Spans
 from indexer.survey.blocks import Blocks, blocks_of
 from indexer.survey.languages import languages_of
 from indexer.survey.links import Anchors, Directory, Graph, links_of
@@ -23,12 +24,18 @@ class Survey(NamedTuple):
     blocks: list[Blocks]  # of each shard, with the template flagged
     anchors: list[Anchors]  # of the links from each shard
     graph: Graph
+    directory: Directory
     language_names: list[str]
     languages: Array  # each page's, as an index into the names
 
     @property
     def pages(self) -> int:
         return len(self.languages)
+
+    def find(self, id: str) -> int | None:
+        """The page that an id names or redirects to, in a collection that has links."""
+        page = int(self.directory.find(Spans.of([id.encode(errors="ignore")]))[0])
+        return page if page >= 0 else None
 
 
 def survey(
@@ -59,5 +66,11 @@ def survey(
     )
     anchors = [found.anchors for found in links]
     return Survey(
-        read, sites, blocks, anchors, graph, *languages_of(read, sites, settings.language)
+        read,
+        sites,
+        blocks,
+        anchors,
+        graph,
+        directory,
+        *languages_of(read, sites, settings.language),
     )

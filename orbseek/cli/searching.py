@@ -39,12 +39,12 @@ class QueryCommand(click.Command):
 
 @click.command(cls=QueryCommand)
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
-@click.option("-k", type=click.IntRange(1), default=10, metavar="N", help="How many hits: 10.")
+@click.option("-k", type=click.IntRange(1), metavar="N", help="How many hits: 10, or what fits.")
 @click.option("--feedback", is_flag=True, help="Widen the query with the words of its best hits.")
 @where
 @json_option
 def search(
-    words: tuple[str, ...], k: int, feedback: bool, json: bool, **where: Unpack[Where]
+    words: tuple[str, ...], k: int | None, feedback: bool, json: bool, **where: Unpack[Where]
 ) -> None:
     """Search the index.
 
@@ -54,7 +54,7 @@ def search(
     from orbseek.index import Index
 
     index = Index(load(**where), compiled=not words)
-    ask = partial(index.search, k=k, feedback=feedback)
+    ask = partial(index.search, k=k or 10, feedback=feedback)
     if words:
         _answer([ask(" ".join(map(str.strip, words)))], json)
     elif sys.stdin.isatty() and sys.stdout.isatty() and not json:

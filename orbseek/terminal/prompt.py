@@ -2,6 +2,7 @@
 
 import pydoc
 import re
+import shutil
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
@@ -17,8 +18,9 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from orbseek.index import Index
 from orbseek.terminal.hits import show_explanation, show_hits, show_notices
 from orbseek.terminal.reports import counted, notice
-from orbseek.terminal.style import DIM, styled, wrapped
+from orbseek.terminal.style import DIM, WIDEST, styled, wrapped
 from searcher.hits import Hit, Results
+from searcher.passages import LENGTH
 from store.errors import OrbseekError, SettingsError
 from store.text import printable
 
@@ -41,8 +43,12 @@ SYNTAX = (
 
 
 class Prompt:
-    def __init__(self, index: Index, k: int = 10, feedback: bool = False) -> None:
-        self._index, self._page_size, self._feedback = index, k, feedback
+    def __init__(self, index: Index, k: int | None = None, feedback: bool = False) -> None:
+        self._index, self._feedback = index, feedback
+        # By default as many hits as fit, so that the best does not scroll out of sight.
+        columns, lines = shutil.get_terminal_size()
+        hit_lines = 5 + LENGTH // min(max(columns, 20), WIDEST)
+        self._page_size = k or min(max((lines - 4) // hit_lines, 2), 10)
         self._query, self._first = "", 0
         self._marks: dict[str, bool] = {}  # by id: whether it is good
         self._hits: list[Hit] = []
@@ -117,7 +123,7 @@ class Prompt:
         self._ask, self._hits, self._query = ask, results, results.corrected or self._query
         if results:
             self._show(0)
-        show_notices(results)  # last, as the top of a page of hits scrolls out of sight
+        show_notices(results)  # last, where the eye is
 
     def _show(self, first: int) -> None:
         end = first + self._page_size

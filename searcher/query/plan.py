@@ -9,6 +9,7 @@ from math import hypot
 from indexer.analysis.stopwords import ARTICLES
 from indexer.analysis.terms import is_stop
 from indexer.analysis.tokens import PART, TAIL, UNACCENTED, WHOLE, WORD
+from indexer.analysis.weights import is_significant
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser, Token, form_bits
 from searcher.query.syntax import Group, Node, Not, Phrase, Prefix, Text, is_loose, ranking_leaves
 from searcher.reading.terms import Term
@@ -58,7 +59,9 @@ class Planner:
     ) -> None:
         self._analyser, self._words, self._settings = analyser, words, settings
         self._unit = generation.manifest["weight_unit"]
-        self._idf_in_pages = generation.manifest["settings"]["idf_in_pages"]
+        built = generation.manifest["settings"]
+        self._idf_in_pages = built["idf_in_pages"]
+        self._cut_offs = built["least_count"], built["most_count"]
         self._kind_weights = {
             WORD: 1.0,
             UNACCENTED: settings.part_weight,
@@ -120,6 +123,8 @@ class Planner:
         idf, occurrences, pages = max(token.idf, settings.least_idf), 0.0, 0
         for term in terms:
             occurrences, pages = occurrences + term.occurrences, pages + term.pages
+        if self._cut_offs != (0, 0) and not is_significant(occurrences, *self._cut_offs):
+            return []
         size = self._kind_weights[kind] * idf * max(occurrences / pages, 1) ** settings.burst
         weight = size * idf if self._idf_in_pages else size
         word_weight = weight * (1 + settings.same_word_bonus)
