@@ -11,6 +11,7 @@ from ranker.graph import write_ranks
 from searcher.settings import SearchSettings
 from store import generations
 from store.errors import DataError
+from store.generations import GenerationWriter
 from store.pages import PageStore
 from store.progress import Progress, silent
 
@@ -31,15 +32,18 @@ def build(
     settings = load(data, config)
     settings.folder.require()
     with settings.folder.writing():
-        return build_locked(settings, progress)
+        started = time.perf_counter()
+        with generations.building(settings.folder) as writer:
+            assemble(settings, writer, progress)
+            name = generations.publish(settings.folder, writer)
+    facts, seconds = writer.facts, time.perf_counter() - started
+    return BuildReport(name, facts["documents"], facts["terms"], facts["links"], seconds)
 
 
-def build_locked(config: Config, progress: Progress) -> BuildReport:
-    started, folder = time.perf_counter(), config.folder
-    with (
-        generations.building(folder) as writer,
-        workshop(config.index, writer.path, progress) as shop,
-    ):
+def assemble(config: Config, writer: GenerationWriter, progress: Progress = silent) -> None:
+    """Fill a writer from the page store. Once sealed, its folder opens as a `Generation`."""
+    folder = config.folder
+    with workshop(config.index, writer.path, progress) as shop:
         with PageStore(folder) as store:
             total = store.count("documents")
             if not total:
@@ -50,7 +54,4 @@ def build_locked(config: Config, progress: Progress) -> BuildReport:
             pages = survey(store.packed_documents(), total, store.redirects(), shop)
         boost = write_ranks(*pages.graph, config.rank, writer)
         write_index(pages, boost, writer, shop)
-        writer.facts["search"] = asdict(config.search or SearchSettings())
-        name = generations.publish(folder, writer)
-    facts = writer.facts
-    return BuildReport(name, total, facts["terms"], facts["links"], time.perf_counter() - started)
+    writer.facts["search"] = asdict(config.search or SearchSettings())

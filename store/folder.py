@@ -3,16 +3,22 @@
 orbseek.lock     held by the one process that writes; marks the folder as ours
 pages/           the LMDB page store
 generations/     one numbered folder for each index, and LIVE, which names the one in use
+removals.json    the pages that the operator has banned
+history.json     the latest runs, and how they ended
 """
 
 import fcntl
 import os
 import shlex
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from store.errors import DataError, LockedError
+
+_held: set[tuple[int, int, Path]] = set()  # the process, the thread and the lock
 
 
 class DataFolder:
@@ -21,6 +27,9 @@ class DataFolder:
         self.lock = self.path / "orbseek.lock"
         self.pages = self.path / "pages"
         self.generations = self.path / "generations"
+        self.live = self.generations / "LIVE"
+        self.removals = self.path / "removals.json"
+        self.history = self.path / "history.json"
 
     def command(self, words: str) -> str:
         """An orbseek command on this folder, ready to paste."""
@@ -36,8 +45,14 @@ class DataFolder:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Create the folder if need be, and be its only writer. A dead writer's lock is free."""
+        """Create the folder if need be, and be its only writer. A dead writer's lock is free.
+
+        A thread that holds the lock may take it again."""
         self._create()
+        holder = os.getpid(), threading.get_ident(), self.lock.resolve()
+        if holder in _held:
+            yield
+            return
         with self.lock.open("a+") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -47,9 +62,13 @@ class DataFolder:
                     "Try again when it has finished."
                 ) from None
             lock.truncate(0)
-            lock.write(f"Process {os.getpid()}")
-            lock.flush()
-            yield
+            with suppress(OSError):  # a full disk must not stop the work that would free it
+                os.write(lock.fileno(), f"Process {os.getpid()}, since {now()},".encode())
+            _held.add(holder)
+            try:
+                yield
+            finally:
+                _held.remove(holder)
 
     def _create(self) -> None:
         if self.lock.exists():
@@ -69,3 +88,24 @@ class DataFolder:
                 f"{self.path} cannot be the data folder: {error.strerror}. "
                 "Give --data a folder that you can write to."
             ) from error
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Write a small file so that a reader, or a crash, sees all of it or none."""
+    aside = path.with_name(path.name + ".new")
+    aside.write_text(text, encoding="utf-8")
+    flush(aside)
+    aside.replace(path)
+    flush(path.parent)
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -15,7 +15,6 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from store.errors import DataError
-from store.folder import DataFolder
+from store.folder import DataFolder, flush, now, replace_file
 from store.layout import FORMAT, Array
 
 KEPT = 3
@@ -49,18 +48,19 @@ class GenerationWriter:
     def seal(self) -> None:
         """Flush every array to the disk, then write the manifest."""
         for name, entry in self._arrays.items():
-            _flush(self.path / name)
+            flush(self.path / name)
             entry["modified"] = (self.path / name).stat().st_mtime_ns
-        built = datetime.now(UTC).isoformat(timespec="seconds")
-        manifest = {"format": FORMAT, "built": built, **self.facts, "arrays": self._arrays}
+        manifest = {"format": FORMAT, "built": now(), **self.facts, "arrays": self._arrays}
         replace_file(self.path / "manifest.json", json.dumps(manifest, indent=1))
 
 
 class Generation:
     """One generation, memory-mapped. It keeps working after its files are deleted."""
 
-    def __init__(self, folder: DataFolder, name: str) -> None:
-        self.folder, self.name, self.path = folder, name, folder.generations / name
+    def __init__(self, folder: DataFolder, place: str | Path) -> None:
+        """`place` is a generation's name, or the path of any sealed folder."""
+        self.path = place if isinstance(place, Path) else folder.generations / place
+        self.folder, self.name = folder, self.path.name
         try:
             self.manifest: dict[str, Any] = json.loads((self.path / "manifest.json").read_bytes())
             if self.manifest["format"] > FORMAT:
@@ -118,15 +118,16 @@ class Generation:
 
 def live_name(folder: DataFolder) -> str | None:
     try:
-        return (folder.generations / "LIVE").read_text(errors="replace").strip()
+        return folder.live.read_text(errors="replace").strip()
     except (FileNotFoundError, NotADirectoryError):
         return None
 
 
-def live_stamp(live_file: str) -> tuple[int, int] | None:
-    """Changes with every publish, and is cheap enough to ask for before each query."""
+def live_stamp(folder: DataFolder) -> tuple[int, int] | None:
+    """Changes with every publish, rollback and removal, as each writes LIVE anew. It is cheap
+    enough to ask for before each query."""
     try:
-        found = os.stat(live_file)  # noqa: PTH116
+        found = os.stat(getattr(folder, "live", folder))  # noqa: PTH116
     except OSError:
         return None
     return found.st_ino, found.st_mtime_ns
@@ -160,24 +161,7 @@ def publish(folder: DataFolder, writer: GenerationWriter) -> str:
     earlier = names(folder)
     name = f"{int(earlier[-1]) + 1 if earlier else 1:06d}"
     writer.path.rename(folder.generations / name)
-    replace_file(folder.generations / "LIVE", name)
+    replace_file(folder.live, name)
     for old in earlier[: 1 - KEPT]:
         shutil.rmtree(folder.generations / old)
     return name
-
-
-def replace_file(path: Path, text: str) -> None:
-    """Write a small file so that a reader, or a crash, sees all of it or none."""
-    aside = path.with_name(path.name + ".new")
-    aside.write_text(text, encoding="utf-8")
-    _flush(aside)
-    aside.replace(path)
-    _flush(path.parent)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,5 +1,6 @@
 import json
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -59,8 +60,10 @@ def test_a_newer_format_is_refused(data):
 
 
 def test_there_is_one_writer(data):
-    with DataFolder(data).writing(), pytest.raises(LockedError, match=r"Process \d+"):
+    with DataFolder(data).writing(), ThreadPoolExecutor() as other_thread:
         orbseek.build(data)
+        with pytest.raises(LockedError, match=r"Process \d+"):
+            other_thread.submit(orbseek.build, data).result()
 
 
 def test_the_folder_is_private_and_never_someone_elses(tmp_path):
