@@ -1,0 +1,125 @@
+"""Web pages that are already on disk: HTML and text files, and WARC archives."""
+
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from crawler.importers.records import (
+    NOT_TEXT,
+    Bad,
+    Record,
+    Redirect,
+    Skipped,
+    id_fault,
+    plain,
+    retargeted,
+    targets_of,
+)
+from crawler.urls import resolve
+from store.documents import Document
+from store.textfiles import LONGEST_RECORD, is_garbled
+
+LONGEST_TITLE = 200  # characters of a text file's first line
+_NOWHERE = "http://folder.invalid/"  # what links are resolved against, where there is no base URL
+_INDEXES = ("index.html", "index.htm")
+_TOO_LONG = f"it is longer than {LONGEST_RECORD >> 20} MB"
+
+
+class Place(NamedTuple):
+    """Where a file stands. Its id is its URL, or else its path from the folder's name on."""
+
+    path: str  # within the folder
+    folder: str  # its name and a slash; empty for a file that was named alone
+    base_url: str
+
+    @property
+    def url(self) -> str:
+        path = quote(self.path, "/!$&'()*+,;=:@[]", errors="surrogateescape")
+        return resolve(self.base_url or _NOWHERE, "./" + path)
+
+    def id_of(self, url: str) -> str:
+        if self.base_url or not url.startswith(_NOWHERE):
+            return url
+        id = self.folder + unquote(url.removeprefix(_NOWHERE).partition("?")[0])
+        return "." if id_fault(id.encode()) else id
+
+
+def read_html(file: BufferedReader, place: Place) -> Iterator[Record]:
+    body = file.read(LONGEST_RECORD)
+    if file.peek(1):
+        yield Bad(0, _TOO_LONG)
+        return
+    page, id = _extract(place.url, body), place.id_of(place.url)
+    targets = [place.id_of(target.decode()).encode() for target in targets_of(page)]
+    yield retargeted(page._replace(id=id.encode()), targets)
+    if place.path.rpartition("/")[2] in _INDEXES:
+        folder = place.id_of(resolve(place.url, "."))
+        for alias in filter(None, {folder, folder.removesuffix("/")}):
+            yield Redirect(alias.encode(), id.encode())
+
+
+def read_text(lines: Iterator[str], place: Place) -> Iterator[Record]:
+    size, kept = 0, []
+    for number, line in enumerate(lines, 1):
+        size += len(line)
+        if is_garbled(line) or size > LONGEST_RECORD:
+            yield Bad(number, NOT_TEXT if is_garbled(line) else _TOO_LONG)
+            return
+        kept.append(line)
+    yield _text(place.id_of(place.url), "".join(kept))
+
+
+def _text(id: str, text: str) -> Record:
+    first = next((line for line in text.splitlines() if any(map(str.isalnum, line))), "")
+    return plain(0, id, first.lstrip("# ")[:LONGEST_TITLE], text)
+
+
+def read_warc(file: BufferedReader) -> Iterator[Record]:
+    from warcio.archiveiterator import ArchiveIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    number = 0
+    try:
+        for number, entry in enumerate(ArchiveIterator(file), 1):
+            if entry.rec_type in ("response", "resource", "conversion"):
+                record = _archived(entry)
+                yield Bad(0, f"record {number}: {record}") if isinstance(record, str) else record
+    except (ArchiveLoadFailed, AttributeError):  # the second is warcio's, for a missing header
+        yield Bad(0, f"record {number + 1} is not WARC; the rest was not read")
+
+
+def _archived(entry: Any) -> Record | str:
+    """The record, or what is wrong with it."""
+    from w3lib.encoding import html_to_unicode
+
+    url = resolve(_NOWHERE, entry.rec_headers.get_header("WARC-Target-URI") or "data:")
+    headers = entry.http_headers or entry.rec_headers
+    status = entry.http_headers.get_statuscode() if entry.http_headers else "200"
+    content_type = headers.get_header("Content-Type") or ""
+    kind = content_type.partition(";")[0].strip().lower()
+    if not url or url.startswith(_NOWHERE) or url.endswith("/robots.txt"):
+        return Skipped("not a web page")
+    if status.startswith("3") and (
+        target := resolve(url, headers.get_header("Location") or "data:")
+    ):
+        return Redirect(url.encode(), target.encode())
+    if status != "200":
+        return Skipped("an answer other than 200")
+    if kind not in ("text/html", "application/xhtml+xml", "text/plain"):
+        return Skipped("neither HTML nor text")
+    body = entry.content_stream().read(LONGEST_RECORD)
+    if len(body) == LONGEST_RECORD:
+        return _TOO_LONG
+    entry.raw_stream.read()
+    if getattr(entry.raw_stream, "limit", 0):
+        return f"{url} is cut short"
+    if kind == "text/plain":
+        return _text(url, html_to_unicode(content_type, body)[1].replace("\0", ""))
+    return _extract(url, body, content_type, headers.get_header("Content-Language") or "")
+
+
+def _extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
+    from crawler.extraction.page import extract
+
+    return extract(url, body, content_type, language)

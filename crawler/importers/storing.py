@@ -1,0 +1,156 @@
+"""Commits records in large sorted batches, and counts what became of them."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from crawler.importers.records import (
+    Link,
+    Redirect,
+    Texts,
+    Unlinked,
+    targets_of,
+    with_links,
+)
+from store.documents import HEADER, Document
+from store.pages import LONGEST_KEY, SQUEEZE_FROM, PageStore, key, squeeze, unsqueeze
+
+BATCH = 96 << 20  # bytes; ids in no order make each batch rewrite most of the table
+_ROW_COST = 150  # what Python spends on holding a record
+
+CRAWLED = "already crawled, and left as crawled"
+BANNED = "removed by the operator"
+REPEATED = "followed by another record with its id"
+
+
+@dataclass
+class ImportReport:
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    links: int = 0  # new ones, from edge lists
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason
+    bad: int = 0
+    problems: list[str] = field(default_factory=list)  # the first bad records: file, line, reason
+    seconds: float = 0.0
+
+    @property
+    def documents(self) -> int:
+        return self.added + self.replaced + self.unchanged
+
+
+class Batches:
+    def __init__(
+        self, store: PageStore, report: ImportReport, is_banned: Callable[[str], bool] | None
+    ) -> None:
+        self._store, self._report, self._is_banned = store, report, is_banned
+        self._table = store.tables["documents"]
+        self._begin()
+
+    def _begin(self) -> None:
+        self._values: dict[bytes, bytes] = {}  # as stored, by key
+        self._linked: set[bytes] = set()  # the keys of those whose record gave their links
+        self._links: dict[bytes, list[bytes]] = {}
+        self._redirects: dict[bytes, bytes] = {}
+        self._size = self.records = 0
+
+    def add(self, record: Document | Unlinked | Texts | Link | Redirect) -> None:
+        match record:
+            case Texts():
+                self._add_texts(record)
+            case Link(source, target):
+                self._links.setdefault(source, []).append(target)
+                self._links.setdefault(target, [])
+                self._size += len(source) + len(target) + 2 * _ROW_COST
+            case Redirect(source, target):
+                self._redirects[key(source)] = source + b"\n" + target
+                self._size += 2 * len(source) + len(target) + _ROW_COST
+            case Unlinked(document):
+                self._add_document(document)
+            case _:
+                self._add_document(record)
+                self._linked.add(key(record.id))
+        if self._size >= BATCH:
+            self.commit()
+
+    def _add_document(self, document: Document) -> None:
+        if not self._refuses(document.id):
+            self._values[key(document.id)] = value = squeeze(document.pack())
+            self._size += len(value) + _ROW_COST
+            self.records += 1
+
+    def _add_texts(self, columns: Texts) -> None:
+        if self._is_banned or max(map(len, columns.ids), default=0) >= LONGEST_KEY:
+            for id, title, text in zip(*columns, strict=True):
+                self._add_document(Document(id, title=title, text=text))
+            return
+        # `squeeze(Document(...).pack())`, spelt out: this is the inner loop of a large import.
+        raw, header, join = squeeze(b""), HEADER.pack, b"".join
+        rest = (0,) * (len(Document._fields) - 5)
+        values = [
+            join((raw, header(len(id), 0, len(title), 0, len(text), *rest), id, title, text))
+            for id, title, text in zip(*columns, strict=True)
+        ]
+        if max(map(len, values), default=0) > SQUEEZE_FROM:
+            values = [squeeze(unsqueeze(value)) for value in values]
+        self._values.update(zip(columns.ids, values, strict=True))
+        self._size += sum(map(len, values)) + _ROW_COST * len(values)
+        self.records += len(values)
+
+    def _refuses(self, id: bytes) -> bool:
+        banned = bool(self._is_banned and self._is_banned(id.decode()))
+        if banned:
+            self._report.skipped[BANNED] += 1
+        return banned
+
+    def commit(self) -> None:
+        with self._store.transaction(write=True) as txn:
+            redirects = txn.cursor(self._store.tables["redirects"])
+            redirects.putmulti(sorted(self._redirects.items()))
+            self._put_documents(txn)
+            self._put_links(txn)
+        self._begin()
+
+    def _put_documents(self, txn: Any) -> None:
+        keys, cursor = sorted(self._values), txn.cursor(self._table)
+        if repeats := self.records - len(keys):
+            self._report.skipped[REPEATED] += repeats
+        pairs = zip(keys, map(self._values.__getitem__, keys), strict=True)
+        at_end = bool(keys) and (not cursor.last() or cursor.key() < keys[0])
+        _, added = cursor.putmulti(pairs, overwrite=False, append=at_end)
+        self._report.added += added
+        if added < len(keys):
+            settled = sum(self._replace(txn, one) for one in keys)
+            self._report.unchanged += len(keys) - added - settled
+
+    def _replace(self, txn: Any, key: bytes) -> bool:
+        """Put a document over a stored one. Whether the two differed."""
+        stored, value = txn.get(key, db=self._table), self._values[key]
+        if stored == value:
+            return False
+        old, new = Document.unpack(unsqueeze(stored)), Document.unpack(unsqueeze(value))
+        if key not in self._linked:
+            new = with_links(new, targets_of(old))
+        if new == old:
+            return False
+        if txn.get(key, db=self._store.tables["bodies"]) is not None:
+            self._report.skipped[CRAWLED] += 1
+        else:
+            self._store.put_document(txn, new)
+            self._report.replaced += 1
+        return True
+
+    def _put_links(self, txn: Any) -> None:
+        """An id that only links name becomes an empty document."""
+        for id, targets in sorted(self._links.items()):
+            stored = txn.get(key(id), db=self._table)
+            leads_on = txn.get(key(id), db=self._store.tables["redirects"])
+            if self._refuses(id) or (leads_on and not stored and not targets):
+                continue
+            old = Document.unpack(unsqueeze(stored)) if stored else Document(id)
+            new = with_links(old, targets)
+            if new != old or not stored:
+                self._store.put_document(txn, new)
+            self._report.added += not stored
+            self._report.links += new.targets.count(b"\n") - old.targets.count(b"\n")

@@ -1,0 +1,78 @@
+"""`import` and `export`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import click
+
+import orbseek
+from orbseek.cli.options import ERROR, Where, json_option, where
+from orbseek.terminal.progress import watching
+from orbseek.terminal.reports import counted, notice, show_json
+
+if TYPE_CHECKING:
+    from crawler.importers.storing import ImportReport
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, type=Path, metavar="PATH...")
+@click.option("--base-url", metavar="URL", help="Where a folder's files are published.")
+@click.option(
+    "--format", metavar="NAME", help="jsonl, trec, smart, warc, edges, html or text: by content."
+)
+@click.option("--encoding", default="utf-8", metavar="NAME", help="Of plain text files: utf-8.")
+@where
+@json_option
+def import_(json: bool, **options: Any) -> None:
+    """Add documents from files and folders to the stored pages.
+
+    Reads JSON Lines, TREC, SMART, WARC, edge lists, HTML and text, gzipped or not.
+    """
+    with watching() as progress:
+        report = orbseek.import_documents(**options, progress=progress)
+    for problem in report.problems:
+        notice(problem)
+    if json:
+        show_json({"documents": report.documents, **vars(report)})
+    else:
+        _show(report)
+    if report.bad:
+        sys.exit(ERROR)
+
+
+@click.command()
+@click.argument("file", required=False, type=Path)
+@click.option(
+    "--format",
+    type=click.Choice(["jsonl", "edges"]),
+    default="jsonl",
+    help="The documents, or the link graph: jsonl.",
+)
+@where
+def export(file: Path | None, format: str, **where: Unpack[Where]) -> None:
+    """Write the stored pages as JSON Lines, or their links as an edge list.
+
+    With no FILE, write to stdout.
+    """
+    to_file = file and str(file) != "-"
+    count = orbseek.export(file if to_file else sys.stdout.buffer, format=format, **where)
+    notice(f"Exported {counted(count, 'link' if format == 'edges' else 'document')}.")
+
+
+COMMANDS = import_, export
+
+
+def _show(report: "ImportReport") -> None:
+    links = f" and {counted(report.links, 'link')}" if report.links else ""
+    print(
+        f"Imported {counted(report.documents, 'document')}{links} in {report.seconds:.1f} s: "
+        f"{report.added:,} new, {report.replaced:,} replaced, {report.unchanged:,} unchanged."
+    )
+    skipped = {**report.skipped, **({"bad records": report.bad} if report.bad else {})}
+    if skipped:
+        print(f"Skipped {sum(skipped.values()):,}:")
+    for reason, count in skipped.items():
+        print(f"{count:9,}  {reason}")
+    if report.added or report.replaced or report.links:
+        notice("To make them searchable, run: orbseek build")

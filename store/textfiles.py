@@ -1,0 +1,91 @@
+"""Files that users bring: gzipped or not, and the shapes that documents and queries share."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from store.errors import SettingsError
+
+LONGEST_RECORD = 64 << 20  # bytes
+SMART_RECORD = re.compile(r"^\.I(?:[ \t]+(.*?))?\s*$", re.MULTILINE)
+_SMART_FIELD = re.compile(r"\.([ABCKNTWX])\s*")
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[io.BufferedReader]:
+    """A file's bytes, unzipped. It may be a pipe: look ahead with `peek`."""
+    try:
+        with path.open("rb", buffering=1 << 16) as file:
+            zipped = file.peek(2)[:2] == b"\x1f\x8b"
+            yield io.BufferedReader(gzip.GzipFile(fileobj=file), 1 << 16) if zipped else file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise SettingsError(f"{path} is a damaged or incomplete gzip file: {error}.") from error
+    except OSError as error:
+        raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def lines_of(file: io.BufferedReader, encoding: str = "utf-8-sig") -> Iterator[str]:
+    """Bytes that do not decode are kept, so that `is_garbled` can blame one record for them."""
+    with io.TextIOWrapper(file, encoding, "surrogateescape") as text:
+        while line := text.readline(LONGEST_RECORD):
+            if len(line) == LONGEST_RECORD:
+                raise SettingsError(f"A line is longer than {LONGEST_RECORD >> 20} MB.")
+            yield line
+
+
+def is_garbled(text: str) -> bool:
+    return bool(_UNDECODED.search(text))
+
+
+def cells(line: str) -> list[str]:
+    """One row of a table, parted by tabs, semicolons, commas, bars or spaces."""
+    line = line.strip("\r\n ")
+    bare = re.sub('"[^"]*"', "", line)
+    words = line.split()
+    # Spaces part a row whose ids hold commas, as URLs may; "a, b" and "a b,c" are not such rows.
+    spaced = len(words) > 1 and all(word == word.strip(',;|"') for word in words)
+    counts = {mark: bare.count(mark) for mark in ";,|"}
+    mark = "\t" if "\t" in bare else max(counts, key=counts.__getitem__)
+    if mark != "\t" and (not counts[mark] or (spaced and "/" in line.partition(mark)[0])):
+        return [word.strip('"') for word in words]
+    try:
+        row = [
+            cell.strip() for cell in next(csv.reader([line], delimiter=mark, skipinitialspace=True))
+        ]
+    except csv.Error:  # a cell of over 128 KB
+        return [line]
+    return [cell for cell in row if cell]
+
+
+class SmartRecord(NamedTuple):
+    line: int
+    id: str
+    fields: dict[str, str]  # by letter; a repeated marker continues its field
+
+
+def smart_records(lines: Iterable[str]) -> Iterator[SmartRecord]:
+    """The records of a SMART file, each of which starts with a line like `.I 7`."""
+    start, id, letter = 0, "", "W"
+    fields: dict[str, list[str]] = {}
+
+    def record() -> SmartRecord:
+        return SmartRecord(start, id, {key: "".join(text).strip() for key, text in fields.items()})
+
+    for number, line in enumerate(lines, 1):
+        if opening := SMART_RECORD.match(line):
+            if start:
+                yield record()
+            start, id, letter, fields = number, opening[1] or "", "W", {}
+        elif marker := _SMART_FIELD.fullmatch(line):
+            letter = marker[1]
+        else:
+            fields.setdefault(letter, []).append(line)
+    if start:
+        yield record()
