@@ -31,14 +31,12 @@ class IndexSettings:
         2.0, "k: the lower, the sooner repeats of a word stop counting. inf is raw tf.", least=0.01
     )
     slope: float = setting(
-        0.6,
+        0.5,
         "How far a page's own length divides its weights. 1 is the plain cosine.",
         least=0,
         most=1,
     )
-    norm_cap: float = setting(
-        float("inf"), "No page counts as longer than this many average ones.", least=1
-    )
+    norm_cap: float = setting(2.0, "No page counts as longer than this many average ones.", least=1)
     least_count: int = setting(
         0, "Terms that occur less often than this in all pages carry no weight.", least=0
     )
@@ -48,19 +46,25 @@ class IndexSettings:
         2.0, "How many times the title counts as part of the text.", least=0, most=100
     )
     title_weight: float = setting(
-        0.0, "The weight of the title as a field of its own.", least=0, most=100
+        0.05, "The weight of the title as a field of its own.", least=0, most=100
     )
     heading_weight: float = setting(
-        0.5, "The weight of headings and defined terms.", least=0, most=100
+        0.2, "The weight of headings and defined terms.", least=0, most=100
     )
     fragment_weight: float = setting(
-        0.5, "The weight of the names that #fragments point at.", least=0, most=100
+        0.6, "The weight of the names that #fragments point at.", least=0, most=100
     )
     anchor_weight: float = setting(
-        1.0, "The weight of the text of links from other pages.", least=0, most=100
+        0.35, "The weight of the text of links from other pages.", least=0, most=100
     )
-    field_saturation: float = setting(1.0, "`saturation`, for those four fields.", least=0.01)
-    field_slope: float = setting(0.2, "`slope`, for those four fields.", least=0, most=1)
+    field_saturation: float = setting(0.5, "`saturation`, for those four fields.", least=0.01)
+    field_slope: float = setting(0.0, "`slope`, for those four fields.", least=0, most=1)
+    semantic_model: str = setting(
+        "",
+        "An ONNX embedding model, by hub name or folder, such as Xenova/all-MiniLM-L6-v2. "
+        "Naming one turns on semantic search, which needs the semantic extra.",
+        path="if found",
+    )
     workers: int = setting(
         0, "Shards worked on at once. 0 is one for each core.", least=0, most=1024
     )

@@ -11,6 +11,7 @@ from searcher.hits import Results
 from searcher.reading.pages import readable
 from searcher.snapshot import Snapshot
 from store.generations import Generation, live_stamp
+from store.removals import Removals
 
 # Seconds. No publish is this quick, and asking the disk would be a tenth of a query's time.
 FRESH_FOR = 0.0005
@@ -21,7 +22,6 @@ class Index:
 
     def __init__(self, config: Config, compiled: bool = True) -> None:
         self._config, self._compiled = config, compiled
-        self._live = str(config.folder.generations / "LIVE")
         self._stamp: object = None
         self._fresh_until = 0.0
         self._snapshot: Snapshot | None = None
@@ -70,10 +70,11 @@ class Index:
     def snapshot(self) -> Snapshot:
         if self._snapshot and monotonic() < self._fresh_until:
             return self._snapshot
-        stamp, self._fresh_until = live_stamp(self._live), monotonic() + FRESH_FOR
+        stamp, self._fresh_until = live_stamp(self._config.folder), monotonic() + FRESH_FOR
         if self._snapshot is None or stamp != self._stamp:
             generation = Generation.live(self._config.folder)
-            self._snapshot = Snapshot(generation, self._config.search, self._compiled)
+            removals = Removals.read(self._config.folder)
+            self._snapshot = Snapshot(generation, self._config.search, self._compiled, removals)
             self._stamp = stamp
         return self._snapshot
 

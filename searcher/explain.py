@@ -6,9 +6,10 @@ import numpy as np
 
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
-from searcher.query.plan import Clause
+from searcher.query.clauses import Clause
 from searcher.reading.postings import field_counts, postings_of
 from searcher.scoring.plain import factors
+from searcher.scoring.semantic import SemanticScorer
 from searcher.snapshot import Snapshot
 from store.layout import Field
 
@@ -41,9 +42,14 @@ def explain(snapshot: Snapshot, id: str, query: str) -> Explanation:
     by_term: dict[int, list[Clause]] = {}
     for clause in plan.clauses:
         by_term.setdefault(clause.term.number, []).append(clause)
+    scale, meaning = plan.scale, []
+    if isinstance(snapshot.scorer, SemanticScorer):
+        fusion = snapshot.scorer.fusion(plan)
+        scale *= fusion.factor
+        meaning = [Share("", "meaning", 0, 0.0, float(fusion.meanings[page]))]
     shares = [
-        share for own in by_term.values() for share in _shares(snapshot, own, page, plan.scale)
-    ]
+        one for own in by_term.values() for one in _shares(snapshot, own, page, scale)
+    ] + meaning
     cosine = sum(share.share for share in shares)
     score = cosine * pages.boost(page)
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from indexer.analysis.terms import STEM, analysed_as
 from indexer.analysis.weights import BODY, field_weight
 from searcher.query.analysis import Analyser
-from searcher.query.plan import Clause, Plan
+from searcher.query.clauses import Clause
+from searcher.query.plan import Plan
 from searcher.reading.pages import Pages, content
 from searcher.reading.terms import Term
 from searcher.settings import SearchSettings

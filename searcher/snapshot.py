@@ -23,10 +23,12 @@ from searcher.reading.terms import Terms
 from searcher.reading.wordlist import WordList
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.plain import PlainScorer
+from searcher.scoring.semantic import SemanticScorer
 from searcher.settings import SearchSettings
 from searcher.spelling import Speller
 from store.errors import SettingsError
 from store.generations import Generation
+from store.removals import Removals
 
 LONGEST_QUERY = 20_000  # characters
 PASTED = 3  # with this many loose words, a query whose quotes find nothing was probably pasted
@@ -37,18 +39,25 @@ class Snapshot:
     takes half a second to load, so it pays only over many queries."""
 
     def __init__(
-        self, generation: Generation, settings: SearchSettings | None = None, compiled: bool = True
+        self,
+        generation: Generation,
+        settings: SearchSettings | None = None,
+        compiled: bool = True,
+        removals: Removals | None = None,
     ) -> None:
         self.generation = generation
         self.settings = settings or SearchSettings(**generation.manifest["search"])
-        self.pages, self.terms = Pages(generation), Terms(generation)
+        self.pages, self.terms = Pages(generation, removals), Terms(generation)
+        self.removed = self.pages.removed
         self.analyser, words = Analyser(generation, self.terms), WordList(generation, self.terms)
         self.planner = Planner(generation, self.analyser, words, self.settings)
-        self.matcher = Matcher(generation, self.analyser, words)
+        self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
         self.speller = Speller(generation, self.terms, words, self.analyser)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
         self.scorer = PlainScorer(generation, self.matcher)
-        if compiled:
+        if "vectors" in generation.arrays and self.settings.semantic_weight:
+            self.scorer = SemanticScorer(generation, self.matcher, self.settings.semantic_weight)
+        elif compiled:
             from searcher.scoring.pruned import PrunedScorer
 
             self.scorer = PrunedScorer(generation, self.matcher, self.analyser)
@@ -108,7 +117,7 @@ class Snapshot:
     def page(self, id: str) -> int:
         """The number of the page with this id or URL."""
         for spelling in id, id.partition("#")[0]:
-            if (page := self.pages.find(spelling)) is not None:
+            if (page := self.pages.find(spelling)) is not None and not self.removed[page]:
                 return page
         raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")
 

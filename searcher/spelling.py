@@ -63,7 +63,7 @@ class Speller:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        typed, known = plain(token.text), sum(term.pages for term in token.terms)
+        typed, known = plain(token.text), token.pages
         most = 2 if len(typed) >= TWO_EDITS_FROM and token.kind == WORD and not known else 1
         for edits in range(1, most + 1):
             words = self._words.resembling(typed, edits)
@@ -109,11 +109,7 @@ class Speller:
 
 def _is_doubtful(token: Token) -> bool:
     letters = _letters(token.text)
-    return (
-        token.kind in (WORD, WHOLE)
-        and len(letters) >= SHORTEST
-        and sum(term.pages for term in token.terms) <= RARE
-    )
+    return token.kind in (WORD, WHOLE) and len(letters) >= SHORTEST and token.pages <= RARE
 
 
 def _letters(text: str) -> str:

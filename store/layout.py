@@ -16,6 +16,7 @@ By page
   field_scales             each field's weight over its norm
   pagerank, boost          its PageRank, and what that multiplies its cosine by
   link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
+  vectors, vector_offsets  the embeddings of its sections, where a semantic model is set
 
 Stored text
   frames, frame_offsets    Zstandard frames of the stream

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 T = TypeVar("T")
 
@@ -14,7 +14,7 @@ def setting(
     least: float | None = None,
     most: float | None = None,
     choices: Sequence[str] = (),
-    path: bool = False,  # relative to the config file
+    path: bool | Literal["if found"] = False,  # relative to the config file
 ) -> T:
     """A dataclass field that the config loader checks and `orbseek init` documents."""
     limits = {"least": least, "most": most, "choices": choices, "path": path, "each": None}

@@ -1,1 +1,2 @@
-"""From what was typed to what is scored: `syntax` parses, `analysis` finds terms, `plan` weighs."""
+"""From what was typed to what is scored: `syntax` parses, `analysis` finds terms,
+`clauses` weighs them, and `plan` puts it all together."""

@@ -20,7 +20,9 @@ class Token:
     text: str
     kind: int
     terms: list[Term]  # at most one for each language of the index; a page has only its own
-    idf: float  # of them all together
+    pages: int  # these three are of them all together
+    occurrences: float
+    idf: float
 
 
 class Analyser:
@@ -43,12 +45,12 @@ class Analyser:
         return [token for token in self.tokens(text) if token.kind == WORD]
 
     def token(self, text: str, kind: int) -> Token:
-        found, pages = [], 0
+        found, pages, occurrences = [], 0, 0.0
         for language in self._languages[:1] if kind >= WHOLE else self._languages:
             if term := self._terms.find(language.term(text, kind)):
                 found.append(term)
-                pages += term.pages
-        return Token(text, kind, found, self.idf(pages))
+                pages, occurrences = pages + term.pages, occurrences + term.occurrences
+        return Token(text, kind, found, pages, occurrences, self.idf(pages))
 
     def _analyse(self, chunk: str) -> list[Token]:
         return [*starmap(self.token, tokens(chunk, self._tokenizer))]
@@ -58,11 +60,11 @@ class Analyser:
 
 
 def form_bits(term: Term, typed: str) -> tuple[int, int]:
-    """Which of a term's words are the typed one: ignoring case, and in the same case."""
+    """Which of a term's words are the typed one: ignoring case, and with its capitals, if any."""
     folded, same_word, same_case = fold(typed), 0, 0
     for form, word in enumerate(term.words):
         if (word.lower() if word.isascii() else fold(word)) == folded:
             bit = 1 << min(form, LAST_FORM)
             same_word |= bit
-            same_case |= bit * (word == typed)
+            same_case |= bit * (word == typed != typed.lower())
     return same_word, same_case

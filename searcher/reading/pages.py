@@ -10,6 +10,8 @@ import zstandard
 
 from store.documents import TEMPLATE, Document
 from store.generations import Generation
+from store.layout import Array
+from store.removals import Removals
 from store.text import printable_lines
 
 REMEMBERED_IDS = 100_000
@@ -25,7 +27,7 @@ _codec = _Codec()
 
 
 class Pages:
-    def __init__(self, generation: Generation) -> None:
+    def __init__(self, generation: Generation, removals: Removals | None = None) -> None:
         self._ids, self._id_offsets = generation["ids"].data, generation["id_offsets"].data
         self._frames, self._frame_offsets = (
             generation["frames"].data,
@@ -37,6 +39,7 @@ class Pages:
         self.id = cache(self._id) if len(self) <= REMEMBERED_IDS else self._id
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
+        self.removed = self._covered(removals or Removals())
 
     def __len__(self) -> int:
         return len(self._id_offsets) - 1
@@ -45,14 +48,26 @@ class Pages:
         return str(self._ids[self._id_offsets[page] : self._id_offsets[page + 1]], "utf-8")
 
     def find(self, id: str) -> int | None:
-        def start(page: int) -> bytes:
-            return self.id(page).encode()[:SORTED_BYTES]
+        return next(
+            (page for page in self._starting(id, SORTED_BYTES) if self.id(page) == id), None
+        )
 
-        wanted, pages = id.encode(errors="ignore")[:SORTED_BYTES], range(len(self))
-        alike = pages[
-            bisect_left(pages, wanted, key=start) : bisect_right(pages, wanted, key=start)
-        ]
-        return next((page for page in alike if self.id(page) == id), None)
+    def _starting(self, text: str, length: int) -> range:
+        """The pages whose ids have the same first bytes as the text."""
+
+        def start(page: int) -> bytes:
+            return self.id(page).encode()[:length]
+
+        wanted, pages = text.encode(errors="ignore")[:length], range(len(self))
+        return pages[bisect_left(pages, wanted, key=start) : bisect_right(pages, wanted, key=start)]
+
+    def _covered(self, removals: Removals) -> Array:
+        covered = np.zeros(len(self), bool)
+        covered[[page for page in map(self.find, removals.ids) if page is not None]] = True
+        for prefix in removals.prefixes:
+            pages = self._starting(prefix, min(len(prefix.encode()), SORTED_BYTES))
+            covered[pages.start : pages.stop] = [removals.covers(self._id(page)) for page in pages]
+        return covered
 
     def group(self, page: int) -> list[int]:
         """A page's copies and versions, with itself; nothing if it has none."""
@@ -61,9 +76,11 @@ class Pages:
     @cached_property
     def groups(self) -> dict[int, list[int]]:
         groups: dict[int, list[int]] = {}
+        members: dict[int, list[int]] = {}
         grouped = np.flatnonzero(self._leaders >= 0)
+        grouped = grouped[~self.removed[grouped]]
         for page, leader in zip(grouped.tolist(), self._leaders[grouped].tolist(), strict=True):
-            groups[page] = groups.setdefault(leader, [])
+            groups[page] = members.setdefault(leader, [])
             groups[page].append(page)
         return groups
 

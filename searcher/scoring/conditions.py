@@ -32,10 +32,12 @@ from store.layout import Array, Field
 
 
 class Matcher:
-    def __init__(self, generation: Generation, analyser: Analyser, words: WordList) -> None:
+    def __init__(
+        self, generation: Generation, analyser: Analyser, words: WordList, present: Array
+    ) -> None:
         self._generation, self._analyser, self._words = generation, analyser, words
         self.filters = Filters(generation)
-        self.everything = np.ones(generation.documents, bool)
+        self.present = present  # the pages that the operator has not removed
 
     def meeting(self, conditions: Sequence[Node], among: Array) -> Array:
         for condition in conditions:
@@ -50,7 +52,7 @@ class Matcher:
                 return False
             others = [term for word in self._analyser.words(before) for term in word.terms]
             return not others or bool((self.having(flags[0].terms) & self.having(others)).any())
-        among = self.everything
+        among = self.present
         if not (before + after).isupper():  # `cats AND dogs` is not the prose `cats and dogs`
             among = np.zeros_like(among)
             for term in self._analyser.words(operator)[0].terms:

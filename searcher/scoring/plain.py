@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from searcher.query.plan import Clause, Plan
+from searcher.query.clauses import Clause
+from searcher.query.plan import Plan
 from searcher.reading.postings import postings_of
 from searcher.scoring.conditions import Matcher
 from store.generations import Generation
@@ -15,19 +16,28 @@ class PlainScorer:
 
     def top(self, plan: Plan, k: int) -> tuple[list[int], list[float]]:
         pages, scores = self.all(plan)
-        chosen = best(scores if plan.clauses else self._generation["pagerank"][pages], k)
+        chosen = best(
+            scores if scores.any() or plan.clauses else self._generation["pagerank"][pages], k
+        )
         return pages[chosen].tolist(), (scores[chosen] * plan.scale).tolist()
 
     def all(self, plan: Plan) -> tuple[Array, Array]:
         """Every hit, ascending, and its score before `plan.scale`."""
+        sums, found = self.sums(plan)
+        pages = np.flatnonzero(
+            self._matcher.meeting(plan.conditions, found & self._matcher.present)
+        )
+        return pages, sums[pages] * self._generation["boost"][pages]
+
+    def sums(self, plan: Plan) -> tuple[Array, Array]:
+        """For every page, its sum over the clauses, and whether that makes it a hit."""
         sums = np.zeros(self._generation.documents)
         found = np.full(len(sums), plan.finds_all)
         for clause in plan.clauses:
             pages, postings = postings_of(self._generation, clause.term.number)
             sums[pages] += factors(clause, postings["forms"]) * postings["weight"]
             found[pages] |= clause.needs > 0
-        pages = np.flatnonzero(self._matcher.meeting(plan.conditions, found))
-        return pages, sums[pages] * self._generation["boost"][pages]
+        return sums, found
 
 
 def factors(clause: Clause, forms: Array) -> Array:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from searcher.query.analysis import Analyser
-from searcher.query.plan import Clause, Plan
+from searcher.query.clauses import Clause
+from searcher.query.plan import Plan
 from searcher.query.syntax import Both, Node, Phrase, Text
 from searcher.reading.terms import Term
 from searcher.scoring.conditions import Matcher
@@ -31,7 +32,7 @@ class PrunedScorer(PlainScorer):
         self._arrays = [generation[name] for name in _ARRAYS]
 
     def top(self, plan: Plan, k: int) -> tuple[list[int], list[float]]:
-        clauses, phrases, allowed = plan.clauses, _NO_PHRASES, self._matcher.everything
+        clauses, phrases, allowed = plan.clauses, _NO_PHRASES, self._matcher.present
         if plan.conditions:
             sequences, others = self._split(plan.conditions)
             if plan.finds_all and not (sequences and clauses):

@@ -71,7 +71,7 @@ def test_phrases_are_found_where_the_text_has_them():
 def test_scores_follow_the_documented_formula():
     texts = {"a": "cat cat cat dog the", "b": "cat bird", "c": "fish fish dog bird", "d": "fish"}
     counts = {id: Counter(body.replace("the", "").split()) for id, body in texts.items()}
-    config = "[search]\nburst = 0.4\nsame_word_bonus = 0"
+    config = "[search]\nshort_query = 1\nburst = 0.4\nexact_bonus = 0"
     index, built = index_of([text(*page) for page in texts.items()], config), IndexSettings()
     k, slope = built.saturation, built.slope
     weights = {

@@ -1,0 +1,103 @@
+"""Embeds pages by section, for semantic search.
+
+Vectors are kept in an LMDB cache, SHA-256 of the model and the text -> 32-bit floats, so that no
+text is embedded twice, even by a build that is stopped. Deleting the cache loses only time.
+"""
+
+import hashlib
+import textwrap
+from collections.abc import Iterator
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import lmdb
+import numpy as np
+
+from indexer.analysis.embedding import model
+from indexer.shard import Shard
+from indexer.survey import Survey
+from indexer.survey.blocks import Blocks
+from indexer.workshop import Workshop
+from store.documents import ROLE_BITS, TEMPLATE, Document, Role
+from store.errors import DataError
+from store.generations import GenerationWriter
+from store.layout import Array, offsets
+from store.pages import MAP_SIZE
+from store.progress import Step
+
+SECTION, SHORTEST = 1200, 200  # characters: about what the model reads, and too few to stand alone
+AT_ONCE = 16  # sections in a task
+
+
+def write_embeddings(survey: Survey, cache: Path, writer: GenerationWriter, shop: Workshop) -> None:
+    name = shop.settings.semantic_model
+    fingerprint, counts, used = model(name).fingerprint(), [], set()
+    try:
+        with lmdb.open(str(cache), MAP_SIZE, metasync=False, mode=0o700, lib_version=0) as env:
+            for shard, blocks in zip(survey.shards, survey.blocks, strict=True):
+                pages = [list(sections(document)) for document in _documents(shard, blocks)]
+                counts += map(len, pages)
+                texts = [text for page in pages for text in page]
+                keys = [hashlib.sha256(fingerprint + text.encode()).digest() for text in texts]
+                for share in _fill(env, dict(zip(keys, texts, strict=True)), shop):
+                    done = shard.first + int(share * shard.pages)
+                    shop.progress(Step("Embedding", done, survey.pages - done))
+                with env.begin() as txn:
+                    writer.append(
+                        "vectors", np.frombuffer(b"".join(map(txn.get, keys)), np.float32)
+                    )
+                used.update(keys)
+            _prune(env, used)
+    except lmdb.Error as error:
+        raise DataError(
+            f"{cache} failed: {error}. Free some space, or delete that cache."
+        ) from error
+    writer.append("vector_offsets", offsets(np.array(counts)))
+
+
+def sections(document: Document) -> Iterator[str]:
+    """A page in pieces that the model can read, each under the title. There is at least one."""
+    title, blocks = document.title.decode(), document.text.decode().split("\n")
+    parts = [""]
+    for block, role in zip(blocks, document.roles or repeat(Role.BODY), strict=False):
+        if not role & TEMPLATE:
+            if Role.H1 <= role & ROLE_BITS <= Role.H6 and len(parts[-1]) >= SHORTEST:
+                parts.append("")
+            parts[-1] += " " + block
+    for part in parts:
+        even = len(part) // (len(part) // SECTION + 1) + SHORTEST // 4
+        for piece in textwrap.wrap(part, even) or [""]:
+            yield f"{title} {piece}".strip()
+
+
+def embed_all(name: str, texts: list[str]) -> list[Array]:
+    return list(map(model(name).embed, texts))
+
+
+def _documents(shard: Shard, blocks: Blocks) -> Iterator[Document]:
+    edges = offsets(shard.column("roles").lengths)
+    for page, packed in enumerate(shard.without_links().tolist()):
+        roles = blocks.roles[edges[page] : edges[page + 1]].tobytes()
+        yield Document.unpack(packed)._replace(roles=roles)
+
+
+def _fill(env: Any, texts: dict[bytes, str], shop: Workshop) -> Iterator[float]:
+    """Embed the texts that the cache lacks, and yield the share that is done."""
+    with env.begin() as txn:
+        missing = [key for key in texts if txn.get(key) is None]
+    batches = [missing[at : at + AT_ONCE] for at in range(0, len(missing), AT_ONCE)]
+    names = repeat(shop.settings.semantic_model, len(batches))
+    embedded = shop.map(embed_all, names, ([texts[key] for key in keys] for keys in batches))
+    for done, (keys, vectors) in enumerate(zip(batches, embedded, strict=True), 1):
+        with env.begin(write=True) as txn:
+            txn.cursor().putmulti(zip(keys, (vector.tobytes() for vector in vectors), strict=True))
+        yield done / len(batches)
+
+
+def _prune(env: Any, used: set[bytes]) -> None:
+    """Drop the vectors of text that is gone, once they are most of the cache."""
+    if env.stat()["entries"] > 2 * len(used):
+        with env.begin(write=True) as txn:
+            for key in set(txn.cursor().iternext(values=False)) - used:
+                txn.delete(key)
