@@ -32,7 +32,8 @@ AT_ONCE = 16  # sections in a task
 
 def write_embeddings(survey: Survey, cache: Path, writer: GenerationWriter, shop: Workshop) -> None:
     name = shop.settings.semantic_model
-    fingerprint, counts, used = model(name).fingerprint(), [], set()
+    fingerprint, used = model(name).fingerprint(), set()
+    counts: list[int] = []
     try:
         with lmdb.open(str(cache), MAP_SIZE, metasync=False, mode=0o700, lib_version=0) as env:
             for shard, blocks in zip(survey.shards, survey.blocks, strict=True):
@@ -45,7 +46,7 @@ def write_embeddings(survey: Survey, cache: Path, writer: GenerationWriter, shop
                     shop.progress(Step("Embedding", done, survey.pages - done))
                 with env.begin() as txn:
                     writer.append(
-                        "vectors", np.frombuffer(b"".join(map(txn.get, keys)), np.float32)
+                        "vectors", np.frombuffer(b"".join(txn.get(key) or b"" for key in keys), np.float32)
                     )
                 used.update(keys)
             _prune(env, used)

@@ -60,13 +60,13 @@ class Vectors:
         return [term for term in terms if term.spelling.startswith(mark)]
 
 
-def refine(plan: Plan, good: list[int], bad: list[int], vectors: Vectors) -> Plan:
+def refine(plan: Plan, good: dict[int, float], bad: list[int], vectors: Vectors) -> Plan:
+    """`good` gives each page's share of the pull."""
     settings, built = vectors.settings, vectors.generation.manifest
     pull: dict[int, float] = {}
-    for pages, sign in (good, 1.0), (bad, -BAD_WEIGHT):
-        for page in pages:
-            for number, weight in vectors.of(page).items():
-                pull[number] = pull.get(number, 0) + sign * weight / len(pages)
+    for page, share in (good | {page: -BAD_WEIGHT / len(bad) for page in bad}).items():
+        for number, weight in vectors.of(page).items():
+            pull[number] = pull.get(number, 0) + share * weight
     # A term of one page alone can find no other.
     useful = [number for number in pull if pull[number] > 0 and vectors.terms[number].pages > 1]
     chosen = nlargest(settings.feedback_terms, useful, key=pull.__getitem__)

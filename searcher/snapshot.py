@@ -74,10 +74,7 @@ class Snapshot:
             raise SettingsError(f"The number of hits must be at least 1, not {k}.")
         plan, notices = self.plan(query, operators)
         if feedback:
-            best = [hit.page for hit in self.hits(plan, ASSUMED_GOOD)] * feedback.automatic
-            good = list(map(self.page, feedback.good + feedback.like))
-            plan = refine(plan, good or best, list(map(self.page, feedback.bad)), self.vectors)
-            plan.unwanted = frozenset(map(self.page, feedback.bad + feedback.like))
+            plan = self._refined(plan, feedback)
         hits = self.hits(plan, k)
         if not hits and plan.conditions and self._looks_pasted(query):
             hits = self.hits(self.planner.for_text(query), k)
@@ -126,6 +123,15 @@ class Snapshot:
         return self.speller.correct(
             query, [one.text for one in leaves if not isinstance(one, Prefix)]
         )
+
+    def _refined(self, plan: Plan, feedback: Feedback) -> Plan:
+        marked = list(map(self.page, feedback.good + feedback.like))
+        good = {page: 1 / len(marked) for page in marked}
+        if feedback.automatic and not good:  # the lower a hit, the less it is trusted
+            good = {hit.page: 1 / rank for rank, hit in enumerate(self.hits(plan, ASSUMED_GOOD), 1)}
+        plan = refine(plan, good, list(map(self.page, feedback.bad)), self.vectors)
+        plan.unwanted = frozenset(map(self.page, feedback.bad + feedback.like))
+        return plan
 
     def _parse(self, query: str) -> Group:
         return parse(query, self.matcher.is_literal)

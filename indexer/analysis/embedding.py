@@ -16,13 +16,15 @@ class Model:
     def __init__(self, name: str) -> None:
         try:
             import onnxruntime
-            from tokenizers import Tokenizer
+            from tokenizers import Tokenizer, Truncation
 
             folder = Path(name) if Path(name).is_absolute() else _download(name)
             self._file = next(
                 (folder / n for n in _FILES[:2] if (folder / n).exists()), folder / _FILES[1]
             )
-            self._tokenizer = Tokenizer.from_file(str(folder / _FILES[2]))
+            tokenizer = Tokenizer.from_file(folder / _FILES[2])
+            tokenizer.truncation, tokenizer.padding = Truncation(LONGEST), None
+            self._tokenizer = tokenizer.compile()
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1  # a build runs one for each core
             self._session = onnxruntime.InferenceSession(
@@ -37,8 +39,6 @@ class Model:
                 f"The model {name} cannot be loaded: {str(error).splitlines()[0][:200]}. Set "
                 "semantic_model to a hub name or a folder that has model.onnx and tokenizer.json."
             ) from error
-        self._tokenizer.enable_truncation(LONGEST)
-        self._tokenizer.no_padding()
         self._inputs = [one.name for one in self._session.get_inputs()]
 
     def fingerprint(self) -> bytes:
@@ -55,7 +55,7 @@ class Model:
             "attention_mask": tokens.attention_mask,
             "token_type_ids": tokens.type_ids,
         }
-        output = self._session.run(None, {name: np.array([given[name]]) for name in self._inputs})[
+        output = self._session.run(None, {name: np.array([given[name]], np.int64) for name in self._inputs})[
             0
         ]
         mean = output.reshape(-1, output.shape[-1]).mean(axis=0)
