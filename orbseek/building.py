@@ -35,7 +35,8 @@ def build(
         started = time.perf_counter()
         with generations.building(settings.folder) as writer:
             assemble(settings, writer, progress)
-            name = generations.publish(settings.folder, writer)
+            writer.seal()
+            name = generations.publish(settings.folder, writer.path, 3)
     facts, seconds = writer.facts, time.perf_counter() - started
     return BuildReport(name, facts["documents"], facts["terms"], facts["links"], seconds)
 

@@ -19,3 +19,7 @@ class LockedError(OrbseekError):
 
 class CrawlError(OrbseekError):
     """A crawl could not start, or reached no page."""
+
+
+class NewerFormatError(DataError):
+    """A later release wrote this, so it is neither read nor replaced."""

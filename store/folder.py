@@ -11,12 +11,15 @@ import fcntl
 import os
 import shlex
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import IO
 
 from store.errors import DataError, LockedError
+from store.truncation import is_whole
 
 _held: set[tuple[int, int, Path]] = set()  # the process, the thread and the lock
 
@@ -26,6 +29,7 @@ class DataFolder:
         self.path = Path(path).expanduser().absolute()
         self.lock = self.path / "orbseek.lock"
         self.pages = self.path / "pages"
+        self.page_file = self.pages / "data.mdb"
         self.generations = self.path / "generations"
         self.live = self.generations / "LIVE"
         self.removals = self.path / "removals.json"
@@ -37,11 +41,21 @@ class DataFolder:
 
     def require(self) -> None:
         """Fail unless orbseek has written here. Commands that only read create nothing."""
-        if not self.pages.is_dir():
+        if not (self.is_ours() and self._has_pages()):
             raise DataError(
                 f"There is no orbseek data in {self.path}. "
                 "Name another folder with --data, or make some with: orbseek run URL"
             )
+
+    def is_ours(self) -> bool:
+        """People delete lock files that they take for stale, so an index will also do."""
+        return self.lock.exists() or (self.live.exists() and self.page_file.exists())
+
+    def damaged_pages(self, cause: str) -> DataError:
+        return DataError(
+            f"The page store is damaged: {cause}. Search does not use it, and is not affected. "
+            f"Put the folder {self.pages} back from a backup, or move it away and crawl again."
+        )
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -54,24 +68,40 @@ class DataFolder:
             yield
             return
         with self.lock.open("a+") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise LockedError(
-                    f"{self.lock.read_text() or 'Another process'} is writing to {self.path}. "
-                    "Try again when it has finished."
-                ) from None
-            lock.truncate(0)
+            if not _take(lock, fcntl.LOCK_EX):
+                time.sleep(0.1)  # it may only be `is_busy` that has it
+                if not _take(lock, fcntl.LOCK_EX):
+                    raise LockedError(
+                        f"{self.lock.read_text() or 'Another process'} is writing to {self.path}. "
+                        "Try again when it has finished."
+                    )
+            self._has_pages()
             with suppress(OSError):  # a full disk must not stop the work that would free it
-                os.write(lock.fileno(), f"Process {os.getpid()}, since {now()},".encode())
+                lock.truncate(0)
+                os.write(lock.fileno(), f"Process {os.getpid()} (since {now()})".encode())
             _held.add(holder)
             try:
                 yield
             finally:
                 _held.remove(holder)
 
+    def is_busy(self) -> bool:
+        with suppress(FileNotFoundError), self.lock.open() as lock:
+            return not _take(lock, fcntl.LOCK_SH)
+        return False
+
+    def _has_pages(self) -> bool:
+        """Whether there is a page store. One that LMDB would crash on, or start afresh, fails."""
+        if not self.page_file.exists():
+            return False
+        if not self.page_file.stat().st_size and not self.live.exists():
+            return False  # its first writer is only starting, or died doing so
+        if not is_whole(self.page_file):
+            raise self.damaged_pages(f"{self.page_file} has been truncated or overwritten")
+        return True
+
     def _create(self) -> None:
-        if self.lock.exists():
+        if self.is_ours():
             return
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -109,3 +139,11 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _take(lock: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(lock, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

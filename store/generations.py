@@ -1,11 +1,12 @@
 """Generations: immutable indexes, built aside and published by one rename.
 
-generations/LIVE             the name of the folder in use
+generations/LIVE             the name of the folder in use; then, after a rollback, the names of
+                             those that were rejected, one a line
 generations/000007/          one raw little-endian file for each array, and manifest.json
 generations/building/        a build under way, or the remains of one that died
 
 The manifest holds the format, the settings of the build, and each array's type, size and CRC-32.
-`layout` says what the arrays mean.
+Its own first line holds the CRC-32 of its other lines. `layout` says what the arrays mean.
 """
 
 import json
@@ -14,18 +15,19 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from store.errors import DataError
+from store.errors import DataError, NewerFormatError
 from store.folder import DataFolder, flush, now, replace_file
 from store.layout import FORMAT, Array
 
-KEPT = 3
+MANIFEST = "manifest.json"
+DISCARDED = "discarded.json"  # the manifest of a generation that is being deleted
 
 
 class GenerationWriter:
@@ -51,7 +53,8 @@ class GenerationWriter:
             flush(self.path / name)
             entry["modified"] = (self.path / name).stat().st_mtime_ns
         manifest = {"format": FORMAT, "built": now(), **self.facts, "arrays": self._arrays}
-        replace_file(self.path / "manifest.json", json.dumps(manifest, indent=1))
+        lines = json.dumps(manifest, indent=1).removeprefix("{\n")
+        replace_file(self.path / MANIFEST, f'{{"crc32": {zlib.crc32(lines.encode())},\n{lines}')
 
 
 class Generation:
@@ -62,12 +65,15 @@ class Generation:
         self.path = place if isinstance(place, Path) else folder.generations / place
         self.folder, self.name = folder, self.path.name
         try:
-            self.manifest: dict[str, Any] = json.loads((self.path / "manifest.json").read_bytes())
+            self.manifest_text = (self.path / MANIFEST).read_bytes()
+            self.manifest: dict[str, Any] = json.loads(self.manifest_text)
             if self.manifest["format"] > FORMAT:
-                raise DataError(
+                raise NewerFormatError(
                     f"{self.path} has format {self.manifest['format']}, "
                     f"and this orbseek reads up to {FORMAT}. Upgrade orbseek."
                 )
+            if zlib.crc32(self.manifest_text.partition(b"\n")[2]) != self.manifest["crc32"]:
+                raise self.damaged(f"{self.path / MANIFEST} has been altered")
             self.arrays = {name: self._map(name) for name in self.manifest["arrays"]}
             self.documents: int = self.manifest["documents"]
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -95,6 +101,20 @@ class Generation:
     def size(self) -> int:
         return sum(array.nbytes for array in self.arrays.values())
 
+    def verify(self) -> None:
+        """Check every byte. Opening checks only the files that look touched."""
+        for name, array in self.arrays.items():
+            self._verify(name, array.view(np.uint8).data)
+
+    def copy_to(self, path: Path) -> None:
+        """It is copied from its maps, as a build may delete its files meanwhile."""
+        path.mkdir(parents=True)
+        for name, array in self.arrays.items():
+            (path / name).write_bytes(array.view(np.uint8).data)
+            os.utime(path / name, ns=(self.manifest["arrays"][name]["modified"],) * 2)
+            flush(path / name)
+        replace_file(path / MANIFEST, self.manifest_text.decode())
+
     def damaged(self, cause: str) -> DataError:
         return DataError(
             f"The index is damaged: {cause}. "
@@ -111,16 +131,24 @@ class Generation:
                 )
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if found.st_size else b""
         # Reading every file would make opening slow, so only those touched since the build are.
-        if found.st_mtime_ns != entry["modified"] and zlib.crc32(data) != entry["crc32"]:
-            raise self.damaged(f"{path} has been altered")
+        if found.st_mtime_ns != entry["modified"]:
+            self._verify(name, data)
         return np.frombuffer(data, descr_to_dtype(entry["type"]))
+
+    def _verify(self, name: str, data: Any) -> None:
+        if zlib.crc32(data) != self.manifest["arrays"][name]["crc32"]:
+            raise self.damaged(f"{self.path / name} has been altered")
+
+
+def live_and_rejected(folder: DataFolder) -> list[str]:
+    try:
+        return folder.live.read_text(errors="replace").split() or ["LIVE"]  # which will not open
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def live_name(folder: DataFolder) -> str | None:
-    try:
-        return folder.live.read_text(errors="replace").strip()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+    return next(iter(live_and_rejected(folder)), None)
 
 
 def live_stamp(folder: DataFolder) -> tuple[int, int] | None:
@@ -134,15 +162,29 @@ def live_stamp(folder: DataFolder) -> tuple[int, int] | None:
 
 
 def names(folder: DataFolder) -> list[str]:
-    """The finished generations, oldest first."""
-    return sorted(path.name for path in folder.generations.glob("[0-9]" * 6))
+    """The generations that are or have been live, oldest first."""
+    finished = [path.name for path in _numbered(folder) if (path / MANIFEST).exists()]
+    known = live_and_rejected(folder)
+    if known and known[0] in finished:  # a build that died on the brink may have left a later one
+        while finished[-1] not in known:
+            finished.pop()
+    return finished
+
+
+def switch(folder: DataFolder, live: str, *rejected: str) -> None:
+    replace_file(folder.live, "\n".join((live, *rejected)))
+
+
+def clear_debris(folder: DataFolder) -> None:
+    shutil.rmtree(folder.generations / "building", ignore_errors=True)
+    _keep_only(folder, names(folder))
 
 
 @contextmanager
 def building(folder: DataFolder) -> Iterator[GenerationWriter]:
     """A place to build in. Whatever is not published from it is cleared away."""
     path = folder.generations / "building"
-    shutil.rmtree(path, ignore_errors=True)
+    clear_debris(folder)
     try:
         path.mkdir(parents=True)
         yield GenerationWriter(path)
@@ -152,16 +194,47 @@ def building(folder: DataFolder) -> Iterator[GenerationWriter]:
             f"The live index is unchanged. Put that right, then run: {folder.command('build')}"
         ) from error
     finally:
-        shutil.rmtree(path, ignore_errors=True)
+        clear_debris(folder)
 
 
-def publish(folder: DataFolder, writer: GenerationWriter) -> str:
-    """Make a finished build the live generation, and return its name."""
-    writer.seal()
-    earlier = names(folder)
-    name = f"{int(earlier[-1]) + 1 if earlier else 1:06d}"
-    writer.path.rename(folder.generations / name)
-    replace_file(folder.live, name)
-    for old in earlier[: 1 - KEPT]:
-        shutil.rmtree(folder.generations / old)
+def publish(folder: DataFolder, sealed: Path, keep: int) -> str:
+    """Make a sealed build the live generation, and return its name."""
+    rejected = live_and_rejected(folder)[1:]
+    earlier = [name for name in names(folder) if name not in rejected]
+    name = f"{max((int(path.name) for path in _numbered(folder)), default=0) + 1:06d}"
+    sealed.rename(folder.generations / name)
+    flush(folder.generations)
+    switch(folder, name)
+    _keep_only(folder, [*earlier, name][-keep:])
     return name
+
+
+def _numbered(folder: DataFolder) -> list[Path]:
+    paths = (path for path in folder.generations.glob("[0-9]" * 6 + "*") if path.name.isdecimal())
+    return sorted(paths, key=lambda path: int(path.name))
+
+
+def _keep_only(folder: DataFolder, kept: list[str]) -> None:
+    """Delete the other generations, but no file that someone else has put among them."""
+    for path in _numbered(folder):
+        if path.name in kept:
+            continue
+        with suppress(OSError):
+            (path / MANIFEST).rename(path / DISCARDED)
+        if (path / DISCARDED).exists():
+            # Where its own manifest is damaged, the newest one names the same files.
+            manifests = [path / DISCARDED, *(path.with_name(name) / MANIFEST for name in kept[-1:])]
+            ours = next(filter(None, map(_array_names, manifests)), set())
+            with suppress(OSError):
+                for name in ours.intersection(file.name for file in path.iterdir()):
+                    (path / name).unlink()
+                (path / DISCARDED).unlink()
+        with suppress(OSError):
+            path.rmdir()
+
+
+def _array_names(manifest: Path) -> set[str]:
+    try:
+        return set(json.loads(manifest.read_bytes())["arrays"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()

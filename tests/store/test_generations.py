@@ -26,7 +26,7 @@ def test_an_open_index_follows_builds_and_old_hits_stay_readable(data):
         orbseek.build(data)
         assert len(found(index, "zebra")) == n + 2
     assert old.snippet == "zebra"
-    assert len(generations.names(DataFolder(data))) == generations.KEPT
+    assert len(generations.names(DataFolder(data))) == 3
 
 
 def test_a_build_that_fails_leaves_the_live_index(data, monkeypatch):
