@@ -102,6 +102,9 @@ async def _crawl(
             result = seed_report(lap, frontier.visit, folder)
             report.seeds.append(result)
             report.notices += notices(lap, result, folder)
+            lap.seed.error = result.error
+            if result.outcome in ("complete", "budget reached"):
+                lap.seed.last_success = time.time()
             if result.error and not lap.seed.worked:  # a typing mistake must not fail every run
                 frontier.forget(lap)
         frontier.commit()

@@ -156,7 +156,7 @@ class Frontier:
         return bool(queue.ahead)
 
     def _store(self, lap: Lap, visit: Visit, id: bytes, page: Page) -> None:
-        self._txn.put(id, page.document, db=self._db["documents"])
+        self._pages.change(self._txn, "documents", visit.url.encode(), page.document)
         self._txn.put(id, page.body, db=self._db["bodies"])
         self._txn.delete(id, db=self._db["redirects"])
         self.stored += 1
@@ -175,11 +175,12 @@ class Frontier:
             visit.outcome, visit.reason = Outcome.FAILED, "redirect loop"
         self.skipped[visit.reason] += 1
         if visit.outcome in (Outcome.GONE, Outcome.REDIRECTED):  # a mere failure keeps its copy
-            for table in ("documents", "bodies", "redirects"):
-                self._txn.delete(id, db=self._db[table])
+            self._pages.change(self._txn, "documents", visit.url.encode(), None)
+            self._txn.delete(id, db=self._db["bodies"])
         if visit.outcome is Outcome.REDIRECTED:
             target = visit.detail
-            self._txn.put(id, f"{visit.url}\n{target}".encode(), db=self._db["redirects"])
+            value = f"{visit.url}\n{target}".encode()
+            self._pages.change(self._txn, "redirects", visit.url.encode(), value)
             if visit.depth == 0 and same_site(visit.url, target):
                 self.laps.extend(lap, origin(target))
                 self._recent.clear()

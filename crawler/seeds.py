@@ -1,15 +1,24 @@
 """Which seeds a run takes, and under what rules; and what `status` says of them."""
 
+import time
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
+
+import msgspec
+import psutil
 
 from crawler.scope import Scope, compile_patterns
 from crawler.settings import CrawlSettings, SeedOptions
 from crawler.urls import lacks_scheme, seed_url
-from store.crawls import Rules, Seed, read_seeds
+from store.crawls import Ledger, Outcome, Pulse, Rules, Seed
 from store.errors import SettingsError
 from store.pages import PageStore
+
+MOST_LISTED = 100
+SILENT_SECONDS = 60  # a crawl commits twice a second, so one that is this quiet has died
 
 T = TypeVar("T")
 
@@ -76,6 +85,24 @@ class SeedStatus:
     exclude: tuple[str, ...]
     stored: int  # in its latest crawl
     queued: int  # for the next run to resume with
+    last_success: float | None  # Unix time of its last run without an error, changed or not
+    error: str  # why its last run failed
+
+
+@dataclass
+class Running:
+    process: int
+    seconds: float
+    stored: int  # in this run
+    queued: int
+
+
+@dataclass
+class Problem:
+    url: str
+    reason: str
+    detail: str
+    referrer: str
 
 
 @dataclass
@@ -83,10 +110,27 @@ class CrawlStatus:
     seeds: list[SeedStatus]
     stored: int  # all documents, crawled or imported
     queued: int
+    running: Running | None
+    outcomes: dict[str, dict[str, int]]  # the URLs of each seed's latest crawl, then by reason
+    failures: list[Problem]  # the first MOST_LISTED
+    broken_links: list[Problem]
 
 
 def status(pages: PageStore) -> CrawlStatus:
-    seeds = [
+    """Its cost depends on the number of seeds alone."""
+    with pages.transaction() as txn:
+        ledger = Ledger(pages, txn)
+        seeds = ledger.seeds()
+        failures, broken = (_problems(ledger, seeds, o) for o in (Outcome.FAILED, Outcome.GONE))
+        running = _running(ledger.get("meta", b"running"))
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for seed in seeds:
+        for outcome, reasons in seed.fates.items():
+            counts[outcome].update(reasons)
+    outcomes = {
+        name: dict((+reasons).most_common()) for name, reasons in counts.items() if +reasons
+    }
+    each = [
         SeedStatus(
             seed.url,
             Scope(seed).folder,
@@ -94,7 +138,25 @@ def status(pages: PageStore) -> CrawlStatus:
             seed.rules.exclude,
             seed.stored,
             seed.queued if seed.unfinished else 0,
+            seed.last_success,
+            seed.error,
         )
-        for seed in read_seeds(pages)
+        for seed in seeds
     ]
-    return CrawlStatus(seeds, pages.count("documents"), sum(seed.queued for seed in seeds))
+    queued = sum(seed.queued for seed in each)
+    return CrawlStatus(each, pages.count("documents"), queued, running, outcomes, failures, broken)
+
+
+def _problems(ledger: Ledger, seeds: list[Seed], outcome: Outcome) -> list[Problem]:
+    visits = (ledger.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
+    still = (visit for visit in visits if visit and visit.outcome is outcome)
+    return [Problem(v.url, v.reason, v.detail, v.referrer) for v in islice(still, MOST_LISTED)]
+
+
+def _running(packed: bytes) -> Running | None:
+    if not packed:
+        return None
+    pulse = msgspec.json.decode(packed, type=Pulse)
+    if time.time() - pulse.updated > SILENT_SECONDS or not psutil.pid_exists(pulse.process):
+        return None
+    return Running(pulse.process, pulse.updated - pulse.started, pulse.stored, pulse.queued)

@@ -8,15 +8,23 @@ seeds       key(url) -> a Seed, as JSON (see `crawls`)
 urls        key(url) -> a Visit, as MessagePack: every URL seen, and what became of it
 frontier    lap (u32), origin, a zero byte, depth (u32), turn (u64), all big-endian -> a Visit;
             so each lap has a queue for each origin, which sorts breadth first
+copies      key(url) -> a Copy, as MessagePack: what a recrawl needs to know of a good response.
+            A document with no Copy was imported
+originals   a fingerprint -> the URL that is stored, of those that gave this same page
+doubts      key(lap (u32), url) -> a Doubt, as MessagePack: bad news that waits for its lap's end
+hosts       lap (u32), origin -> the pages stored from it, in decimal, where they have a budget
+left        key(id) -> nothing: the documents that the operator chose to take out
 
-`meta` also holds b"laps" and b"turns", the last of those numbers given out, in decimal.
+`meta` also holds b"laps" and b"turns", the last of those numbers given out, and b"revision", all
+in decimal; b"running", the Pulse of a crawl under way; and b"upkept", a digest of the selectors
+and scopes that all stored pages are known to agree with.
 Keys sort as ids do, so a build meets documents in an order that no crawl's timing can change.
 """
 
 import hashlib
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 import lmdb
@@ -27,7 +35,10 @@ from store.errors import DataError
 from store.folder import DataFolder
 
 FORMAT = 1
-TABLES = ("meta", "documents", "redirects", "bodies", "seeds", "urls", "frontier")
+TABLES = (
+    *("meta", "documents", "redirects", "bodies", "seeds", "urls", "frontier"),
+    *("copies", "originals", "doubts", "hosts", "left"),
+)
 MAP_SIZE = 1 << 40  # address space, not disk: the file grows as it fills
 LONGEST_KEY = 511
 # A smaller value shares an LMDB page with others, and would barely shrink.
@@ -79,9 +90,10 @@ class PageStore:
                 mode=0o700,
                 lib_version=0,
             )
-            self.tables: dict[str, Any] = {
-                name: self.env.open_db(name.encode(), create=write) for name in TABLES
-            }
+            self.tables: dict[str, Any] = {}
+            for name in TABLES:
+                with suppress(lmdb.NotFoundError):
+                    self.tables[name] = self.env.open_db(name.encode(), create=write)
             if write:
                 self.env.reader_check()  # a killed reader would make the file swell
         with self.transaction(write=write) as txn:
@@ -110,8 +122,34 @@ class PageStore:
         with self.transaction() as txn:
             return int(txn.stat(self.tables[table])["entries"])
 
+    def revision(self) -> int:
+        """A number that changes when a document or a redirect does, and only then."""
+        with self.transaction() as txn:
+            return int(txn.get(b"revision", b"0", db=self.tables["meta"]))
+
+    def touch(self, txn: Any) -> None:
+        """Note that a document or a redirect was added, changed or removed."""
+        meta = self.tables["meta"]
+        txn.put(b"revision", b"%d" % (int(txn.get(b"revision", b"0", db=meta)) + 1), db=meta)
+
+    def change(self, txn: Any, table: str, id: bytes, value: bytes | None) -> bool:
+        """Set a row of "documents" or "redirects", or with None delete it. False if it was so."""
+        place, db = key(id), self.tables[table]
+        if txn.get(place, db=db) == value:
+            return False
+        if value is None:
+            txn.delete(place, db=db)
+        else:
+            txn.put(place, value, db=db)
+            txn.delete(place, db=self.tables["left"])
+        self.touch(txn)
+        return True
+
     def put_document(self, txn: Any, document: Document) -> None:
-        txn.put(key(document.id), squeeze(document.pack()), db=self.tables["documents"])
+        """Add an imported document. If a crawl had stored it, it is no longer that crawl's."""
+        self.change(txn, "documents", document.id, squeeze(document.pack()))
+        if txn.delete(key(document.id), db=self.tables["copies"]):
+            txn.delete(key(document.id), db=self.tables["bodies"])
 
     def document(self, id: bytes) -> Document | None:
         with self.transaction() as txn:
