@@ -46,7 +46,8 @@ def write_embeddings(survey: Survey, cache: Path, writer: GenerationWriter, shop
                     shop.progress(Step("Embedding", done, survey.pages - done))
                 with env.begin() as txn:
                     writer.append(
-                        "vectors", np.frombuffer(b"".join(txn.get(key) or b"" for key in keys), np.float32)
+                        "vectors",
+                        np.frombuffer(b"".join(txn.get(key) or b"" for key in keys), np.float32),
                     )
                 used.update(keys)
             _prune(env, used)

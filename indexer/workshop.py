@@ -1,6 +1,7 @@
 """Runs a build's passes: a pure function of each shard, on an executor."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -12,6 +13,8 @@ from typing import Any, TypeVar
 from indexer.settings import IndexSettings
 from indexer.spool import Spool
 from store.progress import Progress
+
+SWITCH_INTERVAL = 0.0002  # seconds that a worker waits for the GIL between two compiled loops
 
 T = TypeVar("T")
 
@@ -40,4 +43,9 @@ def workshop(settings: IndexSettings, scratch: Path, progress: Progress) -> Iter
     # Threads, as the compiled loops release the GIL, and a process would load Numba again.
     workers = settings.workers or os.cpu_count() or 1
     with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as executor:
-        yield Workshop(settings, executor, workers, spool, progress)
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_INTERVAL)
+        try:
+            yield Workshop(settings, executor, workers, spool, progress)
+        finally:
+            sys.setswitchinterval(usual)

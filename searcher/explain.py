@@ -76,7 +76,7 @@ def _shares(snapshot: Snapshot, clauses: list[Clause], page: int, scale: float) 
     counts, built = field_counts(generation, term.number, page), generation.manifest["settings"]
     formula = built["title_repeats"], built["saturation"], built["field_saturation"]
     weights = [field_weight(counts, field, *formula) for field in Field]
-    weights = weights * generation["field_scales"].reshape(-1, len(Field))[page]
+    weights = weights * generation["field_scales"].reshape(-1, len(Field))[page].astype(float)
     counts[Field.BODY] = counts[: Field.BODY + 1].sum()  # the text includes title and headings
     name = term.spelling[1:] if term.spelling[0] == IDENTIFIER else term.spelling[3:]
     idf = snapshot.analyser.idf(term.pages)

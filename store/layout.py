@@ -13,7 +13,7 @@ By page
   languages                its language, as an index into the manifest's "languages"
   groups                   the first page of its copies and versions, or -1; empty if all are -1
   field_ends               the last position of each of its fields
-  field_scales             each field's weight over its norm
+  field_scales             each field's weight over its norm, roughly: only explanations use it
   pagerank, boost          its PageRank, and what that multiplies its cosine by
   link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
   vectors, vector_offsets  the embeddings of its sections, where a semantic model is set
@@ -31,15 +31,16 @@ By term (`indexer.analysis.terms` says how a term is spelt)
 Postings. Pages are cut into ranges of at most 256, and a run is one term's postings in one range.
   range_offsets            the pages of each range
   run_ranges               each run's range, ascending within a term
-  run_peaks                its largest weight times boost: the bound that lets top-k skip it
+  run_peaks                a bound on its weights times their boosts, in the manifest's "peak_unit"
   run_postings             offsets of its postings
-  run_positions            offsets of its bytes in `positions`
   postings                 page within the range; a bit for each of the term's words that the page
                            has (the eighth stands for all later ones); and the page's weight for
-                           the term, in units of the manifest's "weight_unit"
-  positions                for each posting, the gaps between its positions, plus one, as LEB128
-                           varints; then a zero byte. A page's fields follow one another in one
-                           sequence of positions, which starts at 1 and skips one between blocks.
+                           the term, in the manifest's "weight_unit"
+  positions                for each posting, the gaps between its positions. A page's fields follow
+                           one another in one sequence, which starts at 1 and skips one between
+                           blocks. A gap is bytes of MORE and seven bits, lowest first, then one of
+                           six bits, with NEXT set unless it ends the posting.
+  position_marks           where every MARK_EVERY-th posting's positions start, then their length
 """
 
 from enum import IntEnum
@@ -50,6 +51,8 @@ from numpy.typing import NDArray
 
 FORMAT = 1
 LAST_FORM = 7
+MORE, NEXT = 0x80, 0x40
+MARK_EVERY = 32
 
 Array = NDArray[Any]
 

@@ -58,7 +58,7 @@ def _classes_of(character: str) -> tuple[int, int]:
 
 _ASCII = bytes(_classes_of(chr(byte))[0] for byte in range(128)).ljust(256, bytes([OTHER]))
 # For text that another tokenizer has already cut, with spaces.
-SPACED = bytes(BREAK if byte == 0 else OTHER if byte == 32 else LOWER for byte in range(256))
+SPACED = bytes(BREAK if byte == 0 else OTHER if byte <= 32 else LOWER for byte in range(256))
 
 
 def classify(text: bytes) -> bytes:

@@ -55,9 +55,9 @@ class Model:
             "attention_mask": tokens.attention_mask,
             "token_type_ids": tokens.type_ids,
         }
-        output = self._session.run(None, {name: np.array([given[name]], np.int64) for name in self._inputs})[
-            0
-        ]
+        output = self._session.run(
+            None, {name: np.array([given[name]], np.int64) for name in self._inputs}
+        )[0]
         mean = output.reshape(-1, output.shape[-1]).mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean), np.float32)
 

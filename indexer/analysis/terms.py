@@ -43,15 +43,18 @@ class Language:
 
     def term(self, word: str, kind: int) -> str:
         """A token's term, or nothing. Accents go last, as they tell many languages' endings."""
-        word = fold(word)
+        simple = word.isascii()
+        word = word.lower() if simple else fold(word)
         if kind >= WHOLE:
-            return IDENTIFIER + unaccent(word)
-        if kind == UNACCENTED:
+            term = IDENTIFIER + word
+        elif kind == UNACCENTED:
             plain = self.term(unaccent(word), WORD)
             return "" if plain == self.term(word, WORD) else plain
-        if word in self._stop_words:
-            return self._stop_mark + unaccent(word)
-        return self._stem_mark + unaccent(self._stem(word))
+        elif word in self._stop_words:
+            term = self._stop_mark + word
+        else:
+            term = self._stem_mark + self._stem(word)
+        return term if simple else unaccent(term)
 
 
 def stemmer_version(stemmer: str) -> str:

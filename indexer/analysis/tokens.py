@@ -134,11 +134,11 @@ def tokenize(classes: Any, starts: Any, ends: Any, kinds: Any) -> int:
 
 
 def prepare(text: bytes, tokenizer: str) -> tuple[bytes, bytes]:
-    """The text to cut and its classes. NUL bytes, which end blocks, are all kept."""
+    """The text to cut and its classes. Newlines and NULs are all kept."""
     if tokenizer == "nltk":
         cut = _nltk_tokenizer()
-        blocks = (" ".join(filter(_is_word, cut(block))) for block in text.decode().split("\0"))
-        text = "\0".join(blocks).encode() + PADDING
+        lines = (" ".join(filter(_is_word, cut(line))) for line in text.decode().split("\n"))
+        text = "\n".join(lines).encode() + PADDING
         return text, text.translate(SPACED)
     text += PADDING
     return text, classify(text)
@@ -161,7 +161,7 @@ def tokens(text: str, tokenizer: str) -> list[tuple[str, int]]:
 
 
 def _is_word(token: str) -> bool:
-    return any(map(str.isalnum, token))
+    return token == "\0" or any(map(str.isalnum, token))
 
 
 def _nltk_tokenizer() -> Callable[[str], list[str]]:

@@ -75,7 +75,7 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     vocabulary.write(writer)
 
     writer.append("range_offsets", offsets(np.concatenate(ranges)))
-    writer.append("field_scales", weighting.scales)
+    writer.append("field_scales", weighting.scales.astype(np.float16))
     writer.append("term_counts", weighting.counts)
     writer.append("languages", survey.languages)
     writer.append("groups", groups)

@@ -9,11 +9,11 @@ from indexer.invert.norms import FIELDS, Formula, compiled_field_weight
 from indexer.invert.vocabulary import Lexicon
 from indexer.invert.words import Stream
 from store.compiled import I64, U32, U64, compiled, inlined
-from store.layout import Array, posting_type
+from store.layout import MORE, NEXT, Array, posting_type
 
 # Pages in a range, at most 256. Shorter ranges let top-k skip more, but make more runs to read.
 RANGE = 128
-RUN = np.dtype([("range", "<u4"), ("peak", "<f4"), ("postings", "<u4"), ("bytes", "<u4")])
+RUN = np.dtype([("range", "<u4"), ("peak", "<f4"), ("postings", "<u4")])
 # An occurrence is one number: page, field, form, then 32 bits of position.
 PAGE_SHIFT, FIELD_SHIFT, FORM_SHIFT = 38, 35, 32
 
@@ -45,7 +45,7 @@ def invert(
     page_places = (np.arange(len(scales)) % ranges[0]).astype(np.uint8)
     offsets = np.zeros((3, len(lexicon.terms) + 1), np.int64)
     runs, postings = np.empty(count, RUN), np.empty(count, posting_type(weighting.exact))
-    positions = np.empty(6 * count, np.uint8)
+    positions = np.empty(5 * count, np.uint8)
     _encode(
         occurrences, ends, scales, boost, page_ranges, page_places, *weighting,
         np.zeros(FIELDS, np.int32), offsets, runs, postings, positions,
@@ -85,11 +85,11 @@ def _sort(
 
 
 @inlined
-def _put_varint(target: Any, at: int, value: int) -> int:
-    while value >= 0x80:
-        target[U64(at)] = value & 0x7F | 0x80
-        at, value = at + 1, value >> 7
-    target[U64(at)] = value
+def _put_gap(target: Any, at: int, gap: int) -> int:
+    while gap >= NEXT:
+        target[U64(at)] = gap & MORE - 1 | MORE
+        at, gap = at + 1, gap >> 7
+    target[U64(at)] = gap | NEXT
     return at + 1
 
 
@@ -104,15 +104,15 @@ def _encode(
         last_range, end = -1, ends[term]
         while at < end:
             page = occurrences[U64(at)] >> PAGE_SHIFT
-            before, forms, previous = size, 0, 0
+            forms = previous = 0
             while at < end and occurrences[U64(at)] >> PAGE_SHIFT == page:
                 occurrence = occurrences[U64(at)]
                 tally[occurrence >> FIELD_SHIFT & 7] += 1
                 forms |= 1 << (occurrence >> FORM_SHIFT & 7)
                 position = occurrence & 0xFFFFFFFF
-                size = _put_varint(positions, size, position - previous + 1)
+                size = _put_gap(positions, size, position - previous)
                 at, previous = at + 1, position
-            size = _put_varint(positions, size, 0)
+            positions[U64(size - 1)] -= NEXT
 
             weight = 0.0
             for field in range(FIELDS):
@@ -128,11 +128,10 @@ def _encode(
 
             if page_ranges[page] != last_range:
                 last_range, run = page_ranges[page], runs[run_count]
-                run.range, run.peak, run.postings, run.bytes = last_range, 0, 0, 0
+                run.range, run.peak, run.postings = last_range, 0, 0
                 run_count += 1
             run = runs[U64(run_count - 1)]
             run.peak = max(run.peak, posting.weight * boost[page])
             run.postings += 1
-            run.bytes += size - before
         offsets[0, term + 1], offsets[1, term + 1] = run_count, posting_count
         offsets[2, term + 1] = size

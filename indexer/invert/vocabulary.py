@@ -1,6 +1,7 @@
 """All the words of a build and their terms. Each distinct word is analysed once."""
 
-from itertools import repeat
+from collections.abc import Iterable
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 from zlib import crc32
 
@@ -16,6 +17,7 @@ from store.layout import LAST_FORM, Array, compact, offsets
 
 # Tags: then, for each language, one for its words and one for them without accents.
 NO_TERM, IDENTIFIERS, FIRST_LANGUAGE = range(3)
+AT_ONCE = 100_000  # terms held as Python strings
 
 
 class Lexicon(NamedTuple):
@@ -37,10 +39,9 @@ class Vocabulary:
             row[[WORD, PART, UNACCENTED, GAP, WHOLE, TAIL]] = (
                 tag, tag, tag + 1, NO_TERM, IDENTIFIERS, IDENTIFIERS,
             )  # fmt: skip
-        self._words, self._terms = StringTable(), StringTable()
+        self._words, self._terms = StringTable(1 << 16), StringTable(1 << 16)
         self._counts = np.zeros(0, np.int64)
         self._new_terms: list[Array] = []
-        self._checksums: list[Array] = []
 
     @property
     def count(self) -> int:
@@ -55,20 +56,19 @@ class Vocabulary:
         self._counts[numbers] += words.counts
 
         fresh, tags = self._words.strings[known:], self._words.tags[known:]
-        spelt = np.full(len(fresh), "", object)
-        for tag in np.unique(tags[tags != NO_TERM]).tolist():
-            chosen = np.flatnonzero(tags == tag)
-            text = fresh[chosen].joined(0).data.tobytes().decode(errors="ignore")
-            spelt[chosen] = self._analyse(text.split("\0")[:-1], tag)
-        encoded = [term.encode() for term in spelt.tolist() if term]
-        known = self.count
-        found = self._terms.add(Spans.of(encoded))
-        checksums = np.zeros(self.count - known, np.uint32)
-        new = found >= known
-        checksums[found[new] - known] = np.fromiter(map(crc32, encoded), np.uint32)[new]
-        self._checksums.append(checksums)
+        order = np.argsort(tags, kind="stable")[np.count_nonzero(tags == NO_TERM) :]
+        texts = iter(fresh[order].joined(0).data.tobytes().decode(errors="ignore").split("\0"))
+        spelt: list[str] = []
+        for tag, count in zip(*np.unique(tags[order], return_counts=True), strict=True):
+            spelt += self._analyse(islice(texts, count), int(tag))
+        data = np.frombuffer(bytearray("\0".join([*spelt, ""]), "utf-8"), np.uint8)
+        ends = np.flatnonzero(data == 0)
+        terms = Spans(data, np.append(0, ends + 1)[:-1], ends)
+        # Back in the order of the text, so that numbers do not depend on where shards end.
+        chosen = np.argsort(order)
+        chosen = chosen[terms.lengths[chosen] > 0]
         self._new_terms.append(np.full(len(fresh), -1, np.int32))
-        self._new_terms[-1][spelt != ""] = found
+        self._new_terms[-1][order[chosen]] = self._terms.add(terms[chosen])
         return numbers
 
     def finish(self) -> None:
@@ -101,12 +101,17 @@ class Vocabulary:
         writer.append("term_offsets", compact(edges))
 
         room = self.count + 1
-        buckets = np.concatenate(self._checksums) % room
+        some = (
+            terms[at : at + AT_ONCE].joined(0).data.tobytes()
+            for at in range(0, self.count, AT_ONCE)
+        )
+        spellings = chain.from_iterable(text.split(b"\0")[:-1] for text in some)
+        buckets = np.fromiter(map(crc32, spellings), np.uint32, self.count) % room
         ordered = np.sort(buckets.astype(np.int64) << 32 | np.arange(self.count))
         writer.append("buckets", ordered.astype(np.uint32))
         writer.append("bucket_offsets", compact(offsets(np.bincount(buckets, minlength=room))))
 
-    def _analyse(self, words: list[str], tag: int) -> list[str]:
+    def _analyse(self, words: Iterable[str], tag: int) -> Iterable[str]:
         language, unaccented = divmod(max(tag - FIRST_LANGUAGE, 0), 2)
         kind = WHOLE if tag == IDENTIFIERS else UNACCENTED if unaccented else WORD
-        return list(map(self._languages[language].term, words, repeat(kind)))
+        return map(self._languages[language].term, words, repeat(kind))

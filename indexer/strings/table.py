@@ -17,7 +17,9 @@ class StringTable:
 
     def __init__(self, room: int = 1 << 10) -> None:
         self.count = 0
-        self._slots = np.zeros(2 * room, U64)  # the hash's high half, then the number plus one
+        # A slot holds a string's first eight bytes, then its length, tag and number plus one. So
+        # most words are found by reading a single cache line.
+        self._slots = np.zeros((2 * room, 2), U64)
         self._edges = np.zeros(room + 1, np.int64)
         self._tags = np.zeros(room, np.uint16)
         self._data = np.zeros(16 * room, np.uint8)
@@ -40,10 +42,10 @@ class StringTable:
 
     def _number(self, strings: Spans, tags: Array | None, grow: bool) -> Array:
         tags = np.zeros(len(strings), np.uint16) if tags is None else tags
-        numbers, hashed, done = np.empty(len(strings), np.int32), hashes(strings, tags), 0
+        numbers, done = np.empty(len(strings), np.int32), 0
         while True:
             done, self.count = _probe(
-                strings.data, strings.starts, strings.ends, tags, hashed, numbers, done, grow,
+                strings.data, strings.starts, strings.ends, tags, numbers, done, grow,
                 self._slots, self._edges, self._tags, self._data, self.count,
             )  # fmt: skip
             if done == len(strings):
@@ -56,8 +58,9 @@ class StringTable:
             self._data = _extended(self._data, len(self._data) + needed)
             return
         self._edges, self._tags = _extended(self._edges, room), _extended(self._tags, room)
-        old, self._slots = self._slots, np.zeros(4 * room, U64)
-        _rehash(old, self._slots)
+        strings, tags = self.strings, self.tags
+        self._slots, self.count = np.zeros((4 * room, 2), U64), 0
+        self.add(strings, tags)  # each is copied onto itself
 
 
 def hashes(strings: Spans, salts: Array | None = None) -> Array:
@@ -86,57 +89,51 @@ def _eight(data: Any, at: Any, end: Any) -> Any:
     return value
 
 
+@inlined
+def _mixed(data: Any, at: Any, end: Any, salt: Any) -> Any:
+    value = (salt ^ _eight(data, at, end)) * MULTIPLIER
+    for later in range(at + 8, end, 8):
+        value = (value ^ (value >> U64(29)) ^ _eight(data, later, end)) * MULTIPLIER
+    return (value ^ (value >> U64(32))) * MULTIPLIER
+
+
 @compiled
 def _hash(data: Any, starts: Any, ends: Any, salts: Any) -> None:
     for string in range(len(starts)):
-        at, end = starts[string], ends[string]
-        value = (salts[string] + U64(end - at << 20)) * MULTIPLIER
-        while at < end:
-            value = (value ^ (value >> U64(29)) ^ _eight(data, at, end)) * MULTIPLIER
-            at += 8
-        salts[string] = (value ^ (value >> U64(32))) * MULTIPLIER
+        salt = (salts[string] + U64(ends[string] - starts[string] << 20)) * MULTIPLIER
+        salts[string] = _mixed(data, starts[string], ends[string], salt)
 
 
 @compiled
 def _probe(
-    data: Any, starts: Any, ends: Any, tags: Any, hashed: Any, numbers: Any, first: int, grow: bool,
+    data: Any, starts: Any, ends: Any, tags: Any, numbers: Any, first: int, grow: bool,
     slots: Any, edges: Any, kept_tags: Any, kept: Any, count: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Number strings from `first` until the table is full; return how far, and the new count."""
     mask = U64(len(slots) - 1)
-    for string in range(first, len(starts)):
-        start, end, high = starts[string], ends[string], hashed[string] >> U64(32)
-        slot, number = high & mask, -1
-        while slots[slot]:
-            if slots[slot] >> U64(32) == high:
-                other = (slots[slot] & LOW_HALF) - U64(1)
-                at, there, there_end = start, edges[other], edges[other + U64(1)]
-                if there_end - there == end - start and kept_tags[other] == tags[string]:
-                    while at < end and _eight(data, at, end) == _eight(kept, there, there_end):
-                        at, there = at + 8, there + 8
-                    if at >= end:
-                        number = I64(other)
-                        break
-            slot = (slot + U64(1)) & mask
+    for string in range(U64(first), U64(len(starts))):
+        start, end = starts[string], ends[string]
+        head, label = _eight(data, start, end), U64(min(end - start, 0xFFFF) << 16 | tags[string])
+        slot, number = _mixed(data, start, end, label << U64(32)) >> U64(32) & mask, -1
+        while slots[slot, 1]:
+            if slots[slot, 0] == head and slots[slot, 1] >> U64(32) == label:
+                number = I64(slots[slot, 1] & LOW_HALF) - 1
+                if end - start <= 8:
+                    break
+                at, there, there_end = start + 8, edges[number] + 8, edges[number + 1]
+                while at < end and _eight(data, at, end) == _eight(kept, there, there_end):
+                    at, there = at + 8, there + 8
+                if at >= end and there_end - there == end - at:
+                    break
+            slot, number = (slot + U64(1)) & mask, -1
         if number < 0 and grow:
             there = edges[count]
             if count == len(kept_tags) or there + end - start > len(kept):
-                return string, count
-            for step in range(end - start):
-                kept[there + step] = data[start + step]
+                return I64(string), count
+            for step in range(U64(end - start)):
+                kept[U64(there) + step] = data[U64(start) + step]
             edges[count + 1], kept_tags[count] = there + end - start, tags[string]
             number, count = count, count + 1
-            slots[slot] = high << U64(32) | U64(count)
+            slots[slot, 0], slots[slot, 1] = head, label << U64(32) | U64(count)
         numbers[string] = number
     return len(starts), count
-
-
-@compiled
-def _rehash(old: Any, slots: Any) -> None:
-    mask = U64(len(slots) - 1)
-    for entry in old:
-        if entry:
-            slot = (entry >> U64(32)) & mask
-            while slots[slot]:
-                slot = (slot + U64(1)) & mask
-            slots[slot] = entry

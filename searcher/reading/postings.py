@@ -3,7 +3,7 @@
 import numpy as np
 
 from store.generations import Generation
-from store.layout import Array, Field, offsets
+from store.layout import MARK_EVERY, MORE, NEXT, Array, Field, offsets
 
 POSITION_BITS = 32
 
@@ -19,22 +19,23 @@ def postings_of(generation: Generation, term: int) -> tuple[Array, Array]:
 def occurrences_of(generation: Generation, term: int, among: Array) -> Array:
     """Where a term stands in the pages of a mask: page << POSITION_BITS | position, ascending."""
     pages, _ = postings_of(generation, term)
-    runs = np.arange(*generation["term_runs"][term : term + 2])
-    run_postings, run_positions = generation["run_postings"], generation["run_positions"]
-    sizes = (run_postings[runs + 1] - run_postings[runs]).astype(np.int64)
-    needed = np.logical_or.reduceat(among[pages], offsets(sizes)[:-1])
-    pages, runs = pages[np.repeat(needed, sizes)], runs[needed]
-    data = generation["positions"][spread(run_positions[runs], run_positions[runs + 1])]
+    wanted = np.flatnonzero(among[pages])
+    first = int(generation["run_postings"][generation["term_runs"][term]])
+    blocks, places = np.unique((first + wanted) // MARK_EVERY, return_inverse=True)
+    marks = generation["position_marks"]
+    data = generation["positions"][spread(marks[blocks], marks[blocks + 1])]
+    edges = np.append(0, np.flatnonzero(data < NEXT) + 1)
+    postings = places * MARK_EVERY + (first + wanted) % MARK_EVERY
+    data = data[spread(edges[postings], edges[postings + 1])]
 
-    ends = np.flatnonzero(data == 0)
-    wanted, starts = among[pages], np.append(0, ends + 1)[:-1]
-    pages, data = pages[wanted], data[spread(starts[wanted], ends[wanted] + 1)]
-    values = _varints(data)
-    ends = np.flatnonzero(values == 0)
-    total = np.cumsum(values - 1)
-    counts = np.diff(ends, prepend=-1)
-    origins = (pages << POSITION_BITS) - np.append(0, total[ends])[:-1]
-    return (total + np.repeat(origins, counts))[values > 0]  # type: ignore[no-any-return]
+    last_bytes = np.flatnonzero(data < MORE)
+    starts = np.append(0, last_bytes + 1)
+    shifts = 7 * (np.arange(len(data)) - np.repeat(starts[:-1], np.diff(starts)))
+    bits = data & np.where(data < MORE, NEXT - 1, MORE - 1)
+    total = np.cumsum(bits << shifts)[last_bytes]
+    ends = np.flatnonzero(data[last_bytes] < NEXT)
+    origins = (pages[wanted] << POSITION_BITS) - np.append(0, total[ends])[:-1]
+    return total + np.repeat(origins, np.diff(ends, prepend=-1))  # type: ignore[no-any-return]
 
 
 def fields_of(generation: Generation, occurrences: Array) -> Array:
@@ -61,9 +62,3 @@ def spread(starts: Array, ends: Array) -> Array:
 def _range_starts(generation: Generation, runs: Array) -> Array:
     sizes = generation["run_postings"][runs + 1] - generation["run_postings"][runs]
     return np.repeat(generation["range_offsets"][generation["run_ranges"][runs]], sizes)
-
-
-def _varints(data: Array) -> Array:
-    starts = np.append(0, np.flatnonzero(data < 0x80) + 1)
-    shifts = 7 * (np.arange(len(data)) - np.repeat(starts[:-1], np.diff(starts)))
-    return np.add.reduceat((data & 0x7F).astype(np.int64) << shifts, starts[:-1])

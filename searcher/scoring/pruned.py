@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from store.layout import Array
 FINDS = 1  # the bit that every hit needs; each required term has one of the bits above it
 MOST_REQUIRED = 50  # so that their bits fit a float
 _ARRAYS = (
-    "term_runs", "run_ranges", "run_peaks", "run_postings", "run_positions",
+    "term_runs", "run_ranges", "run_peaks", "run_postings", "position_marks",
     "postings", "positions", "range_offsets", "boost",
 )  # fmt: skip
 _NO_PHRASES = np.zeros((0, 2), np.int64)
@@ -29,7 +30,10 @@ class PrunedScorer(PlainScorer):
     def __init__(self, generation: Generation, matcher: Matcher, analyser: Analyser) -> None:
         super().__init__(generation, matcher)
         self._analyser = analyser
-        self._arrays = [generation[name] for name in _ARRAYS]
+        self._arrays: list[Any] = [
+            generation.manifest["peak_unit"],
+            *(generation[name] for name in _ARRAYS),
+        ]
 
     def top(self, plan: Plan, k: int) -> tuple[list[int], list[float]]:
         clauses, phrases, allowed = plan.clauses, _NO_PHRASES, self._matcher.present

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from store.compiled import I64, U64, compiled, inlined
+from store.layout import MARK_EVERY, MORE, NEXT
 
 TERM, BITS, WEIGHT, SAME_WORD, WORD_WEIGHT, SAME_CASE, CASE_WEIGHT, COLUMNS = range(8)
-SLACK = 1 + 1e-6  # peaks are rounded to 32 bits
 FIRST_TRIES = 2
 LONGEST_RANGE = 256
 
 
 @compiled
 def top_k(
-    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float,
-    term_runs: Any, run_ranges: Any, run_peaks: Any, run_postings: Any, run_positions: Any,
+    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float, peak_unit: float,
+    term_runs: Any, run_ranges: Any, run_peaks: Any, run_postings: Any, marks: Any,
     postings: Any, positions: Any, range_offsets: Any, boost: Any,
 ) -> tuple[Any, Any]:  # fmt: skip
     """A hit has the BITS of all clauses. `phrases` has rows of (clause, offset in its phrase)."""
@@ -33,7 +33,7 @@ def top_k(
     needed = 1
     for clause in clauses:
         term, bits = int(clause[TERM]), int(clause[BITS])
-        most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT], 0.0) * SLACK
+        most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT], 0.0) * peak_unit
         needed |= bits
         for run in range(U64(term_runs[term]), U64(term_runs[term + 1])):
             bounds[run_ranges[run]] += most * run_peaks[run]
@@ -69,7 +69,7 @@ def top_k(
                 )
             if run_ranges[run] != current:
                 continue
-            cursors[2 * index], cursors[2 * index + 1] = run_postings[run], run_positions[run]
+            cursors[index] = run_postings[run]
             bits, same_word, same_case = (
                 int(clause[BITS]),
                 int(clause[SAME_WORD]),
@@ -96,7 +96,9 @@ def top_k(
                 continue
             if score == threshold and page > pages[0]:
                 continue
-            if len(phrases) and not _has_phrases(phrases, cursors, place, postings, positions):
+            if len(phrases) and not _has_phrases(
+                phrases, cursors, place, postings, marks, positions
+            ):
                 continue
             if found < k:
                 scores[found], pages[found] = score, page
@@ -156,17 +158,20 @@ def _is_lower(key: float, item: int, other_key: float, other_item: int) -> bool:
 
 
 @compiled
-def _has_phrases(phrases: Any, cursors: Any, place: int, postings: Any, positions: Any) -> bool:
-    """`cursors` holds a posting and a byte for each clause, then a byte and a position a row."""
+def _has_phrases(
+    phrases: Any, cursors: Any, place: int, postings: Any, marks: Any, positions: Any
+) -> bool:
+    """`cursors` holds a posting for each clause, and ends in a byte and a position for each row."""
     state = len(cursors) - 2 * len(phrases)
     for row in range(len(phrases)):
-        clause = 2 * phrases[row, 0]
-        posting, at = cursors[clause], cursors[clause + 1]
+        posting = cursors[phrases[row, 0]]
         while postings[U64(posting)].page != place:
-            while positions[U64(at)]:
-                at += 1
-            posting, at = posting + 1, at + 1
-        cursors[clause], cursors[clause + 1] = posting, at
+            posting += 1
+        cursors[phrases[row, 0]] = posting
+        at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
+        while before:
+            before -= positions[U64(at)] < NEXT
+            at += 1
         cursors[state + 2 * row], cursors[state + 2 * row + 1] = at, 0
 
     first = row = 0
@@ -176,12 +181,13 @@ def _has_phrases(phrases: Any, cursors: Any, place: int, postings: Any, position
             first, start = row, 1
         at, position = cursors[state + 2 * row], cursors[state + 2 * row + 1]
         while position < start + phrases[row, 1]:
-            if not positions[U64(at)]:
+            if position and positions[U64(at - 1)] < NEXT:
                 return False
-            shift, byte, position = 0, 0x80, position - 1
-            while byte & 0x80:
-                byte = I64(positions[U64(at)])
-                position, at, shift = position + ((byte & 0x7F) << shift), at + 1, shift + 7
+            shift = 0
+            while positions[U64(at)] >= MORE:
+                position += I64(positions[U64(at)] - MORE) << shift
+                at, shift = at + 1, shift + 7
+            position, at = position + (I64(positions[U64(at)] & NEXT - 1) << shift), at + 1
         cursors[state + 2 * row], cursors[state + 2 * row + 1] = at, position
         if position > start + phrases[row, 1]:
             start, row = position - phrases[row, 1], first
