@@ -1,22 +1,76 @@
 """The link graph of a generation."""
 
-from scipy.sparse import csr_array
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
 
 from ranker.settings import RankSettings
 from ranker.walk import boost, pagerank
-from store.generations import GenerationWriter
+from store.errors import SettingsError
+from store.generations import Generation, GenerationWriter
 from store.layout import Array, compact
+
+Find = Callable[[str], int | None]  # from an id to its page
+
+TOLERANCE = 1e-12  # so that pages that are linked alike get the same boost, to its last bit
 
 
 def write_ranks(
-    offsets: Array, targets: Array, weights: Array, settings: RankSettings, writer: GenerationWriter
+    offsets: Array,
+    targets: Array,
+    weights: Array,
+    settings: RankSettings,
+    writer: GenerationWriter,
+    find: Find | None = None,
 ) -> Array:
     """Store the graph and its PageRank, and return each page's boost."""
-    pages = len(offsets) - 1
-    ranks = pagerank(csr_array((weights, targets, offsets), (pages, pages)), settings.damping)
+    trusted = settings.trusted if find else ()
+    chosen = trusted_pages(trusted, find) if find else []
+    ranks = pagerank(_matrix(offsets, targets, weights), settings.damping, TOLERANCE, chosen)
     writer.append("link_offsets", compact(offsets))
     writer.append("link_targets", targets)
     writer.append("link_weights", weights)
     writer.append("pagerank", ranks)
     writer.facts["links"] = len(targets)
+    writer.facts["rank"] = {**vars(settings), "trusted": trusted}
     return boost(ranks, settings.boost)
+
+
+def built_with(generation: Generation) -> RankSettings:
+    saved = generation.manifest.get("rank", {"trusted": ()})
+    return RankSettings(**{**saved, "trusted": tuple(saved["trusted"])})
+
+
+def trusted_pages(ids: Sequence[str], find: Find) -> list[int]:
+    """One trusted page that has gone should not stop every rebuild, but the last one does."""
+    pages = [page for page in map(find, ids) if page is not None]
+    if ids and not pages:
+        raise SettingsError(
+            f"No trusted page is among the pages to rank: {', '.join(ids[:3])}. "
+            "Name each by its id, as a hit shows it."
+        )
+    return pages
+
+
+def links_of(generation: Generation, weighted: bool = True) -> Any:
+    """The graph as a SciPy matrix, in which row links to column."""
+    weights = generation["link_weights"]
+    weights = weights.astype(np.float64) if weighted else np.ones(len(weights))
+    links = _matrix(generation["link_offsets"], generation["link_targets"].copy(), weights)
+    links.eliminate_zeros()
+    return links
+
+
+def neighbourhood(links: Any, roots: Sequence[int]) -> Array:
+    """Which pages are these, or link to one of them, or are linked from one."""
+    chosen = np.zeros(links.shape[0])
+    chosen[list(roots)] = 1
+    return np.asarray(chosen + links @ chosen + links.T @ chosen > 0)
+
+
+def _matrix(offsets: Array, targets: Array, weights: Array) -> Any:
+    from scipy.sparse import csr_array
+
+    pages, kind = len(offsets) - 1, np.int32 if len(targets) < 1 << 31 else np.int64
+    return csr_array((weights, targets, offsets.astype(kind)), (pages, pages))

@@ -1,38 +1,54 @@
 """PageRank."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from store.layout import Array
 
-MOST_STEPS = 10_000  # only a tolerance below rounding error needs more
+MOST_SWEEPS = 10_000  # only a tolerance below rounding error needs more
+# A sweep skips pages with less residual for each link than this share of the mean: it then does
+# about half the work for nearly the same gain. Full sweeps in between guarantee convergence.
+WORTH_PUSHING, FULL_EVERY = 0.5, 16
 
 
-def pagerank(adjacency: Any, damping: float = 0.85, tolerance: float = 1e-9) -> Array:
+def pagerank(
+    adjacency: Any, damping: float = 0.85, tolerance: float = 1e-9, trusted: Sequence[int] = ()
+) -> Array:
     """The share of its time that a random surfer spends on each page. The shares sum to 1.
 
     `adjacency` is a square SciPy sparse matrix: row links to column, with the entry as its weight.
-    Self-links count for nothing. From a page with no links the surfer jumps to any page.
-    `tolerance` bounds the L1 change of the last step.
+    Self-links count for nothing. When it follows no link, as from a page that has none, the surfer
+    jumps to any page, or to any of the `trusted` ones. `tolerance` bounds the L1 change of the
+    last step.
     """
-    links = adjacency.tocsr().astype(np.float64)
+    links = adjacency.tocsr()
     pages = links.shape[0]
-    if links.shape != (pages, pages) or not 0 <= damping < 1 or (links.data < 0).any():
-        raise ValueError(
-            "PageRank needs a square matrix with no negative weight, and 0 <= damping < 1"
-        )
-    if links.diagonal().any():
-        links.setdiag(0)
-    out = np.asarray(links.sum(axis=1)).ravel()
-    passed_on = np.divide(damping, out, out=np.zeros(pages), where=out > 0)
-    ranks = np.full(pages, 1 / max(pages, 1))
-    for _ in range(MOST_STEPS if pages else 0):
-        previous, ranks = ranks, links.T @ (ranks * passed_on)
-        ranks += (1 - ranks.sum()) / pages  # all that did not follow a link
-        if np.abs(ranks - previous).sum() <= tolerance:
+    refusal = "PageRank needs a square matrix with no negative weight, and 0 <= damping < 1"
+    if links.shape != (pages, pages) or not 0 <= damping < 1:
+        raise ValueError(refusal)
+    jumps = np.zeros(pages)
+    jumps[list(trusted) or slice(None)] = 1
+    jumps /= jumps.sum() or 1
+    if not links.nnz:
+        return jumps
+
+    from ranker.pushing import sweep, weigh_rows
+
+    weights = links.data if links.dtype == np.float32 else links.data.astype(np.float64, copy=False)
+    rows = links.indptr.astype(np.int64), links.indices, weights
+    shares, even = np.zeros(pages), np.zeros(pages, bool)
+    if not weigh_rows(*rows, float(damping), shares, even):
+        raise ValueError(refusal)
+    ranks, residuals, change = np.zeros(pages), jumps.copy(), 0.0
+    for number in range(MOST_SWEEPS):
+        least = WORTH_PUSHING * change * ranks.sum() / links.nnz if number % FULL_EVERY else 0.0
+        change = sweep(*rows, shares, even, jumps, ranks, residuals, least)
+        if change <= tolerance:
             break
-    return ranks
+    ranks = np.maximum(ranks + residuals, 0)
+    return ranks / ranks.sum()  # type: ignore[no-any-return]
 
 
 def boost(ranks: Array, strength: float) -> Array:

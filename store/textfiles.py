@@ -13,6 +13,7 @@ from typing import NamedTuple
 from store.errors import SettingsError
 
 LONGEST_RECORD = 64 << 20  # bytes
+TITLE_ROWS = 10  # a table's header is among its first rows
 SMART_RECORD = re.compile(r"^\.I(?:[ \t]+(.*?))?\s*$", re.MULTILINE)
 _SMART_FIELD = re.compile(r"\.([ABCKNTWX])\s*")
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
@@ -45,7 +46,7 @@ def is_garbled(text: str) -> bool:
 
 
 def cells(line: str) -> list[str]:
-    """One row of a table, parted by tabs, semicolons, commas, bars or spaces."""
+    """One row of a table, parted by tabs, semicolons, commas, bars or spaces. Empty cells stay."""
     line = line.strip("\r\n ")
     bare = re.sub('"[^"]*"', "", line)
     words = line.split()
@@ -56,12 +57,20 @@ def cells(line: str) -> list[str]:
     if mark != "\t" and (not counts[mark] or (spaced and "/" in line.partition(mark)[0])):
         return [word.strip('"') for word in words]
     try:
-        row = [
-            cell.strip() for cell in next(csv.reader([line], delimiter=mark, skipinitialspace=True))
-        ]
+        row = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
     except csv.Error:  # a cell of over 128 KB
         return [line]
-    return [cell for cell in row if cell]
+    return [cell.strip() for cell in row]
+
+
+def columns_named(row: list[str], *names: re.Pattern[str]) -> list[int | None]:
+    """Where each of these stands in a header. Names are matched as bare lower-case letters."""
+    bare = [
+        re.sub("[^a-z]", "", cell.lower()) if not re.search(r"\d", cell) else "" for cell in row
+    ]
+    return [
+        next((at for at, cell in enumerate(bare) if name.fullmatch(cell)), None) for name in names
+    ]
 
 
 class SmartRecord(NamedTuple):

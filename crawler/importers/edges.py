@@ -2,30 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from crawler.importers.records import NOT_TEXT, Bad, Link, Record, id_fault
-from store.textfiles import cells, is_garbled
+from store.textfiles import TITLE_ROWS, cells, columns_named, is_garbled
 
 _ARROW = re.compile(r"\s*(?:->|→)\s*")
 _WEIGHT = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?|\{.*\}")  # NetworkX writes a dict
-_SOURCE = re.compile(r"(source|src|from|citing)[ _-]?(node)?[ _-]?(id|url|page)?", re.IGNORECASE)
-_TARGET = re.compile(
-    r"(target|dst|dest|destination|to|cited)[ _-]?(node)?[ _-]?(id|url|page)?", re.IGNORECASE
-)
+_SOURCE = re.compile("(source|src|from|citing)(node)?(id|url|page)?")
+_TARGET = re.compile("(target|dst|dest|destination|to|cited)(node)?(id|url|page)?")
 
 
 def read(lines: Iterable[str]) -> Iterator[Record]:
     """A header says which column is which, and what stands above it is a title."""
-    columns: tuple[int, ...] = ()
-    for number, row in _rows(lines):
-        if header := _header(row):
-            columns = header
-        elif is_garbled("".join(row)):
+    rows = _rows(lines)
+    top, columns = list(islice(rows, TITLE_ROWS)), []
+    for place, (_, row) in enumerate(top):
+        if columns := _header(row):
+            top = top[place + 1 :]
+            break
+    for number, row in chain(top, rows):
+        pair = [row[at] for at in columns if at < len(row)] if columns else _pair(row)
+        if is_garbled("".join(row)):
             yield Bad(number, NOT_TEXT)
-        elif not (len(row) > max(columns) if columns else _is_edge(row)):
+        elif len(pair) != 2:
             yield Bad(number, "it is not a source and a target")
-        else:
-            source, target = (row[column].encode() for column in columns or (0, 1))
+        elif not (columns and _header(pair)):
+            source, target = map(str.encode, pair)
             fault = id_fault(source, target)
             yield Bad(number, fault) if fault else Link(source, target)
 
@@ -33,35 +36,24 @@ def read(lines: Iterable[str]) -> Iterator[Record]:
 def looks_like(lines: list[str]) -> bool:
     """Rows of an id and some words are more likely documents, unless a header says not."""
     rows = [row for _, row in _rows(lines)]
-    edges = sum(_is_edge(row) and (" " not in row[1] or "/" in row[0]) for row in rows)
-    return any(map(_header, rows)) or edges > 0.6 * len(rows)
+    pairs = filter(None, map(_pair, rows))
+    edges = sum(" " not in target or "/" in source for source, target in pairs)
+    return any(map(_header, rows[:TITLE_ROWS])) or edges > 0.6 * len(rows)
 
 
 def _rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    """The rows, less comments, and less a title above a header."""
-    top: list[tuple[int, list[str]]] | None = []
     for number, line in enumerate(lines, 1):
-        if line.lstrip().startswith(("#", "%", "sep=")) and "\t" not in line.partition(" ")[0]:
-            continue
-        row = cells(line if "\t" in line else _ARROW.sub("\t", line))
-        if top is None:
-            yield from [(number, row)] * bool(row)
-        elif _header(row):
-            top = None
-            yield number, row
-        elif row:
-            top.append((number, row))
-            if len(top) > 5:
-                yield from top
-                top = None
-    yield from top or ()
+        if not line.lstrip().startswith(("#", "%", "sep=")):
+            row = cells(line if "\t" in line else _ARROW.sub("\t", line))
+            if any(row):
+                yield number, row
 
 
-def _is_edge(row: list[str]) -> bool:
-    return len(row) == 2 or (len(row) > 2 and bool(_WEIGHT.fullmatch(" ".join(row[2:]))))
+def _pair(row: list[str]) -> list[str]:
+    row = [cell for cell in row if cell]
+    return row[:2] if len(row) == 2 or _WEIGHT.fullmatch(" ".join(row[2:])) else []
 
 
-def _header(row: list[str]) -> tuple[int, ...]:
-    sources = [column for column, name in enumerate(row) if _SOURCE.fullmatch(name)]
-    targets = [column for column, name in enumerate(row) if _TARGET.fullmatch(name)] * len(sources)
-    return (sources[0], targets[0]) if targets else ()
+def _header(row: list[str]) -> list[int]:
+    source, target = columns_named(row, _SOURCE, _TARGET)
+    return [] if source is None or target is None else [source, target]

@@ -37,6 +37,8 @@ def records_under(path: Path, options: Options, data: Path) -> Iterator[tuple[Pa
         return
     root, data = path.resolve(), data.resolve()
     for parent, folders, names in os.walk(path):
+        if corpus := [name for name in names if name.removesuffix(".gz") == "corpus.jsonl"]:
+            names, folders[:] = corpus, []  # BEIR's layout: the other files are not documents
         inside = (name for name in folders if Path(parent, name).resolve() != data)
         folders[:] = sorted(name for name in inside if not name.startswith("."))
         for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):

@@ -4,10 +4,12 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 import click
 
+from orbseek.cli.evaluating import position_option
 from orbseek.cli.options import NO_HITS, Where, json_option, where
 from orbseek.terminal import reports
 
@@ -41,10 +43,18 @@ class QueryCommand(click.Command):
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @click.option("-k", type=click.IntRange(1), metavar="N", help="How many hits: 10, or what fits.")
 @click.option("--feedback", is_flag=True, help="Widen the query with the words of its best hits.")
+@click.option("--queries", type=Path, metavar="FILE", help="Answer these as a TREC run, 1000 deep.")
+@position_option
 @where
 @json_option
 def search(
-    words: tuple[str, ...], k: int | None, feedback: bool, json: bool, **where: Unpack[Where]
+    words: tuple[str, ...],
+    k: int | None,
+    feedback: bool,
+    queries: Path | None,
+    number_by_position: bool,
+    json: bool,
+    **where: Unpack[Where],
 ) -> None:
     """Search the index.
 
@@ -53,9 +63,15 @@ def search(
     from orbseek.config import load
     from orbseek.index import Index
 
+    if queries and (words or json):
+        raise click.UsageError("--queries writes a TREC run, so it takes no QUERY and no --json.")
     index = Index(load(**where), compiled=not words)
     ask = partial(index.search, k=k or 10, feedback=feedback)
-    if words:
+    if queries:
+        from orbseek.evaluating import trec_run
+
+        sys.stdout.writelines(trec_run(index, queries, k or 1000, feedback, number_by_position))
+    elif words:
         _answer([ask(" ".join(map(str.strip, words)))], json)
     elif sys.stdin.isatty() and sys.stdout.isatty() and not json:
         from orbseek.terminal.prompt import Prompt

@@ -1,0 +1,84 @@
+"""PageRank from a graph in memory to its scores. Each side has the graph in its own form."""
+
+import tempfile
+import time
+
+import igraph
+import networkit
+import numpy as np
+from scipy import sparse
+
+import orbseek
+import ranker
+from benchmarks.measure import compare, in_turn, require
+from benchmarks.setup import SITES, served
+from ranker.graph import links_of
+
+PAGES, LINKS = 1_000_000, 14_000_000
+
+
+def main(options) -> None:
+    graphs = {"random": random_graph, "hosts": host_graph, "sites": real_graph}
+    for name in options.on or graphs:
+        if name in graphs:
+            race(name, graphs[name](np.random.default_rng(options.seed)), options.rounds)
+
+
+def random_graph(chance):
+    """Any page links to any other, and a few are far more often linked to."""
+    popular = chance.permutation(PAGES)[(PAGES * chance.random(LINKS) ** 3).astype(int)]
+    return unweighted(chance.integers(PAGES, size=LINKS), popular)
+
+
+def host_graph(chance):
+    """As on the web, nine links in ten stay on their host, and a tenth of pages have none."""
+    sources = chance.choice(np.flatnonzero(chance.random(PAGES) > 0.1), LINKS)
+    near = sources // 1000 * 1000 + (1000 * chance.random(LINKS) ** 2).astype(int)
+    far = (PAGES * chance.random(LINKS) ** 3).astype(int)
+    return unweighted(sources, np.where(chance.random(LINKS) < 0.9, near, far))
+
+
+def unweighted(sources, targets):
+    kept = sources != targets
+    edges = sources[kept].astype(np.int32), targets[kept].astype(np.int32)
+    return sparse.csr_array((np.ones(kept.sum()), edges), (PAGES, PAGES)).sign()
+
+
+def real_graph(_):
+    with tempfile.TemporaryDirectory() as data:
+        orbseek.crawl([site.url for site in served(list(SITES))], data)
+        orbseek.build(data)
+        return links_of(orbseek.open(data).snapshot().generation, weighted=False)
+
+
+def race(label: str, links, rounds: int) -> None:
+    pages, edges = links.shape[0], np.array(links.nonzero(), np.int64)
+    by_igraph = igraph.Graph(pages, edges.T, directed=True)
+    by_networkit = networkit.Graph(pages, directed=True)
+    by_networkit.addEdges(tuple(edges.astype(np.uint64)))
+
+    def with_networkit():
+        sinks = networkit.centrality.SinkHandling.DistributeSinks
+        solver = networkit.centrality.PageRank(by_networkit, 0.85, 1e-9, distributeSinks=sinks)
+        solver.norm = networkit.centrality.Norm.L1_NORM
+        return solver.run().scores()
+
+    solvers = {
+        "orbseek": lambda: ranker.pagerank(links),
+        "igraph": by_igraph.pagerank,
+        "NetworKit": with_networkit,
+    }
+    scores = {"orbseek": ranker.pagerank(links)}  # loads the compiled loops
+
+    def timer(name):
+        def side(_):
+            started = time.perf_counter()
+            scores[name] = solvers[name]()
+            return time.perf_counter() - started
+
+        return side
+
+    seconds = in_turn({name: timer(name) for name in solvers}, rounds)
+    error = np.abs(scores["orbseek"] - scores["igraph"]).sum()
+    require(error < 1e-8, f"the scores differ from igraph's by {error:.1e} in L1")
+    compare(f"{label}, {pages:,} pages, {links.nnz:,} links, L1 error {error:.0e}: ", seconds)

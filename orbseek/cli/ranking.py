@@ -1,0 +1,77 @@
+"""`rank` and `terms`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import orbseek
+from orbseek.cli.evaluating import count_option, plot_option
+from orbseek.cli.options import NO_HITS, json_option, where
+from orbseek.terminal.reports import notice, show_json
+
+
+@click.command()
+@click.option(
+    "--by",
+    default="pagerank",
+    metavar="NAME",
+    help="pagerank, authority, hub, salsa or inlinks: pagerank.",
+)
+@count_option("-k", 10, "How many to list: 10.")
+@click.option("--query", metavar="TEXT", help="Rank only this query's neighbourhood.")
+@count_option("--hits", 200, "How many of its hits that starts from: 200.")
+@click.option("--sites", is_flag=True, help="List sites, by h-index and g-index.")
+@click.option("--damping", type=float, metavar="D", help="The chance of following a link: 0.85.")
+@click.option(
+    "--trust", "trusted", multiple=True, metavar="ID", help="A page to jump to. Repeatable."
+)
+@click.option("--unweighted", is_flag=True, help="Count links in templates like any others.")
+@where
+@json_option
+def rank(json: bool, **options: Any) -> None:
+    """List the pages, or sites, that links speak best of."""
+    from orbseek.terminal.rankings import show_ranking
+
+    ranking = orbseek.rank(**options)
+    (show_json if json else show_ranking)(ranking)
+    for one in ranking.notices:
+        notice(one)
+    if not ranking.documents:
+        sys.exit(NO_HITS)
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[WORD]...")
+@click.option("--page", metavar="ID", help="Show this page's terms.")
+@count_option("-k", 10, "How many terms, or pages for each word: 10.")
+@plot_option
+@where
+@json_option
+def terms(
+    words: tuple[str, ...], page: str | None, plot: Path | None, json: bool, **options: Any
+) -> None:
+    """Show the TF, document frequency, IDF and weight of words, or of a page's terms.
+
+    With neither, draw the rank-frequency curve and Luhn's band of significant words.
+    """
+    from orbseek.terminal import charts, rankings
+
+    if not page and words and words[0].startswith(("http://", "https://")):
+        page, words = words[0], words[1:]
+    if plot and (words or page):
+        raise click.UsageError("--plot draws all words, so it takes no WORD or --page.")
+    if plot:
+        charts.require_picture(plot)
+    report = orbseek.terms(words, page=page, **options)
+    (show_json if json else rankings.show_terms)(report)
+    if report.unknown:
+        notice(f"No page has: {' '.join(report.unknown)}")
+    if plot and report.band and report.band.curve:
+        charts.save([rankings.chart_of(report.band)], plot)
+    if words and not report.terms:
+        sys.exit(NO_HITS)
+
+
+COMMANDS = rank, terms

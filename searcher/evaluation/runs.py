@@ -1,0 +1,71 @@
+"""Runs: each query's ranking, from the index or in TREC's format."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from searcher.evaluation.reading import fault, lines
+from searcher.feedback import Feedback
+from searcher.hits import Results
+from searcher.snapshot import Snapshot
+from store.errors import SettingsError
+from store.textfiles import cells
+
+Run = dict[str, list[str]]  # query -> documents, best first
+
+_SPACE = re.compile(r"[\s\0-\x1f\x7f-\x9f]")
+
+
+def spaceless(id: str) -> str:
+    """An id as a run can hold it. Evaluation compares ids in this form."""
+    return _SPACE.sub(lambda space: quote(space[0]), id)
+
+
+def answer(snapshot: Snapshot, text: str, depth: int, feedback: bool = False) -> Results:
+    """Judged queries are plain text: a dash or a bracket in one is no operator."""
+    marks = Feedback(automatic=True) if feedback else None
+    return snapshot.search(text, depth, marks, operators=False)
+
+
+def run_of(snapshot: Snapshot, queries: dict[str, str], depth: int, feedback: bool) -> Run:
+    return {
+        query: [spaceless(hit.id) for hit in answer(snapshot, text, depth, feedback)]
+        for query, text in queries.items()
+    }
+
+
+def run_lines(query: str, results: Results) -> Iterator[str]:
+    """Evaluators sort by score, in single precision, so each score is made less than the last."""
+    score = np.float32(np.inf)
+    for rank, hit in enumerate(results, 1):
+        score = min(np.float32(hit.score), np.nextafter(score, np.float32(-np.inf)))
+        yield f"{spaceless(query)} Q0 {spaceless(hit.id)} {rank} {score:.9g} orbseek\n"
+
+
+def read_run(path: Path) -> Run:
+    """As trec_eval does, it goes by score and not by rank, and puts the later of tied ids first."""
+    scores: dict[str, dict[str, float]] = {}
+    for number, line in enumerate(lines(path), 1):
+        words = line.split()
+        row = words if len(words) > 5 and words[1] in ("Q0", "0") else cells(line)
+        if not any(row) or line.startswith("#") or (not scores and "score" in map(str.lower, row)):
+            continue
+        try:
+            query, _, id, _, written = row[:5]
+            score = float(written)
+        except ValueError:
+            score = math.nan
+        if math.isnan(score):
+            raise fault(path, number, "a run's line is: query Q0 document rank score name")
+        if scores.setdefault(query, {}).setdefault(spaceless(id), score) != score:
+            raise fault(path, number, f"{id} is ranked twice for query {query}")
+    if not scores:
+        raise SettingsError(f"{path} holds no hits.")
+    return {
+        query: [id for _, id in sorted(zip(own.values(), own, strict=True), reverse=True)]
+        for query, own in scores.items()
+    }
