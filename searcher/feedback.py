@@ -40,7 +40,7 @@ class Vectors:
 
     def of(self, page: int) -> dict[int, float]:
         built, document = self.generation.manifest, self._pages.document(page)
-        language = analysed_as(built["languages"][self.generation["languages"][page]])
+        language = analysed_as(self._pages.language(page))
         words = Counter(" ".join([document.title.decode()] * 2 + content(document)).split())
         counts: Counter[int] = Counter()
         for word, count in words.most_common(WORDS_READ):

@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
+from indexer.analysis.terms import analysed_as
 from searcher.passages import Needle, Passage, PassageFinder, needles_of
 from searcher.query.plan import Plan
 from searcher.reading.pages import Pages
+from searcher.sections import Section, section_of
 from store.documents import Document
 from store.text import printable
 
@@ -20,10 +22,13 @@ class Source:
 
     def __init__(self, pages: Pages, plan: Plan) -> None:
         self.pages, self.plan = pages, plan
+        self._needles: dict[str, list[Needle]] = {}
 
-    @cached_property
-    def needles(self) -> list[Needle]:
-        return needles_of(self.plan)
+    def needles(self, page: int) -> list[Needle]:
+        language = analysed_as(self.pages.language(page))
+        if language not in self._needles:
+            self._needles[language] = needles_of(self.plan, language)
+        return self._needles[language]
 
 
 class Hit:
@@ -56,7 +61,7 @@ class Hit:
     @property
     def url(self) -> str:
         """The address of the best section. It is empty for an imported document that has none."""
-        url, fragment = url_of(self._document), self._passage.fragment
+        url, fragment = url_of(self._document), self._section.fragment
         return url + "#" + quote(fragment, safe="!$&'()*+,;=:@/?") if url and fragment else url
 
     @property
@@ -71,7 +76,7 @@ class Hit:
     @property
     def trail(self) -> list[str]:
         """The headings above the snippet, outermost first."""
-        return self._passage.trail
+        return self._section.trail
 
     @property
     def copies(self) -> list[str]:
@@ -91,7 +96,11 @@ class Hit:
 
     @cached_property
     def _passage(self) -> Passage:
-        return PassageFinder(self._document, self._source.needles).best()
+        return PassageFinder(self._document, self._source.needles(self.page)).best()
+
+    @cached_property
+    def _section(self) -> Section:
+        return section_of(self._document, self._passage, self._source.needles(self.page))
 
 
 class Results(list[Hit]):

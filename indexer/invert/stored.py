@@ -14,7 +14,7 @@ from store.generations import GenerationWriter
 from store.layout import Array, compact, offsets
 
 # Larger frames compress better, but a snippet has to unpack all of each frame that it touches.
-FRAME = 32 << 10
+FRAME = 16 << 10
 
 
 def write_pages(survey: Survey, writer: GenerationWriter, shop: Workshop) -> None:

@@ -35,6 +35,8 @@ class Pages:
         )
         self._frame_starts = generation["frame_starts"].data
         self._text_offsets = generation["text_offsets"].data
+        self._language_names: list[str] = generation.manifest["languages"]
+        self._languages = generation["languages"].data
         self._leaders = generation["groups"]
         self.id = cache(self._id) if len(self) <= REMEMBERED_IDS else self._id
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
@@ -46,6 +48,9 @@ class Pages:
 
     def _id(self, page: int) -> str:
         return str(self._ids[self._id_offsets[page] : self._id_offsets[page + 1]], "utf-8")
+
+    def language(self, page: int) -> str:
+        return self._language_names[self._languages[page]]
 
     def find(self, id: str) -> int | None:
         return next(
