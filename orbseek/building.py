@@ -1,48 +1,115 @@
 """From the page store to a published generation."""
 
+import hashlib
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-from indexer.invert import write_index
-from indexer.survey import survey
-from indexer.workshop import workshop
+from zstandard import ZstdError
+
+from crawler.upkeep import prepare_build, restricted_origins
+from indexer.analysis.terms import stemmer_version
+from orbseek import gate
 from orbseek.config import Config, Location, load
-from ranker.graph import write_ranks
 from searcher.settings import SearchSettings
-from store import generations
-from store.errors import DataError
-from store.generations import GenerationWriter
+from store import generations, history
+from store.crawls import read_seeds
+from store.errors import DamagedIndexError, DataError, OrbseekError
+from store.folder import DataFolder
+from store.generations import Generation, GenerationWriter
+from store.layout import FORMAT
 from store.pages import PageStore
 from store.progress import Progress, silent
 
 
-@dataclass(frozen=True)
+@dataclass
 class BuildReport:
-    generation: str
-    documents: int
+    outcome: str  # "published", "unchanged" or "refused"
+    generation: str  # the one that is live now
+    documents: int  # these three are of the new index, even if it was refused
     terms: int
     links: int
-    seconds: float
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    objections: list[str] = field(default_factory=list)  # why the gate refused it
+    seconds: float = 0
+
+    @property
+    def summary(self) -> str:
+        if self.outcome == "unchanged":
+            return f"Nothing has changed. Generation {self.generation} stays live."
+        if self.outcome == "refused":
+            reasons = " ".join(self.objections)
+            return f"Not published. {reasons} Generation {self.generation} stays live."
+        return (
+            f"Generation {self.generation} is live: "
+            f"{self.added:,} added, {self.changed:,} changed, {self.removed:,} removed."
+        )
+
+
+class NotPublishedError(OrbseekError):
+    """The gate found the new index clearly worse than the live one."""
+
+    def __init__(self, report: BuildReport, folder: DataFolder) -> None:
+        super().__init__(f"{report.summary} To publish anyway: {folder.command('build --force')}")
+        self.report = report
 
 
 def build(
-    data: Location = None, *, config: Location = None, progress: Progress = silent
+    data: Location = None,
+    *,
+    config: Location = None,
+    force: bool = False,
+    progress: Progress = silent,
 ) -> BuildReport:
-    """Index and rank all stored pages, and publish the result."""
+    """Index and rank all stored pages, and publish the result if it passes the gate.
+
+    With `force`, build even if nothing has changed, and publish whatever comes of it."""
     settings = load(data, config)
     settings.folder.require()
-    with settings.folder.writing():
-        started = time.perf_counter()
-        with generations.building(settings.folder) as writer:
-            assemble(settings, writer, progress)
+    with history.recording(settings.folder, "build") as run:
+        report = rebuild(settings, force, progress)
+        run.outcome, run.detail = report.outcome, report.summary
+    if report.outcome == "refused":
+        raise NotPublishedError(report, settings.folder)
+    return report
+
+
+def rebuild(config: Config, force: bool, progress: Progress) -> BuildReport:
+    """The work of `build`, for the holder of the lock. A refusal is reported, not raised."""
+    started, folder = time.perf_counter(), config.folder
+    live = _intact_live(folder, progress)
+    with PageStore(folder, write=True) as store:
+        prepare_build(store, config.crawl, progress)
+        restricted = restricted_origins(store)
+        inputs = {"pages": pages_stamp(store), "recipe": _recipe(config, restricted)}
+        crawled = {seed.url: seed.last_success for seed in read_seeds(store) if seed.last_success}
+    with generations.building(folder) as writer:
+        if live and not force and all(live.manifest.get(key) == inputs[key] for key in inputs):
+            report = _report("unchanged", live)
+        else:
+            assemble(config, writer, progress)
+            writer.facts.update(inputs, restricted=restricted)
             writer.seal()
-            name = generations.publish(settings.folder, writer.path, 3)
-    facts, seconds = writer.facts, time.perf_counter() - started
-    return BuildReport(name, facts["documents"], facts["terms"], facts["links"], seconds)
+            report = _judge(config, Generation(folder, writer.path), live, force)
+    if report.outcome != "refused":
+        history.note_current(folder, crawled)
+        if config.rebuild.pinned:  # with nothing better to keep, a missed pin is only told of
+            for missed in gate.live_missed_pins(config):
+                progress(missed)
+    report.seconds = time.perf_counter() - started
+    return report
 
 
 def assemble(config: Config, writer: GenerationWriter, progress: Progress = silent) -> None:
     """Fill a writer from the page store. Once sealed, its folder opens as a `Generation`."""
+    # Numba loads only now, when there is work for it.
+    from indexer.invert import write_index
+    from indexer.survey import survey
+    from indexer.workshop import workshop
+    from ranker.graph import write_ranks
+
     folder = config.folder
     with workshop(config.index, writer.path, progress) as shop:
         with PageStore(folder) as store:
@@ -52,7 +119,62 @@ def assemble(config: Config, writer: GenerationWriter, progress: Progress = sile
                     f"{folder.path} holds no pages to index. "
                     f"Add some with: {folder.command('run URL')}"
                 )
-            pages = survey(store.packed_documents(), total, store.redirects(), shop)
-        boost = write_ranks(*pages.graph, config.rank, writer)
+            try:
+                pages = survey(store.packed_documents(), total, store.redirects(), shop)
+            except ZstdError as error:
+                raise folder.damaged_pages(f"a page cannot be unpacked ({error})") from error
+        boost = write_ranks(*pages.graph, config.rank, writer, find=pages.find)
         write_index(pages, boost, writer, shop)
     writer.facts["search"] = asdict(config.search or SearchSettings())
+
+
+def pages_stamp(store: PageStore) -> list[int]:
+    """While this stays the same, so do the documents and redirects."""
+    return [store.revision(), store.count("documents"), store.count("redirects")]
+
+
+def _recipe(config: Config, restricted: dict[str, str]) -> str:
+    """A digest of all that a generation depends on, besides the pages."""
+    parts: list[Any] = [
+        FORMAT,
+        stemmer_version(config.index.stemmer),
+        replace(config.index, workers=0, shard_bytes=1),  # these change no result
+        config.rank,
+        config.search or SearchSettings(),
+        sorted(restricted.items()),
+    ]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def _intact_live(folder: DataFolder, progress: Progress) -> Generation | None:
+    """Any index is better than a damaged one."""
+    if not generations.live_name(folder):
+        return None
+    try:
+        live = Generation.live(folder)
+        live.verify()
+    except DamagedIndexError:
+        progress("The live index is damaged, and will be replaced.")
+        return None
+    return live
+
+
+def _judge(config: Config, new: Generation, live: Generation | None, force: bool) -> BuildReport:
+    report = _report("published", new)
+    report.added = new.documents
+    if live:
+        changes = gate.Changes(live, new)
+        if not force and changes.is_empty():
+            return _report("unchanged", live)
+        report.added, report.changed, report.removed = changes.counts()
+        report.objections = [] if force else gate.objections(config, changes)
+        if report.objections:
+            return replace(report, outcome="refused", generation=live.name)
+    keep = config.rebuild.keep_generations
+    name = generations.publish(config.folder, new.path, keep, live_is_sound=bool(live))
+    return replace(report, generation=name)
+
+
+def _report(outcome: str, generation: Generation) -> BuildReport:
+    facts = generation.manifest
+    return BuildReport(outcome, generation.name, facts["documents"], facts["terms"], facts["links"])

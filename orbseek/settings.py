@@ -17,7 +17,7 @@ class RebuildSettings:
     title_sample: int = setting(
         20, "How many pages must still be found by their titles. 0 is none.", least=0, most=10_000
     )
-    pinned: dict[str, str] = table(
+    pinned: dict[str, str] = table(  # noqa: RUF009
         str,
         "Queries, each with a URL that a new index must have among its first ten hits.",
         '[rebuild.pinned]\n"reset password" = "https://example.org/docs/accounts"',

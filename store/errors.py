@@ -23,3 +23,14 @@ class CrawlError(OrbseekError):
 
 class NewerFormatError(DataError):
     """A later release wrote this, so it is neither read nor replaced."""
+
+
+class DamagedIndexError(DataError):
+    """A generation is not as it was written."""
+
+    def __init__(self, cause: str, rebuild: str) -> None:
+        super().__init__(
+            f"The index is damaged: {cause}. "
+            f"Your stored pages are not affected; rebuild with: {rebuild}"
+        )
+        self.cause = cause

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from store.errors import DataError, NewerFormatError
+from store.errors import DamagedIndexError, DataError, NewerFormatError
 from store.folder import DataFolder, flush, now, replace_file
 from store.layout import FORMAT, Array
 
@@ -115,11 +115,8 @@ class Generation:
             flush(path / name)
         replace_file(path / MANIFEST, self.manifest_text.decode())
 
-    def damaged(self, cause: str) -> DataError:
-        return DataError(
-            f"The index is damaged: {cause}. "
-            f"Your stored pages are not affected; rebuild with: {self.folder.command('build')}"
-        )
+    def damaged(self, cause: str) -> DamagedIndexError:
+        return DamagedIndexError(cause, self.folder.command("build"))
 
     def _map(self, name: str) -> Array:
         entry, path = self.manifest["arrays"][name], self.path / name
@@ -155,7 +152,7 @@ def live_stamp(folder: DataFolder) -> tuple[int, int] | None:
     """Changes with every publish, rollback and removal, as each writes LIVE anew. It is cheap
     enough to ask for before each query."""
     try:
-        found = os.stat(getattr(folder, "live", folder))  # noqa: PTH116
+        found = folder.live.stat()
     except OSError:
         return None
     return found.st_ino, found.st_mtime_ns
@@ -197,10 +194,11 @@ def building(folder: DataFolder) -> Iterator[GenerationWriter]:
         clear_debris(folder)
 
 
-def publish(folder: DataFolder, sealed: Path, keep: int) -> str:
-    """Make a sealed build the live generation, and return its name."""
-    rejected = live_and_rejected(folder)[1:]
-    earlier = [name for name in names(folder) if name not in rejected]
+def publish(folder: DataFolder, sealed: Path, keep: int, live_is_sound: bool = True) -> str:
+    """Make a sealed build the live generation, and return its name. Of the others, only those
+    worth rolling back to are kept."""
+    unwanted = live_and_rejected(folder)[live_is_sound:]
+    earlier = [name for name in names(folder) if name not in unwanted]
     name = f"{max((int(path.name) for path in _numbered(folder)), default=0) + 1:06d}"
     sealed.rename(folder.generations / name)
     flush(folder.generations)

@@ -28,9 +28,9 @@ class Run:
 class History:
     runs: list[Run] = field(default_factory=list)  # oldest first
     # When a build last left the live index equal to the page store, and at that time, when each
-    # seed had last been crawled with success.
-    current: str = ""
-    seeds: dict[str, str] = field(default_factory=dict)
+    # seed had last been crawled with success. These are Unix times.
+    current: float | None = None
+    seeds: dict[str, float] = field(default_factory=dict)
 
 
 def read(folder: DataFolder) -> History:
@@ -70,8 +70,8 @@ def recording(folder: DataFolder, command: str) -> Iterator[Run]:
             _write(folder, latest)
 
 
-def note_current(folder: DataFolder, seeds: dict[str, str]) -> None:
-    _write(folder, History(_read(folder).runs, now(), seeds))
+def note_current(folder: DataFolder, seeds: dict[str, float]) -> None:
+    _write(folder, History(_read(folder).runs, time.time(), seeds))
 
 
 def _read(folder: DataFolder) -> History:

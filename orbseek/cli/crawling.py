@@ -6,31 +6,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 import click
 
 import orbseek
-from orbseek.cli.options import ERROR, INTERRUPTED, Where, json_option, together, where
+from orbseek.cli.crawl_options import crawl_options
+from orbseek.cli.options import ERROR, INTERRUPTED, NOT_PUBLISHED, Where, json_option, where
 from orbseek.terminal import reports
 from orbseek.terminal.progress import watching
+from orbseek.terminal.termination import Termination
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
 
-
-def _patterns(name: str, help: str) -> Any:
-    return click.option(
-        name, multiple=True, metavar="REGEX", help=help, callback=lambda _, __, given: given or None
-    )
-
-
-crawl_options = together(
-    click.argument("urls", nargs=-1, metavar="[URL]..."),
-    _patterns("--include", "Fetch only URLs that match. Repeatable."),
-    _patterns("--exclude", "Skip URLs that match. Repeatable."),
-    click.option("--max-pages", type=click.IntRange(1), metavar="N", help="The most for a seed."),
-    click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Links from a seed."),
+force_option = click.option(
+    "--force", is_flag=True, help="Build and publish, even if it is unchanged or looks worse."
 )
+_STATUSES = {"failed": ERROR, "refused": NOT_PUBLISHED, "interrupted": INTERRUPTED}
 
 
 @click.command()
 @crawl_options
+@force_option
 @where
 @json_option
 def run(json: bool, **options: Any) -> None:
@@ -38,23 +31,35 @@ def run(json: bool, **options: Any) -> None:
 
     URLs are added to the remembered seeds. With none, all those are run.
     """
-    crawled, where = _crawl(options), Where(data=options["data"], config=options["config"])
-    if not json:
-        reports.show_crawl(crawled)
-    if crawled.interrupted:
-        reports.notice("Building from the pages so far. Press Ctrl-C again to exit.")
-    with watching() as progress:
-        built = orbseek.build(**where, progress=progress)
-    if json:
-        reports.show_json({"crawl": crawled, "build": built})
-    else:
-        reports.show_build(built)
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            from orbseek.terminal.prompt import Prompt
+    from orbseek.building import NotPublishedError
+    from orbseek.config import load
 
-            Prompt(orbseek.open(**where)).run()
-            crawled.interrupted = False
-    _exit_after(crawled)
+    def show_crawl(crawled: "CrawlReport") -> None:
+        progress.clear()
+        _show_notices(crawled)
+        if not json:
+            reports.show_crawl(crawled)
+        if termination.asked:
+            raise KeyboardInterrupt
+        if crawled.interrupted:
+            reports.notice("Building from the pages so far. Press Ctrl-C again to exit.")
+
+    where = Where(data=options["data"], config=options["config"])
+    with Termination() as termination, watching() as progress:
+        report = orbseek.run(**options, progress=progress, on_crawled=show_crawl)
+    if json:
+        reports.show_json(report)
+    elif report.build.outcome != "refused":
+        reports.show_build(report.build)
+    if report.build.outcome == "refused":
+        reports.notice(str(NotPublishedError(report.build, load(**where).folder)))
+    elif sys.stdin.isatty() and sys.stdout.isatty() and not json:
+        from orbseek.terminal.prompt import Prompt
+
+        Prompt(orbseek.open(**where)).run()
+        if report.outcome == "interrupted":
+            return
+    sys.exit(_STATUSES.get(report.outcome, 0))
 
 
 @click.command()
@@ -63,42 +68,58 @@ def run(json: bool, **options: Any) -> None:
 @json_option
 def crawl(json: bool, **options: Any) -> None:
     """Fetch and store pages. An unfinished crawl resumes."""
-    crawled = _crawl(options)
+    from orbseek import running
+
+    with Termination(), watching() as progress:
+        crawled = running.crawl(**options, progress=progress)
+    _show_notices(crawled)
     (reports.show_json if json else reports.show_crawl)(crawled)
-    _exit_after(crawled)
+    sys.exit(_STATUSES.get(running.mishap(crawled), 0))
 
 
 @click.command()
+@force_option
 @where
 @json_option
-def build(json: bool, **where: Unpack[Where]) -> None:
-    """Index and rank the stored pages, and publish the result."""
-    with watching() as progress:
-        built = orbseek.build(**where, progress=progress)
+def build(force: bool, json: bool, **where: Unpack[Where]) -> None:
+    """Index and rank the stored pages, and publish the result unless it is clearly worse."""
+    from orbseek.building import NotPublishedError
+
+    try:
+        with Termination(), watching() as progress:
+            built = orbseek.build(**where, force=force, progress=progress)
+    except NotPublishedError as refusal:
+        if json:
+            reports.show_json(refusal.report)
+        reports.notice(str(refusal))
+        sys.exit(NOT_PUBLISHED)
     (reports.show_json if json else reports.show_build)(built)
 
 
 @click.command()
+@click.option(
+    "--max-age", metavar="TIME", help="Fail if a seed has had no successful run for so long: 2d."
+)
 @where
 @json_option
-def status(json: bool, **where: Unpack[Where]) -> None:
-    """Show the seeds, the stored pages and the live index."""
-    (reports.show_json if json else reports.show_status)(orbseek.status(**where))
+def status(max_age: str | None, json: bool, **where: Unpack[Where]) -> None:
+    """Show the seeds, the stored pages, the live index and the latest runs."""
+    report = orbseek.status(**where, max_age=max_age)
+    (reports.show_json if json else reports.show_status)(report)
+    fail_for(report.problems)
 
 
 COMMANDS = run, crawl, build, status
 
 
-def _crawl(options: dict[str, Any]) -> "CrawlReport":
-    with watching() as progress:
-        crawled = orbseek.crawl(**options, progress=progress)
+def fail_for(problems: list[str]) -> None:
+    sys.stdout.flush()
+    for problem in problems:
+        reports.notice(problem)
+    if problems:
+        sys.exit(ERROR)
+
+
+def _show_notices(crawled: "CrawlReport") -> None:
     for notice in crawled.notices:
         reports.notice(notice)
-    return crawled
-
-
-def _exit_after(crawled: "CrawlReport") -> None:
-    if crawled.interrupted:
-        sys.exit(INTERRUPTED)
-    if any(seed.error for seed in crawled.seeds):
-        sys.exit(ERROR)

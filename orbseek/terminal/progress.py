@@ -2,60 +2,67 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from orbseek.terminal.reports import notice
-from store.progress import Progress, Step
+from store.progress import Step
 
 LOG_EVERY = 5.0  # seconds
 
 
-@contextmanager
-def watching() -> Iterator[Progress]:
-    with _bar() if sys.stderr.isatty() else _log() as show:
-        first, started = Step("", 0, 0), 0.0
+class Log:
+    """A `Progress` callback."""
 
-        def progress(event: Step | str) -> None:
-            nonlocal first, started
-            if isinstance(event, str):
-                notice(event)
-                return
-            if event.task != first.task:
-                first, started = event, time.monotonic()
-            rate = (event.done - first.done) / max(time.monotonic() - started, 0.05)
-            show(event, f"{event.done:,} pages, {rate:,.0f} a second, {event.waiting:,} queued")
+    def __init__(self) -> None:
+        self._first, self._started = Step("", 0, 0), 0.0
+        self._due = time.monotonic() + LOG_EVERY
 
-        yield progress
+    def __call__(self, event: Step | str) -> None:
+        if isinstance(event, str):
+            notice(event)
+            return
+        if event.task != self._first.task:
+            self._first, self._started = event, time.monotonic()
+        rate = (event.done - self._first.done) / max(time.monotonic() - self._started, 0.05)
+        self.show(event, f"{event.done:,} pages, {rate:,.0f} a second, {event.waiting:,} queued")
 
-
-@contextmanager
-def _log() -> Iterator[Callable[[Step, str], None]]:
-    due = time.monotonic() + LOG_EVERY
-
-    def show(step: Step, figures: str) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + LOG_EVERY
+    def show(self, step: Step, figures: str) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + LOG_EVERY
             notice(f"{step.task}: {figures}")
 
-    yield show
+    def clear(self) -> None:
+        """Make way for other output, until the next step."""
+
+
+class Bar(Log):
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress
+
+        super().__init__()
+        columns = "{task.description}", BarColumn(), "{task.fields[figures]}"
+        console = Console(stderr=True, soft_wrap=True)
+        self._bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        self._task = self._bar.add_task("Starting", total=None, figures="")
+        self._bar.start()
+
+    def show(self, step: Step, figures: str) -> None:
+        total = step.done + step.waiting
+        self._bar.update(
+            self._task, description=step.task, completed=step.done, total=total, figures=figures
+        )
+        self._bar.start()
+
+    def clear(self) -> None:
+        self._bar.stop()
 
 
 @contextmanager
-def _bar() -> Iterator[Callable[[Step, str], None]]:
-    from rich import progress
-    from rich.console import Console
-
-    columns = "{task.description}", progress.BarColumn(), "{task.fields[figures]}"
-    console = Console(stderr=True, soft_wrap=True)
-    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Starting", total=None, figures="")
-
-        def show(step: Step, figures: str) -> None:
-            total = step.done + step.waiting
-            bar.update(
-                task, description=step.task, completed=step.done, total=total, figures=figures
-            )
-
-        yield show
+def watching() -> Iterator[Log]:
+    progress = Bar() if sys.stderr.isatty() else Log()
+    try:
+        yield progress
+    finally:
+        progress.clear()

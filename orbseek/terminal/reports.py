@@ -1,16 +1,26 @@
-"""Prints what a crawl, a build or `status` reports."""
+"""Prints what the commands that crawl, build and operate report."""
 
 import json
 import sys
+import time
 from dataclasses import asdict
+from datetime import datetime
 from typing import TYPE_CHECKING
 
+from orbseek import durations
+from orbseek.terminal.crawls import show_crawl_status
 from store.text import printable
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
     from orbseek.building import BuildReport
+    from orbseek.operating.backups import BackupReport
+    from orbseek.operating.checking import CheckReport
+    from orbseek.operating.removing import RemoveReport
+    from orbseek.operating.rolling_back import RollbackReport
     from orbseek.reports import Status
+
+SHOWN = 5  # runs, and bans; `--json` has them all
 
 
 def notice(text: str) -> None:
@@ -39,22 +49,92 @@ def show_crawl(report: "CrawlReport") -> None:
 
 
 def show_build(report: "BuildReport") -> None:
-    print(
-        f"Indexed {counted(report.documents, 'page')}, {counted(report.terms, 'term')} "
-        f"and {counted(report.links, 'link')} in {report.seconds:.1f} s.",
-        flush=True,
-    )
+    if report.outcome == "published":
+        print(
+            f"Indexed {counted(report.documents, 'page')}, {counted(report.terms, 'term')} "
+            f"and {counted(report.links, 'link')} in {report.seconds:.1f} s."
+        )
+    print(report.summary, flush=True)
 
 
 def show_status(status: "Status") -> None:
-    print(f"Data     {status.data}")
-    print(f"Stored   {counted(status.stored, 'page')}, {counted(status.queued, 'URL')} queued")
-    if status.generation:
-        print(
-            f"Indexed  {counted(status.indexed, 'page')} in generation {status.generation}, "
-            f"{status.index_bytes / 1e6:,.1f} MB, built {status.built}"
+    def row(label: str, text: str) -> None:
+        print(f"{label:9}{printable(text)}")
+
+    row("Data", status.data)
+    row("Stored", f"{counted(status.stored, 'page')}, {counted(status.queued, 'URL')} queued")
+    if status.built:
+        row(
+            "Indexed",
+            f"{counted(status.indexed, 'page')} in generation {status.generation}, "
+            f"{_megabytes(status.index_bytes)}, built {_ago(status.built)}",
         )
     else:
-        print("Indexed  nothing yet; run: orbseek build")
+        row("Indexed", "nothing that can be searched; run: orbseek build")
+    if others := [name for name in status.generations if name != status.generation]:
+        row("Kept", ", ".join(others))
     for seed in status.seeds:
-        print(f"Seed     {printable(seed.url)}: {seed.stored:,} stored, {seed.queued:,} queued")
+        since = seed.last_success and durations.spoken(time.time() - seed.last_success)
+        success = f"crawled {since} ago" if since else "never crawled to the end"
+        row("Seed", f"{seed.url}: {seed.stored:,} stored, {seed.queued:,} queued, {success}")
+        if seed.error:
+            row("", seed.error)
+    bans = [*(f"{prefix} and all under it" for prefix in status.removed_prefixes), *status.removed]
+    for ban in bans[:SHOWN]:
+        row("Removed", ban)
+    if len(bans) > SHOWN:
+        row("", f"and {len(bans) - SHOWN:,} more, which --json lists")
+    for run in reversed(status.runs[-SHOWN:]):
+        took = f" after {durations.spoken(run.seconds)}" * (run.seconds >= 1)
+        row("Run", f"{_ago(run.started)}, {run.command}: {run.outcome}{took}. {run.detail}".strip())
+    show_crawl_status(status)
+
+
+def show_rollback(report: "RollbackReport") -> None:
+    pages = counted(report.documents, "page")
+    print(f"Generation {report.generation} is live: {pages}, built {_ago(report.built)}.")
+    if report.rejected:
+        print(f"The changes of {', '.join(report.rejected)} now need --force to be published.")
+
+
+def show_check(report: "CheckReport") -> None:
+    if report.ok:
+        pages, indexes = counted(report.documents, "page"), len(report.generations)
+        print(f"No damage found in {pages} and {counted(indexes, 'generation')}.")
+
+
+def show_backup(report: "BackupReport") -> None:
+    index = f" and generation {report.generation}" if report.generation else ""
+    pages = counted(report.stored, "page")
+    print(f"Copied {pages}{index} to {printable(report.path)}: {_megabytes(report.bytes)}.")
+
+
+def show_removal(report: "RemoveReport") -> None:
+    if report.lifted:
+        print(f"{'Would lift' if report.dry_run else 'Lifted'} {counted(report.lifted, 'ban')}.")
+        return
+    seeds = f" and {counted(report.seeds, 'seed')}" * bool(report.seeds)
+    print(
+        f"{'Would remove' if report.dry_run else 'Removed'} {counted(report.removed, 'page')}"
+        f"{seeds} from the store, and {report.hidden:,} from the live results."
+    )
+    if not (report.removed or report.hidden or report.dry_run):
+        notice("No page matched, but the ban is kept. For all under a URL, use --prefix URL.")
+
+
+def show_event(as_json: bool, event: str, message: str, **facts: object) -> None:
+    """One line of a schedule's log."""
+    at = datetime.now().astimezone().isoformat(timespec="seconds")
+    if as_json:
+        show_json({"time": at, "event": event, "message": message, **facts})
+    else:
+        status = f" (exit {facts['status']})" if facts.get("status") else ""
+        print(f"{at} {event}{status}: {printable(message)}", flush=True)
+
+
+def _ago(moment: str) -> str:
+    return f"{durations.spoken(durations.age(moment))} ago"
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
