@@ -1,0 +1,117 @@
+"""The JSON API."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal, TypedDict, cast
+
+from starlette.responses import Response
+
+from orbseek import reports
+from orbseek.web import metrics, questions
+from orbseek.web.access import Audience
+from orbseek.web.endpoints import Endpoint, Visit
+from searcher.explain import Explanation
+from searcher.hits import url_of
+from searcher.reading.pages import readable
+
+_LAST_WORD = re.compile(r"""(.*[\s("]|)([-+]?)([^\s(":]*)""", re.DOTALL)
+
+
+class Hit(TypedDict):
+    id: str
+    url: str
+    title: str
+    snippet: str
+    score: float
+    cosine: float
+    pagerank: float
+    highlights: list[tuple[int, int]]
+    trail: list[str]
+    copies: list[str]
+
+
+class Results(TypedDict):
+    query: str
+    hits: list[Hit]
+    suggestion: str | None
+    corrected: str | None
+    notices: list[str]
+
+
+@dataclass
+class Suggestions:
+    query: str
+    suggestions: list[str]
+
+
+@dataclass
+class PageText:
+    id: str
+    url: str
+    text: str
+
+
+@dataclass
+class Health:
+    status: Literal["ok"]
+
+
+@dataclass
+class Failure:
+    error: str
+
+
+def search(visit: Visit, asked: questions.Search) -> Results:
+    """The best hits for a query, with snippets."""
+    results = asked.hits(visit.index, asked.offset, asked.k)
+    metrics.count_search(results)
+    return cast(Results, results.as_json())
+
+
+def suggest(visit: Visit, asked: questions.Completion) -> Suggestions:
+    """The query with its last word completed."""
+    parts = _LAST_WORD.fullmatch(asked.q)
+    if not (parts and parts[3]):
+        return Suggestions(asked.q, [])
+    words = visit.index.complete(parts[3], asked.k)
+    return Suggestions(asked.q, [parts[1] + parts[2] + word for word in words])
+
+
+def text(visit: Visit, asked: questions.Text) -> PageText:
+    """A page's title and text, without its site's template."""
+    snapshot, page = visit.find(asked.id)
+    document = snapshot.pages.document(page)
+    return PageText(snapshot.pages.id(page), url_of(document), readable(document))
+
+
+def explain(visit: Visit, asked: questions.Scoring) -> Explanation:
+    """How a page's score for a query comes about."""
+    visit.find(asked.id)
+    return replace(visit.index.explain(asked.id, asked.filtered), query=asked.q)
+
+
+def status(visit: Visit, asked: questions.Nothing) -> reports.Status:
+    """The seeds, the stored pages, the live index and the latest runs."""
+    return reports.status(visit.config.folder.path, config=visit.config.path)
+
+
+def health(visit: Visit, asked: questions.Nothing) -> Health:
+    """Whether the index can be searched."""
+    visit.index.snapshot()
+    return Health("ok")
+
+
+def prometheus(visit: Visit, asked: questions.Nothing) -> Response:
+    """The metrics of all workers, for Prometheus."""
+    return Response(metrics.report(visit.index), media_type=metrics.MEDIA_TYPE)
+
+
+ENDPOINTS = (
+    Endpoint("/api/search", search),
+    Endpoint("/api/suggest", suggest),
+    Endpoint("/api/text", text),
+    Endpoint("/api/explain", explain),
+    Endpoint("/api/status", status, Audience.OPERATOR, slow=True),
+    Endpoint("/api/health", health, Audience.ANYONE),
+    Endpoint("/metrics", prometheus, Audience.OPERATOR),
+)

@@ -1,0 +1,69 @@
+"""The API's description, made from its endpoints."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+from starlette.responses import Response
+
+from orbseek.web import api, questions
+from orbseek.web.access import Audience
+from orbseek.web.endpoints import Endpoint, Visit
+
+_FAILURES = {
+    "400": "A parameter is missing or past its limit, or the Host is not one of the server's.",
+    "401": "The token is missing or wrong.",
+    "403": "The server is public and has no token, so nobody is its operator.",
+    "404": "The page is not in the index.",
+    "503": "The live index is damaged, or has pages that may not be public.",
+}
+
+
+def describe(visit: Visit, asked: questions.Nothing) -> dict[str, Any]:
+    return description()
+
+
+@cache
+def description() -> dict[str, Any]:
+    kinds = [api.Failure, *(one.answers for one in api.ENDPOINTS if one.answers is not Response)]
+    references, schemas = msgspec.json.schema_components(
+        kinds, ref_template="#/components/schemas/{name}"
+    )
+    contents = {
+        kind: {"application/json": {"schema": reference}}
+        for kind, reference in zip(kinds, references, strict=True)
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "orbseek", "version": version("orbseek")},
+        "paths": {one.path: {"get": _operation(one, contents)} for one in api.ENDPOINTS},
+        "components": {
+            "schemas": schemas,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _operation(endpoint: Endpoint, contents: dict[Any, Any]) -> dict[str, Any]:
+    asks = questions.schema(endpoint.asks)
+    answer = contents.get(endpoint.answers, {"text/plain": {"schema": {"type": "string"}}})
+    return {
+        "operationId": endpoint.answer.__name__,
+        "summary": endpoint.summary,
+        "parameters": [
+            {"name": name, "in": "query", "required": name in asks["required"], "schema": schema}
+            for name, schema in asks["properties"].items()
+        ],
+        "security": [] if endpoint.audience is Audience.ANYONE else [{"token": []}, {}],
+        "responses": {
+            "200": {"description": endpoint.summary, "content": answer},
+            **{
+                status: {"description": meaning, "content": contents[api.Failure]}
+                for status, meaning in _FAILURES.items()
+            },
+        },
+    }
+
+
+ENDPOINT = Endpoint("/openapi.json", describe)

@@ -1,0 +1,132 @@
+"""The pages for people, and what browsers and crawlers ask for."""
+
+from collections.abc import Iterator
+from http import HTTPStatus
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.responses import PlainTextResponse, Response
+
+from crawler.seeds import MOST_LISTED
+from orbseek.ranking import rank
+from orbseek.web import api, metrics, questions
+from orbseek.web.access import Audience
+from orbseek.web.endpoints import Endpoint, Visit
+from orbseek.web.questions import LAST_PAGE, PAGE_SIZE
+from orbseek.web.rendering import render
+from searcher.hits import url_of
+from store.documents import ROLE_BITS, TEMPLATE, Document, Role
+from store.text import printable_lines
+
+# The page's own title is the h1.
+_TAGS = {Role.BODY: "p", Role.CODE: "pre", Role.H1: "h2", Role.H2: "h2", Role.H3: "h3"}
+
+
+def search(visit: Visit, asked: questions.SearchPage) -> Response:
+    index = visit.index
+    if not asked.q.strip():
+        live = index.snapshot()
+        pages = int((~live.removed).sum())
+        built = live.generation.manifest["built"]
+        return render(
+            visit, "home.html", asked=asked, pages=pages, built=built, facets=index.facets
+        )
+    skipped = (asked.page - 1) * PAGE_SIZE
+    results = asked.hits(index, skipped, PAGE_SIZE + 1)
+    metrics.count_search(results)
+    return render(
+        visit,
+        "results.html",
+        asked=asked,
+        results=results,
+        hits=results[:PAGE_SIZE],
+        first=skipped + 1,
+        more=len(results) > PAGE_SIZE and asked.page < LAST_PAGE,
+        facets=index.facets,
+    )
+
+
+def text(visit: Visit, asked: questions.HitPage) -> Response:
+    document = _document(visit, asked.id)
+    return render(visit, "text.html", asked=asked, blocks=_blocks(document), **_heading(document))
+
+
+def why(visit: Visit, asked: questions.HitPage) -> Response:
+    heading = _heading(_document(visit, asked.id))
+    explained = visit.index.explain(asked.id, asked.filtered)
+    return render(visit, "why.html", asked=asked, explained=explained, **heading)
+
+
+def overview(visit: Visit, asked: questions.Nothing) -> Response:
+    status, config = api.status(visit, asked), visit.config
+    top = rank(config.folder.path, config=config.path).pages if status.indexed else []
+    outcomes = [
+        (count, outcome, reason)
+        for outcome, reasons in status.outcomes.items()
+        for reason, count in reasons.items()
+    ]
+    return render(
+        visit,
+        "overview.html",
+        report=status,
+        top=top,
+        outcomes=sorted(outcomes, reverse=True),
+        totals={outcome: sum(reasons.values()) for outcome, reasons in status.outcomes.items()},
+        most_listed=MOST_LISTED,
+    )
+
+
+def help(visit: Visit, asked: questions.Nothing) -> Response:
+    offered = [one for one in api.ENDPOINTS if visit.may_see(one.audience)]
+    return render(visit, "help.html", endpoints=offered)
+
+
+def opensearch(visit: Visit, asked: questions.Nothing) -> Response:
+    kind = "application/opensearchdescription+xml"
+    return render(visit, "opensearch.xml", type=kind, root=visit.request.base_url)
+
+
+def opensearch_suggestions(visit: Visit, asked: questions.Completion) -> tuple[str, list[str]]:
+    return asked.q, api.suggest(visit, asked).suggestions
+
+
+def robots(visit: Visit, asked: questions.Nothing) -> Response:
+    return PlainTextResponse("User-agent: *\nAllow: /$\nDisallow: /\n")
+
+
+def failure(visit: Visit, error: HTTPException) -> Response:
+    heading = HTTPStatus(error.status_code).phrase
+    detail = "" if error.detail == heading else error.detail
+    return render(visit, "failure.html", error.status_code, heading=heading, detail=detail)
+
+
+def _document(visit: Visit, id: str) -> Document:
+    snapshot, page = visit.find(id)
+    return snapshot.pages.document(page)
+
+
+def _heading(document: Document) -> dict[str, Any]:
+    return {"title": document.title.decode(), "url": url_of(document) or document.id.decode()}
+
+
+def _blocks(document: Document) -> Iterator[tuple[str, str]]:
+    """The tag and the text of each block but the template's."""
+    text = document.text.decode()
+    if not document.roles:
+        yield "p", printable_lines(text)
+    for block, role in zip(text.split("\n"), document.roles, strict=False):
+        if not role & TEMPLATE:
+            yield _TAGS.get(Role(role & ROLE_BITS), "h4"), printable_lines(block).rstrip(" ¶")
+
+
+ENDPOINTS = (
+    Endpoint("/", search),
+    Endpoint("/text", text),
+    Endpoint("/why", why),
+    Endpoint("/help", help),
+    Endpoint("/overview", overview, Audience.OPERATOR, slow=True),
+    # Browsers fetch this without credentials, and it holds only the server's name.
+    Endpoint("/opensearch.xml", opensearch, Audience.ANYONE),
+    Endpoint("/opensearch/suggest", opensearch_suggestions),
+    Endpoint("/robots.txt", robots, Audience.ANYONE),
+)

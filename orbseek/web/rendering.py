@@ -1,0 +1,83 @@
+"""The templates, and how they write things. All that they are given is escaped."""
+
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote, urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.responses import Response
+
+from orbseek import durations
+from orbseek.terminal.reports import counted
+from orbseek.web import questions
+from orbseek.web.access import Audience
+from orbseek.web.endpoints import Visit
+from searcher.hits import Hit
+from store.text import printable
+
+STATIC = Path(__file__).with_name("static")
+
+
+def render(
+    visit: Visit, template: str, status: int = 200, type: str = "text/html", **facts: object
+) -> Response:
+    facts = {
+        "asked": questions.SearchPage(),
+        "name": visit.config.serve.title,
+        "operator": visit.may_see(Audience.OPERATOR),
+        "path": visit.request.scope["path"],
+        **facts,
+    }
+    return Response(_templates.get_template(template).render(facts), status, media_type=type)
+
+
+def link(path: str, asked: questions.SearchPage, **changes: object) -> str:
+    """A link that keeps the visitor's query, filters and page."""
+    kept = {"q": asked.q, "site": asked.site, "lang": asked.lang, "page": asked.page} | changes
+    query = urlencode({name: value for name, value in kept.items() if value not in ("", 1)})
+    return f"{path}?{query}" if query else path
+
+
+def is_web(url: str) -> bool:
+    """Imported documents may have any URL, and one of another scheme could run as script."""
+    return url.startswith(("http://", "https://"))
+
+
+def address(url: str) -> str:
+    """A URL as people read it."""
+    return printable(unquote(url.partition("://")[2]) if is_web(url) else url)
+
+
+def marked(hit: Hit) -> Iterator[tuple[str, str]]:
+    """The snippet, as pairs of plain text and the match after it."""
+    at = 0
+    for start, end in hit.highlights:
+        yield hit.snippet[at:start], hit.snippet[start:end]
+        at = end
+    yield hit.snippet[at:], ""
+
+
+_templates = Environment(
+    loader=PackageLoader("orbseek.web"),
+    autoescape=True,
+    auto_reload=False,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.tests["web"] = is_web
+_templates.filters.update(
+    address=address,
+    age=durations.age,
+    counted=counted,
+    marked=marked,
+    number="{:,}".format,
+    printable=printable,
+    spoken=durations.spoken,
+)
+_templates.globals.update(
+    link=link,
+    limits=questions,
+    version=zlib.crc32(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))),
+)
