@@ -1,6 +1,7 @@
 """Which pages meet a query's conditions, as masks over all pages."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -52,13 +53,20 @@ class Matcher:
                 return False
             others = [term for word in self._analyser.words(before) for term in word.terms]
             return not others or bool((self.having(flags[0].terms) & self.having(others)).any())
-        among = self.present
-        if not (before + after).isupper():  # `cats AND dogs` is not the prose `cats and dogs`
-            among = np.zeros_like(among)
-            for term in self._analyser.words(operator)[0].terms:
-                pages, postings = postings_of(self._generation, term.number)
-                among[pages] |= postings["forms"] & form_bits(term, operator)[1] > 0
-        return bool(self._matching(Phrase(f"{before} {operator} {after}"), among).any())
+        phrase = Phrase(f"{before} {operator} {after}")
+        if (before + after).isupper():
+            return bool(self._matching(phrase, self.present).any())
+        # As operators, AND and OR find the pages that have them as text too. NOT would lose them.
+        return operator == "NOT" and bool(self._matching(phrase, self._with_capital_not).any())
+
+    @cached_property
+    def _with_capital_not(self) -> Array:
+        """`cats NOT dogs` is not the prose `cats, not dogs`."""
+        mask = np.zeros_like(self.present)
+        for term in self._analyser.words("NOT")[0].terms:
+            pages, postings = postings_of(self._generation, term.number)
+            mask[pages] |= postings["forms"] & form_bits(term, "NOT")[1] > 0
+        return mask
 
     def _matching(self, node: Node, among: Array) -> Array:
         match node:
@@ -103,8 +111,8 @@ class Matcher:
 
     def _sequence(self, slots: list[list[Term]], among: Array, in_title: bool = False) -> Array:
         """The pages where some term of each slot follows some term of the slot before."""
-        for terms in slots:
-            among = among & self.having(terms)
+        for terms in sorted(slots, key=_pages):
+            among = among & self.having(terms) if among.any() else among
         if len(slots) + in_title < 2:
             return among
         starts = None

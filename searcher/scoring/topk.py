@@ -13,37 +13,50 @@ from store.compiled import I64, U64, compiled, inlined
 from store.layout import MARK_EVERY, MORE, NEXT
 
 TERM, BITS, WEIGHT, SAME_WORD, WORD_WEIGHT, SAME_CASE, CASE_WEIGHT, COLUMNS = range(8)
+FINDS, FORBIDDEN = 1, 2  # BITS; each required word has one of those above
 FIRST_TRIES = 2
 LONGEST_RANGE = 256
 
 
 @compiled
 def top_k(
-    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float, peak_unit: float,
+    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float, peak_unit: float, top_boost: float,
     term_runs: Any, run_ranges: Any, run_peaks: Any, run_postings: Any, marks: Any,
     postings: Any, positions: Any, range_offsets: Any, boost: Any,
 ) -> tuple[Any, Any]:  # fmt: skip
-    """A hit has the BITS of all clauses. `phrases` has rows of (clause, offset in its phrase)."""
+    """A hit has all the BITS of the clauses but FORBIDDEN.
+
+    `phrases` has rows of (clause, slot, offset in its
+    phrase), by slot; a page can have only one clause of a slot, that of its language."""
     clauses = np.frombuffer(rows, np.float64).reshape(len(rows) // (8 * COLUMNS), COLUMNS)
-    count = len(range_offsets) - 1
-    # One allocation for all: on a small index, allocating is much of the work.
-    floats = np.zeros(2 * (count + LONGEST_RANGE + len(clauses) + len(phrases)))
-    bounds, sums, whole = floats[:count], floats[count:], floats[count + LONGEST_RANGE :].view(I64)
-    ranges, have, cursors = whole[:count], whole[count:], whole[count + LONGEST_RANGE :]
-    needed = 1
+    count, runs, needed = len(range_offsets) - 1, 1, FINDS
     for clause in clauses:
-        term, bits = int(clause[TERM]), int(clause[BITS])
+        runs += I64(term_runs[int(clause[TERM]) + 1]) - I64(term_runs[int(clause[TERM])])
+        needed |= int(clause[BITS]) & ~FORBIDDEN
+    # One allocation for many: on a small index, allocating is much of the work.
+    floats = np.zeros(3 * count + 2 * (LONGEST_RANGE + len(clauses) + 2 * len(phrases)))
+    bounds, sums, whole = floats[:count], floats[count:], floats[count + LONGEST_RANGE :].view(I64)
+    ranges, heads, have = whole[:count], whole[count:], whole[2 * count :]
+    cursors = whole[2 * count + LONGEST_RANGE :]
+    chain = np.empty((runs, 3), np.uint32)  # each range's runs, as a list: run, clause, next
+
+    link = U64(0)
+    for index in range(len(clauses) - 1, -1, -1):
+        clause = clauses[index]
+        term, bits = int(clause[TERM]), int(clause[BITS]) & ~FORBIDDEN
         most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT], 0.0) * peak_unit
-        needed |= bits
         for run in range(U64(term_runs[term]), U64(term_runs[term + 1])):
-            bounds[run_ranges[run]] += most * run_peaks[run]
-            ranges[run_ranges[run]] |= bits
+            own, link = run_ranges[run], link + U64(1)
+            bounds[own] += most * run_peaks[run]
+            ranges[own] |= bits
+            chain[link, 0], chain[link, 1], chain[link, 2] = run, index, heads[own]
+            heads[own] = link
 
     # The same arrays become a heap of the ranges that can hold a hit, highest bound on top.
     waiting = 0
     for candidate in range(count):
         bound, complete = bounds[candidate], ranges[candidate] == needed
-        bounds[waiting], ranges[waiting] = -bound, candidate
+        bounds[U64(waiting)], ranges[U64(waiting)] = -bound, candidate
         waiting += complete
     scores, pages, found = np.empty(k), np.empty(k, np.int64), 0
     threshold, ordered, tried = -np.inf, False, 0
@@ -59,40 +72,32 @@ def top_k(
         if ordered:
             _sink(bounds, ranges, 0, waiting)
 
-        for index, clause in enumerate(clauses):
-            term = int(clause[TERM])
-            run, last = I64(term_runs[term]), I64(term_runs[term + 1]) - 1
-            while run < last:
-                middle = (run + last) >> 1
-                run, last = (
-                    (middle + 1, last) if run_ranges[U64(middle)] < current else (run, middle)
-                )
-            if run_ranges[run] != current:
-                continue
-            cursors[index] = run_postings[run]
-            bits, same_word, same_case = (
-                int(clause[BITS]),
-                int(clause[SAME_WORD]),
-                int(clause[SAME_CASE]),
-            )
-            weight, word_weight, case_weight = (
-                clause[WEIGHT],
-                clause[WORD_WEIGHT],
-                clause[CASE_WEIGHT],
-            )
-            for at in range(U64(run_postings[run]), U64(run_postings[run + 1])):
+        for row in range(len(phrases)):
+            cursors[2 * phrases[row, 0] + 1] = 0
+        link, highest = U64(heads[current]), 0.0
+        while link:
+            run, index, link = chain[link, 0], chain[link, 1], U64(chain[link, 2])
+            start, end = U64(run_postings[run]), U64(run_postings[run + 1])
+            cursors[2 * index], cursors[2 * index + 1] = start, end
+            bits, weight = int(clauses[index, BITS]), clauses[index, WEIGHT]
+            same_word, word_weight = int(clauses[index, SAME_WORD]), clauses[index, WORD_WEIGHT]
+            same_case, case_weight = int(clauses[index, SAME_CASE]), clauses[index, CASE_WEIGHT]
+            for at in range(start, end):
                 posting = postings[at]
                 factor = word_weight if posting.forms & same_word else weight
                 factor = case_weight if posting.forms & same_case else factor
-                sums[posting.page] += factor * posting.weight
+                total = sums[posting.page] = sums[posting.page] + factor * posting.weight
                 have[posting.page] |= bits
+                highest = max(highest, total)
 
-        first = range_offsets[current]
-        for place in range(U64(range_offsets[current + 1] - first)):
-            page = U64(first) + place
-            score, complete = sums[place] * boost[page], have[place] == needed
-            sums[place], have[place] = 0, 0
-            if not ((score >= threshold) & complete) or not allowed[page]:
+        first, size = (
+            U64(range_offsets[current]),
+            U64(range_offsets[current + 1] - range_offsets[current]),
+        )
+        for place in range(size if highest * top_boost >= threshold else U64(0)):
+            page = first + place
+            score = sums[place] * boost[page]
+            if not ((score >= threshold) & (have[place] == needed)) or not allowed[page]:
                 continue
             if score == threshold and page > pages[0]:
                 continue
@@ -109,6 +114,8 @@ def top_k(
                 scores[0], pages[0] = score, page
                 _sink(scores, pages, 0, k)
             threshold = scores[0] if found == k else -np.inf
+        for place in range(size):
+            sums[place], have[place] = 0, 0
 
     for parent in range(found // 2 - 1, -1, -1):
         _sink(scores, pages, parent, found)
@@ -161,26 +168,31 @@ def _is_lower(key: float, item: int, other_key: float, other_item: int) -> bool:
 def _has_phrases(
     phrases: Any, cursors: Any, place: int, postings: Any, marks: Any, positions: Any
 ) -> bool:
-    """`cursors` holds a posting for each clause, and ends in a byte and a position for each row."""
-    state = len(cursors) - 2 * len(phrases)
+    """`cursors` holds each clause's postings in this range, and ends in room for each slot."""
+    slots = phrases[-1, 1] + 1
+    state = len(cursors) - 3 * slots
     for row in range(len(phrases)):
-        posting = cursors[phrases[row, 0]]
-        while postings[U64(posting)].page != place:
+        clause, slot, offset = phrases[row, 0], phrases[row, 1], phrases[row, 2]
+        posting, end = cursors[2 * clause], cursors[2 * clause + 1]
+        while posting < end and postings[U64(posting)].page < place:
             posting += 1
-        cursors[phrases[row, 0]] = posting
-        at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
-        while before:
-            before -= positions[U64(at)] < NEXT
-            at += 1
-        cursors[state + 2 * row], cursors[state + 2 * row + 1] = at, 0
+        cursors[2 * clause] = posting
+        if posting < end and postings[U64(posting)].page == place:
+            at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
+            while before:
+                before -= positions[U64(at)] < NEXT
+                at += 1
+            own = state + 3 * slot
+            cursors[own], cursors[own + 1], cursors[own + 2] = at, 0, offset
 
-    first = row = 0
+    first = slot = 0
     start = 1  # the earliest position that the phrase can still start at
-    while row < len(phrases):
-        if phrases[row, 1] == 0 and row != first:
-            first, start = row, 1
-        at, position = cursors[state + 2 * row], cursors[state + 2 * row + 1]
-        while position < start + phrases[row, 1]:
+    while slot < slots:
+        own = state + 3 * slot
+        at, position, offset = cursors[own], cursors[own + 1], cursors[own + 2]
+        if offset == 0 and slot != first:
+            first, start = slot, 1
+        while position < start + offset:
             if position and positions[U64(at - 1)] < NEXT:
                 return False
             shift = 0
@@ -188,9 +200,9 @@ def _has_phrases(
                 position += I64(positions[U64(at)] - MORE) << shift
                 at, shift = at + 1, shift + 7
             position, at = position + (I64(positions[U64(at)] & NEXT - 1) << shift), at + 1
-        cursors[state + 2 * row], cursors[state + 2 * row + 1] = at, position
-        if position > start + phrases[row, 1]:
-            start, row = position - phrases[row, 1], first
+        cursors[own], cursors[own + 1] = at, position
+        if position > start + offset:
+            start, slot = position - offset, first
         else:
-            row += 1
+            slot += 1
     return True

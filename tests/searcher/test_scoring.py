@@ -26,7 +26,8 @@ phrase = st.lists(word, min_size=1, max_size=4).map(lambda words: f'"{" ".join(w
 item = st.one_of(
     word, word, phrase, word.map("+{}".format), word.map("-{}".format), st.just("ca*"),
     st.tuples(word, word).map(" AND ".join), st.tuples(word, phrase).map(" OR ".join),
-    st.just("inurl:1"),
+    st.just("inurl:1"), st.tuples(word, word).map(" OR ".join),
+    st.tuples(st.sampled_from("+-"), word, word).map(lambda parts: "{}({} {})".format(*parts)),
 )  # fmt: skip
 
 
@@ -34,7 +35,11 @@ item = st.one_of(
 def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
     monkeypatch.setattr(postings, "RANGE", size)
     pages = [
-        html(path, f"<p>{' '.join(words)} <a href={len(words) % 7:03}>dog</a>")
+        html(
+            path,
+            f"<p>{' '.join(words)} <a href={len(words) % 7:03}>dog</a>",
+            lang=["en", "de"][len(path + "".join(words)) % 2],
+        )
         for path, words in random_texts(size, 300).items()
     ]
     snapshot = index_of(pages, config).snapshot()
