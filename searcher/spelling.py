@@ -2,13 +2,15 @@
 
 import re
 
+import numpy as np
+
 from indexer.analysis.characters import fold
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.tokens import WHOLE, WORD
 from searcher.query.analysis import Analyser, Token
 from searcher.reading.postings import postings_of
 from searcher.reading.terms import Terms
-from searcher.reading.wordlist import Word, WordList, plain
+from searcher.reading.wordlist import Word, WordList, commonness, plain
 from store.generations import Generation
 
 SHORTEST, TWO_EDITS_FROM = 4, 6  # letters
@@ -55,9 +57,10 @@ class Speller:
         return corrected if corrected != query else None
 
     def complete(self, prefix: str, most: int) -> list[str]:
-        spelt = {word.plain: word for word in reversed(self._words.starting(prefix, 8 * most))}
-        words = sorted(spelt.values(), key=lambda word: -word.pages / (1 + word.form))
-        return [self._written(word) for word in words[:most]]
+        words: dict[str, Word] = {}
+        for word in self._words.starting(prefix, 8 * most):
+            words.setdefault(plain(word.plain), word)
+        return [self._written(word) for word in list(words.values())[:most]]
 
     def _best(self, token: Token, context: list[Token]) -> str | None:
         from rapidfuzz import process
@@ -80,25 +83,20 @@ class Speller:
                 found = [word for word in found if self._terms[word.term].spelling[0] == IDENTIFIER]
                 found = [word for word in found if _letters(word.plain) != _letters(typed)]
             if found:
-                finalists = sorted(found, key=lambda word: -word.pages / (1 + word.form))[
-                    :FINALISTS
-                ]
+                finalists = sorted(found, key=commonness, reverse=True)[:FINALISTS]
                 others = [other for other in context if other is not token]
                 return self._written(max(finalists, key=lambda word: self._support(word, others)))
         return None
 
     def _support(self, word: Word, context: list[Token]) -> float:
         """How likely a word is, given the pages that it shares with the query's rarest other."""
-        prior = word.pages / (1 + word.form)
+        prior = commonness(word)
         if not context:
             return prior
         rarest = max(context, key=lambda token: token.idf).terms[0]
-        pages = (
-            set(postings_of(self._generation, n)[0].tolist()) for n in (word.term, rarest.number)
-        )
-        return (len(set.intersection(*pages)) + prior / self._generation.documents) / (
-            1 + word.form
-        )
+        pages, theirs = (postings_of(self._generation, n)[0] for n in (word.term, rarest.number))
+        shared = np.count_nonzero(np.isin(pages, theirs, kind="table"))
+        return float(shared + prior / self._generation.documents) / (1 + word.form)
 
     def _written(self, word: Word) -> str:
         """A word as pages write it: in lower case, if any does."""

@@ -1,6 +1,10 @@
-"""The words of a generation as people type them, for prefixes, completion and spelling."""
+"""The words of a generation as people type them, for prefixes, completion and spelling.
 
-from functools import cached_property
+It is derived from the terms, in parts, as they are first needed: builds and most searches never
+pay for it.
+"""
+
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +15,9 @@ from searcher.reading.terms import Term, Terms
 from store.generations import Generation
 from store.layout import Array
 
+_LETTER_BITS = np.uint32(1) << np.arange(256, dtype=np.uint32) % 32
+FIRST_CJK_BYTE = 0xE3  # from here on, folding changes next to nothing
+
 
 class Word(NamedTuple):
     plain: str  # without case or accents
@@ -19,100 +26,126 @@ class Word(NamedTuple):
     pages: int  # the term's
 
 
-class _Table(NamedTuple):
-    text: bytes
-    starts: Array
-    lengths: Array
-    initials: Array  # the first eight bytes, as a number
-    terms: Array
-    forms: Array
-    pages: Array
-
-
 def plain(text: str) -> str:
     return unaccent(fold(text))
 
 
-class WordList:
-    """It is derived from the terms on first use, so builds and most searches never pay for it."""
+class _Strings:
+    """NUL-ended strings in lower case, each standing for a place in the generation's terms."""
 
+    def __init__(self, text: bytes, places: Array | None = None) -> None:
+        self._text = text + bytes(8)
+        self._data = np.frombuffer(self._text, np.uint8)
+        edges = np.append(0, np.flatnonzero(self._data[:-8] == 0) + 1)
+        self.starts, self.lengths = edges[:-1], (np.diff(edges) - 1).astype(np.int16)
+        self.places = self.starts if places is None else places
+        self._of_length = cache(self._letters_of_length)
+
+    def starting(self, prefix: bytes) -> Array:
+        mask = np.uint64((1 << 8 * len(prefix[:8])) - 1)
+        found = np.flatnonzero(self._initials & mask == int.from_bytes(prefix[:8], "little"))
+        if len(prefix) > 8:
+            found = found[[self._text.startswith(prefix, at) for at in self.starts[found].tolist()]]
+        return found
+
+    def resembling(self, word: bytes, slack: int) -> Array:
+        letters = np.bitwise_or.reduce(_LETTER_BITS[np.frombuffer(word, np.uint8)])
+        found = []
+        for length in range(max(len(word) - slack, 1), len(word) + slack + 1):
+            strings, theirs = self._of_length(length)
+            # An edit that changes the length adds or drops one letter, not both.
+            found.append(
+                strings[np.bitwise_count(theirs ^ letters) <= 2 * slack - abs(length - len(word))]
+            )
+        return np.concatenate(found)
+
+    def spelt(self, found: Array) -> list[str]:
+        starts = self.starts[found]
+        text = self._data[spread(starts, starts + self.lengths[found] + 1)].tobytes()
+        return text.decode(errors="replace").split("\0")[:-1]
+
+    @cached_property
+    def _initials(self) -> Array:
+        """Each string's first eight bytes, as a number."""
+        return np.ndarray(len(self._text) - 7, "<u8", self._text, strides=1)[self.starts]
+
+    def _letters_of_length(self, length: int) -> tuple[Array, Array]:
+        """The strings of a length, and for each a bit for each of its distinct bytes."""
+        strings = np.flatnonzero(self.lengths == length)
+        starts, letters = self.starts[strings], np.zeros(len(strings), np.uint32)
+        for step in range(length):
+            letters |= _LETTER_BITS[self._data[starts + step]]
+        return strings, letters
+
+
+class WordList:
     def __init__(self, generation: Generation, terms: Terms) -> None:
         self._generation, self._terms = generation, terms
 
     def starting(self, prefix: str, most: int) -> list[Word]:
         """The commonest words that start so."""
-        table, found = self._table, self._starting(prefix)
-        commonness = table.pages[found] / (1 + table.forms[found])
-        return self._words(found[np.argsort(-commonness, kind="stable")[:most]])
+        wanted = plain(prefix).encode(errors="ignore")
+        words = [
+            word
+            for one in (self._all, self._folded)
+            for word in self._words(one, one.starting(wanted), most)
+        ]
+        return sorted(words, key=commonness, reverse=True)[:most]
 
     def terms_from(self, prefix: str, most: int | None = None) -> list[Term]:
         """The terms of the words that start so, commonest first."""
-        table, found = self._table, self._starting(prefix)
-        numbers, places = np.unique(table.terms[found], return_index=True)
-        order = np.argsort(-table.pages[found[places]], kind="stable")[:most]
+        wanted = plain(prefix).encode(errors="ignore")
+        places = np.concatenate(
+            [one.places[one.starting(wanted)] for one in (self._all, self._folded)]
+        )
+        terms, forms, pages = self._describe(places)
+        numbers, firsts = np.unique(terms[forms >= 0], return_index=True)
+        order = np.argsort(-pages[forms >= 0][firsts], kind="stable")[:most]
         return [self._terms[number] for number in numbers[order].tolist()]
 
     def resembling(self, word: str, edits: int) -> list[Word]:
-        """All words within so many edits, and others that only look it by length and letters."""
-        table, wanted = self._table, np.frombuffer(plain(word).encode(), np.uint8)
-        slack = edits * (1 if word.isascii() else 2)
-        unshared = np.bitwise_count(self._letters ^ np.bitwise_or.reduce(_LETTER_BITS[wanted]))
-        found = np.flatnonzero(unshared <= 2 * slack)
-        return self._words(found[np.abs(table.lengths[found] - len(wanted)) <= slack])
+        """The words within so many edits, and others that only look it by length and letters."""
+        wanted = plain(word).encode()
+        slack = edits * (1 if wanted.isascii() else 2)
+        lists = [self._all] if word.isascii() else [self._all, self._folded]
+        return [word for one in lists for word in self._words(one, one.resembling(wanted, slack))]
 
-    def _starting(self, prefix: str) -> Array:
-        table, wanted = self._table, plain(prefix).encode(errors="ignore")
-        head = wanted[:8]
-        mask = np.uint64((1 << 8 * len(head)) - 1)
-        found = np.flatnonzero(table.initials & mask == int.from_bytes(head, "little"))
-        if len(wanted) > 8:
-            found = found[
-                [table.text.startswith(wanted, at) for at in table.starts[found].tolist()]
-            ]
-        return found
+    def _words(self, strings: _Strings, found: Array, most: int | None = None) -> list[Word]:
+        terms, forms, pages = self._describe(strings.places[found])
+        kept = np.flatnonzero(forms >= 0)
+        if most is not None:
+            kept = kept[np.argsort(-pages[kept] / (1 + forms[kept]), kind="stable")[:most]]
+        columns = (column[kept].tolist() for column in (terms, forms, pages))
+        return list(map(Word, strings.spelt(found[kept]), *columns))
 
-    def _words(self, found: Array) -> list[Word]:
-        table = self._table
-        starts = table.starts[found]
-        text = np.frombuffer(table.text, np.uint8)[
-            spread(starts, starts + table.lengths[found] + 1)
-        ]
-        columns = (column[found].tolist() for column in (table.terms, table.forms, table.pages))
-        return list(map(Word, text.tobytes().decode(errors="replace").split("\0"), *columns))
-
-    @cached_property
-    def _table(self) -> _Table:
-        data = self._generation["terms"]
-        edges = np.append(0, np.flatnonzero(data == 0) + 1)
-        firsts = np.searchsorted(edges, self._generation["term_offsets"])
-        terms = np.repeat(np.arange(len(firsts) - 1, dtype=np.int32), np.diff(firsts))
-        forms = np.arange(len(terms)) - firsts[terms] - 1  # a term's first string is its spelling
-
-        # Words beyond ASCII need Python to fold them: their folded copies go at the end.
-        wide = np.unique(np.searchsorted(edges, np.flatnonzero(data >= 0x80), "right") - 1)
-        copies = data[spread(edges[wide], edges[wide + 1])].tobytes().decode(errors="ignore")
-        folded = plain(copies).encode()
-        more = len(data) + np.append(0, np.flatnonzero(np.frombuffer(folded, np.uint8) == 0) + 1)
-        starts, lengths = edges[:-1].copy(), (np.diff(edges) - 1).astype(np.int16)
-        starts[wide], lengths[wide] = more[:-1], np.diff(more) - 1
-
-        text, words = data.tobytes().lower() + folded + bytes(8), forms >= 0
-        eights = np.ndarray(len(text) - 7, "<u8", text, strides=1)
-        pages = self._terms.page_counts().astype(np.int32)[terms[words]]
-        starts = starts[words]
-        return _Table(
-            text, starts, lengths[words], eights[starts], terms[words], forms[words], pages
+    def _describe(self, places: Array) -> tuple[Array, Array, Array]:
+        """The term, form and pages at some places. Form -1 is the term's own spelling."""
+        edges, runs = self._generation["term_offsets"], self._generation["term_runs"]
+        terms = np.searchsorted(edges, places.astype(edges.dtype), "right") - 1
+        starts, postings = self._all.starts, self._generation["run_postings"]
+        forms = (
+            np.searchsorted(starts, places) - np.searchsorted(starts, edges[terms].astype(int)) - 1
         )
+        return terms, forms, postings[runs[terms + 1]].astype(int) - postings[runs[terms]]
 
     @cached_property
-    def _letters(self) -> Array:
-        """For each word, a bit for each of its distinct bytes."""
-        table = self._table
-        data = np.frombuffer(table.text, np.uint8)
-        edges = np.append(0, np.flatnonzero(data == 0)[:-1] + 1)
-        return np.bitwise_or.reduceat(_LETTER_BITS[data], edges)[
-            np.searchsorted(edges, table.starts)
-        ]
+    def _all(self) -> _Strings:
+        return _Strings(self._generation["terms"].tobytes().lower())
+
+    @cached_property
+    def _folded(self) -> _Strings:
+        """The words beyond ASCII again, as only Python can fold them."""
+        data, strings = self._generation["terms"], self._all
+        owners = (
+            np.searchsorted(
+                strings.starts, np.flatnonzero((data >= 0xC0) & (data < FIRST_CJK_BYTE)), "right"
+            )
+            - 1
+        )
+        wide = owners[np.diff(owners, prepend=-1) > 0]
+        wide = wide[self._describe(strings.starts[wide])[1] >= 0]
+        return _Strings(plain("\0".join([*strings.spelt(wide), ""])).encode(), strings.starts[wide])
 
 
-_LETTER_BITS = (np.arange(256) > 0).astype(np.uint32) << np.arange(256, dtype=np.uint32) % 32
+def commonness(word: Word) -> float:
+    return word.pages / (1 + word.form)
