@@ -1,11 +1,12 @@
 """`serve`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from orbseek.cli.options import json_option, where
+from orbseek.cli.options import F, json_option, where
 from orbseek.terminal import reports
 from orbseek.web.settings import TOKEN_VARIABLE
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from orbseek.web.access import Access
 
 
-def _repeated(flag: str, name: str, metavar: str, help: str) -> Any:
+def _repeated(flag: str, name: str, metavar: str, help: str) -> Callable[[F], F]:
     return click.option(flag, name, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, get_type_hints
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -14,7 +14,8 @@ from searcher.snapshot import Snapshot
 from store.errors import SettingsError
 
 
-class Visit(NamedTuple):
+@dataclass
+class Visit:
     request: Request
     config: Config
     access: Access

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from http import HTTPStatus
+from itertools import groupby
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -15,7 +16,7 @@ from orbseek.web.endpoints import Endpoint, Visit
 from orbseek.web.questions import LAST_PAGE, PAGE_SIZE
 from orbseek.web.rendering import render
 from searcher.hits import url_of
-from store.documents import ROLE_BITS, TEMPLATE, Document, Role
+from store.documents import MAIN, NAVIGATION, ROLE_BITS, TEMPLATE, Document, Role
 from store.text import printable_lines
 
 # The page's own title is the h1.
@@ -48,7 +49,13 @@ def search(visit: Visit, asked: questions.SearchPage) -> Response:
 
 def text(visit: Visit, asked: questions.HitPage) -> Response:
     document = _document(visit, asked.id)
-    return render(visit, "text.html", asked=asked, blocks=_blocks(document), **_heading(document))
+    return render(
+        visit,
+        "text.html",
+        asked=asked,
+        stretches=groupby(_blocks(document), key=lambda block: block[0]),
+        **_heading(document),
+    )
 
 
 def why(visit: Visit, asked: questions.HitPage) -> Response:
@@ -76,7 +83,7 @@ def overview(visit: Visit, asked: questions.Nothing) -> Response:
     )
 
 
-def help(visit: Visit, asked: questions.Nothing) -> Response:
+def guide(visit: Visit, asked: questions.Nothing) -> Response:
     offered = [one for one in api.ENDPOINTS if visit.may_see(one.audience)]
     return render(visit, "help.html", endpoints=offered)
 
@@ -109,21 +116,22 @@ def _heading(document: Document) -> dict[str, Any]:
     return {"title": document.title.decode(), "url": url_of(document) or document.id.decode()}
 
 
-def _blocks(document: Document) -> Iterator[tuple[str, str]]:
-    """The tag and the text of each block but the template's."""
+def _blocks(document: Document) -> Iterator[tuple[bool, str, str]]:
+    """For each block but the template's: whether it is navigation, its tag, and its text."""
     text = document.text.decode()
     if not document.roles:
-        yield "p", printable_lines(text)
+        yield False, "p", printable_lines(text)
     for block, role in zip(text.split("\n"), document.roles, strict=False):
         if not role & TEMPLATE:
-            yield _TAGS.get(Role(role & ROLE_BITS), "h4"), printable_lines(block).rstrip(" ¶")
+            tag = _TAGS.get(Role(role & ROLE_BITS), "h4")
+            yield role & (MAIN | NAVIGATION) == NAVIGATION, tag, printable_lines(block).rstrip(" ¶")
 
 
 ENDPOINTS = (
     Endpoint("/", search),
     Endpoint("/text", text),
     Endpoint("/why", why),
-    Endpoint("/help", help),
+    Endpoint("/help", guide),
     Endpoint("/overview", overview, Audience.OPERATOR, slow=True),
     # Browsers fetch this without credentials, and it holds only the server's name.
     Endpoint("/opensearch.xml", opensearch, Audience.ANYONE),

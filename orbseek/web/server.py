@@ -62,6 +62,8 @@ def serve(
             log_level="warning",
             access_log=False,
             server_header=False,
+            # One worker may accept a whole burst of connections; the idlest takes those that renew.
+            limit_connection_max_age=2,
             callback_notify=_follow_parent,
             timeout_notify=1,
             timeout_worker_healthcheck=PATIENCE,
@@ -69,7 +71,11 @@ def serve(
         )
         supervisor = _Supervisor(workers, [listener])
         supervisor.on_ready = partial(ready, _url(listener), access)
-        supervisor.run()
+        try:
+            supervisor.run()
+        finally:
+            supervisor.terminate_all()
+            supervisor.join_all()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise OrbseekError("The server stopped, as a worker could not start.")
 
@@ -81,6 +87,9 @@ class _Supervisor(Multiprocess):
         super().init_processes()
         if all(worker.wait_until_ready(PATIENCE) for worker in self.processes):
             self.on_ready()
+
+    def handle_int(self) -> None:
+        raise KeyboardInterrupt
 
 
 def _start_worker(config: Config, access: Access, counts: str) -> ASGIApp:

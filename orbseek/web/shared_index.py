@@ -1,17 +1,22 @@
 """The index as visitors see it."""
 
 import shlex
+from threading import Thread
 from typing import NamedTuple
 
 import numpy as np
+from ada_url import URL, check_url
 
 from crawler.urls import is_private
 from orbseek.config import Config
 from orbseek.index import Index
 from orbseek.web.access import Access
 from searcher.snapshot import Snapshot
+from searcher.spelling import Speller
 from store.errors import DataError
 from store.generations import Generation
+
+_SLIP = "missspelt"
 
 
 class Facet(NamedTuple):
@@ -38,12 +43,14 @@ class SharedIndex(Index):
                 "site": _facets(snapshot, "sites"),
                 "lang": _facets(snapshot, "languages"),
             }
+            if self._admitted:
+                _lend(self._admitted.speller, snapshot)
             self._admitted = snapshot
         return snapshot
 
     def warm(self) -> None:
         """Load the compiled scorer, and build the tables that the first searches would wait for."""
-        for query in "search", "missspelt site:example.org":
+        for query in "search", f"{_SLIP} site:example.org":
             self.search(query).as_json()
 
 
@@ -51,7 +58,11 @@ def check_exposure(generation: Generation, access: Access) -> None:
     if not access.public:
         return
     manifest = generation.manifest
-    imported = {site: "private address" for site in manifest["sites"] if is_private(site)}
+    imported = {
+        origin: "private address"
+        for origin in map(_origin, manifest["sites"])
+        if is_private(origin)
+    }
     restricted = imported | manifest["restricted"]
     if hidden := sorted(restricted.keys() - access.exposed):
         reasons = ", ".join(f"{origin} ({restricted[origin]})" for origin in hidden)
@@ -62,12 +73,32 @@ def check_exposure(generation: Generation, access: Access) -> None:
         )
 
 
+def _origin(site: str) -> str:
+    """Imported documents spell their sites as they please."""
+    origin = URL(site).origin if check_url(site) else ""
+    return origin if origin.startswith("http") else ""
+
+
+def _lend(old: Speller, snapshot: Snapshot) -> None:
+    """A large index takes a second to list its words. Searches do not wait for that: their hits
+    are new at once, and their spelling is the old index's meanwhile."""
+
+    def prepare() -> None:
+        own.correct(_SLIP, [_SLIP])
+        snapshot.speller = own
+
+    own, snapshot.speller = snapshot.speller, old
+    preparing = Thread(target=prepare, daemon=True)
+    preparing.start()
+    preparing.join(0.02)  # which is enough for a small one
+
+
 def _facets(snapshot: Snapshot, array: str) -> list[Facet]:
     names = snapshot.generation.manifest[array]
     counts = np.bincount(snapshot.generation[array][~snapshot.removed], minlength=len(names))
     pages: dict[str, int] = {}
     for name, count in zip(names, counts.tolist(), strict=True):
-        if name and count:
-            value = name.rpartition("://")[2]
+        value = _origin(name).partition("://")[2] if array == "sites" else name
+        if value and count:
             pages[value] = pages.get(value, 0) + count
     return sorted(map(Facet._make, pages.items()), key=lambda facet: (-facet.pages, facet.value))
