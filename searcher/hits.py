@@ -91,12 +91,21 @@ class Hit:
         return {name: getattr(self, name) for name in names.split()}
 
     @cached_property
+    def _finder(self) -> PassageFinder:
+        """Of as much of the page as it takes to meet the query's weightiest word."""
+        needles = self._source.needles(self.page)
+        for document in self._source.pages.beginnings(self.page):
+            if (finder := PassageFinder(document, needles)).has_weightiest:
+                break
+        return finder
+
+    @property
     def _document(self) -> Document:
-        return self._source.pages.document(self.page)
+        return self._finder.document
 
     @cached_property
     def _passage(self) -> Passage:
-        return PassageFinder(self._document, self._source.needles(self.page)).best()
+        return self._finder.best()
 
     @cached_property
     def _section(self) -> Section:

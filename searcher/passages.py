@@ -48,6 +48,10 @@ class PassageFinder:
     def __init__(self, document: Document, needles: list[Needle]) -> None:
         self._text, self._roles, self._lower = document.text, document.roles, document.text.lower()
         self._needles = [needle for needle in needles if needle.start in self._lower]
+        self.document = document
+        self.has_weightiest = not needles or any(
+            needle.weight == needles[0].weight for needle in self._needles
+        )
 
     def best(self) -> Passage:
         start, block = self._best_place() or self._opening()

@@ -6,7 +6,7 @@ from itertools import starmap
 from math import log2
 
 from indexer.analysis.characters import fold
-from indexer.analysis.terms import Language, analysed_as
+from indexer.analysis.terms import Language, analysed_as, is_stop
 from indexer.analysis.tokens import WHOLE, WORD, tokens
 from searcher.reading.terms import Term, Terms
 from store.generations import Generation
@@ -23,6 +23,7 @@ class Token:
     pages: int  # these three are of them all together
     occurrences: float
     idf: float
+    stop: bool = False  # on most of the pages that have it
 
 
 class Analyser:
@@ -45,12 +46,13 @@ class Analyser:
         return [token for token in self.tokens(text) if token.kind == WORD]
 
     def token(self, text: str, kind: int) -> Token:
-        found, pages, occurrences = [], 0, 0.0
+        found, pages, stopped, occurrences = [], 0, 0, 0.0
         for language in self._languages[:1] if kind >= WHOLE else self._languages:
             if term := self._terms.find(language.term(text, kind)):
                 found.append(term)
                 pages, occurrences = pages + term.pages, occurrences + term.occurrences
-        return Token(text, kind, found, pages, occurrences, self.idf(pages))
+                stopped += term.pages * is_stop(term.spelling)
+        return Token(text, kind, found, pages, occurrences, self.idf(pages), 2 * stopped > pages)
 
     def _analyse(self, chunk: str) -> list[Token]:
         return [*starmap(self.token, tokens(chunk, self._tokenizer))]

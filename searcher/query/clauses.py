@@ -91,7 +91,7 @@ class Weigher:
             bonus *= QUESTION_BONUS
         weight, clauses = size * idf if self._idf_in_pages else size, []
         for term in token.terms:
-            needs = shape == Shape.ONLY_STOP_WORDS or not is_stop(term.spelling)
+            needs = shape == Shape.ONLY_STOP_WORDS or not (token.stop or is_stop(term.spelling))
             if needs or (shape != Shape.QUESTION and text.lower() not in ARTICLES):
                 same_word, same_case = form_bits(term, text)
                 word_weight = weight * (1 + bonus)

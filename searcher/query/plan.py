@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import hypot
 
-from indexer.analysis.terms import is_stop
 from indexer.analysis.tokens import WORD
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser, Token
 from searcher.query.clauses import Clause, Shape, Weigher
@@ -86,5 +85,5 @@ class Planner:
         return clauses, hypot(*sizes.values()), finds
 
     def _has_only_stop_words(self, text: str) -> bool:
-        spellings = ((term.spelling for term in word.terms) for word in self._analyser.words(text))
-        return self._settings.short_query > 0 and all(any(map(is_stop, own)) for own in spellings)
+        words = self._analyser.words(text)
+        return self._settings.short_query > 0 and all(word.stop for word in words)

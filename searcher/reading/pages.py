@@ -2,19 +2,23 @@
 
 import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 import numpy as np
 import zstandard
 
-from store.documents import TEMPLATE, Document
+from store.documents import HEADER, TEMPLATE, Document
 from store.generations import Generation
 from store.layout import Array
 from store.removals import Removals
 from store.text import printable_lines
 
 REMEMBERED_IDS = 100_000
+# Bytes of text that are searched for a passage at first. The heading that defines a word can stand
+# far down a web page; plain text has none to wait for.
+FIRST_OF_WEB_PAGE, FIRST_OF_TEXT = 200_000, 24_000
+_TEXT = Document._fields.index("text")
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
 
@@ -37,6 +41,7 @@ class Pages:
         self._text_offsets = generation["text_offsets"].data
         self._language_names: list[str] = generation.manifest["languages"]
         self._languages = generation["languages"].data
+        self._web_pages = generation["web_pages"].data
         self._leaders = generation["groups"]
         self.id = cache(self._id) if len(self) <= REMEMBERED_IDS else self._id
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
@@ -90,13 +95,34 @@ class Pages:
         return groups
 
     def document(self, page: int) -> Document:
+        return Document.unpack(self._read(self._text_offsets[page], self._text_offsets[page + 1]))
+
+    def beginnings(self, page: int) -> Iterator[Document]:
+        """A page with more and more of its text, so that a vast one need not be read whole."""
         start, end = self._text_offsets[page], self._text_offsets[page + 1]
+        size = FIRST_OF_WEB_PAGE if self._web_pages[page] else FIRST_OF_TEXT
+        if end - start > 2 * size:
+            lengths = HEADER.unpack(self._read(start, start + HEADER.size))
+            text = start + HEADER.size + sum(lengths[:_TEXT])
+            head, tail = (
+                self._read(start + HEADER.size, text),
+                self._read(text + lengths[_TEXT], end),
+            )
+            rest = Document.unpack(
+                HEADER.pack(*lengths[:_TEXT], 0, *lengths[_TEXT + 1 :]) + head + tail
+            )
+            while 2 * size < lengths[_TEXT]:
+                yield rest._replace(text=self._read(text, text + size).rpartition(b" ")[0] + b"\n")
+                size *= 8
+        yield self.document(page)
+
+    def _read(self, start: int, end: int) -> bytes:
         starts, edges = self._frame_starts, self._frame_offsets
         frames = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
         stream = b"".join(
             [_codec.decompress(self._frames[edges[n] : edges[n + 1]]) for n in frames]
         )
-        return Document.unpack(stream[start - starts[frames[0]] : end - starts[frames[0]]])
+        return stream[start - starts[frames.start] : end - starts[frames.start]]
 
 
 def content(document: Document) -> list[str]:

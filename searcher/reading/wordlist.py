@@ -67,7 +67,7 @@ class _Strings:
     @cached_property
     def _initials(self) -> Array:
         """Each string's first eight bytes, as a number."""
-        return np.ndarray(len(self._text) - 7, "<u8", self._text, strides=1)[self.starts]
+        return np.ndarray(len(self._text) - 7, "<u8", self._text, strides=1)[self.starts]  # type: ignore[no-any-return]
 
     def _letters_of_length(self, length: int) -> tuple[Array, Array]:
         """The strings of a length, and for each a bit for each of its distinct bytes."""
@@ -111,22 +111,28 @@ class WordList:
         return [word for one in lists for word in self._words(one, one.resembling(wanted, slack))]
 
     def _words(self, strings: _Strings, found: Array, most: int | None = None) -> list[Word]:
+        if most is not None:  # with room for the terms' own spellings and their rarer words
+            found = found[
+                np.argsort(-self._terms_at(strings.places[found])[1], kind="stable")[: 4 * most]
+            ]
         terms, forms, pages = self._describe(strings.places[found])
         kept = np.flatnonzero(forms >= 0)
-        if most is not None:
-            kept = kept[np.argsort(-pages[kept] / (1 + forms[kept]), kind="stable")[:most]]
         columns = (column[kept].tolist() for column in (terms, forms, pages))
         return list(map(Word, strings.spelt(found[kept]), *columns))
 
     def _describe(self, places: Array) -> tuple[Array, Array, Array]:
         """The term, form and pages at some places. Form -1 is the term's own spelling."""
+        (terms, pages), starts = self._terms_at(places), self._all.starts
+        firsts = self._generation["term_offsets"][terms].astype(int)
+        return terms, np.searchsorted(starts, places) - np.searchsorted(starts, firsts) - 1, pages
+
+    def _terms_at(self, places: Array) -> tuple[Array, Array]:
         edges, runs = self._generation["term_offsets"], self._generation["term_runs"]
-        terms = np.searchsorted(edges, places.astype(edges.dtype), "right") - 1
-        starts, postings = self._all.starts, self._generation["run_postings"]
-        forms = (
-            np.searchsorted(starts, places) - np.searchsorted(starts, edges[terms].astype(int)) - 1
+        terms, postings = (
+            np.searchsorted(edges, places.astype(edges.dtype), "right") - 1,
+            self._generation["run_postings"],
         )
-        return terms, forms, postings[runs[terms + 1]].astype(int) - postings[runs[terms]]
+        return terms, postings[runs[terms + 1]].astype(int) - postings[runs[terms]]
 
     @cached_property
     def _all(self) -> _Strings:

@@ -26,7 +26,7 @@ def top_k(
 ) -> tuple[Any, Any]:  # fmt: skip
     """A hit has all the BITS of the clauses but FORBIDDEN.
 
-    `phrases` has rows of (clause, slot, offset in its phrase), by slot. A page can have only one
+    `phrases` has rows of (clause, slot, offset in its phrase), by slot. A page has only one
     clause of a slot, that of its language.
     """
     clauses = np.frombuffer(rows, np.float64).reshape(len(rows) // (8 * COLUMNS), COLUMNS)

@@ -209,3 +209,25 @@ def test_feedback_moves_the_query():
     assert found(index, "jaguar", bad=[SITE + "/car"]) == ["/cat"]
     assert found(index, "lion", feedback=True) == ["/lion", "/cat"]
     assert [hit.id for hit in index.like(SITE + "/van")] == [SITE + "/car"]
+
+
+@pytest.mark.parametrize("place", [0, 30_000, 99_000])
+def test_a_passage_is_found_anywhere_in_a_vast_page(place):
+    words = ["común"] * 100_000
+    words[place] = "zebra"
+    body = " ".join(words)
+    index = index_of(
+        [text("plain", body, "Plain"), html("/web", f"<h2 id=far>Far</h2>{body}", "Web")]
+    )
+    hits = {hit.title: hit for hit in index.search("zebra")}
+    assert all("zebra común" in hits[title].snippet for title in ("Plain", "Web"))
+    assert hits["Web"].url == SITE + "/web#far"
+
+
+def test_the_stop_words_of_the_main_language_do_not_rank_other_languages_pages():
+    english = [
+        html(f"/{n}", f"This is how the {name} does it")
+        for n, name in enumerate(["zebra", "okapi"])
+    ]
+    index = index_of([*english, html("/de", "Wie geht das: how how this is", lang="de")])
+    assert found(index, "this is how the zebra eats it") == ["/0"]
