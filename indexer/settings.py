@@ -69,8 +69,8 @@ class IndexSettings:
         0, "Shards worked on at once. 0 is one for each core.", least=0, most=1024
     )
     shard_bytes: int = setting(
-        4_000_000,
-        "The text in a shard. A worker needs about 25 times as much memory.",
+        8_000_000,
+        "The text in a shard. A worker needs about 15 times as much memory.",
         least=1,
         most=500_000_000,
     )

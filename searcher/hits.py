@@ -92,10 +92,11 @@ class Hit:
 
     @cached_property
     def _finder(self) -> PassageFinder:
-        """Of as much of the page as it takes to meet the query's weightiest word."""
+        """Of as much of the page as it takes to meet the query's weightiest word, or nearly."""
         needles = self._source.needles(self.page)
-        for document in self._source.pages.beginnings(self.page):
-            if (finder := PassageFinder(document, needles)).has_weightiest:
+        for tried, document in enumerate(self._source.pages.beginnings(self.page)):
+            finder = PassageFinder(document, needles)
+            if finder.weight and (tried or finder.weight == needles[0].weight):
                 break
         return finder
 

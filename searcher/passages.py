@@ -49,9 +49,7 @@ class PassageFinder:
         self._text, self._roles, self._lower = document.text, document.roles, document.text.lower()
         self._needles = [needle for needle in needles if needle.start in self._lower]
         self.document = document
-        self.has_weightiest = not needles or any(
-            needle.weight == needles[0].weight for needle in self._needles
-        )
+        self.weight = self._needles[0].weight if self._needles else 0  # of its weightiest word
 
     def best(self) -> Passage:
         start, block = self._best_place() or self._opening()

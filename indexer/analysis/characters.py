@@ -19,6 +19,8 @@ _UNSPACED = re.compile(
 # Not marks by category, but they belong to the character before: invisible joiners, the vowels
 # and finals of decomposed Hangul, and half-width voicing marks.
 _ATTACHED = re.compile("[\u00ad\u200c\u200d\u2060\u1160-\u11ff\uff9e\uff9f]")
+# Kana, Han, Hangul and most of Cyrillic: lower case is all that folding does to them.
+_PLAIN = re.compile("[\u0410-\u044f\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3]+")
 _UNACCENTED = str.maketrans(
     {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"}
 )
@@ -28,14 +30,14 @@ _INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]|(?<=i)\u0307")
 
 def fold(text: str) -> str:
     """Text without its differences of case and Unicode form."""
-    if text.isascii():
+    if text.isascii() or _PLAIN.fullmatch(text):
         return text.lower()
     folded = unicodedata.normalize("NFKC", text).casefold()
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", folded))
 
 
 def unaccent(folded: str) -> str:
-    if folded.isascii():
+    if folded.isascii() or _PLAIN.fullmatch(folded):
         return folded
     apart = unicodedata.normalize("NFD", folded.translate(_UNACCENTED))
     return unicodedata.normalize("NFC", _ACCENTS.sub("", apart))

@@ -5,6 +5,7 @@ Three passes over the shards, each needing totals from the one before: `words` c
 """
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from typing import TypeVar
@@ -21,6 +22,7 @@ from indexer.invert.vocabulary import NO_TERM, Vocabulary
 from indexer.invert.words import cut_words
 from indexer.strings.table import hashes
 from indexer.survey import Survey
+from indexer.survey.languages import languages_of
 from indexer.survey.links import anchors_to
 from indexer.workshop import Workshop
 from store.generations import GenerationWriter
@@ -38,15 +40,18 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
             shop.progress(Step(task, shard.span.stop, survey.pages - shard.span.stop))
             yield result
 
-    write_pages(survey, writer, shop)
+    with ThreadPoolExecutor(1) as aside:  # detecting holds the GIL, and compressing does not
+        detected = aside.submit(languages_of, shards, survey.sites, settings.language)
+        write_pages(survey, writer, shop)
+    language_names, languages = detected.result()
 
-    vocabulary = Vocabulary(survey.language_names, settings.stemmer)
+    vocabulary = Vocabulary(language_names, settings.stemmer)
     cut = shop.map(
         partial(cut_words, settings=settings, tags=vocabulary.tags),
         shards,
         survey.blocks,
         (anchors_to(shard, survey.anchors) for shard in shards),
-        (survey.languages[shard.span] for shard in shards),
+        (languages[shard.span] for shard in shards),
     )
     streams, numbers, word_hashes = [], [], []
     for words in watched("Analysing", cut):
@@ -77,13 +82,13 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     writer.append("range_offsets", offsets(np.concatenate(ranges)))
     writer.append("field_scales", weighting.scales.astype(np.float16))
     writer.append("term_counts", weighting.counts)
-    writer.append("languages", survey.languages)
+    writer.append("languages", languages)
     writer.append("groups", groups)
     writer.append("boost", boost)
     writer.facts.update(
         documents=survey.pages,
         terms=vocabulary.count,
-        languages=survey.language_names,
+        languages=language_names,
         weight_unit=weighting.formula.unit,
         settings=asdict(settings),
         stemmer=stemmer_version(settings.stemmer),

@@ -1,5 +1,7 @@
 """Writes what hits show: ids, and the text that titles and snippets come from."""
 
+from typing import Any
+
 import numpy as np
 import zstandard
 
@@ -55,6 +57,8 @@ def _compress(shard: Shard, blocks: Blocks) -> tuple[Array, Array, Array]:
     flagged.copy_to(stream.data, stream.starts + roles.starts - pages.starts)
 
     starts = np.arange(0, len(stream.data), FRAME)
-    compress = zstandard.ZstdCompressor(level=1).compress
-    frames = Spans.of([compress(stream.data[start : start + FRAME].data) for start in starts])
+    pieces = [stream.data[start : start + FRAME].data for start in starts]
+    # In one call, so that it does not queue for the GIL after each frame.
+    packed: Any = zstandard.ZstdCompressor(level=1).multi_compress_to_buffer(pieces)  # type: ignore[arg-type]
+    frames = Spans.of([packed[frame].tobytes() for frame in range(len(packed))])
     return frames.data, np.diff(starts, append=len(stream.data)), frames.lengths

@@ -9,12 +9,11 @@ import numpy as np
 from indexer.shard import Shard, shards
 from indexer.strings.spans import Spans
 from indexer.survey.blocks import Blocks, blocks_of
-from indexer.survey.languages import languages_of
 from indexer.survey.links import Anchors, Directory, Graph, links_of
 from indexer.survey.sites import Sites, sites_of
 from indexer.survey.templates import Templates, votes
 from indexer.workshop import Workshop
-from store.layout import Array, offsets
+from store.layout import offsets
 from store.progress import Step
 
 
@@ -25,12 +24,10 @@ class Survey(NamedTuple):
     anchors: list[Anchors]  # of the links from each shard
     graph: Graph
     directory: Directory
-    language_names: list[str]
-    languages: Array  # each page's, as an index into the names
 
     @property
     def pages(self) -> int:
-        return len(self.languages)
+        return len(self.sites.numbers)
 
     def find(self, id: str) -> int | None:
         """The page that an id names or redirects to, in a collection that has links."""
@@ -65,12 +62,4 @@ def survey(
         np.concatenate([found.weights for found in links]),
     )
     anchors = [found.anchors for found in links]
-    return Survey(
-        read,
-        sites,
-        blocks,
-        anchors,
-        graph,
-        directory,
-        *languages_of(read, sites, settings.language),
-    )
+    return Survey(read, sites, blocks, anchors, graph, directory)

@@ -22,7 +22,7 @@ USUAL = "en"
 SAMPLE = 200
 AGREEMENT, VAST, VAST_AGREEMENT = 0.97, 10_000, 0.9  # a vast kind settles for less
 CONFIDENT = 0.6
-EXCERPTS = 160, 600  # the fewest and most bytes read, from the middle, which is seldom template
+EXCERPTS = 160, 320  # the fewest and most bytes read, from the middle, which is seldom template
 PUNCTUATION = 0xC2, 0xE2  # the first UTF-8 bytes of symbols, dashes and quotation marks
 
 

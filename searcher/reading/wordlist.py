@@ -31,21 +31,20 @@ def plain(text: str) -> str:
 
 
 class _Strings:
-    """NUL-ended strings in lower case, each standing for a place in the generation's terms."""
+    """Some words, in lower case, each followed by NUL."""
 
-    def __init__(self, text: bytes, places: Array | None = None) -> None:
-        self._text = text + bytes(8)
-        self._data = np.frombuffer(self._text, np.uint8)
-        edges = np.append(0, np.flatnonzero(self._data[:-8] == 0) + 1)
-        self.starts, self.lengths = edges[:-1], (np.diff(edges) - 1).astype(np.int16)
-        self.places = self.starts if places is None else places
+    def __init__(self, text: bytes, starts: Array, lengths: Array, numbers: Array) -> None:
+        self._data = np.frombuffer(text, np.uint8)
+        self.starts, self.lengths, self.numbers = starts, lengths.astype(np.int16), numbers
         self._of_length = cache(self._letters_of_length)
 
-    def starting(self, prefix: bytes) -> Array:
-        mask = np.uint64((1 << 8 * len(prefix[:8])) - 1)
-        found = np.flatnonzero(self._initials & mask == int.from_bytes(prefix[:8], "little"))
-        if len(prefix) > 8:
-            found = found[[self._text.startswith(prefix, at) for at in self.starts[found].tolist()]]
+    def starting(self, text: str) -> Array:
+        prefix = plain(text).encode(errors="ignore").replace(b"\0", b"")
+        found = (
+            np.flatnonzero(self._initials == prefix[0]) if prefix else np.arange(len(self.starts))
+        )
+        for step, byte in enumerate(prefix[1:], 1):
+            found = found[self._data[self.starts[found] + step] == byte]
         return found
 
     def resembling(self, word: bytes, slack: int) -> Array:
@@ -66,8 +65,7 @@ class _Strings:
 
     @cached_property
     def _initials(self) -> Array:
-        """Each string's first eight bytes, as a number."""
-        return np.ndarray(len(self._text) - 7, "<u8", self._text, strides=1)[self.starts]  # type: ignore[no-any-return]
+        return self._data.take(self.starts)
 
     def _letters_of_length(self, length: int) -> tuple[Array, Array]:
         """The strings of a length, and for each a bit for each of its distinct bytes."""
@@ -84,23 +82,19 @@ class WordList:
 
     def starting(self, prefix: str, most: int) -> list[Word]:
         """The commonest words that start so."""
-        wanted = plain(prefix).encode(errors="ignore")
         words = [
             word
             for one in (self._all, self._folded)
-            for word in self._words(one, one.starting(wanted), most)
+            for word in self._words(one, one.starting(prefix), most)
         ]
         return sorted(words, key=commonness, reverse=True)[:most]
 
     def terms_from(self, prefix: str, most: int | None = None) -> list[Term]:
         """The terms of the words that start so, commonest first."""
-        wanted = plain(prefix).encode(errors="ignore")
-        places = np.concatenate(
-            [one.places[one.starting(wanted)] for one in (self._all, self._folded)]
-        )
-        terms, forms, pages = self._describe(places)
-        numbers, firsts = np.unique(terms[forms >= 0], return_index=True)
-        order = np.argsort(-pages[forms >= 0][firsts], kind="stable")[:most]
+        found = [one.numbers[one.starting(prefix)] for one in (self._all, self._folded)]
+        terms, _, pages = self._describe(np.concatenate(found))
+        numbers, firsts = np.unique(terms, return_index=True)
+        order = np.argsort(-pages[firsts], kind="stable")[:most]
         return [self._terms[number] for number in numbers[order].tolist()]
 
     def resembling(self, word: str, edits: int) -> list[Word]:
@@ -111,46 +105,50 @@ class WordList:
         return [word for one in lists for word in self._words(one, one.resembling(wanted, slack))]
 
     def _words(self, strings: _Strings, found: Array, most: int | None = None) -> list[Word]:
-        if most is not None:  # with room for the terms' own spellings and their rarer words
-            found = found[
-                np.argsort(-self._terms_at(strings.places[found])[1], kind="stable")[: 4 * most]
-            ]
-        terms, forms, pages = self._describe(strings.places[found])
-        kept = np.flatnonzero(forms >= 0)
+        terms, forms, pages = self._describe(strings.numbers[found])
+        kept = np.argsort(-pages / (1 + forms), kind="stable")[:most]
         columns = (column[kept].tolist() for column in (terms, forms, pages))
         return list(map(Word, strings.spelt(found[kept]), *columns))
 
-    def _describe(self, places: Array) -> tuple[Array, Array, Array]:
-        """The term, form and pages at some places. Form -1 is the term's own spelling."""
-        (terms, pages), starts = self._terms_at(places), self._all.starts
-        firsts = self._generation["term_offsets"][terms].astype(int)
-        return terms, np.searchsorted(starts, places) - np.searchsorted(starts, firsts) - 1, pages
+    def _describe(self, numbers: Array) -> tuple[Array, Array, Array]:
+        """The term, form and pages of some strings."""
+        runs, postings = self._generation["term_runs"], self._generation["run_postings"]
+        terms = np.searchsorted(self._spellings, numbers) - 1
+        pages = postings[runs[terms + 1]].astype(int) - postings[runs[terms]]
+        return terms, numbers - self._spellings[terms] - 1, pages
 
-    def _terms_at(self, places: Array) -> tuple[Array, Array]:
-        edges, runs = self._generation["term_offsets"], self._generation["term_runs"]
-        terms, postings = (
-            np.searchsorted(edges, places.astype(edges.dtype), "right") - 1,
-            self._generation["run_postings"],
-        )
-        return terms, postings[runs[terms + 1]].astype(int) - postings[runs[terms]]
+    @cached_property
+    def _edges(self) -> Array:
+        """The offsets of the strings in the terms: each term's spelling, and then its words."""
+        return _edges_of(self._generation["terms"])
+
+    @cached_property
+    def _spellings(self) -> Array:
+        return np.searchsorted(self._edges, self._generation["term_offsets"][:-1].astype(int))
 
     @cached_property
     def _all(self) -> _Strings:
-        return _Strings(self._generation["terms"].tobytes().lower())
+        edges, text = self._edges, self._generation["terms"].tobytes().lower()
+        words = np.delete(np.arange(len(edges) - 1), self._spellings)
+        return _Strings(text, edges[words], np.diff(edges)[words] - 1, words)
 
     @cached_property
     def _folded(self) -> _Strings:
         """The words beyond ASCII again, as only Python can fold them."""
         data, strings = self._generation["terms"], self._all
-        owners = (
-            np.searchsorted(
-                strings.starts, np.flatnonzero((data >= 0xC0) & (data < FIRST_CJK_BYTE)), "right"
-            )
-            - 1
-        )
+        letters = np.flatnonzero((data >= 0xC0) & (data < FIRST_CJK_BYTE))
+        owners = np.searchsorted(strings.starts, letters, "right") - 1
+        owners = owners[
+            (owners >= 0) & (letters < strings.starts[owners] + strings.lengths[owners])
+        ]
         wide = owners[np.diff(owners, prepend=-1) > 0]
-        wide = wide[self._describe(strings.starts[wide])[1] >= 0]
-        return _Strings(plain("\0".join([*strings.spelt(wide), ""])).encode(), strings.starts[wide])
+        text = plain("\0".join([*strings.spelt(wide), ""])).encode()
+        edges = _edges_of(np.frombuffer(text, np.uint8))
+        return _Strings(text, edges[:-1], np.diff(edges) - 1, strings.numbers[wide])
+
+
+def _edges_of(data: Array) -> Array:
+    return np.append(0, np.flatnonzero(data == 0) + 1)
 
 
 def commonness(word: Word) -> float:

@@ -20,11 +20,12 @@ LONGEST_RANGE = 256
 
 @compiled
 def top_k(
-    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float, peak_unit: float, top_boost: float,
+    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float,
+    peak_unit: float, top_boost: float,
     term_runs: Any, run_ranges: Any, run_peaks: Any, run_postings: Any, marks: Any,
     postings: Any, positions: Any, range_offsets: Any, boost: Any,
 ) -> tuple[Any, Any]:  # fmt: skip
-    """A hit has all the BITS of the clauses but FORBIDDEN.
+    """A hit has all the BITS of the clauses, but FORBIDDEN.
 
     `phrases` has rows of (clause, slot, offset in its phrase), by slot. A page has only one
     clause of a slot, that of its language.
