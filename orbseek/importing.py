@@ -44,8 +44,11 @@ def import_documents(
         if not path.exists():
             raise SettingsError(f"There is no file or folder {path}.")
     options = _options(format, base_url, encoding)
-    with folder.writing(), PageStore(folder, write=True) as store:
-        batches = Batches(store, report, _bans(folder))
+    with (
+        folder.writing(),
+        PageStore(folder, write=True) as store,
+        Batches(store, report, _bans(folder)) as batches,
+    ):
         for path in named:
             for file, record in records_under(path, options, folder.path):
                 if isinstance(record, Bad):
@@ -58,7 +61,6 @@ def import_documents(
                 else:
                     batches.add(record)
                     progress(Step("Importing", report.documents + batches.records, 0))
-        batches.commit()
     report.seconds = time.perf_counter() - started
     return report
 

@@ -23,7 +23,7 @@ _UNDECODED = re.compile("[\0\udc80-\udcff]")
 def opened(path: Path) -> Iterator[io.BufferedReader]:
     """A file's bytes, unzipped. It may be a pipe: look ahead with `peek`."""
     try:
-        with path.open("rb", buffering=1 << 16) as file:
+        with io.BufferedReader(io.FileIO(path), 1 << 16) as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
             yield io.BufferedReader(gzip.GzipFile(fileobj=file), 1 << 16) if zipped else file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

@@ -27,7 +27,7 @@ from crawler.importers.records import (
 from store.documents import Document
 from store.textfiles import LONGEST_RECORD
 
-CHUNK = 1 << 18  # bytes; its rows stay in the processor's cache from decoding to packing
+CHUNK = 1 << 17  # bytes; its rows stay in the processor's cache from decoding to packing
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]
 
@@ -94,7 +94,7 @@ def _all_plain(chunk: bytes) -> Texts | None:
         rows = _decode_plain_rows(chunk)
     except (ValueError, RecursionError):
         return None
-    ids = [str(row._id).encode() for row in rows]
+    ids = list(map(str.encode, map(str, map(attrgetter("_id"), rows))))
     if id_fault(*ids):
         return None
     titles, texts = (map(attrgetter(name), rows) for name in ("title", "text"))

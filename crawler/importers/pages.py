@@ -51,8 +51,10 @@ def read_html(file: BufferedReader, place: Place) -> Iterator[Record]:
         yield Bad(0, _TOO_LONG)
         return
     page, id = _extract(place.url, body), place.id_of(place.url)
-    targets = [place.id_of(target.decode()).encode() for target in targets_of(page)]
-    yield retargeted(page._replace(id=id.encode()), targets)
+    if not place.base_url:
+        targets = [place.id_of(target.decode()).encode() for target in targets_of(page)]
+        page = retargeted(page._replace(id=id.encode()), targets)
+    yield page
     if place.path.rpartition("/")[2] in _INDEXES:
         folder = place.id_of(resolve(place.url, "."))
         for alias in filter(None, {folder, folder.removesuffix("/")}):

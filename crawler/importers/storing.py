@@ -1,23 +1,22 @@
 """Commits records in large sorted batches, and counts what became of them."""
 
+import struct
+import threading
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import repeat
+from typing import Any, Self
 
-from crawler.importers.records import (
-    Link,
-    Redirect,
-    Texts,
-    Unlinked,
-    targets_of,
-    with_links,
-)
+from crawler.importers.records import Link, Redirect, Texts, Unlinked, targets_of, with_links
 from store.documents import HEADER, Document
 from store.pages import LONGEST_KEY, SQUEEZE_FROM, PageStore, key, squeeze, unsqueeze
 
 BATCH = 96 << 20  # bytes; ids in no order make each batch rewrite most of the table
 _ROW_COST = 150  # what Python spends on holding a record
+# How `squeeze` and `Document.pack` begin a short document that has only an id, a title and a text.
+_PLAIN_HEADER = struct.Struct(f"<cI4xI4xI{HEADER.size - 20}x")
 
 CRAWLED = "already crawled, and left as crawled"
 BANNED = "removed by the operator"
@@ -41,12 +40,24 @@ class ImportReport:
 
 
 class Batches:
+    """A thread waits for the disk to take each batch, while the caller reads the next."""
+
     def __init__(
         self, store: PageStore, report: ImportReport, is_banned: Callable[[str], bool] | None
     ) -> None:
         self._store, self._report, self._is_banned = store, report, is_banned
         self._table = store.tables["documents"]
+        self._writer = ThreadPoolExecutor(1)
+        self._written: Future[None] | None = None
         self._begin()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *exception: object) -> None:
+        with self._writer:
+            if kind is None:
+                self._commit().result()
 
     def _begin(self) -> None:
         self._values: dict[bytes, bytes] = {}  # as stored, by key
@@ -62,17 +73,17 @@ class Batches:
             case Link(source, target):
                 self._links.setdefault(source, []).append(target)
                 self._links.setdefault(target, [])
-                self._size += len(source) + len(target) + 2 * _ROW_COST
+                self._size += len(source) + len(target) + _ROW_COST
             case Redirect(source, target):
-                self._redirects[key(source)] = source + b"\n" + target
-                self._size += 2 * len(source) + len(target) + _ROW_COST
+                self._redirects[source] = target
+                self._size += len(source) + len(target) + _ROW_COST
             case Unlinked(document):
                 self._add_document(document)
             case _:
                 self._add_document(record)
                 self._linked.add(key(record.id))
         if self._size >= BATCH:
-            self.commit()
+            self._commit()
 
     def _add_document(self, document: Document) -> None:
         if not self._refuses(document.id):
@@ -85,13 +96,9 @@ class Batches:
             for id, title, text in zip(*columns, strict=True):
                 self._add_document(Document(id, title=title, text=text))
             return
-        # `squeeze(Document(...).pack())`, spelt out: this is the inner loop of a large import.
-        raw, header, join = squeeze(b""), HEADER.pack, b"".join
-        rest = (0,) * (len(Document._fields) - 5)
-        values = [
-            join((raw, header(len(id), 0, len(title), 0, len(text), *rest), id, title, text))
-            for id, title, text in zip(*columns, strict=True)
-        ]
+        lengths = (map(len, column) for column in columns)
+        headers = map(_PLAIN_HEADER.pack, repeat(squeeze(b"")), *lengths)
+        values = list(map(b"".join, zip(headers, *columns, strict=True)))
         if max(map(len, values), default=0) > SQUEEZE_FROM:
             values = [squeeze(unsqueeze(value)) for value in values]
         self._values.update(zip(columns.ids, values, strict=True))
@@ -104,13 +111,23 @@ class Batches:
             self._report.skipped[BANNED] += 1
         return banned
 
-    def commit(self) -> None:
+    def _commit(self) -> Future[None]:
+        if self._written:
+            self._written.result()
+        filled = threading.Event()
+        self._written = self._writer.submit(self._write, filled)
+        self._written.add_done_callback(lambda _: filled.set())
+        filled.wait()  # reading meanwhile would make every put wait its turn for the GIL
+        self._begin()
+        return self._written
+
+    def _write(self, filled: threading.Event) -> None:
         with self._store.transaction(write=True) as txn:
-            redirects = txn.cursor(self._store.tables["redirects"])
-            redirects.putmulti(sorted(self._redirects.items()))
+            for source, target in self._redirects.items():
+                self._store.change(txn, "redirects", source, source + b"\n" + target)
             self._put_documents(txn)
             self._put_links(txn)
-        self._begin()
+            filled.set()
 
     def _put_documents(self, txn: Any) -> None:
         keys, cursor = sorted(self._values), txn.cursor(self._table)
@@ -119,10 +136,12 @@ class Batches:
         pairs = zip(keys, map(self._values.__getitem__, keys), strict=True)
         at_end = bool(keys) and (not cursor.last() or cursor.key() < keys[0])
         _, added = cursor.putmulti(pairs, overwrite=False, append=at_end)
-        self._report.added += added
+        if added:
+            self._report.added += added
+            self._store.touch(txn)
         if added < len(keys):
-            settled = sum(self._replace(txn, one) for one in keys)
-            self._report.unchanged += len(keys) - added - settled
+            differed = sum(self._replace(txn, one) for one in keys)
+            self._report.unchanged += len(keys) - added - differed
 
     def _replace(self, txn: Any, key: bytes) -> bool:
         """Put a document over a stored one. Whether the two differed."""
@@ -142,15 +161,14 @@ class Batches:
         return True
 
     def _put_links(self, txn: Any) -> None:
-        """An id that only links name becomes an empty document."""
+        """An id that only links name becomes an empty document. A crawled page stays crawled."""
         for id, targets in sorted(self._links.items()):
             stored = txn.get(key(id), db=self._table)
             leads_on = txn.get(key(id), db=self._store.tables["redirects"])
-            if self._refuses(id) or (leads_on and not stored and not targets):
+            if self._refuses(id) or (not targets and (stored or leads_on)):
                 continue
             old = Document.unpack(unsqueeze(stored)) if stored else Document(id)
             new = with_links(old, targets)
-            if new != old or not stored:
-                self._store.put_document(txn, new)
+            self._store.change(txn, "documents", id, squeeze(new.pack()))
             self._report.added += not stored
             self._report.links += new.targets.count(b"\n") - old.targets.count(b"\n")
