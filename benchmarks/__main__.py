@@ -6,7 +6,15 @@ from benchmarks.setup import install_peers
 SUITES = {
     "crawl": "against a stock Scrapy CrawlSpider, and the pages that wget reaches",
     "run": "from URL to searchable, against wget2 and an indexer",
+    "build": "import and build, against tantivy",
+    "serve": "searches a second over HTTP",
     "query": "warm queries through the Python API",
+    "relevance": "judged collections and sites, beside bm25s and tantivy",
+    "signals": "what each part of the ranking adds",
+    "pagerank": "against igraph and NetworKit",
+    "scale": "8 million passages, and a site of a million pages",
+    "resilience": "kills, recrawls and many slow hosts",
+    "rebuilds": "killed builds and many publishes, under a reader",
     "start": "one-shot commands, and the first run's compiling",
 }
 

@@ -23,7 +23,10 @@ def corpus(name: str) -> Path:
     if not path.exists():
         with path.with_suffix(".new").open("w") as file:
             for id, title, text in {"pages": _pages, "passages": _passages}[name]():
-                print(json.dumps({"_id": id, "title": title, "text": text}, ensure_ascii=False), file=file)
+                print(
+                    json.dumps({"_id": id, "title": title, "text": text}, ensure_ascii=False),
+                    file=file,
+                )
         path.with_suffix(".new").rename(path)
     return path
 
@@ -42,7 +45,9 @@ def _pages() -> Iterator[tuple[str, str, str]]:
 def _page(path: Path) -> tuple[str, str, str]:
     tree = LexborHTMLParser(path.read_text(errors="replace"))
     tree.strip_tags(["script", "style"])
-    title, body = (node.text(separator=" ") if node else "" for node in (tree.css_first("title"), tree.body))
+    title, body = (
+        node.text(separator=" ") if node else "" for node in (tree.css_first("title"), tree.body)
+    )
     return f"http://{path.relative_to(SITES_DIR)}", " ".join(title.split()), " ".join(body.split())
 
 

@@ -1,86 +1,111 @@
-"""Top 10, from the query string to ids and scores, on one thread."""
+"""Warm queries through the Python API, from the query string to ids and scores, on one thread.
+
+Every round samples new queries, so a word that no earlier query had is looked up afresh.
+"""
 
 import random
 import re
 import tempfile
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import tantivy
 
 import orbseek
+from benchmarks import corpora, peers
 from benchmarks.measure import compare
-from benchmarks.setup import served
+from benchmarks.setup import SITES, served
 from indexer.analysis.stopwords import stop_words
 
 QUERIES = 2000
 
 
 def main(options) -> None:
-    for site in served(options.on or ["python", "java"]):
+    for name in options.on or ["python", "java", "pages", "passages"]:
         with tempfile.TemporaryDirectory() as scratch:
-            orbseek.crawl(site.url, scratch + "/data")
-            orbseek.build(scratch + "/data")
-            index = orbseek.open(scratch + "/data")
-            pages = index.snapshot().pages
-            texts = {pages.id(page): index.text(pages.id(page)) for page in range(len(pages))}
-            sides = {
-                "orbseek": lambda query, index=index: [
-                    (hit.id, hit.score) for hit in index.search(query)
-                ],
-                "tantivy": tantivy_search(texts, Path(scratch)),
-            }
-            race(site.name, sides, list(texts.values()), options)
+            index, rows = indexed(name, Path(scratch, "data"))
+            races(name, index, rows, Path(scratch), options)
 
 
-def tantivy_search(texts: dict[str, str], folder: Path) -> Callable[[str], list]:
-    schema = tantivy.SchemaBuilder()
-    schema.add_text_field("text", tokenizer_name="en_stem")
-    (folder / "tantivy").mkdir()
-    index = tantivy.Index(schema.build(), str(folder / "tantivy"))
-    writer = index.writer(1_000_000_000, 1)  # one segment, which is the fastest to search
-    for text in texts.values():
-        writer.add_document(tantivy.Document(text=text))
-    writer.commit()
-    writer.wait_merging_threads()
-    index.reload()
-    searcher, ids = index.searcher(), list(texts)
-
-    def search(query: str) -> list:
-        hits = searcher.search(index.parse_query(query, ["text"]), 10, count=False).hits
-        return [(ids[address.doc], score) for score, address in hits]
-
-    return search
+def indexed(name: str, data: Path) -> tuple[orbseek.Index, list[dict]]:
+    """An index of a site or a corpus, and the same text for the peers."""
+    if name in SITES:
+        orbseek.crawl(served([name])[0].url, data)
+    else:
+        orbseek.import_documents([corpora.corpus(name)], data=data)
+    orbseek.build(data)
+    index = orbseek.open(data)
+    if name in SITES:
+        ids = map(index.snapshot().pages.id, range(len(index)))
+        return index, [{"_id": id, "title": "", "text": index.text(id)} for id in ids]
+    return index, [
+        row | {"site": "".join(row["_id"].split("/")[2:3])} for row in corpora.rows(name)
+    ]
 
 
-def sample(texts: list[str], chance: random.Random) -> str:
-    """Two to four neighbouring words of some text, without stop words."""
-    while True:
-        text = chance.choice(texts)
-        start = chance.randrange(len(text) + 1)
-        words = re.findall(r"\b[a-z]{2,}\b", text[start : start + 300].lower())[1:-1]
-        words, size = [word for word in words if word not in stop_words("en")], chance.randint(2, 4)
-        if len(words) >= size:
-            return " ".join(words[:size])
+def races(name: str, index: orbseek.Index, rows: list[dict], scratch: Path, options) -> None:
+    chance = random.Random(options.seed)
+    draw = partial(words, rows, chance)
 
+    def race(
+        label: str, sides: dict, query: Callable[[], str], k: int = 10, count: int = QUERIES
+    ) -> None:
+        micros = {side: [] for side in sides}
+        for _ in range(options.rounds + 1):  # the first round warms up
+            queries = [query() for _ in range(count)]
+            for side, timer in sides.items():
+                micros[side].append(timer(queries, k))
+        means = {side: np.median(np.mean(own[1:], axis=1)) for side, own in micros.items()}
+        compare(f"{name}, {label}, mean", means, "µs")
+        singly = [side for side in sides if side in ("orbseek", "tantivy")]
+        compare(
+            f"{name}, {label}, p99",
+            {side: np.percentile(micros[side][1:], 99) for side in singly},
+            "µs",
+        )
 
-def race(label: str, sides: dict, texts: list[str], options) -> None:
-    chance, micros = random.Random(options.seed), {name: [] for name in sides}
-    for _ in range(options.rounds + 1):  # the first round warms up
-        queries = [sample(texts, chance) for _ in range(QUERIES)]
-        for name, search in sides.items():
-            micros[name].append([])
-            for query in queries:
-                started = time.perf_counter()
-                search(query)
-                micros[name][-1].append((time.perf_counter() - started) * 1e6)
-    compare(
-        f"{label}, mean",
-        {name: np.median(np.mean(all[1:], axis=1)) for name, all in micros.items()},
-        "µs",
+    ours = peers.one_by_one(
+        lambda query, k: [(hit.id, hit.score) for hit in index.search(query, k)]
     )
-    compare(
-        f"{label}, p99", {name: np.percentile(all[1:], 99) for name, all in micros.items()}, "µs"
+    both = {"orbseek": ours, "tantivy": peers.tantivy(rows, scratch)}
+    if name in SITES:
+        race("top 10", both, lambda: " ".join(draw()))
+        return
+    others = {"PISA": peers.pisa(rows, scratch), "bm25s": peers.bm25s(rows, scratch)}
+    race("top 10", both | others, lambda: " ".join(draw()))
+    race("phrase", both, lambda: '"{}"'.format(" ".join(draw(stop=frozenset()))))
+    race("AND", both, lambda: " AND ".join(draw()))
+    race("top 1,000", both, lambda: " ".join(draw()), k=1000, count=300)
+    if name == "pages":
+        race("filtered", both, lambda: f"+({' '.join(draw())}) +site:{chance.choice(list(SITES))}")
+        for label, call, query in [
+            (
+                "snippets",
+                lambda q, k: [hit.as_json() for hit in index.search(q, k)],
+                lambda: " ".join(draw()),
+            ),
+            ("completion", index.complete, lambda: draw()[0][: chance.randint(2, 5)]),
+            ("spelling", lambda q, k: index.search(q, k).suggestion, lambda: slip(draw(), chance)),
+        ]:
+            race(label, {"orbseek": peers.one_by_one(call)}, query, count=300)
+
+
+def words(rows: list[dict], chance: random.Random, stop: frozenset = stop_words("en")) -> list[str]:
+    """Two to four neighbouring words of some document, leaving out stop words."""
+    while True:
+        text, size = chance.choice(rows)["text"], chance.randint(2, 4)
+        start = chance.randrange(len(text) + 1)
+        found = re.findall(r"\w+", text[start : start + 300].lower())[1:-1]
+        found = [word for word in found if word not in stop][:size]
+        if len(found) == size and all(re.fullmatch("[a-z]{2,}", word) for word in found):
+            return found
+
+
+def slip(words: list[str], chance: random.Random) -> str:
+    """The words, with one letter of the longest mistyped."""
+    longest = max(words, key=len)
+    at = chance.randrange(len(longest))
+    return " ".join(words).replace(
+        longest, longest[:at] + chance.choice("aeioustnr") + longest[at + 1 :]
     )

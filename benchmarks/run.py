@@ -1,7 +1,9 @@
 """`orbseek run` against mirroring with wget2 and indexing the mirror."""
 
 import json
+import re
 import subprocess
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -19,6 +21,7 @@ def main(options) -> None:
         sides = {
             "orbseek": partial(ours, site, pages, memory),
             "wget2 + omindex": partial(omindex, site, pages),
+            "wget2 + Pagefind": partial(pagefind, site, pages),
         }
         compare(f"{site.name}, {pages:,} pages", in_turn(sides, options.rounds))
         print(f"{'':34}orbseek's anonymous memory peaked at {max(memory):.0f} MB")
@@ -40,6 +43,14 @@ def omindex(site: Site, pages: int, scratch: Path) -> float:
             "omindex", "--db", scratch / "db", "--url", "/", *only_html, scratch / "site"
         ).seconds
     )
+
+
+def pagefind(site: Site, pages: int, scratch: Path) -> float:
+    seconds = mirror(site, pages, scratch / "site")
+    run = timed(sys.executable, "-m", "pagefind", "--site", scratch / "site")
+    indexed = int(re.search(r"Indexed (\d+) pages", run.output)[1])
+    require(indexed >= 0.99 * pages, f"Pagefind indexed {indexed} of {pages} pages")
+    return seconds + run.seconds
 
 
 def mirror(site: Site, pages: int, folder: Path) -> float:
