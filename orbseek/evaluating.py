@@ -46,7 +46,7 @@ class Evaluation:
         whole = asdict(self)
         if other := whole["comparison"]:
             other |= other.pop("scores")
-        return whole.pop("scores") | {"queries": len(self.by_query)} | whole
+        return {**whole.pop("scores"), "queries": len(self.by_query), **whole}
 
 
 def evaluate(

@@ -22,23 +22,22 @@ def write_ranks(
     weights: Array,
     settings: RankSettings,
     writer: GenerationWriter,
-    find: Find | None = None,
+    find: Find,
 ) -> Array:
     """Store the graph and its PageRank, and return each page's boost."""
-    trusted = settings.trusted if find else ()
-    chosen = trusted_pages(trusted, find) if find else []
+    chosen = trusted_pages(settings.trusted, find)
     ranks = pagerank(_matrix(offsets, targets, weights), settings.damping, TOLERANCE, chosen)
     writer.append("link_offsets", compact(offsets))
     writer.append("link_targets", targets)
     writer.append("link_weights", weights)
     writer.append("pagerank", ranks)
     writer.facts["links"] = len(targets)
-    writer.facts["rank"] = {**vars(settings), "trusted": trusted}
+    writer.facts["rank"] = vars(settings)
     return boost(ranks, settings.boost)
 
 
 def built_with(generation: Generation) -> RankSettings:
-    saved = generation.manifest.get("rank", {"trusted": ()})
+    saved = generation.manifest["rank"]
     return RankSettings(**{**saved, "trusted": tuple(saved["trusted"])})
 
 

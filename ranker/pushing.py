@@ -34,14 +34,11 @@ def weigh_rows(
 @compiled
 def sweep(
     offsets: Any, targets: Any, weights: Any, shares: Any, even: Any,
-    jumps: Any, ranks: Any, residuals: Any, least: float,
+    jumps: Any, ranks: Any, residuals: Any,
 ) -> float:  # fmt: skip
-    """Push each page whose residual is at least `least` a link. Returns the L1 residual, as a
-    share of all rank."""
+    """Push each page in turn. Returns the L1 residual, as a share of all rank."""
     for page in range(len(ranks)):
         residual, start, end = residuals[page], offsets[page], offsets[page + 1]
-        if abs(residual) < least * (end - start):
-            continue
         ranks[page] += residual
         share = residual * shares[page]
         if even[page]:

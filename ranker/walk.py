@@ -8,9 +8,6 @@ import numpy as np
 from store.layout import Array
 
 MOST_SWEEPS = 10_000  # only a tolerance below rounding error needs more
-# A sweep skips pages with less residual for each link than this share of the mean: it then does
-# about half the work for nearly the same gain. Full sweeps in between guarantee convergence.
-WORTH_PUSHING, FULL_EVERY = 0.5, 16
 
 
 def pagerank(
@@ -41,11 +38,9 @@ def pagerank(
     shares, even = np.zeros(pages), np.zeros(pages, bool)
     if not weigh_rows(*rows, float(damping), shares, even):
         raise ValueError(refusal)
-    ranks, residuals, change = np.zeros(pages), jumps.copy(), 0.0
-    for number in range(MOST_SWEEPS):
-        least = WORTH_PUSHING * change * ranks.sum() / links.nnz if number % FULL_EVERY else 0.0
-        change = sweep(*rows, shares, even, jumps, ranks, residuals, least)
-        if change <= tolerance:
+    ranks, residuals = np.zeros(pages), jumps.copy()
+    for _ in range(MOST_SWEEPS):
+        if sweep(*rows, shares, even, jumps, ranks, residuals) <= tolerance:
             break
     ranks = np.maximum(ranks + residuals, 0)
     return ranks / ranks.sum()  # type: ignore[no-any-return]

@@ -19,13 +19,17 @@ _SMART_FIELD = re.compile(r"\.([ABCKNTWX])\s*")
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
+class _Unzipped(gzip.GzipFile):
+    readinto = gzip.GzipFile.readinto1  # short reads, so that what precedes any damage is read
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[io.BufferedReader]:
     """A file's bytes, unzipped. It may be a pipe: look ahead with `peek`."""
     try:
         with io.BufferedReader(io.FileIO(path), 1 << 16) as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
-            yield io.BufferedReader(gzip.GzipFile(fileobj=file), 1 << 16) if zipped else file
+            yield io.BufferedReader(_Unzipped(fileobj=file), 1 << 16) if zipped else file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise SettingsError(f"{path} is a damaged or incomplete gzip file: {error}.") from error
     except OSError as error:

@@ -73,20 +73,19 @@ _decode_plain_rows = msgspec.json.Decoder(PlainRow).decode_lines
 def read(file: BufferedReader) -> Iterator[Record]:
     if file.peek(3).startswith(codecs.BOM_UTF8):
         file.read(3)
-    first = 1
-    while chunk := file.read1(CHUNK):
-        end = file.readline(LONGEST_RECORD)
-        if len(end) == LONGEST_RECORD:
-            line = first + chunk.count(b"\n")
-            yield from _each_line(first, chunk.rpartition(b"\n")[0])
-            yield Bad(line, f"it is longer than {LONGEST_RECORD >> 20} MB; the rest was not read")
+    first, unread = 1, bytearray()
+    while more := file.read1(CHUNK):
+        lines, newline, rest = more.rpartition(b"\n")
+        if newline:
+            chunk = b"".join((unread, lines))
+            yield from [texts] if (texts := _all_plain(chunk)) else _each_line(first, chunk)
+            first += chunk.count(b"\n") + 1
+            unread.clear()
+        unread += rest
+        if len(unread) > LONGEST_RECORD:
+            yield Bad(first, f"it is longer than {LONGEST_RECORD >> 20} MB; the rest was not read")
             return
-        chunk += end
-        if texts := _all_plain(chunk):
-            yield texts
-        else:
-            yield from _each_line(first, chunk)
-        first += chunk.count(b"\n")
+    yield from _each_line(first, bytes(unread))
 
 
 def _all_plain(chunk: bytes) -> Texts | None:

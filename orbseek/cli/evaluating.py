@@ -1,12 +1,13 @@
 """`eval`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import orbseek
-from orbseek.cli.options import json_option, where
+from orbseek.cli.options import F, json_option, where
 from orbseek.terminal.progress import watching
 from orbseek.terminal.reports import notice, show_json
 
@@ -16,11 +17,11 @@ position_option = click.option(
 plot_option = click.option("--plot", type=Path, metavar="FILE", help="Save the curves: PNG or SVG.")
 
 
-def _file(name: str, help: str, required: bool = False) -> Any:
+def _file(name: str, help: str, required: bool = False) -> Callable[[F], F]:
     return click.option(name, type=Path, metavar="FILE", help=help, required=required)
 
 
-def count_option(name: str, default: int | None, help: str) -> Any:
+def count_option(name: str, default: int | None, help: str) -> Callable[[F], F]:
     kind = click.IntRange(1, 1_000_000_000_000 if default is None else 1_000_000_000)
     return click.option(name, type=kind, default=default, metavar="N", help=help)
 

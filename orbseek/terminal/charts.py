@@ -31,7 +31,8 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     widths = [max(map(width, column)) for column in zip(*texts, strict=True)]
     pads = [ljust if isinstance(value, str) else rjust for value in (body or texts)[0]]
     for number, row in enumerate(texts):
-        line = "  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip()
+        padded = (pad(text, size) for pad, text, size in zip(pads, row, widths, strict=True))
+        line = "  ".join(padded).rstrip()
         print(line if number else styled(line, BOLD))
 
 
@@ -51,7 +52,7 @@ def _cell(value: object) -> str:
 
 
 def draw(chart: Chart) -> None:
-    from plotext import figure, terminal
+    from plotext import figure, terminal  # type: ignore[import-untyped]
 
     terminal.limit(False, False)
     figure.clear()

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 from searcher.evaluation.reading import QUERY_ID, fault, lines, unpadded
 from store.errors import SettingsError
@@ -102,17 +103,16 @@ def _table(path: Path, text: str) -> Found:
             yield from ((line, row[0], mark.join(row[1:])) for line, row in filled)
             return
     bare = [(line, " ".join(row).strip()) for line, row in tables["\t"]]
-    numbered = [(line, *match.groups()) for line, one in bare if (match := _NUMBERED.match(one))]
-    if len(numbered) == len(bare):
-        yield from ((line, id, words) for line, id, words in numbered)
+    if all(_NUMBERED.match(one) for _, one in bare):
+        yield from ((line, at[1], at[2]) for line, one in bare if (at := _NUMBERED.match(one)))
     else:
-        yield from ((line, str(place), words) for place, (line, words) in enumerate(bare, 1))
+        yield from ((line, str(place), one) for place, (line, one) in enumerate(bare, 1))
 
 
 def _rows(text: str, mark: str) -> list[tuple[int, list[str]]]:
     """Where quotes do not pair up as a spreadsheet's do, they are part of the queries."""
 
-    def parse(quoting: "csv._QuotingType") -> list[tuple[int, list[str]]]:
+    def parse(quoting: Literal[0, 3]) -> list[tuple[int, list[str]]]:
         source = text.splitlines(keepends=True)
         reader = csv.reader(source, delimiter=mark, quoting=quoting, strict=True)
         rows = ((reader.line_num, row) for row in reader if "".join(row).strip())
