@@ -27,6 +27,7 @@ class _Unzipped(gzip.GzipFile):
 def opened(path: Path) -> Iterator[io.BufferedReader]:
     """A file's bytes, unzipped. It may be a pipe: look ahead with `peek`."""
     try:
+        file: io.BufferedReader
         with io.BufferedReader(io.FileIO(path), 1 << 16) as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
             yield io.BufferedReader(_Unzipped(fileobj=file), 1 << 16) if zipped else file

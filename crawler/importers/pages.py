@@ -1,7 +1,9 @@
 """Web pages that are already on disk: HTML and text files, and WARC archives."""
 
 from collections.abc import Iterator
+from gzip import BadGzipFile
 from io import BufferedReader
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -81,9 +83,15 @@ def read_warc(file: BufferedReader) -> Iterator[Record]:
     from warcio.archiveiterator import ArchiveIterator
     from warcio.exceptions import ArchiveLoadFailed
 
+    def read(size: int) -> bytes:
+        try:
+            return file.read1(size)
+        except EOFError as error:  # which warcio would take for the archive's proper end
+            raise BadGzipFile(error) from error
+
     number = 0
     try:
-        for number, entry in enumerate(ArchiveIterator(file), 1):
+        for number, entry in enumerate(ArchiveIterator(SimpleNamespace(read=read)), 1):
             if entry.rec_type in ("response", "resource", "conversion"):
                 record = _archived(entry)
                 yield Bad(0, f"record {number}: {record}") if isinstance(record, str) else record

@@ -71,12 +71,15 @@ def _read(path: Path, place: pages.Place, options: Options, named: bool) -> Iter
             else:
                 yield from _reader(format, file, place, options.encoding)
     except (SettingsError, UnicodeError) as error:
-        yield Bad(0, str(error).removeprefix(f"{path} ").rstrip("."))
+        yield Bad(0, str(error).replace(str(path), "it", 1).rstrip("."))
 
 
 def _format(head: str, path: Path, named: bool) -> str | None:
     """In a folder, only a file that cannot be mistaken is taken for a collection."""
-    head, by_suffix = head.lstrip("\ufeff \t\r\n"), _SUFFIXES.get(path.suffix.lower())
+    head, by_suffix = (
+        head.lstrip("\ufeff \t\r\n").replace("\r", "\n"),
+        _SUFFIXES.get(path.suffix.lower()),
+    )
     if by_suffix in ("html", "jsonl"):
         return by_suffix
     if head.startswith("WARC/"):

@@ -12,6 +12,7 @@ from store.errors import SettingsError
 from store.textfiles import SMART_RECORD, TITLE_ROWS, columns_named, smart_records
 
 _TEXT = re.compile("(query|question|topic)?(text|string)|query|question|title|keywords")
+_JSON = re.compile(r'^[ \t]*(?:\[\s*)?\{\s*"', re.MULTILINE)
 _TOPIC = re.compile(r"<top(?:ic)?[\s>]", re.IGNORECASE)
 _LABEL = re.compile(r"\s*(?:number|topic|description)\s*:", re.IGNORECASE)
 _NUMBERED = re.compile(r"([A-Za-z_-]*\d+)[:.]?\s+(.*)")
@@ -22,7 +23,7 @@ Found = Iterator[tuple[int, str, str]]  # line, id, text
 def read_queries(path: Path) -> dict[str, str]:
     """Each query's text by its id, in the file's order."""
     text = "".join(lines(path))
-    if text.lstrip().startswith("{"):
+    if _JSON.search(text):
         found = _json_lines(path, text)
     elif text.lstrip().startswith("<") and _TOPIC.search(text):
         found = _topics(text)
@@ -56,7 +57,7 @@ def _json_lines(path: Path, text: str) -> Found:
                     for at in columns_named(names, QUERY_ID, _TEXT)
                 )
             except (ValueError, TypeError, AttributeError, RecursionError) as error:
-                raise fault(path, number, f"it is not a JSON object ({error})") from error
+                raise fault(path, number, f"each line must be one JSON object ({error})") from error
             if not (isinstance(id, str) and isinstance(words, str)):
                 raise fault(path, number, 'a query needs an "_id" and a "text"')
             yield number, id, words

@@ -84,6 +84,7 @@ def test_judgments_are_read_as_people_save_them(content):
         (read_judgments, "query,doc,grade\n1,a,\n"),
         (read_queries, "1\towls\n01\tcats\n"),
         (read_queries, '{"_id": "1", "text": "a"}\n[1]\n'),
+        (read_queries, '\n[\n{"_id": "1", "text": "a"}\n]\n'),
         (read_queries, "1\towls\nno id here\n3\tcats\n"),
     ],
 )
