@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from store.errors import SettingsError
 
@@ -24,10 +24,9 @@ class _Unzipped(gzip.GzipFile):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[io.BufferedReader]:
+def opened(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     """A file's bytes, unzipped. It may be a pipe: look ahead with `peek`."""
     try:
-        file: io.BufferedReader
         with io.BufferedReader(io.FileIO(path), 1 << 16) as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
             yield io.BufferedReader(_Unzipped(fileobj=file), 1 << 16) if zipped else file
