@@ -118,6 +118,7 @@ class Trial:
             semantic = self.scratch / "semantic.toml"
             semantic.write_text(f'[index]\nsemantic_model = "{MODEL}"\n')
             scores["orbseek, semantic"] = self.built(semantic)
+            require("vectors" in index.snapshot().generation.arrays, "the build made no embeddings")
         return scores | {"orbseek, classic": self.built(CLASSIC)} | peers
 
     def built(self, config: Path) -> float:
