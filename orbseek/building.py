@@ -85,7 +85,7 @@ def rebuild(config: Config, force: bool, progress: Progress) -> BuildReport:
         restricted = restricted_origins(store)
         inputs = {"pages": pages_stamp(store), "recipe": _recipe(config, restricted)}
         crawled = {seed.url: seed.last_success for seed in read_seeds(store) if seed.last_success}
-    with generations.building(folder) as writer:
+    with generations.building(folder, config.rebuild.keep_generations) as writer:
         if live and not force and all(live.manifest.get(key) == inputs[key] for key in inputs):
             report = _report("unchanged", live)
         else:
@@ -170,8 +170,7 @@ def _judge(config: Config, new: Generation, live: Generation | None, force: bool
         report.objections = [] if force else gate.objections(config, changes)
         if report.objections:
             return replace(report, outcome="refused", generation=live.name)
-    keep = config.rebuild.keep_generations
-    name = generations.publish(config.folder, new.path, keep, live_is_sound=bool(live))
+    name = generations.publish(config.folder, new.path, live_is_sound=bool(live))
     return replace(report, generation=name)
 
 

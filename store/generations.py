@@ -172,16 +172,12 @@ def switch(folder: DataFolder, live: str, *rejected: str) -> None:
     replace_file(folder.live, "\n".join((live, *rejected)))
 
 
-def clear_debris(folder: DataFolder) -> None:
-    shutil.rmtree(folder.generations / "building", ignore_errors=True)
-    _keep_only(folder, names(folder))
-
-
 @contextmanager
-def building(folder: DataFolder) -> Iterator[GenerationWriter]:
-    """A place to build in. Whatever is not published from it is cleared away."""
+def building(folder: DataFolder, keep: int) -> Iterator[GenerationWriter]:
+    """A place to build in. Whatever is not published from it is cleared away, and so are all
+    but the last `keep` generations."""
     path = folder.generations / "building"
-    clear_debris(folder)
+    _clear_debris(folder, keep)
     try:
         path.mkdir(parents=True)
         yield GenerationWriter(path)
@@ -191,20 +187,26 @@ def building(folder: DataFolder) -> Iterator[GenerationWriter]:
             f"The live index is unchanged. Put that right, then run: {folder.command('build')}"
         ) from error
     finally:
-        clear_debris(folder)
+        _clear_debris(folder, keep)
 
 
-def publish(folder: DataFolder, sealed: Path, keep: int, live_is_sound: bool = True) -> str:
-    """Make a sealed build the live generation, and return its name. Of the others, only those
-    worth rolling back to are kept."""
-    unwanted = live_and_rejected(folder)[live_is_sound:]
+def publish(folder: DataFolder, sealed: Path, live_is_sound: bool) -> str:
+    """Make a sealed build the live generation, and return its name. Those that were rejected or
+    damaged are not worth rolling back to."""
+    unwanted = live_and_rejected(folder)[1 if live_is_sound else 0 :]
     earlier = [name for name in names(folder) if name not in unwanted]
     name = f"{max((int(path.name) for path in _numbered(folder)), default=0) + 1:06d}"
     sealed.rename(folder.generations / name)
     flush(folder.generations)
     switch(folder, name)
-    _keep_only(folder, [*earlier, name][-keep:])
+    _keep_only(folder, [*earlier, name])
     return name
+
+
+def _clear_debris(folder: DataFolder, keep: int) -> None:
+    shutil.rmtree(folder.generations / "building", ignore_errors=True)
+    finished, needed = names(folder), live_and_rejected(folder)
+    _keep_only(folder, [name for name in finished if name in (*finished[-keep:], *needed)])
 
 
 def _numbered(folder: DataFolder) -> list[Path]:

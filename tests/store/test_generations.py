@@ -1,4 +1,3 @@
-import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -52,11 +51,20 @@ def test_damage_is_named_and_a_build_repairs_it(data, name, damage):
     assert found(orbseek.open(data), "zebra") == ["old"]
 
 
-def test_a_newer_format_is_refused(data):
+def test_an_edited_manifest_gives_no_wrong_hits(data):
     path = data / "generations" / "000001" / "manifest.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
-    with pytest.raises(DataError, match="Upgrade orbseek"):
+    path.write_text(path.read_text().replace('"documents": 1', '"documents": 2'))
+    with pytest.raises(DataError, match="altered"):
         orbseek.open(data)
+
+
+@pytest.mark.parametrize("live", ["", "000009", "\0"])
+def test_a_build_repairs_a_damaged_pointer(data, live):
+    (data / "generations" / "LIVE").write_text(live)
+    with pytest.raises(DataError, match="damaged"):
+        orbseek.open(data)
+    orbseek.build(data)
+    assert generations.names(DataFolder(data)) == ["000001", "000002"]
 
 
 def test_there_is_one_writer(data):
