@@ -1,25 +1,30 @@
 """The way in. A crawl runs on a thread of its own, so the caller may have an event loop, and
 Ctrl-C never lands in the middle of a write."""
 
+import math
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, aclosing, closing
 from queue import SimpleQueue
 
 import uvloop
 
 from crawler import seeds
-from crawler.frontier import Frontier
-from crawler.report import CrawlReport, notices, scope_notice, seed_report
+from crawler.credentials import Credentials
+from crawler.keeper import Keeper
+from crawler.records import Reading
+from crawler.report import CrawlReport, crawl_report, scope_notices
+from crawler.review import Review
 from crawler.settings import CrawlSettings, SeedOptions
 from crawler.workers import Workers
-from store.crawls import read_seeds
+from store.crawls import Seed, read_seeds
 from store.errors import CrawlError
 from store.folder import DataFolder
 from store.pages import PageStore
 from store.progress import Progress, Step
+from store.removals import Removals
 
 __all__ = ["CrawlReport", "crawl"]
 
@@ -37,14 +42,24 @@ def crawl(
     A KeyboardInterrupt ends the crawl early, with what it has committed; a second propagates.
     """
     seeds.check(urls, settings, overrides)
+    credentials = Credentials(settings, (*urls, *seeds.configured(settings)))
+    reading = Reading.of(settings)
+    if settings.render:
+        from crawler.render import find_browser
+
+        find_browser(settings)
     stop = threading.Event()
     events: SimpleQueue[Step | str | None] = SimpleQueue()
     outcome: Future[CrawlReport] = Future()
 
     def work() -> None:
         try:
-            crawling = _crawl(folder, urls, settings, overrides, events.put, stop)
-            outcome.set_result(uvloop.run(crawling))
+            with PageStore(folder, write=True) as pages, ExitStack() as transaction:
+                chosen = _choose(pages, urls, settings, overrides)
+                keeper = Keeper(pages, transaction, chosen, set(credentials.keys))
+                crawling = _crawl(keeper, settings, credentials, reading, events.put, stop)
+                report = uvloop.run(crawling)
+            outcome.set_result(report)
         except BaseException as error:
             outcome.set_exception(error)
         events.put(None)
@@ -62,51 +77,65 @@ def crawl(
         raise
     report = outcome.result()
     report.interrupted = stop.is_set()
-    if not report.interrupted and all(s.error and not s.stored for s in report.seeds):
+    if not report.interrupted and all(seed.forgotten for seed in report.seeds):
         raise CrawlError("No page was reached. " + "\n".join(s.error for s in report.seeds))
     return report
 
 
+def _choose(
+    pages: PageStore, urls: Sequence[str], settings: CrawlSettings, overrides: SeedOptions
+) -> list[Seed]:
+    folder = pages.folder
+    chosen = seeds.choose(read_seeds(pages), urls, settings, overrides)
+    if not urls:  # one that is named now is told why it is not fetched
+        bans = Removals.read(folder)
+        chosen = [seed for seed in chosen if not bans.covers(seed.url)]
+    if not chosen:
+        raise CrawlError(
+            f"There are no seeds in {folder.path} or the config. "
+            f"Give one: {folder.command('run URL')}"
+        )
+    return chosen
+
+
 async def _crawl(
-    folder: DataFolder,
-    urls: Sequence[str],
+    keeper: Keeper,
     settings: CrawlSettings,
-    overrides: SeedOptions,
+    credentials: Credentials,
+    reading: Reading,
     progress: Progress,
     stop: threading.Event,
 ) -> CrawlReport:
     started = time.monotonic()
-    with PageStore(folder, write=True) as pages, ExitStack() as transaction:
-        chosen = seeds.choose(read_seeds(pages), urls, settings, overrides)
-        if not chosen:
-            raise CrawlError(
-                f"There are no seeds in {folder.path} or the config. "
-                f"Give one: {folder.command('run URL')}"
-            )
-        frontier = Frontier(pages, transaction, chosen)
-        for lap in frontier.laps:
-            progress(scope_notice(lap))
+    for notice in scope_notices(list(keeper.laps)):
+        progress(notice)
+    keeper.note_reading(reading)
+    keeper.commit()
+    review = Review(keeper, settings.expire_after)
 
-        with closing(Workers(settings.workers)) as workers:
-            # Scrapy is imported only now, while the workers start.
-            from crawler.fetch import fetching
-            from crawler.run import Run
+    with closing(Workers(settings.workers, reading)) as workers:
+        # Scrapy is imported only now, while the workers start.
+        from crawler.fetch import fetching
+        from crawler.hosts import Hosts
+        from crawler.render import Renderer
+        from crawler.run import Run
 
-            async with fetching(settings) as fetcher:
-                await Run(frontier, fetcher, workers, settings, progress).crawl(stop)
+        deadline = time.monotonic() + (settings.max_seconds or math.inf)
 
-        report = CrawlReport(
-            frontier.stored, 0, dict(frontier.skipped.most_common()), [], [], False
-        )
-        for lap in frontier.laps:
-            result = seed_report(lap, frontier.visit, folder)
-            report.seeds.append(result)
-            report.notices += notices(lap, result, folder)
-            lap.seed.error = result.error
-            if result.outcome in ("complete", "budget reached"):
-                lap.seed.last_success = time.time()
-            if result.error and not lap.seed.worked:  # a typing mistake must not fail every run
-                frontier.forget(lap)
-        frontier.commit()
+        def must_stop() -> bool:
+            return stop.is_set() or time.monotonic() > deadline
+
+        async with fetching(settings, credentials) as fetcher:
+            hosts = Hosts(fetcher, settings, progress)
+            async with aclosing(Renderer(hosts, keeper.bans)) as renderer:
+                while not must_stop():
+                    await Run(keeper, hosts, renderer, workers).crawl(must_stop)
+                    if stop.is_set() or not review.judge():
+                        break
+
+    if not stop.is_set():
+        review.close()
+    report = crawl_report(keeper, out_of_time=not stop.is_set())
+    keeper.commit(running=False)
     report.seconds = time.monotonic() - started
     return report

@@ -1,4 +1,4 @@
-"""One URL in, one record out, by Scrapy's download handler and downloader middlewares.
+"""One order in, one record out, by Scrapy's download handler and downloader middlewares.
 
 Scrapy's engine is left out: the frontier and `hosts` do its scheduling, and it would cost
 two thirds as much again as the download itself. So there is no listener, extension or reactor.
@@ -7,34 +7,50 @@ two thirds as much again as the download itself. So there is no listener, extens
 import logging
 import ssl
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore
 
+import aiohttp
 from scrapy import Request, Spider, exceptions
 from scrapy.core.downloader.handlers._aiohttp import AiohttpDownloadHandler
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
-from scrapy.http import Headers, HtmlResponse, Response
+from scrapy.http import Headers, Response
 from scrapy.statscollectors import DummyStatsCollector
+from yarl import URL
 
-from crawler.records import Download, NoPage
+from crawler.connections import Exchange, GuardedConnector, PrivateAddress, exchange
+from crawler.credentials import Credentials
+from crawler.media import LARGEST_LISTING, kind_of, media_type
+from crawler.records import (
+    NOT_A_PAGE,
+    PRIVATE,
+    REFUSED,
+    TOO_LARGE,
+    Download,
+    Fetched,
+    NoPage,
+    Order,
+    Unchanged,
+)
 from crawler.settings import CrawlSettings
-from crawler.urls import resolve
+from crawler.urls import origin, resolve
 from store.crawls import Outcome
 
-REFUSED = "connection refused"
+NOT_MODIFIED = 304
 
-_HTML = ("text/html", "application/xhtml+xml")
 _REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 # Only what says how to read, index or revalidate a page is kept, so no cookie is ever stored.
 _KEPT_HEADERS = {
     name.lower(): name
-    for name in b"Content-Encoding Content-Language Content-Length Content-Type ETag "
-    b"Last-Modified Link Refresh X-Robots-Tag".split()
+    for name in b"Content-Encoding Content-Language Content-Length Content-Type "
+    b"Date ETag Last-Modified Link Refresh X-Robots-Tag".split()
 }
 
 
@@ -51,13 +67,25 @@ class _Get(Request):
 
 
 class _Handler(AiohttpDownloadHandler):
-    """Scrapy's handler, but it reads no unwanted body and handles few headers, each of which
-    Scrapy would copy and search several times."""
+    """Scrapy's handler, but it guards addresses, reads no unwanted body and handles few headers,
+    each of which Scrapy would copy and search several times."""
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, ca_file: str) -> None:
         super().__init__(crawler)
+        self._session._connector = GuardedConnector(limit=self._pool_size_total)
         self._session.headers["User-Agent"] = crawler.settings["USER_AGENT"]
         self._session.headers["Accept"] = "text/html,application/xhtml+xml,*/*;q=0.8"
+        self.sockets = self._pool_size_total  # half of the files that a process may open
+        self.jars: dict[str, aiohttp.CookieJar] = {}  # by origin, so that none crosses a port
+        if ca_file:
+            self._ssl_context.load_verify_locations(ca_file)
+
+    def keep_cookies(self, url: str, cookies: list[str]) -> None:
+        if (site := origin(url)) not in self.jars:
+            self.jars[site] = aiohttp.CookieJar(
+                unsafe=True, quote_cookie=False, treat_as_secure_origin=[URL(site)]
+            )
+        self.jars[site].update_cookies_from_headers(cookies, URL(url, encoded=True))
 
     @staticmethod
     def _extract_headers(response: Any) -> Headers:
@@ -68,61 +96,111 @@ class _Handler(AiohttpDownloadHandler):
         return headers
 
     async def _read_response(self, response: Any, request: Request) -> Response:
-        if refusal := _refusal(request, response.status, response.headers):
+        order: Order = request.meta["order"]
+        if "Set-Cookie" in response.headers and not order.anonymous:
+            self.keep_cookies(order.url, response.headers.getall("Set-Cookie"))
+        if refusal := _refusal(order, response.status, response.headers):
             raise _Unwanted(refusal)
         return await super()._read_response(response, request)
 
 
 class Fetcher:
-    def __init__(self, settings: CrawlSettings) -> None:
+    def __init__(self, settings: CrawlSettings, credentials: Credentials) -> None:
         self._settings = settings
+        self._credentials = credentials
+        self.scrub = credentials.scrub
         crawler = Crawler(
             Spider,
             {
                 "DOWNLOADER_MIDDLEWARES_BASE": {HttpCompressionMiddleware: 590},
                 "USER_AGENT": settings.user_agent,
                 "DOWNLOAD_VERIFY_CERTIFICATES": True,
-                "DOWNLOAD_MAXSIZE": settings.max_body_bytes,
-                "CONCURRENT_REQUESTS_PER_DOMAIN": 0,  # no limit here: `hosts` sets one
             },
         )
         crawler.stats = DummyStatsCollector(crawler)
-        self.handler = _Handler(crawler)
+        self.handler = _Handler(crawler, settings.ca_file)
         self._middlewares = DownloaderMiddlewareManager.from_crawler(crawler)
+        self._proxies = getproxies_environment()
+        self._proxy = lru_cache(maxsize=4096)(self._find_proxy)
+        for site, keys in credentials.keys.items():
+            self.handler.keep_cookies(f"{site}/", keys.cookies)
 
-    async def fetch(self, url: str, *, any_type: bool = False) -> Download | NoPage:
+    async def fetch(self, order: Order, connected: Callable[[], None]) -> Fetched:
         """One request, with no retry and no redirect followed. It never raises."""
+        current = Exchange(order.trusted, connected)
+        exchange.set(current)
+        site = origin(order.url)
+        login = site in self._credentials.keys and not order.anonymous
+        limit = max(self._settings.max_body_bytes, LARGEST_LISTING * order.listing)
         meta = {
             "verbatim_url": True,
             "download_timeout": self._settings.timeout,
-            "any_type": any_type,
+            "download_maxsize": limit,
+            "proxy": self._proxy(site),
+            "order": order,
         }
         try:
-            request = _Get(url, meta=meta)
+            request = _Get(order.url, headers=self._headers(order, site, login), meta=meta)
             response = await self._middlewares.download_async(
                 self.handler.download_request, request
             )
         except Exception as error:
-            return self._failure(error)
+            failure = self._failure(error, limit)
+            detail = self.scrub(failure.detail.encode(errors="replace")).decode()
+            return failure._replace(detail=detail, private=current.private)
         assert isinstance(response, Response)
-        download = _download(url, response.headers, response.body)
-        if not (any_type or download.content_type or isinstance(response, HtmlResponse)):
-            return NoPage(Outcome.SKIPPED, "not HTML", "it has no Content-Type")
-        return download
+        scrub = self.scrub if login else bytes
+        headers = _fields(response.headers, scrub)
+        if order.known and response.status == NOT_MODIFIED:
+            known = order.known
+            if headers.get("X-Robots-Tag", "") != known.robots:
+                return NoPage(Outcome.FAILED, "HTTP 304", "", NOT_MODIFIED)
+            return Unchanged(current.private, known.etag, known.modified)
+        body = scrub(response.body)
+        return Download(order.url, headers, body, current.private, login, order.listing, order.seed)
 
-    def _failure(self, error: Exception) -> NoPage:
-        cause: BaseException = error
-        while cause.__cause__:
-            cause = cause.__cause__
+    def _headers(self, order: Order, site: str, login: bool) -> dict[str, str]:
+        headers = dict(self._credentials.keys[site].headers) if login else {}
+        if (jar := self.handler.jars.get(site)) and not order.anonymous:
+            cookies = jar.filter_cookies(URL(order.url, encoded=True)).values()
+            pairs = [headers.get("Cookie"), *(f"{one.key}={one.coded_value}" for one in cookies)]
+            if any(pairs):
+                headers["Cookie"] = "; ".join(filter(None, pairs))
+        if (known := order.known) and known.login == login:
+            if known.etag:
+                headers["If-None-Match"] = known.etag
+            if known.modified:
+                headers["If-Modified-Since"] = known.modified
+        return headers
+
+    def _find_proxy(self, site: str) -> str | None:
+        scheme, _, host = site.partition("://")
+        if self._credentials.proxy:
+            return self._credentials.proxy
+        return None if proxy_bypass_environment(host, self._proxies) else self._proxies.get(scheme)
+
+    def _failure(self, error: Exception, limit: int) -> NoPage:
+        causes: list[BaseException] = [error]
+        while causes[-1].__cause__:
+            causes.append(causes[-1].__cause__)
+        cause = causes[-1]
+        # What these say can hold the proxy's URL, and so its password.
+        if isinstance(cause, aiohttp.ClientHttpProxyError):
+            return NoPage(Outcome.FAILED, "proxy failed", f"it answers HTTP {cause.status}")
+        if any(isinstance(one, aiohttp.ClientProxyConnectionError) for one in causes):
+            return NoPage(Outcome.FAILED, "proxy failed", "it cannot be reached", retry_after=0)
         match error:
             case _Unwanted():
                 return error.result
+            case PrivateAddress():
+                return NoPage(Outcome.FAILED, PRIVATE, f"a public site led to {error}")
+            case exceptions.UnsupportedURLSchemeError():
+                return NoPage(Outcome.FAILED, "unusable URL", "its own, or the proxy's")
             case exceptions.DownloadCancelledError() | exceptions.IgnoreRequest():
-                limit = f"max_body_bytes is {self._settings.max_body_bytes}"
-                return NoPage(Outcome.SKIPPED, "too large", limit)
+                return NoPage(Outcome.FAILED, TOO_LARGE, f"max_body_bytes is {limit}", 200)
             case exceptions.DownloadTimeoutError():
-                limit = f"timeout is {self._settings.timeout:g} s"
-                return NoPage(Outcome.FAILED, "timed out", limit, retry_after=0)
+                allowed = f"timeout is {self._settings.timeout:g} s"
+                return NoPage(Outcome.FAILED, "timed out", allowed, retry_after=0)
             case exceptions.CannotResolveHostError():
                 return NoPage(Outcome.FAILED, "DNS lookup failed", str(cause), retry_after=0)
             case _ if isinstance(cause, ssl.SSLError):
@@ -132,37 +210,43 @@ class Fetcher:
                 return NoPage(Outcome.FAILED, REFUSED, retry_after=0)
             case exceptions.DownloadConnectionRefusedError():
                 return NoPage(Outcome.FAILED, "cannot connect", str(cause), retry_after=0)
-        return NoPage(Outcome.FAILED, "broken response", str(cause)[:200], retry_after=0)
+        # Only its kind: the text may quote a malformed header, such as a cookie.
+        return NoPage(Outcome.FAILED, "broken response", type(cause).__name__, retry_after=0)
 
 
 @asynccontextmanager
-async def fetching(settings: CrawlSettings) -> AsyncIterator[Fetcher]:
-    """A fetcher, with Scrapy's log silenced: whatever it would warn of is in the records."""
-    log = logging.getLogger("scrapy")
-    level = log.level
-    log.setLevel(logging.CRITICAL)
+async def fetching(settings: CrawlSettings, credentials: Credentials) -> AsyncIterator[Fetcher]:
+    """A fetcher, with its libraries' logs silenced: what they would warn of is in the records."""
+    levels = {log: log.level for log in map(logging.getLogger, ("scrapy", "aiohttp"))}
+    for log in levels:
+        log.setLevel(logging.CRITICAL)
     try:
-        fetcher = Fetcher(settings)
+        fetcher = Fetcher(settings, credentials)
         try:
             yield fetcher
         finally:
             await fetcher.handler.close()
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
-def _refusal(request: Request, status: int, headers: Any) -> NoPage | None:
+def _refusal(order: Order, status: int, headers: Any) -> NoPage | None:
     """Why this response's body is not worth reading."""
+    if status == NOT_MODIFIED and order.known:
+        return None
     if status in (200, 203):
-        media = headers.get("Content-Type", "").partition(";")[0].strip().lower()
-        if not media or media in _HTML or request.meta["any_type"]:
+        declared = headers.get("Content-Type", "")
+        anything = order.any_type or order.listing or order.seed  # sitemaps are often mislabelled
+        if anything or not declared or kind_of(order.url, declared):
             return None
-        return NoPage(Outcome.SKIPPED, "not HTML", f"it is {ascii(media)[1:-1]}", status)
+        detail = f"it is {ascii(media_type(declared))[1:-1]}"
+        return NoPage(Outcome.SKIPPED, NOT_A_PAGE, detail, status)
     if status in _REDIRECTS and "Location" in headers:
         location = headers["Location"].encode(errors="surrogateescape").decode(errors="replace")
-        if target := resolve(request.url, location):
+        if target := resolve(order.url, location):
             return NoPage(Outcome.REDIRECTED, "redirected", target, status)
-        return NoPage(Outcome.SKIPPED, "bad redirect", "it leads to no http(s) URL", status)
+        return NoPage(Outcome.FAILED, "bad redirect", "it leads to no http(s) URL", status)
     outcome = Outcome.GONE if status in (404, 410) else Outcome.FAILED
     wait = _seconds(headers.get("Retry-After", "")) if status in _TRANSIENT else None
     return NoPage(outcome, f"HTTP {status}", "", status, wait)
@@ -176,12 +260,12 @@ def _seconds(retry_after: str) -> float:
     return 0
 
 
-def _download(url: str, headers: Headers, body: bytes) -> Download:
-    fields = {name: b", ".join(values) for name, values in dict.items(headers)}
-    return Download(
-        url,
-        b"".join([b"%s: %s\r\n" % field for field in fields.items()]),
-        body,
-        fields.get(b"Content-Type", b"").decode("latin-1"),
-        fields.get(b"Content-Language", b"").decode("latin-1"),
-    )
+def _fields(headers: Headers, scrub: Callable[[bytes], bytes]) -> dict[str, str]:
+    fields = {}
+    for name, values in dict.items(headers):
+        # A robot's name holds to the end of its own header, so those are kept apart.
+        joint = b"; " if name == b"X-Robots-Tag" else b", "
+        fields[name.decode()] = scrub(joint.join(values)).decode("latin-1")
+    if fields.pop("Date", "") == fields.get("Last-Modified"):  # it may change again in this second
+        del fields["Last-Modified"]
+    return fields

@@ -1,11 +1,13 @@
-"""Being a good guest: each origin's robots.txt, its pace, and retries that back off."""
+"""Being a good guest: each origin's robots.txt, its pace, and retries that back off.
+
+`Hosts` turns orders into records and knows nothing of the page store, so it can run anywhere.
+"""
 
 import asyncio
 import time
-from functools import partial
 
-from crawler.fetch import Fetcher
-from crawler.records import Download, NoPage
+from crawler.fetch import NOT_MODIFIED, Fetcher
+from crawler.records import DISALLOWED, PRIVATE, Fetched, NoPage, Order
 from crawler.robots import Robots, load_robots
 from crawler.settings import CrawlSettings
 from crawler.urls import is_loopback
@@ -16,105 +18,155 @@ from store.progress import Progress
 LOOPBACK_CONNECTIONS = 6
 BACKOFF = (0.5, 2.0)  # seconds before each retry
 LOOPBACK_BACKOFF = (0.05, 0.2)
-LONGEST_WAIT = 300  # a longer Retry-After leaves the host to another run
-# So many URLs in a row that get no answer mean that the host is down, not that they are broken.
-MOST_UNANSWERED = 20
+LONGEST_WAIT = 300  # a longer Retry-After or Crawl-delay leaves the host to another run
+# After so many failures in a row, a URL that has worked shows whether the whole host is down.
+MOST_FAILURES = 20
+# Requests arrive less evenly than they leave, and it is the host that measures its delay.
+JITTER, MOST_JITTER = 0.05, 0.1  # as a share of the delay, and in seconds
+
+
+class Hosts:
+    def __init__(self, fetcher: Fetcher, settings: CrawlSettings, progress: Progress) -> None:
+        self.fetcher = fetcher
+        self.settings = settings
+        self.progress = progress
+        most = min(settings.connections, fetcher.handler.sockets or settings.connections)
+        self.sockets = asyncio.Semaphore(most)
+        self.delays_told = 0
+        self._hosts: dict[str, Host] = {}
+
+    def __getitem__(self, origin: str) -> "Host":
+        if origin not in self._hosts:
+            self._hosts[origin] = Host(origin, self)
+        return self._hosts[origin]
 
 
 class Host:
     """One origin, shared by all the seeds on it."""
 
-    def __init__(
-        self,
-        origin: str,
-        fetcher: Fetcher,
-        settings: CrawlSettings,
-        sockets: asyncio.Semaphore,
-        progress: Progress,
-    ) -> None:
-        self._progress = progress
+    def __init__(self, origin: str, hosts: Hosts) -> None:
         self._origin = origin
-        self._fetcher = fetcher
-        self._sockets = sockets
-        self._user_agent = settings.user_agent
+        self._hosts = hosts
         self._remote = not is_loopback(origin)
+        settings = hosts.settings
         self.connections = settings.connections_per_host if self._remote else LOOPBACK_CONNECTIONS
         self._delay = settings.delay if self._remote else 0.0
         self.closed: NoPage | None = None  # why it gets no more requests in this run
+        self.robots: Robots | None = None
         self._slots = asyncio.Semaphore(self.connections)
-        self._robots: Robots | None = None
         self._asking = asyncio.Lock()
         self._starting = asyncio.Lock()
         self._latency = 0.0
         self._last_start = self._paused_until = float("-inf")
-        self._unanswered = 0
+        self._failures = 0
+        self._working: Order | None = None
 
-    async def fetch(self, url: str) -> Download | NoPage | None:
-        """The URL's fate, or None if the host is `closed` and the URL should stay queued."""
-        if not self._robots:
-            await self._ask_robots()
-        if self.closed or not self._robots:
+    async def fetch(self, order: Order) -> Fetched | None:
+        """The URL's fate, or None if the host is `closed`."""
+        if not self.robots and (refusal := await self._ask_robots(order.trusted)):
+            return refusal
+        if self.closed or not self.robots:
             return None
-        if not self._robots.allows(url):
-            return NoPage(Outcome.SKIPPED, "disallowed by robots.txt")
-        result = await self._persist(url)
-        if isinstance(result, Download) or result.status or result.retry_after is None:
-            self._unanswered = 0
-        else:
-            self._unanswered += 1
-            if self._unanswered >= MOST_UNANSWERED:
-                self.closed = result
+        if not self.robots.allows(order.url):
+            return NoPage(Outcome.SKIPPED, DISALLOWED, self.robots.rule_against(order.url))
+        result = await self._persist(order)
+        if order.known and isinstance(result, NoPage) and result.status == NOT_MODIFIED:
+            result = await self._persist(order._replace(known=None))  # only its headers changed
+        if _is_refusal(result):
+            assert isinstance(result, NoPage)
+            await self._note_failure(result)
+        elif not isinstance(result, NoPage) and not order.listing:
+            self._failures, self._working = 0, order
         return None if self.closed and isinstance(result, NoPage) else result
 
-    async def _ask_robots(self) -> None:
+    async def _note_failure(self, failure: NoPage) -> None:
+        self._failures += 1
+        if self._failures == MOST_FAILURES:
+            if not self._working or _is_refusal(await self._request(self._working)):
+                self.closed = self.closed or failure
+            self._failures = 0
+
+    async def _ask_robots(self, trusted: bool) -> NoPage | None:
+        """A refusal of the address is returned, as it holds for this order alone."""
         async with self._asking:
-            if self._robots or self.closed:
-                return
-            fetch = partial(self._persist, any_type=True)
-            robots = await load_robots(self._origin, self._user_agent, fetch)
+            if self.robots or self.closed:
+                return None
+            name = self._hosts.settings.robot_name
+            robots = await load_robots(self._origin, name, trusted, self._persist)
             if isinstance(robots, NoPage):
+                if robots.reason == PRIVATE:
+                    return robots
                 self.closed = robots
+            elif robots.delay > max(LONGEST_WAIT, self._delay):
+                asked = f"it asks for {robots.delay:g} s between requests"
+                self.closed = NoPage(Outcome.FAILED, "Crawl-delay too long", asked)
             else:
-                self._robots = robots
+                self.robots = robots
                 if robots.delay > self._delay:
                     self._delay = robots.delay
-                    self._progress(f"{self._origin} asks for {self._delay:g} s between requests.")
+                    self._tell_delay()
+            return None
 
-    async def _persist(self, url: str, any_type: bool = False) -> Download | NoPage:
+    def _tell_delay(self) -> None:
+        self._hosts.delays_told += 1
+        if self._hosts.delays_told <= 5:  # a broad crawl meets thousands
+            self._hosts.progress(f"{self._origin} asks for {self._delay:g} s between requests.")
+
+    async def _persist(self, order: Order) -> Fetched:
         for backoff in (*(BACKOFF if self._remote else LOOPBACK_BACKOFF), 0):
-            result = await self._request(url, any_type)
-            if isinstance(result, Download) or result.retry_after is None:
+            result = await self._request(order)
+            if not isinstance(result, NoPage) or result.retry_after is None:
                 break
             if result.retry_after > LONGEST_WAIT:
                 self.closed = result._replace(detail=f"it asks for {result.retry_after:.0f} s rest")
                 break
-            if result.status in (429, 503):  # these speak for the whole host
+            if result.retry_after or result.status in (429, 503):  # these speak for the whole host
                 pause = max(result.retry_after, backoff)
                 self._paused_until = max(self._paused_until, time.monotonic() + pause)
             await asyncio.sleep(backoff)
         return result
 
-    async def _request(self, url: str, any_type: bool) -> Download | NoPage:
+    async def _request(self, order: Order) -> Fetched:
+        """The turn is held until the request leaves, so that a slow handshake shortens no gap."""
+        holding = False
+
+        def pass_turn() -> None:
+            nonlocal holding
+            if holding:
+                holding, self._last_start = False, time.monotonic()
+                self._starting.release()
+
         async with self._slots:
-            async with self._starting:  # one at a time, so that no two share a turn
-                await self._turn()
-                await self._sockets.acquire()
-                self._last_start = started = time.monotonic()
+            holding = await self._starting.acquire()
             try:
-                if self.closed:
-                    return self.closed._replace(retry_after=None)
-                result = await self._fetcher.fetch(url, any_type=any_type)
+                await self._turn()
+                async with self._hosts.sockets:
+                    await self._turn()  # it may have asked for a rest meanwhile
+                    if self.closed:
+                        return self.closed._replace(retry_after=None)
+                    if not self._delay:
+                        pass_turn()
+                    started = time.monotonic()
+                    result = await self._hosts.fetcher.fetch(order, pass_turn)
             finally:
-                self._sockets.release()
+                pass_turn()
         if self._remote:
             self._latency += (time.monotonic() - started - self._latency) / 2
         return result
 
     async def _turn(self) -> None:
         """Wait out the gap between requests, which widens as the server slows."""
-        while True:
-            gap = max(self._delay, self._latency / self.connections)
+        while not self.closed:
+            delay = self._delay + min(self._delay * JITTER, MOST_JITTER)
+            gap = max(delay, self._latency / self.connections)
             wait = max(self._last_start + gap, self._paused_until) - time.monotonic()
             if wait <= 0:
                 return
             await asyncio.sleep(wait)
+
+
+def _is_refusal(result: Fetched) -> bool:
+    """Whether the host would not or could not answer, which may hold for all its pages."""
+    return isinstance(result, NoPage) and (
+        result.retry_after is not None or result.status in (401, 403) or result.status >= 500
+    )

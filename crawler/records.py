@@ -1,26 +1,94 @@
 """What the parts of a crawl hand each other. All are plain values, so they can cross processes."""
 
-from typing import NamedTuple
+import hashlib
+from typing import NamedTuple, Self
 
-from store.crawls import Outcome
+from crawler.settings import CrawlSettings
+from store.crawls import Copy, Outcome
+from store.errors import SettingsError
+
+# The reasons that more than one part acts on.
+DISALLOWED = "disallowed by robots.txt"
+DUPLICATE = "duplicate"
+LOGIN_REQUIRED = "login required"
+NOT_A_LISTING = "not a sitemap or feed"
+NOT_A_PAGE = "not a page"
+PRIVATE = "private address"
+REFUSED = "connection refused"
+SHELL = "empty JavaScript shell"
+TOO_LARGE = "too large"
+
+
+def digest(*parts: bytes) -> bytes:
+    hasher = hashlib.sha256()
+    for part in parts:
+        hasher.update(b"%d:" % len(part))
+        hasher.update(part)
+    return hasher.digest()[:16]
+
+
+class Order(NamedTuple):
+    """All that it takes to fetch a URL."""
+
+    url: str
+    trusted: bool = False  # no public site led here, so its address may be private
+    listing: bool = False  # it is wanted as a sitemap or feed, and not as a page
+    seed: bool = False  # it may be either
+    any_type: bool = False  # read its body, whatever its Content-Type
+    anonymous: bool = False  # send no credentials
+    known: Copy | None = None  # its last good response, to compare with
 
 
 class Download(NamedTuple):
     """A wanted response, with its transfer compression undone."""
 
     url: str
-    headers: bytes  # lines, each ended by CR LF; never a cookie
+    headers: dict[str, str]  # only those that say how to read or revalidate it; never a cookie
     body: bytes
-    content_type: str
-    language: str
+    private: bool = False  # it came from an address that is not public
+    login: bool = False  # it was asked for with credentials
+    listing: bool = False
+    seed: bool = False
+
+    def validators(self) -> tuple[str, str]:
+        """Its ETag and Last-Modified, if they can be sent back."""
+        etag, modified = self.headers.get("ETag", ""), self.headers.get("Last-Modified", "")
+        both = etag + modified
+        return (etag, modified) if both.isascii() and both.isprintable() else ("", "")
+
+    def digest(self) -> bytes:
+        """The same for two responses that would be read in the same way."""
+        names = "Content-Type", "Content-Language", "Link", "Refresh", "X-Robots-Tag"
+        fields = "\n".join([self.headers.get(name, "") for name in names])
+        return digest(fields.encode(), self.body)
+
+    def pack(self) -> bytes:
+        lines = "".join([f"{name}: {value}\r\n" for name, value in self.headers.items()])
+        return b"".join((lines.encode("latin-1"), b"\r\n", self.body))
+
+    @classmethod
+    def unpack(cls, url: str, packed: bytes) -> Self:
+        head, _, body = (b"\r\n" + packed).partition(b"\r\n\r\n")
+        fields = (line.partition(": ") for line in head.decode("latin-1").split("\r\n")[1:])
+        return cls(url, {name: value for name, _, value in fields}, body)
+
+
+class Unchanged(NamedTuple):
+    """The response is the one that is known, so nothing was parsed."""
+
+    private: bool
+    etag: str
+    modified: str
 
 
 class Page(NamedTuple):
-    """A download, extracted and ready to store."""
+    """A download, read and ready to store."""
 
-    document: bytes
-    body: bytes
-    targets: bytes  # as in the document
+    copy: Copy
+    document: bytes = b""  # packed and squeezed, as is the body
+    body: bytes = b""
+    targets: bytes = b""  # as in the document
+    asks_password: bool = False
 
 
 class NoPage(NamedTuple):
@@ -31,3 +99,37 @@ class NoPage(NamedTuple):
     detail: str = ""
     status: int = 0  # of the response, if there was one
     retry_after: float | None = None  # set if it is worth trying again, after this many seconds
+    private: bool = False
+
+
+Fetched = Download | Unchanged | NoPage
+Result = Page | Unchanged | NoPage
+
+
+class Reading(NamedTuple):
+    """The settings that extraction depends on."""
+
+    robot_name: str = "orbseek"
+    content: tuple[str, ...] = ()
+    template: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, settings: CrawlSettings) -> Self:
+        reading = cls(settings.robot_name, settings.content_selectors, settings.template_selectors)
+        for selector in (*reading.content, *reading.template):
+            from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+            try:
+                LexborHTMLParser("").css(selector)
+            except SelectolaxError:
+                raise SettingsError(
+                    f"{selector!r} in the config is not a CSS selector. "
+                    'Selectors look like "main", "#sidebar" or "div.menu".'
+                ) from None
+        return reading
+
+    def selectors(self) -> bytes:
+        """A digest of them; empty if there are none."""
+        if not (self.content or self.template):
+            return b""
+        return digest("\n".join(self.content).encode(), "\n".join(self.template).encode())[:8]

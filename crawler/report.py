@@ -1,26 +1,39 @@
 """What a crawl tells its operator: the scope first, and at the end what came of each seed."""
 
 import shlex
+import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from crawler.keeper import Keeper
 from crawler.laps import Lap
-from crawler.scope import MOST_REDIRECTS
+from crawler.records import DUPLICATE, SHELL
+from crawler.scope import MOST_REDIRECTS, OUT_OF_SCOPE
+from crawler.traps import TRAP
 from crawler.urls import origin
 from store.crawls import Outcome, Visit
 from store.folder import DataFolder
 
+MOST_NAMED = 5  # seeds' scopes, and traps
+
+_LOGIN = "The login failed, or the site wants one. Give credentials under [crawl.logins]."
 _ADVICE = {
     "DNS lookup failed": "Check the host's name and your network.",
     "connection refused": "Check that the server is running, and the URL's scheme and port.",
-    "TLS failed": "Check the URL's scheme. To trust a private CA, set SSL_CERT_FILE.",
+    "TLS failed": "Check the URL's scheme. To trust a private CA, set `ca_file` or SSL_CERT_FILE.",
     "timed out": "Check your network, or raise `timeout` in the config.",
     "too large": "Raise `max_body_bytes` in the config.",
-    "not HTML": "Give the URL of an HTML page.",
+    "not a page": "Give the URL of a page, a PDF, a sitemap or a feed.",
+    "noindex": "The site's owner asks search engines to leave it out.",
+    "proxy failed": "Check `proxy` in the config, or HTTP_PROXY and HTTPS_PROXY.",
+    "Crawl-delay too long": "To obey it, set `delay` in the config to as much.",
+    "removed by the operator": "Lift the ban first: see orbseek remove --help",
     "disallowed by robots.txt": "The site's owner can allow this crawler there.",
     "robots.txt unavailable": "Nothing may be fetched until it answers. Try again later.",
-    "HTTP 401": "The site wants a login, which orbseek cannot give.",
-    "HTTP 403": "The site refuses this crawler.",
+    "HTTP 401": _LOGIN,
+    "login required": _LOGIN,
+    "HTTP 403": "The site refuses this crawler, or the login failed.",
 }
 
 
@@ -32,21 +45,30 @@ class SeedReport:
     stored: int  # in this run
     queued: int
     error: str  # why it failed
+    forgotten: bool = False  # it has never given a page, so later runs leave it out
 
 
 @dataclass
 class CrawlReport:
-    stored: int
+    stored: int  # new, changed or confirmed
     seconds: float
     skipped: dict[str, int]  # URLs by reason, the commonest first
     seeds: list[SeedReport]
     notices: list[str]
     interrupted: bool
+    unchanged: int = 0  # of those stored
+    removed: int = 0
+    parsed: int = 0  # responses that had to be read
 
 
-def scope_notice(lap: Lap) -> str:
+def scope_notices(laps: list[Lap]) -> list[str]:
+    more = [f"And {len(laps) - MOST_NAMED:,} more seeds."] * (len(laps) > MOST_NAMED)
+    return [*map(_scope_notice, laps[:MOST_NAMED]), *more]
+
+
+def _scope_notice(lap: Lap) -> str:
     seed, rules = lap.seed, lap.seed.rules
-    parts = [f"Scope: {lap.scope.folder}"]
+    parts = [f"Scope: {lap.scope}"]
     if rules.include:
         parts.append(f"only {' or '.join(map(shlex.quote, rules.include))}")
     if rules.exclude:
@@ -56,20 +78,46 @@ def scope_notice(lap: Lap) -> str:
     return ", ".join(parts) + (resuming if seed.stored else "")
 
 
-def seed_report(lap: Lap, visit: Callable[[str], Visit | None], folder: DataFolder) -> SeedReport:
-    seed = lap.seed
-    error = ""
-    if seed.queued and seed.stored >= seed.budget:
-        outcome = "budget reached"
-    elif lap.halted:
-        outcome, error = "failed", _explain(seed.url, lap.halted.reason, lap.halted.detail)
-    elif seed.queued:
+def crawl_report(keeper: Keeper, out_of_time: bool) -> CrawlReport:
+    """Also writes each seed's result into it. `out_of_time` is why any that is unfinished is."""
+    folder, visit = keeper.ledger.pages.folder, keeper.ledger.visit
+    report = CrawlReport(keeper.stored(), 0, {}, [], [], False)
+    report.unchanged = min(keeper.shelf.unchanged, report.stored)
+    report.removed, report.parsed = keeper.shelf.removed, keeper.parsed
+    skipped: Counter[str] = Counter()
+    for lap in keeper.laps:
+        for (outcome, reason), count in lap.this_run().items():
+            if outcome not in (Outcome.STORED, Outcome.QUEUED, Outcome.LISTED):
+                skipped[reason] += count
+        result = _seed_report(lap, visit, folder, out_of_time)
+        report.seeds.append(result)
+        report.notices += [*_notices(lap, result, folder), *lap.notices, *_findings(lap, visit)]
+        keeper.laps.changed.add(lap)
+        if result.outcome != "interrupted":
+            lap.seed.error = result.error
+            lap.seed.last_success = lap.seed.last_success if result.error else time.time()
+        if result.error and not lap.seed.worked:  # a typing mistake must not fail every run
+            result.forgotten = True
+            keeper.forget(lap)
+    report.skipped = dict(skipped.most_common())
+    return report
+
+
+def _seed_report(
+    lap: Lap, visit: Callable[[str], Visit | None], folder: DataFolder, out_of_time: bool
+) -> SeedReport:
+    seed, error = lap.seed, lap.error
+    if lap.halted and seed.unfinished:
+        error = _explain(seed.url, lap.halted.reason, lap.halted.detail)
+    elif not (error or seed.stored or seed.queued) and seed.reviewed:
+        error = _dead_end(seed.url, visit, folder)
+    if error:
+        outcome = "failed"
+    elif not seed.reviewed and not out_of_time:
         outcome = "interrupted"
     else:
-        error = "" if seed.stored else _dead_end(seed.url, visit, folder)
-        outcome = "failed" if error else "complete"
-    stored = seed.stored - lap.stored_before
-    return SeedReport(seed.url, lap.scope.folder, outcome, stored, seed.queued, error)
+        outcome = "budget reached" if seed.queued or not seed.reviewed else "complete"
+    return SeedReport(seed.url, str(lap.scope), outcome, lap.stored_now, seed.queued, error)
 
 
 def _dead_end(url: str, visit: Callable[[str], Visit | None], folder: DataFolder) -> str:
@@ -80,7 +128,11 @@ def _dead_end(url: str, visit: Callable[[str], Visit | None], folder: DataFolder
             last = visit(last.detail)
     if last is None or last.outcome in (Outcome.STORED, Outcome.QUEUED):
         return ""
-    if last.outcome is Outcome.IGNORED:
+    if last.outcome is Outcome.LISTED:
+        return f"{url} lists no page that could be stored. See: {folder.command('status')}"
+    if last.reason == DUPLICATE:
+        return ""
+    if last.reason == OUT_OF_SCOPE:
         command = folder.command(f"run {shlex.quote(last.url)}")
         return f"{url} redirects out of its scope, to {last.url}. To crawl that: {command}"
     where = url if last.url == url else f"{url}, redirected to {last.url}"
@@ -92,10 +144,31 @@ def _explain(where: str, reason: str, detail: str) -> str:
     return f"{where}: {reason}{f' ({detail})' if detail else ''}. {advice}"
 
 
-def notices(lap: Lap, report: SeedReport, folder: DataFolder) -> list[str]:
+def _findings(lap: Lap, visit: Callable[[str], Visit | None]) -> list[str]:
+    examples, found = lap.seed.examples, []
+    traps: dict[tuple[str, str], Visit] = {}
+    for trap in filter(None, map(visit, examples.get(TRAP, ()))):
+        if trap.reason == TRAP:
+            traps.setdefault((trap.detail, trap.url.partition("?")[0] * ("?" in trap.url)), trap)
+    for trap in list(traps.values())[:MOST_NAMED]:
+        found.append(f"Stopped at a trap, {trap.detail}: {trap.url}")
+    if shells := lap.this_run()[Outcome.STORED, SHELL]:
+        found.append(
+            f"Pages with next to no text until their JavaScript runs: {shells:,}, such as "
+            f"{examples[SHELL][0]}. To render them in Chromium, install the browser extra and "
+            "add a pattern of their URLs to `render` under [crawl] in the config."
+        )
+    return found
+
+
+def _notices(lap: Lap, report: SeedReport, folder: DataFolder) -> list[str]:
     seed = lap.seed
     if report.outcome == "failed":
         return [report.error]
+    if report.outcome == "budget reached" and not seed.reviewed:
+        return [
+            f"{seed.url} ran out of time with {seed.queued:,} URLs queued. The next run resumes."
+        ]
     if report.outcome == "budget reached":
         more = folder.command(f"run {shlex.quote(seed.url)} --max-pages {seed.budget * 10}")
         return [
@@ -110,6 +183,8 @@ def notices(lap: Lap, report: SeedReport, folder: DataFolder) -> list[str]:
 
 def _wider(lap: Lap) -> str:
     """The narrowest folder that would hold most of the links that the scope refused."""
+    if lap.seed.rules.scope != "folder" or lap.seed.rules.hosts:
+        return ""
     site = f"{origin(lap.scope.folder)}/"
     above = {folder: n for folder, n in lap.outside.items() if folder.startswith(site)}
     outside = sum(above.values())

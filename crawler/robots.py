@@ -1,46 +1,60 @@
 """An origin's robots.txt, fetched and read as RFC 9309 says."""
 
-import math
+import re
 from collections.abc import Awaitable, Callable
+from urllib.parse import unquote
 
 from protego import Protego
+from protego._utils import _quote_path
 
-from crawler.records import Download, NoPage
-from crawler.urls import is_private
+from crawler.records import Download, Fetched, NoPage, Order
+from crawler.urls import resolve
 from store.crawls import Outcome
 
 MOST_REDIRECTS = 5
 LONGEST = 512 * 1024  # bytes read; the RFC asks for at least 500 KiB
 
+# The RFC takes "orbseek/1.0" to name orbseek, and Protego does not.
+_AFTER_NAME = re.compile(r"^([ \t]*user-agent[ \t]*:[ \t]*[\w-]++)[^\r\n]+", re.I | re.M)
+
 
 class Robots:
-    def __init__(self, text: str, user_agent: str) -> None:
-        self._rules = Protego.parse(text)
-        self._name = user_agent.split()[0].partition("/")[0]
-        delay = self._rules.crawl_delay(self._name) or 0.0
-        self.delay = delay if math.isfinite(delay) else 0.0
+    def __init__(self, body: bytes, name: str, url: str = "", private: bool = False) -> None:
+        text = body[:LONGEST].decode(errors="replace").lstrip("\ufeff\ufffd")  # any part of a BOM
+        self._rules = Protego.parse(_AFTER_NAME.sub(r"\1", text))
+        self._name = name
+        self.private = private
+        self.delay = self._rules.crawl_delay(name) or 0.0
+        self.sitemaps = [found for link in self._rules.sitemaps if (found := resolve(url, link))]
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, self._name)
 
+    def rule_against(self, url: str) -> str:
+        """The line that disallows a URL. Protego has no public way to say."""
+        group = self._rules._get_matching_rule_set(self._name)
+        assert group
+        path = _quote_path(url)
+        pattern = next(rule.value._pattern for rule in group._rules if rule.value.match(path))
+        return f"User-agent: {group.user_agent}, Disallow: {unquote(pattern)}"
+
 
 async def load_robots(
-    origin: str, user_agent: str, fetch: Callable[[str], Awaitable[Download | NoPage]]
+    origin: str, name: str, trusted: bool, fetch: Callable[[Order], Awaitable[Fetched]]
 ) -> Robots | NoPage:
     """The rules; or, if they may exist but cannot be had, why nothing may be fetched."""
     url = f"{origin}/robots.txt"
-    for _ in range(MOST_REDIRECTS + 1):
-        result = await fetch(url)
+    for hops in range(MOST_REDIRECTS + 1):
+        result = await fetch(Order(url, trusted, listing=True))
         if isinstance(result, Download):
-            return Robots(result.body[:LONGEST].decode("utf-8-sig", "replace"), user_agent)
-        if result.outcome is not Outcome.REDIRECTED:
+            return Robots(result.body, name, url, result.private)
+        assert isinstance(result, NoPage)
+        if result.outcome is not Outcome.REDIRECTED or hops == MOST_REDIRECTS:
             break
-        url = result.detail
-        if is_private(url) and not is_private(origin):
-            return NoPage(Outcome.FAILED, "robots.txt unavailable", "it leads to a private address")
+        url, trusted = result.detail, result.private
     assert isinstance(result, NoPage)
-    if 200 <= result.status < 500 and result.status != 429:
-        return Robots("", user_agent)
-    if result.status or result.outcome is Outcome.SKIPPED:
+    if 300 <= result.status < 500 and result.status not in (407, 408, 429):
+        return Robots(b"", name)
+    if result.status or hops:
         return NoPage(Outcome.FAILED, "robots.txt unavailable", result.reason)
     return result  # the server itself is out of reach

@@ -1,21 +1,21 @@
 """The event loop's work: URLs flow from the frontier to their hosts, the workers, and back."""
 
 import asyncio
-import threading
 import time
 from collections import Counter
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
-from crawler.fetch import REFUSED, Fetcher
-from crawler.frontier import Frontier, Queue, Ticket
-from crawler.hosts import Host
-from crawler.records import Download
-from crawler.settings import CrawlSettings
+from crawler.frontier import Queue, Ticket
+from crawler.hosts import Host, Hosts
+from crawler.keeper import Keeper
+from crawler.media import Kind, kind_of
+from crawler.records import REFUSED, Download, Fetched, NoPage, Order, Unchanged
+from crawler.render import Renderer
 from crawler.workers import Workers
-from store.progress import Progress, Step
+from store.progress import Step
 
-MOST_SOCKETS = 100  # over all hosts; macOS allows a process 256 files
+MOST_LANES = 4096  # most are waiting out their host's delay
 # A batch is big enough to make its trip to a worker cheap, or as much as arrives in a moment.
 BATCH_BYTES = 1 << 20
 BATCH_SECONDS = 0.03
@@ -27,21 +27,13 @@ GRACE_SECONDS = 2.0  # how long a stop waits for pages that are already fetched
 
 
 class Run:
-    def __init__(
-        self,
-        frontier: Frontier,
-        fetcher: Fetcher,
-        workers: Workers,
-        settings: CrawlSettings,
-        progress: Progress,
-    ) -> None:
-        self._progress = progress
-        self._frontier = frontier
-        self._fetcher = fetcher
+    def __init__(self, keeper: Keeper, hosts: Hosts, renderer: Renderer, workers: Workers) -> None:
+        self._keeper = keeper
+        self._frontier = keeper.frontier
+        self._hosts = hosts
+        self._progress = hosts.progress
+        self._renderer = renderer
         self._workers = workers
-        self._settings = settings
-        self._sockets = asyncio.Semaphore(MOST_SOCKETS)
-        self._hosts: dict[str, Host] = {}
         self._lanes: Counter[Queue] = Counter()  # a lane fetches one URL after another
         self._fetching: set[asyncio.Task[None]] = set()
         self._extracting: set[asyncio.Task[None]] = set()
@@ -51,15 +43,15 @@ class Run:
         self._stopping = False
         self._ended: asyncio.Future[None] = asyncio.Future()
 
-    async def crawl(self, stop: threading.Event) -> None:
-        """Go on until nothing is left, or `stop` is set. The caller makes the last commit."""
+    async def crawl(self, stop: Callable[[], bool]) -> None:
+        """Go on until nothing is left, or `stop` says so. The caller makes the last commit."""
         committed = time.monotonic()
         try:
             self._advance()
-            while not (self._ended.done() or stop.is_set()):
+            while not (self._ended.done() or stop()):
                 await asyncio.wait([self._ended], timeout=TICK_SECONDS)
                 if not self._ended.done() and time.monotonic() - committed > COMMIT_SECONDS:
-                    self._frontier.commit()
+                    self._keeper.commit()
                     committed = time.monotonic()
                 self._progress(self._step())
             self._stopping = True
@@ -76,17 +68,19 @@ class Run:
             await _cancel(self._fetching | self._extracting)
 
     def _step(self) -> Step:
-        seeds = [lap.seed for lap in self._frontier.laps]
-        waiting = sum(min(seed.queued, seed.budget - seed.stored) for seed in seeds)
-        return Step("Crawling", self._frontier.stored, waiting)
+        seeds = [lap.seed for lap in self._keeper.laps]
+        waiting = sum(max(min(seed.queued, seed.budget - seed.stored), 0) for seed in seeds)
+        return Step("Crawling", self._keeper.stored(), waiting)
 
     def _advance(self) -> None:
         """Open lanes wherever there is work, and notice when there is none."""
         stirred = self._frontier.stirred
         while stirred and not self._stopping and self._backlog_bytes < BACKLOG_BYTES:
-            queue, _ = stirred.popitem()
-            host = self._host(queue.origin)
-            while self._lanes[queue] < host.connections and not (host.closed and queue.lap.halted):
+            if len(self._fetching) >= MOST_LANES:
+                break
+            queue, _ = stirred.popitem(last=False)
+            host = self._hosts[queue.origin]
+            while self._lanes[queue] < host.connections and not queue.halted:
                 if not (ticket := self._frontier.take(queue)):
                     break
                 self._lanes[queue] += 1
@@ -112,41 +106,50 @@ class Run:
         task.add_done_callback(finished)
         tasks.add(task)
 
-    def _host(self, origin: str) -> Host:
-        if origin not in self._hosts:
-            self._hosts[origin] = Host(
-                origin, self._fetcher, self._settings, self._sockets, self._progress
-            )
-        return self._hosts[origin]
-
     async def _lane(self, host: Host, first: Ticket) -> None:
         queue = first.queue
         ticket: Ticket | None = first
         while ticket:
-            result = await host.fetch(ticket.visit.url)
-            if result is None:
+            order = self._keeper.order(ticket)
+            result = await self._fetch(host, order) if isinstance(order, Order) else order
+            if host.robots and not queue.sitemaps_sought:
+                self._keeper.follower.sitemaps(queue, host.robots, ticket.visit.trusted)
+            if result is None and queue.origin in queue.lap.seed.origins:
                 self._halt(host, ticket)
                 break
             if isinstance(result, Download):
                 self._add_to_batch(ticket, result)
-            else:
-                self._frontier.settle(ticket, result)
+            else:  # another host that is down must not keep the lap from ever ending
+                result = result or host.closed
+                assert result
+                self._keeper.settle(ticket, result)
                 self._advance()
-                await asyncio.sleep(0)  # a refusal by robots.txt gives the loop no other turn
+                if isinstance(result, NoPage):
+                    await asyncio.sleep(0)  # with no request, the loop has had no other turn
             if self._backlog_bytes >= BACKLOG_BYTES:
                 self._frontier.stirred[queue] = None
                 break
             ticket = self._frontier.take(queue)
         self._lanes[queue] -= 1
 
+    async def _fetch(self, host: Host, order: Order) -> Fetched | None:
+        rendered = self._renderer.wants(order.url) and not order.listing
+        result = await host.fetch(order._replace(known=None) if rendered else order)
+        if rendered and isinstance(result, Download) and _is_html(result):
+            result = await self._renderer.render(result)
+        if not (order.known and isinstance(result, Download)):
+            return result
+        same = (order.known.digest, order.known.login) == (result.digest(), result.login)
+        return Unchanged(result.private, *result.validators()) if same else result
+
     def _halt(self, host: Host, ticket: Ticket) -> None:
         assert host.closed
         lap, url = ticket.queue.lap, ticket.visit.url
         only_a_guess = lap.seed.guessed and url == lap.seed.url and url.startswith("https:")
         if only_a_guess and host.closed.reason == REFUSED:
-            self._frontier.move_seed(ticket, url.replace("https", "http", 1), host.closed)
+            self._keeper.move_seed(ticket, url.replace("https", "http", 1), host.closed)
         else:
-            lap.halted = host.closed
+            lap.halted, ticket.queue.halted = host.closed, True
             self._frontier.give_back(ticket)
 
     def _add_to_batch(self, ticket: Ticket, download: Download) -> None:
@@ -171,8 +174,12 @@ class Run:
     async def _extract(self, batch: list[tuple[Ticket, Download]], size: int) -> None:
         results = await self._workers.prepare([download for _, download in batch])
         for (ticket, _), result in zip(batch, results, strict=True):
-            self._frontier.settle(ticket, result)
+            self._keeper.settle(ticket, result)
         self._backlog_bytes -= size
+
+
+def _is_html(download: Download) -> bool:
+    return kind_of(download.url, download.headers.get("Content-Type", "")) is Kind.HTML
 
 
 async def _cancel(tasks: set[asyncio.Task[None]]) -> None:

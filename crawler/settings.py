@@ -2,13 +2,33 @@
 
 from dataclasses import dataclass
 
-from store.settings import setting
+from store.settings import setting, table
+
+SCOPES = ("folder", "host", "domain", "web")
+
+
+@dataclass(frozen=True, repr=False)
+class Login:
+    """One origin's credentials. In any value, ${NAME} is read from the environment."""
+
+    user: str = setting("", "The name for Basic authentication.")
+    password: str = setting("", "Its password.")
+    token: str = setting("", "A bearer token.")
+    cookies: str = setting("", "A cookies.txt that a browser exported.", path=True)
+    headers: dict[str, str] = table(str, "Further headers.", 'X-Api-Key = "${API_KEY}"')  # noqa: RUF009
 
 
 @dataclass(frozen=True)
 class CrawlSettings:
-    seeds: tuple[str, ...] = setting(
-        (), "Where to start. Each seed's scope is its own origin, under its own folder."
+    seeds: tuple[str, ...] = setting((), "Where to start: pages, sitemaps or feeds.")
+    seeds_file: str = setting("", "A file of further seeds, one on each line.", path=True)
+    scope: str = setting(
+        "auto",
+        "How far from a seed to go. auto is as it was last crawled, and at first its folder.",
+        choices=("auto", *SCOPES),
+    )
+    hosts: tuple[str, ...] = setting(
+        (), "Further hosts that are in scope. *.example.org takes in its subdomains too."
     )
     include: tuple[str, ...] = setting(
         (), "Regular expressions. If there are any, a URL in scope must contain a match of one."
@@ -18,10 +38,30 @@ class CrawlSettings:
     )
     max_pages: int = setting(100_000, "The most pages to store from each seed.", least=1)
     max_depth: int = setting(100, "The most links to follow from a seed to a page.", least=0)
+    max_pages_per_host: int = setting(
+        0, "The most pages that a seed stores from one host; 0 is no limit.", least=0
+    )
+    max_seconds: float = setting(
+        0.0, "Stop after this long, and let the next run resume; 0 is no limit.", least=0
+    )
+    expire_after: int = setting(
+        3, "A page leaves when so many crawls in a row fail on it or do not reach it.", least=1
+    )
+    content_selectors: tuple[str, ...] = setting(
+        (), "CSS selectors of a page's content. In a page with a match, the rest is template."
+    )
+    template_selectors: tuple[str, ...] = setting(
+        (), "CSS selectors of menus and the like, which stay out of matches and snippets."
+    )
+    render: tuple[str, ...] = setting(
+        (), "Regular expressions. A page whose URL contains a match is rendered in Chromium."
+    )
+    browser: str = setting("", "The Chromium program, if it is not on PATH.", path=True)
     user_agent: str = setting(
         "orbseek/0.1 (self-hosted search crawler)",
         "How the crawler names itself. robots.txt rules are matched against the first word.",
     )
+    connections: int = setting(512, "The most requests at once, over all hosts.", least=1)
     connections_per_host: int = setting(
         2, "The most requests at once to a host that is not this machine.", least=1, most=64
     )
@@ -32,7 +72,24 @@ class CrawlSettings:
     max_body_bytes: int = setting(
         16 * 1024 * 1024, "Larger pages are skipped, measured after decompression.", least=1024
     )
+    proxy: str = setting(
+        "", "An HTTP proxy's URL. With none, HTTP_PROXY, HTTPS_PROXY and NO_PROXY decide."
+    )
+    ca_file: str = setting(
+        "", "A PEM file of authorities to trust besides the system's.", path=True
+    )
     workers: int = setting(0, "Processes that extract pages; 0 means one for each core.", least=0)
+    logins: dict[str, Login] = table(  # noqa: RUF009
+        Login,
+        "Credentials by origin: user and password, token, cookies (a cookies.txt) and headers. "
+        "${NAME} is read from the environment.",
+        '[crawl.logins."https://wiki.example.org"]\nuser = "search"\npassword = "${WIKI_PASSWORD}"',
+    )
+
+    @property
+    def robot_name(self) -> str:
+        """What robots.txt and robots tags call this crawler."""
+        return self.user_agent.split()[0].partition("/")[0].lower()
 
 
 @dataclass(frozen=True)
@@ -43,3 +100,6 @@ class SeedOptions:
     exclude: tuple[str, ...] | None = None
     max_pages: int | None = None
     max_depth: int | None = None
+    scope: str | None = None
+    hosts: tuple[str, ...] | None = None
+    max_pages_per_host: int | None = None

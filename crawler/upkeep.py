@@ -1,16 +1,24 @@
 """What the operator's choices do to pages that are already stored. Nothing here fetches."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from typing import NamedTuple
 
-from crawler.scope import Scope
-from crawler.seeds import choose
+import msgspec
+
+from crawler.records import Download, Page, Reading, digest
+from crawler.scope import OUT_OF_SCOPE, Scope
+from crawler.seeds import configured, rules_for
 from crawler.settings import CrawlSettings, SeedOptions
-from crawler.urls import origin
-from store.crawls import LAP, Ledger, Outcome, unpack_copy, unpack_doubt, unpack_visit
+from crawler.urls import origin, seed_url
+from store.crawls import LAP, Ledger, Outcome, Seed, pack, unpack_copy, unpack_doubt, unpack_visit
 from store.documents import Document
 from store.pages import LONGEST_KEY, PageStore, key, unsqueeze
-from store.progress import Progress
+from store.progress import Progress, Step
+
+REREAD_AT_ONCE = 512
+REREAD_BATCH = 32
 
 
 class Forgotten(NamedTuple):
@@ -54,16 +62,132 @@ def forget(store: PageStore, covers: Callable[[str], bool], dry_run: bool = Fals
 
 def prepare_build(store: PageStore, settings: CrawlSettings, progress: Progress) -> int:
     """Bring stored pages into line with the settings. Returns how many changed or left."""
+    reading = Reading.of(settings)
     with store.transaction(write=True) as txn:
         ledger = Ledger(store, txn)
-        if not any(seed.rules.include or seed.rules.exclude for seed in ledger.seeds()) and not (
-            settings.include or settings.exclude
-        ):
+        seeds, replaced = _current_seeds(ledger, settings)
+        wishes = [
+            (seed.url, seed.rules, rules_for(seed, settings, SeedOptions())) for seed in seeds
+        ]
+        state = f"{reading.selectors().hex()} {digest(msgspec.json.encode(wishes)).hex()}".encode()
+        if ledger.get("meta", b"upkept") == state:
             return 0
-        scopes = [Scope(seed) for seed in choose(ledger.seeds(), (), settings, SeedOptions())]
-        urls = [visit.url for _, v in ledger.rows("urls") if (visit := unpack_visit(v)).depth]
-        out = [url for url in urls if all(scope.refusal(url, 1) for scope in scopes)]
-        return sum(_take_out(ledger, url) for url in out)
+        narrowed, stale = _narrow(ledger, seeds, replaced, settings, reading.selectors())
+    if narrowed:
+        progress(f"Pages taken out because the scope or patterns now exclude them: {narrowed:,}")
+    changed = _reread(store, stale, settings, reading, progress) if stale else 0
+    with store.transaction(write=True) as txn:
+        Ledger(store, txn).put("meta", b"upkept", state)
+    return narrowed + changed
+
+
+def _current_seeds(ledger: Ledger, settings: CrawlSettings) -> tuple[list[Seed], list[Seed]]:
+    """Those that hold, and those that the config has replaced by others on the same origin. One
+    that is merely missing from it holds: this may be another config, or none."""
+    listed = set(map(seed_url, configured(settings)))
+    sites = set(map(origin, listed))
+    seeds: list[Seed] = []
+    replaced: list[Seed] = []
+    for seed in ledger.seeds():
+        holds = seed.named or seed.url in listed or origin(seed.url) not in sites
+        (seeds if holds else replaced).append(seed)
+    uncrawled = sorted(listed - {seed.url for seed in seeds})
+    for seed in (Seed(url, origins=[origin(url)]) for url in uncrawled):
+        seed.rules = rules_for(seed, settings, SeedOptions())
+        seeds.append(seed)
+    return seeds, replaced
+
+
+def _narrow(
+    ledger: Ledger,
+    seeds: list[Seed],
+    replaced: list[Seed],
+    settings: CrawlSettings,
+    selectors: bytes,
+) -> tuple[int, list[str]]:
+    """Take out what no seed wants. Returns how many pages, and those read with other selectors."""
+    # A page must pass the rules of its seed's last crawl, and those that the config now gives.
+    scopes: dict[str, list[Scope]] = {}
+    by_origin = defaultdict(list)
+    for seed in seeds:
+        rules = {seed.rules, rules_for(seed, settings, SeedOptions())}
+        scopes[seed.url] = [Scope(msgspec.structs.replace(seed, rules=one)) for one in rules]
+        for site in seed.origins:
+            by_origin[site].append(seed.url)
+    judged = {seed.url for seed in (*seeds, *replaced)}
+    narrowed, stale = 0, []
+    for copy in ledger.copies():
+        if copy.seed in judged and copy.outcome is not Outcome.LISTED:
+            for owner in (copy.seed, *by_origin[origin(copy.url)], *scopes):
+                depth = copy.depth if owner == copy.seed else int(copy.url != owner)
+                refusals = [
+                    scope.refusal_at_any_depth(copy.url, depth) for scope in scopes.get(owner, ())
+                ]
+                if refusals and not any(refusals):
+                    break
+            else:
+                narrowed += _take_out(ledger, copy.url, imported_too=False)
+                _note_exclusion(ledger, copy.url, scopes.get(copy.seed, []))
+                continue
+            if owner != copy.seed:
+                copy.seed = owner
+                ledger.put_copy(copy)
+        if copy.outcome is Outcome.STORED and copy.selectors != selectors:
+            stale.append(copy.url)
+    for seed in replaced:
+        ledger.drop_seed(seed)
+    return narrowed, stale
+
+
+def _note_exclusion(ledger: Ledger, url: str, scopes: list[Scope]) -> None:
+    ledger.put_redirect(url, "")
+    if visit := ledger.visit(url):
+        refusals = filter(None, (scope.refusal_at_any_depth(url, 1) for scope in scopes))
+        visit.outcome = Outcome.IGNORED
+        visit.reason, visit.detail = next(refusals, (OUT_OF_SCOPE, "its seed was replaced"))
+        ledger.put("urls", url.encode(), pack(visit))
+
+
+def _reread(
+    store: PageStore, urls: list[str], settings: CrawlSettings, reading: Reading, progress: Progress
+) -> int:
+    """Extract pages again from their stored bodies. An interruption keeps what is done."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    from crawler.workers import Workers
+
+    async def start() -> Workers:
+        return Workers(settings.workers, reading)
+
+    async def read(downloads: list[Download]) -> list[object]:
+        batches = [
+            downloads[at : at + REREAD_BATCH] for at in range(0, len(downloads), REREAD_BATCH)
+        ]
+        return [
+            one for done in await asyncio.gather(*map(workers.prepare, batches)) for one in done
+        ]
+
+    changed = 0
+    # The loop runs on another thread, as the caller may have one of its own.
+    with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
+        workers = thread.submit(loop.run_until_complete, start()).result()
+        with closing(workers):
+            for done in range(0, len(urls), REREAD_AT_ONCE):
+                progress(Step("Extracting again", done, len(urls) - done))
+                with store.transaction(write=True) as txn:
+                    ledger, batch = Ledger(store, txn), urls[done : done + REREAD_AT_ONCE]
+                    bodies = [
+                        Download.unpack(u, unsqueeze(ledger.get("bodies", u.encode())))
+                        for u in batch
+                    ]
+                    pages = thread.submit(loop.run_until_complete, read(bodies)).result()
+                    for url, page in zip(batch, pages, strict=True):
+                        if isinstance(page, Page) and page.document and (copy := ledger.copy(url)):
+                            changed += ledger.put_document(url, page.document)
+                            copy.selectors = page.copy.selectors
+                            ledger.put_copy(copy)
+    return changed
 
 
 def left_by_choice(store: PageStore, ids: Iterable[str]) -> list[bool]:
@@ -91,7 +215,7 @@ def _document_ids(ledger: Ledger) -> Iterable[str]:
         yield (place if whole else Document.unpack(unsqueeze(cursor.value())).id).decode()
 
 
-def _take_out(ledger: Ledger, id: str) -> bool:
-    if had_document := ledger.discard(id):
+def _take_out(ledger: Ledger, id: str, imported_too: bool = True) -> bool:
+    if had_document := ledger.discard(id) or (imported_too and ledger.put_document(id, None)):
         ledger.put("left", id.encode(), b"")
     return had_document

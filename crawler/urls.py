@@ -1,18 +1,31 @@
-"""URLs in the form that a browser sends: WHATWG-normal, http(s), with no fragment or password."""
+"""URLs in the form that a browser sends: WHATWG-normal, http(s), with no fragment or password.
+
+Session ids and tracking parameters are dropped. All else reaches the server as it was written.
+"""
 
 import ipaddress
 import re
-from urllib.parse import urlsplit
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import unquote
 
 from ada_url import URL, join_url
 
 from store.errors import SettingsError
 
 LONGEST_URL = 8000  # about where servers start to refuse
-_LONGEST_HOST = 253
+_LONGEST_ORIGIN = len("https://:65535") + 253
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
 _USER = re.compile("^([^/]*//)[^/?#]*@")
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/?]*|/\(S\(\w{24}\)\)", re.IGNORECASE)
+_NOISE = re.compile(
+    r"(?:utm_\w+|[gd]clid|[gw]braid|fbclid|msclkid|yclid|twclid|igshid|mc_[ce]id|_ga|_gl|_hsenc"
+    r"|_hsmi|mkt_tok|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*"
+    r"|(?:sid|sessid|session_?id)=[\w-]{16,}",  # a short one may name a conference's session
+    re.IGNORECASE,
+)
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 def resolve(base: str, link: str) -> str:
@@ -23,7 +36,17 @@ def resolve(base: str, link: str) -> str:
         return ""
     if not url.startswith(("http://", "https://")) or len(url) > LONGEST_URL:
         return ""
-    return _USER.sub(r"\1", url) if "@" in origin(url) else url
+    if "@" in origin(url):
+        url = _USER.sub(r"\1", url)
+    if len(origin(url)) > _LONGEST_ORIGIN:
+        return ""
+    return _without_noise(url) if "=" in url or "(" in url else url
+
+
+def _without_noise(url: str) -> str:
+    place, mark, query = url.partition("?")
+    kept = [pair for pair in query.split("&") if not _NOISE.fullmatch(pair)]
+    return _PATH_SESSION.sub("", place) + (mark + "&".join(kept) if kept else "")
 
 
 def origin(url: str) -> str:
@@ -31,45 +54,70 @@ def origin(url: str) -> str:
 
 
 def hostname(url: str) -> str:
-    return urlsplit(url).hostname or ""
+    host = url.split("/", 3)[2]
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    """An IPv4 address that is wrapped in an IPv6 one is unwrapped."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return None
+    if isinstance(address, ipaddress.IPv4Address):
+        return address
+    if address in _NAT64:
+        return ipaddress.IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour or address
+
+
+@lru_cache(maxsize=4096)
+def is_public(host: str) -> bool:
+    """Whether this is an IP address on the public internet."""
+    address = _address(host)
+    return bool(address and address.is_global and not (address.is_multicast or address.is_reserved))
 
 
 def is_loopback(url: str) -> bool:
-    host = hostname(url)
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    address = _address(host := hostname(url))
+    return address.is_loopback if address else host.rstrip(".").rpartition(".")[2] == "localhost"
+
+
+def is_link_local(url: str) -> bool:
+    return bool((address := _address(hostname(url))) and address.is_link_local)
 
 
 def is_private(url: str) -> bool:
     """Whether the URL itself says that its host is not on the public internet."""
-    try:
-        return not ipaddress.ip_address(hostname(url)).is_global
-    except ValueError:
-        return is_loopback(url)
+    host = hostname(url)
+    is_name = not (host[-1].isdigit() or ":" in host) or not _address(host)
+    return is_loopback(url) if is_name else not is_public(host)
 
 
 def lacks_scheme(typed: str) -> bool:
     return not _SCHEME.match(typed.strip())
 
 
+def user_and_password(typed: str) -> tuple[str, str] | None:
+    parsed = _parse(typed)
+    if parsed.username or parsed.password:
+        return unquote(parsed.username), unquote(parsed.password)
+    return None
+
+
 def seed_url(typed: str) -> str:
     """What an operator typed, as a URL. With no scheme it is https, or http on this machine."""
+    return resolve(_parse(typed).href, "")
+
+
+def _parse(typed: str) -> URL:
     typed = typed.strip()
     guessed = lacks_scheme(typed)
-    if _USER.match(f"http://{typed}" if guessed else typed):
-        raise SettingsError("A seed cannot hold a user name or password. Give the URL without it.")
-    try:
+    with suppress(ValueError):
         parsed = URL(f"http://{typed}" if guessed else typed)
-        valid = parsed.protocol in ("http:", "https:") and len(parsed.hostname) <= _LONGEST_HOST
-        if guessed and not is_loopback(parsed.href):
-            parsed = URL(f"https://{typed}")
-        url = resolve(parsed.href, "") if valid and not typed.startswith(("/", ".")) else ""
-    except ValueError:
-        url = ""
-    if not url:
-        raise SettingsError(
-            f"{typed!r} is not an http or https URL. A seed looks like https://example.org/docs/"
-        )
-    return url
+        if resolve(parsed.href, "") and not typed.startswith(("/", ".")):
+            return URL(f"https://{typed}") if guessed and not is_loopback(parsed.origin) else parsed
+    shown = re.sub("^([a-z]+://)?.*@", r"\1", typed, flags=re.DOTALL)  # never a password
+    raise SettingsError(
+        f"{shown!r} is not an http or https URL. A seed looks like https://example.org/docs/"
+    )

@@ -3,21 +3,25 @@
 import asyncio
 import gc
 import os
+import resource
 import signal
 import threading
 import time
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from multiprocessing import resource_tracker
 from typing import Any
 
 import loky
 
-from crawler.records import Download, NoPage, Page
+from crawler.records import Download, NoPage, Page, Reading
 from store.crawls import Outcome
 from store.errors import CrawlError
-from store.pages import squeeze
+from store.text import printable
 
 PAGE_CPU_SECONDS = 10  # parsing is quadratic in how deeply tags nest
+WEIGHTY_TIMES = 6  # as long for a PDF, or what may be a sitemap
+WORKER_BYTES = 4 << 30  # a small PDF can unpack to any size
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -27,23 +31,25 @@ _ENVIRONMENT = {
 }
 
 
-def prepare(download: Download) -> Page | NoPage:
+def prepare(download: Download, reading: Reading) -> Page | NoPage:
     """Everything but the write: decode, extract, pack and compress."""
-    from crawler.extraction.page import extract  # Numba is for the workers alone
+    from crawler.extraction.response import read  # Numba is for the workers alone
 
     try:
-        document = extract(download.url, download.body, download.content_type, download.language)
+        return read(download, reading)
     except Exception as error:
-        return NoPage(Outcome.FAILED, "unreadable", repr(error)[:200])
-    response = b"".join((download.headers, b"\r\n", download.body))
-    return Page(squeeze(document.pack()), squeeze(response), document.targets)
+        return NoPage(Outcome.FAILED, "unreadable", printable(str(error) or repr(error))[:200])
 
 
-def _prepare_all(downloads: list[Download], seconds: float) -> list[Page | NoPage]:
+def _prepare_all(
+    downloads: list[Download], reading: Reading, seconds: float
+) -> list[Page | NoPage]:
     results = []
     for download in downloads:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)  # its signal kills, even inside C code
-        results.append(prepare(download))
+        weighty = download.listing or download.seed or download.body.startswith(b"%PDF")
+        # Its signal kills, even inside C code.
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds * (WEIGHTY_TIMES if weighty else 1))
+        results.append(prepare(download, reading))
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     return results
 
@@ -57,7 +63,9 @@ def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow_parent, daemon=True).start()
     gc.disable()  # importing Numba makes many objects and no garbage
-    prepare(Download("http://localhost/", b"", b"", "", ""))  # compile before any page is timed
+    with suppress(ValueError, OSError):  # the limit may be lower already
+        resource.setrlimit(resource.RLIMIT_DATA, (WORKER_BYTES, WORKER_BYTES))
+    prepare(Download("http://localhost/", {}, b"<html>"), Reading())  # compile before any is timed
     gc.freeze()
     gc.enable()
 
@@ -78,7 +86,8 @@ def _pool(size: int) -> tuple[Any, "asyncio.Future[int]"]:
 
 
 class Workers:
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, reading: Reading) -> None:
+        self._reading = reading
         # One event loop cannot fetch enough to keep more than about eight busy.
         self.count = count or min(loky.cpu_count(), 8)
         self._pool, self._ready = _pool(self.count)
@@ -111,7 +120,7 @@ class Workers:
         self._pool.shutdown(kill_workers=True)
 
     async def _submit(self, downloads: list[Download]) -> list[Page | NoPage]:
-        future = self._pool.submit(_prepare_all, downloads, PAGE_CPU_SECONDS)
+        future = self._pool.submit(_prepare_all, downloads, self._reading, PAGE_CPU_SECONDS)
         results: list[Page | NoPage] = await asyncio.wrap_future(future)
         return results
 

@@ -1,36 +1,52 @@
 """From URLs to the page store."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from crawler.crawl import crawl as crawl_locked
 from crawler.report import CrawlReport
+from crawler.seeds import read_seeds_file
 from crawler.settings import SeedOptions
 from orbseek.config import Location, load
 from store.progress import Progress, silent
 
+Several = str | Sequence[str]
+
 
 def crawl(
-    urls: str | Sequence[str] = (),
+    urls: Several = (),
     data: Location = None,
     *,
     config: Location = None,
-    include: str | Sequence[str] | None = None,
-    exclude: str | Sequence[str] | None = None,
+    seeds_file: Location = None,
+    scope: str | None = None,
+    hosts: Several | None = None,
+    include: Several | None = None,
+    exclude: Several | None = None,
     max_pages: int | None = None,
     max_depth: int | None = None,
+    max_pages_per_host: int | None = None,
+    max_seconds: float | None = None,
     progress: Progress = silent,
 ) -> CrawlReport:
     """Crawl from these URLs and remember them; with none, from those that are remembered."""
-    settings = load(data, config)
+    loaded = load(data, config)
+    settings = (
+        loaded.crawl if max_seconds is None else replace(loaded.crawl, max_seconds=max_seconds)
+    )
+    seeds = (*(_several(urls) or ()), *(read_seeds_file(seeds_file) if seeds_file else ()))
     options = SeedOptions(
-        include=None if include is None else _several(include),
-        exclude=None if exclude is None else _several(exclude),
+        include=_several(include),
+        exclude=_several(exclude),
         max_pages=max_pages,
         max_depth=max_depth,
+        scope=scope,
+        hosts=_several(hosts),
+        max_pages_per_host=max_pages_per_host,
     )
-    with settings.folder.writing():
-        return crawl_locked(settings.folder, _several(urls), settings.crawl, options, progress)
+    with loaded.folder.writing():
+        return crawl_locked(loaded.folder, seeds, settings, options, progress)
 
 
-def _several(given: str | Sequence[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+def _several(given: Several | None) -> tuple[str, ...] | None:
+    return None if given is None else (given,) if isinstance(given, str) else tuple(given)

@@ -25,6 +25,7 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"  # queued, but not allowed or not a page
     FAILED = "failed"  # it may work another time
     GONE = "gone"
+    LISTED = "listed"  # wanted only as a sitemap or feed
 
 
 class Visit(msgspec.Struct, array_like=True, gc=False):
@@ -132,8 +133,13 @@ class Seed(msgspec.Struct):
     examples: dict[str, list[str]] = {}  # the first few URLs that failed, or are gone, or traps
 
     @property
+    def tried_enough(self) -> bool:
+        """Redirects, errors and duplicates store nothing, and can be endless too."""
+        return self.tried >= 10 * self.budget + 1000
+
+    @property
     def unfinished(self) -> bool:
-        return self.queued > 0 and self.stored < self.budget
+        return self.queued > 0 and self.stored < self.budget and not self.tried_enough
 
 
 pack = pack_visit = msgspec.msgpack.Encoder().encode
@@ -193,14 +199,19 @@ class Ledger:
         value = f"{url}\n{target}".encode() if target else None
         self.pages.change(self.txn, "redirects", url.encode(), value)
 
+    def release(self, copy: Copy) -> None:
+        """It no longer stands for its duplicates."""
+        if copy.fingerprint and self.get("originals", copy.fingerprint) == copy.url.encode():
+            self.delete("originals", copy.fingerprint)
+
     def discard(self, url: str) -> bool:
-        """Take out a URL's document, body and Copy. True if there was a document."""
-        if (copy := self.copy(url)) and copy.fingerprint:
-            if self.get("originals", copy.fingerprint) == url.encode():
-                self.delete("originals", copy.fingerprint)
+        """Take out all that a crawl stored of a URL. True if that was a document."""
+        if not (copy := self.copy(url)):
+            return False
+        self.release(copy)
         self.delete("copies", url.encode())
         self.delete("bodies", url.encode())
-        return self.put_document(url, None)
+        return copy.outcome is Outcome.STORED and self.put_document(url, None)
 
     def seeds(self) -> list[Seed]:
         return [msgspec.json.decode(value, type=Seed) for _, value in self.rows("seeds")]

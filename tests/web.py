@@ -1,8 +1,8 @@
 """A loopback web server for tests, which misbehaves on request.
 
-    with Site({"/": page("Home", links=["a"]), "/a": redirect("/")}) as site:
+    with Site({"/": page("Home", links=["a"]), "/a": page("A")}) as site:
         ...  # crawl site.url("/")
-        assert site.paths == ["/robots.txt", "/", "/a"]
+        assert site.pages_asked == ["/", "/a"]
 
 A route is HTML text, a `Reply`, a list of those (one for each request, the last repeating), or a
 function from the `Hit` to one of those. The route "*" answers for all others; without it they
@@ -18,6 +18,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from typing import Self
 
 import trustme
@@ -49,6 +50,12 @@ def page(title: str, text: str = "", links: Iterable[str] = ()) -> str:
     return f"<!doctype html><title>{title}</title><p>{text}</p><p>{anchors}</p>"
 
 
+def any_page(links: Iterable[str] = ()) -> Callable[[Hit], str]:
+    """A route that gives each path a page of its own. Equal pages would be duplicates."""
+    hrefs = list(links)
+    return lambda hit: page(f"Page {escape(hit.path)}", links=hrefs)
+
+
 def redirect(location: str, status: int = 301) -> Reply:
     return Reply(status=status, headers={"Location": location})
 
@@ -73,22 +80,29 @@ class Site(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(
-        self, routes: dict[str, Route] | None = None, authority: trustme.CA | None = None
+        self,
+        routes: dict[str, Route] | None = None,
+        authority: trustme.CA | None = None,
+        address: str = "127.0.0.1",  # Linux has all of 127.0.0.0/8 on loopback
     ) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__((address, 0), _Handler)
         self.routes = routes if routes is not None else {}
         self.hits: list[Hit] = []
         self.busiest = 0  # the most requests that were ever waiting at once
         self.busy = 0
         self.lock = threading.Lock()
         self.closing = threading.Event()
-        self.origin = f"http{'s' if authority else ''}://127.0.0.1:{self.server_port}"
+        self.origin = f"http{'s' if authority else ''}://{address}:{self.server_port}"
         if authority:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            authority.issue_cert("127.0.0.1").configure_cert(context)
+            authority.issue_cert(address).configure_cert(context)
             self.socket = context.wrap_socket(
                 self.socket, server_side=True, do_handshake_on_connect=False
             )
+
+    def server_bind(self) -> None:
+        TCPServer.server_bind(self)  # HTTPServer's own would look up the address's name
+        self.server_port = self.server_address[1]
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -106,6 +120,11 @@ class Site(ThreadingHTTPServer):
     def paths(self) -> list[str]:
         """What was asked for, in order."""
         return [hit.path for hit in self.hits]
+
+    @property
+    def pages_asked(self) -> list[str]:
+        """The same, less what every crawl asks for."""
+        return [path for path in self.paths if path not in ("/robots.txt", "/sitemap.xml")]
 
     def reply(self, hit: Hit) -> Reply:
         route = self.routes.get(hit.path, self.routes.get("*", Reply("Not found", 404)))

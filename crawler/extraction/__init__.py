@@ -1,5 +1,7 @@
 """From a response's bytes to a `Document`. Pure functions, which run in worker processes.
 
-`page` parses as a browser does and assembles the document, `scan` is its compiled inner loop,
-and `markup` lists what each tag and attribute means. Read `page` first.
+Read `response` first: it picks a reader, and decides what the crawl keeps. `page` parses HTML as
+a browser does, `scan` is its compiled inner loop, and `markup` lists what each tag and attribute
+means. `directives` reads what a page tells crawlers, `files` reads PDF, text and Markdown, and
+`listings` reads sitemaps and feeds.
 """

@@ -8,7 +8,11 @@ byte is the block byte of `store.documents`. Numba freezes these numbers into it
 import numpy as np
 from numpy.typing import NDArray
 
-from store.documents import MAIN, NAVIGATION, Role
+from store.documents import CONTENT, MAIN, NAVIGATION, TEMPLATE, Role
+
+# The attributes given to what the operator's selectors match. No parsed name can hold a slash.
+CONTENT_MARK, TEMPLATE_MARK = "/content", "/template"
+CHOSEN = CONTENT | TEMPLATE
 
 # Traits that hold for everything inside the element.
 HIDDEN = 1 << 8  # its text is not shown, though its links may lead somewhere
@@ -58,6 +62,8 @@ _MEANINGS: dict[int, str] = {
     ANCHOR: "a area",
     FRAME: "frame iframe",
     UNENDORSED: "@rel=nofollow @rel=sponsored @rel=ugc",
+    CONTENT | BLOCK | KEYWORDS: f"@{CONTENT_MARK}",
+    TEMPLATE | BLOCK | KEYWORDS: f"@{TEMPLATE_MARK}",
     HREF: "@href",
     SRC: "@src",
     ID: "@id",

@@ -3,33 +3,55 @@
 import html
 import re
 from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
+from crawler.extraction import markup
 from crawler.extraction.scan import Scanned, scan
+from crawler.records import Reading
 from crawler.urls import resolve
 from store.documents import ROLE_BITS, Document, Role
 
 LONGEST_TITLE = 500  # characters; an unclosed <title> swallows the whole page
+MOST_TARGETS = 50_000  # distinct URLs that one page links to
 
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
+CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
+
+
+class Parsed(NamedTuple):
+    document: Document
+    tree: LexborHTMLParser | None = None
+    base: str = ""
+    hrefs: bytes = b""  # as they are written
 
 
 def extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
     """`language` is the server's Content-Language, which the page's own declaration overrides."""
-    tree = LexborHTMLParser(html_to_unicode(content_type, body, url=url)[1])
+    return parse(url, body, content_type, language).document
+
+
+def parse(
+    url: str, body: bytes, content_type: str, language: str, reading: Reading | None = None
+) -> Parsed:
+    encoding, source = html_to_unicode(content_type, body, url=url)
+    tree = LexborHTMLParser(source)
     # A script can hold its own end tag, which the scan would take for its end.
     tree.strip_tags(["script"])
     root = tree.root
     assert root is not None  # the parser makes one even from nothing
+    if reading:
+        _mark_selected(tree, reading)
     scanned = scan((root.html or "").encode())
     declared = _LANGUAGE.match(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )
-    return Document(
+    base = _base(url, tree)
+    document = Document(
         url.encode(),
         b"",
         _title(tree, scanned),
@@ -37,18 +59,33 @@ def extract(url: str, body: bytes, content_type: str = "", language: str = "") -
         scanned.text,
         scanned.roles,
         *_fragments(scanned),
-        *_links(url, _base(url, tree), scanned),
+        *_links(url, base, scanned, encoding),
     )
+    return Parsed(document, tree, base, scanned.hrefs)
+
+
+def as_title(text: str) -> bytes:
+    return " ".join(CONTROLS.sub("", text).split())[:LONGEST_TITLE].encode(errors="replace")
+
+
+def _mark_selected(tree: LexborHTMLParser, reading: Reading) -> None:
+    content = [element for selector in reading.content for element in tree.css(selector)]
+    template = [element for selector in reading.template for element in tree.css(selector)]
+    if content and tree.root and tree.root not in content:
+        template.append(tree.root)
+    for elements, mark in (content, markup.CONTENT_MARK), (template, markup.TEMPLATE_MARK):
+        for element in elements:
+            element.attrs[mark] = ""
 
 
 def _title(tree: LexborHTMLParser, scanned: Scanned) -> bytes:
     element = tree.css_first("title:not(svg *)")
-    title = _CONTROLS.sub("", element.text() if element else "").strip()
+    title = CONTROLS.sub("", element.text() if element else "").strip()
     if not title:
         blocks = zip(scanned.text.split(b"\n"), scanned.roles, strict=False)
         headings = (text for text, role in blocks if Role.H1 <= role & ROLE_BITS <= Role.H6)
         title = next(headings, b"").decode()
-    return " ".join(title.split())[:LONGEST_TITLE].encode()
+    return as_title(title)
 
 
 def _base(url: str, tree: LexborHTMLParser) -> str:
@@ -72,8 +109,10 @@ def _fragments(scanned: Scanned) -> tuple[bytes, bytes]:
     return b"\n".join([*first, b""]), np.array([*first.values()], "<u4").tobytes()
 
 
-def _links(url: str, base: str, scanned: Scanned) -> tuple[bytes, bytes]:
+def _links(url: str, base: str, scanned: Scanned, encoding: str) -> tuple[bytes, bytes]:
     hrefs = _lines(scanned.hrefs)
+    if not (encoding.startswith("utf") or scanned.hrefs.isascii()):
+        hrefs = [_with_query_in(encoding, href.decode()) for href in hrefs]
     folder = base.partition("?")[0].rpartition("/")[0] + "/"
     own = url.encode()
     targets: dict[bytes, int] = {}
@@ -81,11 +120,20 @@ def _links(url: str, base: str, scanned: Scanned) -> tuple[bytes, bytes]:
     for href in indexes:
         # Only an empty link or a bare query depends on more of the base than its folder.
         target = _resolve(base if href.lstrip()[:1] in b"?" else folder, href)
-        if target and target != own:
+        if target and target != own and len(targets) < MOST_TARGETS:
             indexes[href] = targets.setdefault(target, len(targets))
     column = np.fromiter(map(indexes.__getitem__, hrefs), np.int64, len(hrefs))
     scanned.links[:, 0] = column
     return b"\n".join([*targets, b""]), scanned.links[column >= 0].tobytes()
+
+
+def _with_query_in(encoding: str, href: str) -> bytes:
+    """A browser writes a link's query in its page's encoding, and the rest in UTF-8."""
+    place, mark, query = href.partition("?")
+    escaped = re.sub(
+        "[^\0-\x7f]+", lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query
+    )
+    return (place + mark + escaped).encode()
 
 
 @lru_cache(maxsize=1 << 15)  # pages in one folder share most of their links

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from crawler.extraction import markup as m
 from store.compiled import compiled
-from store.documents import NAVIGATION, NOFOLLOW, ROLE_BITS, Role
+from store.documents import CONTENT, NAVIGATION, NOFOLLOW, ROLE_BITS, TEMPLATE, Role
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint32]
@@ -218,6 +218,9 @@ def _scan(
                 traits &= ~m.HIDDEN
             if traits & m.BANNER and not state & m.SECTION:
                 traits |= NAVIGATION
+            if traits & m.CHOSEN:  # the innermost choice holds, and template beats content
+                state &= ~m.CHOSEN
+                traits &= ~CONTENT if traits & TEMPLATE else -1
             state = (state & ~ROLE_BITS if traits & ROLE_BITS else state) | traits & m.INHERITED
 
         if written > block_start and not state & m.HIDDEN:

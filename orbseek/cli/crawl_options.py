@@ -1,22 +1,37 @@
 """The arguments of the commands that crawl. They go straight to `orbseek.crawl`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
+from crawler.settings import SCOPES
 from orbseek.cli.options import together
 
 
-def _patterns(name: str, help: str) -> Any:
+def _repeatable(*names: str, metavar: str, help: str) -> Any:
     return click.option(
-        name, multiple=True, metavar="REGEX", help=help, callback=lambda _, __, given: given or None
+        *names,
+        multiple=True,
+        metavar=metavar,
+        help=f"{help} Repeatable.",
+        callback=lambda _, __, given: given or None,
     )
+
+
+def _limit(name: str, least: int, help: str) -> Any:
+    return click.option(name, type=click.IntRange(least), metavar="N", help=help)
 
 
 crawl_options = together(
     click.argument("urls", nargs=-1, metavar="[URL]..."),
-    _patterns("--include", "Fetch only URLs that match. Repeatable."),
-    _patterns("--exclude", "Skip URLs that match. Repeatable."),
-    click.option("--max-pages", type=click.IntRange(1), metavar="N", help="The most for a seed."),
-    click.option("--max-depth", type=click.IntRange(0), metavar="N", help="Links from a seed."),
+    click.option("--seeds-file", type=Path, metavar="FILE", help="More URLs, one on each line."),
+    click.option("--scope", type=click.Choice(SCOPES), help="How far to go; at first, the folder."),
+    _repeatable("--host", "hosts", metavar="HOST", help="Crawl this host too."),
+    _repeatable("--include", metavar="REGEX", help="Fetch only URLs that match."),
+    _repeatable("--exclude", metavar="REGEX", help="Skip URLs that match."),
+    _limit("--max-pages", 1, "The most for a seed."),
+    _limit("--max-depth", 0, "Links from a seed."),
+    _limit("--max-pages-per-host", 0, "The most from one host."),
+    _limit("--max-seconds", 0, "Then stop; the next run resumes."),
 )

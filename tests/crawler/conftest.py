@@ -1,11 +1,14 @@
+import socket
 from contextlib import ExitStack
 
+import aiohttp
 import pytest
 
 from crawler import hosts
 from crawler.crawl import crawl
 from crawler.seeds import status
 from crawler.settings import CrawlSettings, SeedOptions
+from crawler.upkeep import prepare_build
 from crawler.workers import prepare
 from store.crawls import read_visit
 from store.documents import Document
@@ -18,11 +21,11 @@ from tests.web import Site
 class InlineWorkers:
     """Spares a test the second that starting processes takes. `test_processes` has real ones."""
 
-    def __init__(self, count):
-        pass
+    def __init__(self, count, reading):
+        self.reading = reading
 
     async def prepare(self, downloads):
-        return [prepare(download) for download in downloads]
+        return [prepare(download, self.reading) for download in downloads]
 
     def close(self):
         pass
@@ -54,6 +57,19 @@ class Data:
     def visit(self, url):
         return self.read(read_visit, url)
 
+    def reason(self, url):
+        return self.visit(url).reason
+
+    def text(self, url):
+        return self.document(url).text.decode()
+
+    def revision(self):
+        return self.read(PageStore.revision)
+
+    def prepare(self, **settings):
+        with PageStore(self.folder, write=True) as pages:
+            return prepare_build(pages, CrawlSettings(**settings), silent)
+
     def status(self):
         return self.read(status)
 
@@ -66,6 +82,7 @@ def real_data(tmp_path):
 @pytest.fixture
 def data(real_data, monkeypatch):
     monkeypatch.setattr("crawler.crawl.Workers", InlineWorkers)
+    monkeypatch.setattr("crawler.workers.Workers", InlineWorkers)
     monkeypatch.setattr(hosts, "LOOPBACK_BACKOFF", (0.01, 0.01))
     return real_data
 
@@ -73,4 +90,28 @@ def data(real_data, monkeypatch):
 @pytest.fixture
 def serve():
     with ExitStack() as stack:
-        yield lambda *arguments: stack.enter_context(Site(*arguments))
+        yield lambda *arguments, **options: stack.enter_context(Site(*arguments, **options))
+
+
+@pytest.fixture
+def names(monkeypatch):
+    """The only DNS there is: a name's loopback addresses, each used once and the last for ever."""
+    answers = {}
+    resolve = aiohttp.TCPConnector._resolve_host
+
+    async def fake(self, host, port, traces=None):
+        if not host.startswith("127."):
+            if not (addresses := answers.get(host)):
+                raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+            host = addresses.pop(0) if len(addresses) > 1 else addresses[0]
+        return await resolve(self, host, port, traces)
+
+    monkeypatch.setattr(aiohttp.TCPConnector, "_resolve_host", fake)
+    return answers
+
+
+@pytest.fixture
+def public(monkeypatch):
+    """A loopback address that the crawler takes for a public one."""
+    monkeypatch.setattr("crawler.urls.is_public", lambda host: host == "127.0.0.2")
+    return "127.0.0.2"

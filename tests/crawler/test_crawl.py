@@ -12,7 +12,7 @@ from crawler import hosts
 from store.crawls import Outcome
 from store.errors import CrawlError, DataError
 from store.pages import unsqueeze
-from tests.web import Reply, page, redirect, robots
+from tests.web import Reply, any_page, page, redirect, robots
 
 
 def gaps(site):
@@ -32,7 +32,7 @@ def test_pages_bodies_and_redirects_are_stored(data, serve):
     site.routes |= {"/old": redirect("new"), "/new": page("New")}
     report = data.crawl(site.url())
 
-    assert sorted(site.paths) == ["/", "/missing", "/new", "/old", "/robots.txt"]
+    assert sorted(site.pages_asked) == ["/", "/missing", "/new", "/old"]
     assert not other.hits
     assert all(hit.headers["User-Agent"].startswith("orbseek/") for hit in site.hits)
     assert not any("Content-Length" in hit.headers for hit in site.hits)
@@ -41,7 +41,7 @@ def test_pages_bodies_and_redirects_are_stored(data, serve):
     assert other.url().encode() in data.document(site.url()).targets
     redirects = data.read(lambda pages: list(pages.redirects()))
     assert redirects == [(site.url("/old").encode(), site.url("/new").encode())]
-    skipped = {"not HTML": 1, "out of scope": 1, "HTTP 404": 1, "redirected": 1}
+    skipped = {"not a page": 1, "out of scope": 1, "HTTP 404": 1, "redirected": 1}
     assert json.loads(json.dumps(dataclasses.asdict(report)))["skipped"] == skipped
     missing = data.visit(site.url("/missing"))
     assert (missing.outcome, missing.referrer, missing.depth) == (Outcome.GONE, site.url(), 1)
@@ -56,14 +56,14 @@ def test_pages_bodies_and_redirects_are_stored(data, serve):
 
 def test_urls_reach_the_server_as_a_browser_sends_them(data, serve):
     paths = ["/i.php?/a/=/o/", "/i.php?a", "/Dia%25", "/%7e/a%2Fb", "/a|b", "/" + "x" * 2000]
-    site = serve({"*": page("P", links=paths)})
+    site = serve({"*": any_page(paths)})
     data.crawl(site.url())
-    assert data.stored(site) == set(site.paths[1:]) == {"/", *paths}
+    assert data.stored(site) == set(site.pages_asked) == {"/", *paths}
 
 
 def test_depth_is_the_shortest_path_however_slow(data, serve):
     links = {"/": ["slow", "a"], "/a": ["b"], "/b": ["c"], "/c": ["d"], "/d": ["e"]}
-    site = serve({path: page("P", links=targets) for path, targets in links.items()})
+    site = serve({path: page(path, links=targets) for path, targets in links.items()})
     site.routes["/slow"] = Reply(page("Slow", links=["c"]), delay=0.3)
     report = data.crawl(site.url(), max_depth=3)
     assert data.stored(site) == {*links, "/slow"}
@@ -82,8 +82,8 @@ def test_a_bad_page_costs_only_itself(data, serve, capfd, caplog):
         "/endless": (Reply(itertools.repeat(b"x" * 4096)), "too large"),
         "/bomb": (Reply(gzip.compress(bytes(1 << 22)), headers=gzipped), "too large"),
         "/garbled": (Reply(b"not gzip", headers=gzipped), "broken response"),
-        "/video": (Reply(itertools.repeat(b"x" * 4096), type="video/mp4"), "not HTML"),
-        "/untyped": (Reply(b"\x89PNG\0", type=None), "not HTML"),
+        "/video": (Reply(itertools.repeat(b"x" * 4096), type="video/mp4"), "not a page"),
+        "/untyped": (Reply(b"\x89PNG\0", type=None), "not a page"),
         "/drip": (lambda hit: Reply(drip()), "timed out"),
         "/cut": (Reply(page("Cut"), truncate=True), "broken response"),
         "/dropped": (Reply(hang_up=True), "broken response"),
@@ -104,7 +104,7 @@ def test_a_bad_page_costs_only_itself(data, serve, capfd, caplog):
 
 
 def test_a_recrawl_updates_removes_and_keeps(data, serve):
-    site = serve({"*": page("First", links=["edited", "gone", "moved", "failing"])})
+    site = serve({"*": any_page(["edited", "gone", "moved", "failing"])})
     data.crawl(site.url())
     site.routes |= {"/edited": page("Second"), "/gone": Reply(status=410)}
     site.routes |= {"/moved": redirect("/new"), "/failing": Reply(status=500)}
@@ -114,16 +114,20 @@ def test_a_recrawl_updates_removes_and_keeps(data, serve):
 
 
 def test_an_outage_keeps_the_queue_for_the_next_run(data, serve):
-    site = serve({"/": page("Home", links=map(str, range(100))), "*": Reply(hang_up=True)})
+    site = serve(
+        {
+            "/": [page("Home", links=map(str, range(100))), Reply(hang_up=True)],
+            "*": Reply(hang_up=True),
+        }
+    )
     site.routes["/robots.txt"] = robots("")
     assert data.crawl(site.url()).seeds[0].outcome == "failed"
     queued = data.status().queued
     assert queued > 70
     site.routes["/robots.txt"] = Reply(status=503)
-    with pytest.raises(CrawlError, match=r"robots\.txt"):
-        data.crawl()
-    site.routes = {"*": page("Back")}
-    assert data.crawl().stored == queued
+    assert "robots.txt" in data.crawl().seeds[0].error
+    site.routes = {"*": any_page()}
+    assert data.crawl().stored == 100  # those that failed in the outage too
 
 
 def test_a_full_store_is_an_error_and_the_crawl_resumes(data, serve, monkeypatch):
@@ -140,9 +144,10 @@ def test_a_full_store_is_an_error_and_the_crawl_resumes(data, serve, monkeypatch
 def test_robots_rules_for_our_name_apply_through_a_redirect(data, serve):
     rules = "\ufeffUser-agent: Orbseek\nDisallow: /p\nAllow: /p/ok\n\nUser-agent: *\nDisallow: /"
     site = serve({"/robots.txt": redirect("/rules"), "/rules": robots(rules)})
-    site.routes["*"] = page("P", links=["/p/no", "/p/ok"])
+    site.routes["*"] = any_page(["/p/no", "/p/ok"])
     assert data.crawl(site.url()).skipped == {"disallowed by robots.txt": 1}
-    assert site.paths == ["/robots.txt", "/rules", "/", "/p/ok"]
+    assert site.pages_asked == ["/rules", "/", "/p/ok"]
+    assert data.visit(site.url("/p/no")).detail == "User-agent: orbseek, Disallow: /p"
 
 
 @pytest.mark.parametrize("reply", [Reply(status=503), Reply(status=429), Reply(hang_up=True)])
@@ -154,20 +159,20 @@ def test_no_page_is_asked_for_while_robots_txt_is_unknown(data, serve, reply):
 
 
 def test_crawl_delay_holds_even_on_loopback(data, serve):
-    site = serve({"*": page("P", links="abc")})
+    site = serve({"*": any_page("abc")})
     site.routes["/robots.txt"] = robots("User-agent: *\nCrawl-delay: 0.2")
     events = []
     data.crawl(site.url(), progress=events.append)
     assert f"{site.origin} asks for 0.2 s between requests." in events
-    assert len(site.hits) == 5
-    assert site.hits[-1].time - site.hits[0].time > 0.7
+    assert len(site.hits) == 6
+    assert site.hits[-1].time - site.hits[0].time > 0.95
 
 
 def test_retry_after_pauses_one_host_only(data, serve):
-    busy = serve({"/": [Reply(status=429, headers={"Retry-After": "1"}), page("Late")]})
-    other = serve({"*": page("P", links="abc")})
+    busy = serve({"/": [Reply(status=429, headers={"Retry-After": "2"}), page("Late")]})
+    other = serve({"*": any_page("abc")})
     assert data.crawl(busy.url(), other.url()).stored == 5
-    assert gaps(busy)[-1] > 0.99
+    assert gaps(busy)[1] > 1.99
     assert other.hits[-1].time < busy.hits[-1].time
 
 
@@ -186,10 +191,54 @@ def test_the_pace_slows_with_a_remote_server(data, serve, remote):
     assert site.hits[-1].time - site.hits[2].time > 0.1  # two gaps, well above the least
 
 
-def test_a_public_robots_txt_cannot_lead_to_a_private_address(data, serve, monkeypatch):
-    inner = serve({"*": robots("")})
-    site = serve({"/robots.txt": redirect(inner.url("/admin")), "/": page("Home")})
-    monkeypatch.setattr("crawler.robots.is_private", lambda url: url.startswith(inner.url()))
-    with pytest.raises(CrawlError, match="private address"):
-        data.crawl(site.url())
-    assert not inner.hits
+def test_a_slow_page_holds_up_nothing_else(data, serve):
+    site = serve({f"/{n}": page(f"Step {n}", links=[f"/{n + 1}"]) for n in range(5)})
+    finished = lambda hit: "/5" in site.paths or time.monotonic() > hit.time + 20  # noqa: E731
+
+    def slow(hit):
+        while not finished(hit):
+            time.sleep(0.01)
+        return page("Slow", str("/5" in site.paths))
+
+    site.routes |= {"/": page("Home", links=["slow", "0"]), "/slow": slow}
+    data.crawl(site.url())
+    assert "True" in data.text(site.url("/slow"))
+
+
+@pytest.mark.parametrize("setter", ["/set", "/a"])
+def test_a_loop_that_sets_a_cookie_is_no_loop(data, serve, setter):
+    def guarded(hit):
+        if "seen=1" in hit.headers.get("Cookie", ""):
+            return page(hit.path)
+        return sets if hit.path == setter else redirect(setter, 302)
+
+    sets = Reply(status=302, headers={"Location": "/a", "Set-Cookie": "seen=1"})
+    site = serve({"/": page("Home", links=["a", "x"]), "/a": guarded, "/x": redirect("/y")})
+    site.routes |= {"/set": sets, "/y": redirect("/x")}
+    for _ in range(2):
+        report = data.crawl(site.url())
+        assert data.stored(site) == {"/", "/a"}
+        assert (report.skipped["redirect loop"], report.seeds[0].error) == (1, "")
+
+
+def test_a_very_long_url_and_word_stop_nothing(data, serve):
+    long = "/" + "u" * 2000
+    site = serve({"/": page("Home", "w" * 1000, [long + "a", long + "b"]), "*": any_page()})
+    data.crawl(site.url())
+    site.routes[long + "a"] = Reply(status=404)
+    data.crawl()
+    assert data.stored(site) == {"/", long + "b"}
+
+
+def test_budgets_of_time_and_of_hosts(data, serve):
+    other = serve({"*": any_page("abcdefgh")})
+    site = serve({"*": any_page([*"abcdefgh", other.url()])})
+    report = data.crawl(site.url(), scope="web", max_pages_per_host=3)
+    assert (len(data.stored(site)), len(data.stored(other))) == (3, 3)
+    assert report.skipped == {"host's budget reached": 12}
+    site.routes["/c"] = Reply(page("Late"), delay=60)
+    report = data.crawl(site.url(), max_seconds=0.5)
+    assert (report.seeds[0].outcome, report.interrupted) == ("budget reached", False)
+    site.routes["/c"] = page("Prompt")
+    assert data.crawl().seeds[0].outcome == "complete"
+    assert site.paths.count("/") == 2

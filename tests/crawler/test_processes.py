@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from store.progress import Step
-from tests.web import Reply, page
+from tests.web import Reply, any_page, page
 
 PAGES = 120
 
@@ -38,9 +38,9 @@ def stalling(serve):
     def answer(hit):
         number = int(hit.path[1:] or 0)
         stall = number >= PAGES // 2 and not site.open.is_set()
-        return Reply(page("P", links=map(str, range(1, PAGES))), delay=60 * stall)
+        return Reply(page(hit.path, links=map(str, range(1, PAGES))), delay=60 * stall)
 
-    site = serve({"*": answer, "/robots.txt": Reply(status=404)})
+    site = serve({"*": answer, "/robots.txt": Reply(status=404), "/sitemap.xml": Reply(status=404)})
     site.open = threading.Event()
     return site
 
@@ -96,7 +96,13 @@ def test_ctrl_c_stops_the_whole_group_quietly(real_data, stalling, child):
     assert (real_data.status().stored, real_data.status().queued) == (PAGES // 2, PAGES // 2)
 
 
-def test_ctrl_c_while_the_workers_start_is_quiet_too(child):
+@pytest.fixture
+def mute(stalling):
+    """However late the signal comes, no page can have been stored."""
+    stalling.routes["/robots.txt"] = Reply(status=404, delay=120)
+
+
+def test_ctrl_c_while_the_workers_start_is_quiet_too(mute, child):
     wait_until(lambda: len(psutil.Process(child.pid).children()) >= 3)
     os.killpg(child.pid, signal.SIGINT)
     assert child.communicate(timeout=20) == ("0 True\n", "")
@@ -119,14 +125,14 @@ def test_it_runs_twice_inside_an_event_loop(real_data, stalling):
 
 def test_a_page_that_hangs_the_parser_costs_only_itself(real_data, serve, monkeypatch):
     monkeypatch.setattr("crawler.workers.PAGE_CPU_SECONDS", 0.2)
-    site = serve({"*": page("P", links=["a", "b", "nested", "c"]), "/nested": "<div>" * 500_000})
+    site = serve({"*": any_page(["a", "b", "nested", "c"]), "/nested": "<div>" * 500_000})
     assert real_data.crawl(site.url(), workers=1).skipped == {"unreadable": 1}
     assert real_data.stored(site) == {"/", "/a", "/b", "/c"}
 
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("settings", "scrapy numpy selectolax lmdb"), ("seeds", "scrapy numpy selectolax")],
+    [("settings", "scrapy numpy selectolax lmdb"), ("upkeep", "scrapy numpy selectolax")],
 )
 def test_light_modules_stay_light(module, heavy):
     code = f"import sys, crawler.{module}; print(*sys.modules)"

@@ -9,7 +9,7 @@ from crawler.scope import Scope, same_site
 from crawler.urls import origin, seed_url
 from store.crawls import Rules, Seed
 from store.errors import CrawlError, SettingsError
-from tests.web import Reply, closed_port, page, redirect, robots
+from tests.web import Reply, any_page, closed_port, page, redirect, robots
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,8 @@ def test_only_https_and_www_are_the_same_site():
     ("url", "flags"),
     [
         *[(url, {}) for url in ("", "ftp://a/", "file:///x", "./docs", "http://", "a b")],
-        ("http://user:secret@127.0.0.1/", {}),
+        ("http://user:secret/x@127.0.0.1/", {}),
+        ("http://127.0.0.1/", {"hosts": ("a/b",)}),
         ("http://127.0.0.1/", {"exclude": ("*.pdf",)}),
         ("http://127.0.0.1/", {"max_pages": 0}),
     ],
@@ -104,9 +105,9 @@ def test_a_redirect_to_another_host_is_explained_and_not_followed(data, serve):
 def test_a_guess_of_https_falls_back_to_http(data, serve, monkeypatch):
     site, refusing, fetch = serve({"/": page("Home")}), closed_port(), Fetcher.fetch
 
-    async def fetch_with_port_443_shut(self, url, **options):
-        url = re.sub(r"^https://[^/]+", f"https://127.0.0.1:{refusing}", url)
-        return await fetch(self, url, **options)
+    async def fetch_with_port_443_shut(self, order, connected):
+        url = re.sub(r"^https://[^/]+", f"https://127.0.0.1:{refusing}", order.url)
+        return await fetch(self, order._replace(url=url), connected)
 
     monkeypatch.setattr(Fetcher, "fetch", fetch_with_port_443_shut)
     monkeypatch.setattr("crawler.urls.is_loopback", lambda url: False)
@@ -119,7 +120,7 @@ def test_a_guess_of_https_falls_back_to_http(data, serve, monkeypatch):
     ("routes", "why"),
     [
         ({}, "HTTP 404"),
-        ({"/": Reply(b"%PDF", type="application/pdf")}, r"not HTML \(it is application/pdf"),
+        ({"/": Reply(b"GIF", type="image/gif")}, r"not a page \(it is image/gif"),
         ({"/": redirect("/a"), "/a": redirect("/")}, "redirect loop"),
         ({"/": "x", "/robots.txt": robots("User-agent: *\nDisallow: /")}, "disallowed by robots"),
         ({"/": "x", "/robots.txt": Reply(status=503)}, r"robots.txt unavailable \(HTTP 503"),
@@ -149,10 +150,10 @@ def test_unreachable_seeds_say_why(data, serve, monkeypatch):
 
 
 def test_each_seed_keeps_its_own_patterns(data, serve):
-    one, two = (serve({"*": page("P", links=["/a", "/b", "/папка"])}) for _ in range(2))
+    one, two = (serve({"*": any_page(["/a", "/b", "/папка"])}) for _ in range(2))
     data.crawl(one.url(), flags={"exclude": ("/a", "папка")})
     data.crawl(two.url(), flags={"include": ("/a",)})
-    assert one.paths == ["/robots.txt", "/", "/b"]  # naming one seed leaves the others alone
+    assert one.pages_asked == ["/", "/b"]  # naming one seed leaves the others alone
     assert data.crawl().stored == 4
     assert data.crawl(one.url()).skipped == {"excluded": 2}
     assert (data.stored(one), data.stored(two)) == ({"/", "/b"}, {"/", "/a"})
@@ -173,14 +174,18 @@ def test_overlapping_seeds_fetch_each_page_once(data, serve):
     routes = {"/": page("Top", links=["/d/"]), "/d/": page("D", links=["a", "/x"]), "/x": "x"}
     site = serve(routes | {"/d/a": "a", "/d": redirect("/d/")})
     report = data.crawl(site.url("/d/"), site.url("/d"), site.url("/"))
-    assert sorted(site.paths) == ["/", "/d", "/d/", "/d/a", "/robots.txt", "/x"]
+    assert sorted(site.pages_asked) == ["/", "/d", "/d/", "/d/a", "/x"]
     assert {seed.outcome for seed in report.seeds} == {"complete"}
 
 
 def test_the_budget_is_exact_and_a_larger_one_resumes(data, serve):
-    site = serve({"*": page("P", links=[f"/{n}" for n in range(30)])})
+    site = serve({"*": any_page([f"/{n}" for n in range(30)])})
     report = data.crawl(site.url(), flags={"max_pages": 10})
-    assert (report.stored, len(site.hits), report.seeds[0].outcome) == (10, 11, "budget reached")
+    assert (report.stored, len(site.pages_asked), report.seeds[0].outcome) == (
+        10,
+        10,
+        "budget reached",
+    )
     assert "--max-pages 100" in report.notices[0]
     assert data.crawl().stored == 10  # the same budget crawls again from the start
     assert data.crawl(site.url()).stored == 21

@@ -1,0 +1,135 @@
+"""Secrets, gathered before the first request and held only in memory. Each is for one origin."""
+
+import os
+import re
+import time
+from base64 import b64encode
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from crawler.settings import CrawlSettings, Login
+from crawler.urls import hostname, origin, seed_url, user_and_password
+from store.errors import SettingsError
+
+# Shorter ones would blot out ordinary words, and a short cookie is a preference, not a key.
+SHORTEST_SECRET, SHORTEST_COOKIE = 8, 16
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+@dataclass(repr=False)
+class Keys:
+    headers: dict[str, str] = field(default_factory=dict)
+    cookies: list[str] = field(default_factory=list)  # as Set-Cookie values
+
+
+class Credentials:
+    def __init__(self, settings: CrawlSettings, typed_seeds: Iterable[str] = ()) -> None:
+        self._secrets: set[bytes] = set()
+        self.keys: dict[str, Keys] = {}
+        for name, login in settings.logins.items():
+            site = origin(seed_url(name))
+            self.keys[site] = self._keys(site, login)
+        for typed in typed_seeds:
+            if pair := user_and_password(typed):
+                keys = self.keys.setdefault(origin(seed_url(typed)), Keys())
+                keys.headers["Authorization"] = self._basic(*pair)
+        self.proxy = self._proxy(self._expand(settings.proxy, "crawl.proxy"))
+
+    def scrub(self, text: bytes) -> bytes:
+        """Blot out any secret that a server or an error message repeats."""
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, b"*" * len(secret))
+        return text
+
+    def _keys(self, site: str, login: Login) -> Keys:
+        where = f'crawl.logins."{site}"'
+        keys = Keys({name: self._expand(text, where) for name, text in login.headers.items()})
+        if login.token and (login.user or login.password):
+            raise SettingsError(f"{where} has both a token and a password. Give one of them.")
+        if login.token:
+            token = self._secret(self._expand(login.token, where))
+            keys.headers["Authorization"] = f"Bearer {token}"
+        elif login.user or login.password:
+            user = self._expand(login.user, where, secret=False)
+            keys.headers["Authorization"] = self._basic(user, self._expand(login.password, where))
+        for name, value in keys.headers.items():
+            if not (_HEADER_NAME.fullmatch(name) and value.isprintable()):
+                raise SettingsError(f"{where}: the header {name!r} must be one name and one line.")
+        if login.cookies:
+            keys.cookies = self._cookies(Path(login.cookies), hostname(f"{site}/"))
+        return keys
+
+    def _expand(self, text: str, where: str, secret: bool = True) -> str:
+        def value(variable: re.Match[str]) -> str:
+            if not (found := os.environ.get(variable[1], "").strip("\r\n")):
+                raise SettingsError(
+                    f"{where} needs the environment variable {variable[1]}, which is not set. "
+                    "Set it and run the same command again."
+                )
+            return self._secret(found) if secret else found
+
+        return _VARIABLE.sub(value, text)
+
+    def _secret(self, text: str, shortest: int = SHORTEST_SECRET) -> str:
+        if len(text) >= shortest:
+            self._secrets.add(os.fsencode(text))
+        return text
+
+    def _basic(self, user: str, password: str) -> str:
+        pair = os.fsencode(f"{user}:{self._secret(password)}")
+        return f"Basic {self._secret(b64encode(pair).decode())}"
+
+    def _proxy(self, url: str) -> str:
+        if not url:
+            return ""
+        url = url if "://" in url else f"http://{url}"
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise SettingsError("crawl.proxy must be a URL like http://proxy.example.org:3128")
+        self._secret(unquote(parts.password or ""))
+        return url
+
+    def _cookies(self, path: Path, host: str) -> list[str]:
+        """The file's cookies for this host. `http.cookiejar` would insist on a heading that many
+        exporters leave out, and quote a bad line, secret and all."""
+        cookies = []
+        for number, line in enumerate(read_lines(path, "cookies"), 1):
+            line = line.removeprefix("#HttpOnly_")
+            if not line.strip() or line.startswith("#"):
+                continue
+            fields = [*line.split("\t"), ""]  # an empty value may have lost its tab
+            if len(fields) < 7 or not re.fullmatch(r"[-\d.]*", fields[4]):
+                raise SettingsError(
+                    f"{path}, line {number}, is not in the cookies.txt format: seven fields with "
+                    "tabs between them. Export the cookies again, in the Netscape format."
+                )
+            domain, subdomains, folder, _, expires, name, value = fields[:7]
+            wide = subdomains.upper() == "TRUE" or domain.startswith(".")
+            domain = domain.lstrip(".").lower().partition(":")[0]
+            ends = int("0" + expires.partition(".")[0].lstrip("-"))
+            expired = 1 < ends < time.time()  # 0 and -1 mark those of a session
+            if not expired and (host == domain or (wide and host.endswith(f".{domain}"))):
+                cookies.append(f"{name}={self._secret(value, SHORTEST_COOKIE)}; Path={folder}")
+        if not cookies:
+            raise SettingsError(
+                f"{path} has no cookie for {host} that is still valid. "
+                "Log in with the browser, and export its cookies again."
+            )
+        return cookies
+
+
+def read_lines(path: Path, what: str) -> list[str]:
+    try:
+        return path.read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise SettingsError(f"The {what} file {path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"The {what} file {path} is not UTF-8 text. Save it as that.") from None
