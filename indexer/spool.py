@@ -13,6 +13,7 @@ from indexer.strings.spans import Spans
 from store.layout import Array
 
 IN_MEMORY = 700 << 20
+BYTES_A_PAGE = 150
 FILE_SIZE = 1 << 30
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ class Spool:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._lock = folder, threading.Lock()
-        self._in_memory = self._used = 0
+        self._room, self._used = IN_MEMORY, 0
         self._file: IO[bytes] | None = None
         self._map: Any = b""
 
@@ -39,14 +40,18 @@ class Spool:
             kept = type(value)(*map(self.keep, value))
         return kept  # type: ignore[no-any-return]
 
+    def expect(self, pages: int) -> None:
+        """Leave the memory to the arrays that grow with the pages, and that cannot be spooled."""
+        self._room = max(IN_MEMORY - BYTES_A_PAGE * pages, 0)
+
     def close(self) -> None:
         if self._file:
             self._file.close()
 
     def _keep_array(self, array: Array) -> Array:
         with self._lock:
-            if self._in_memory + array.nbytes <= IN_MEMORY or not array.nbytes:
-                self._in_memory += array.nbytes
+            if array.nbytes <= self._room:
+                self._room -= array.nbytes
                 return array
             if self._file is None or self._used + array.nbytes > len(self._map):
                 self.close()

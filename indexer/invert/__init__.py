@@ -66,6 +66,9 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     lexicons = list(map(keep, shop.map(vocabulary.lexicon, numbers)))
 
     weighting = weigh(streams, lexicons, vocabulary.count, shop)
+    vocabulary.write(writer)
+    terms = vocabulary.count
+    del vocabulary  # the merge needs its memory
     ranges = [ranges_of(shard.pages) for shard in shards]
     inverted = shop.map(
         partial(invert, weighting=weighting.formula),
@@ -76,8 +79,7 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
         ranges,
         offsets(np.array([len(sizes) for sizes in ranges]))[:-1],
     )
-    merge(list(map(keep, watched("Inverting", inverted))), vocabulary.count, writer, shop)
-    vocabulary.write(writer)
+    merge(list(map(keep, watched("Inverting", inverted))), terms, writer, shop)
 
     writer.append("range_offsets", offsets(np.concatenate(ranges)))
     writer.append("field_scales", weighting.scales.astype(np.float16))
@@ -87,7 +89,7 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     writer.append("boost", boost)
     writer.facts.update(
         documents=survey.pages,
-        terms=vocabulary.count,
+        terms=terms,
         languages=language_names,
         weight_unit=weighting.formula.unit,
         settings=asdict(settings),

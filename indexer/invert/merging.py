@@ -14,14 +14,14 @@ BYTES_AT_ONCE = 16 << 20
 
 
 def merge(shards: list[Postings], terms: int, writer: GenerationWriter, shop: Workshop) -> None:
-    sizes = np.zeros((3, terms), np.int64)
+    edges = np.zeros((3, terms + 1), np.int64)
     for shard in shards:
-        for row, local in zip(sizes, shard.offsets, strict=True):
-            row[shard.terms] += np.diff(local)
+        for row, local in zip(edges, shard.offsets, strict=True):
+            row[shard.terms + 1] += np.diff(local)
     longest = max(shard.field_ends.max() for shard in shards)
     for shard in shards:
         writer.append("field_ends", shard.field_ends.astype(np.min_scalar_type(longest)))
-    edges = [offsets(row) for row in sizes]
+    np.cumsum(edges, axis=1, out=edges)
     writer.append("term_runs", compact(edges[0]))
 
     total = np.array([array.itemsize for array in _arrays(shards[0])]) @ edges
@@ -48,7 +48,7 @@ def _arrays(shard: Postings) -> tuple[Array, Array, Array]:
     return shard.runs, shard.postings, shard.positions
 
 
-def _join(shards: list[Postings], edges: list[Array], first: int, last: int) -> list[Array]:
+def _join(shards: list[Postings], edges: Array, first: int, last: int) -> list[Array]:
     """The runs, postings, positions and marks of the terms from `first` up to `last`."""
     cuts = [np.searchsorted(shard.terms, [first, last]) for shard in shards]
     joined = []

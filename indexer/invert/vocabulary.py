@@ -73,6 +73,8 @@ class Vocabulary:
 
     def finish(self) -> None:
         """Rank each term's words, now that all are counted."""
+        self._words.close()
+        self._terms.close()
         self._word_terms = terms = np.concatenate(self._new_terms)
         rarity = 0xFFFFFFFF - np.minimum(self._counts[: len(terms)], 0xFFFFFFFF)
         order = np.argsort(terms.astype(np.int64) << 32 | rarity, kind="stable")

@@ -40,6 +40,10 @@ class StringTable:
         """Each string's number, or -1. Many threads may call this at once."""
         return self._number(strings, None, grow=False)
 
+    def close(self) -> None:
+        """Keep the strings, and free what it takes to add or find any."""
+        del self._slots
+
     def _number(self, strings: Spans, tags: Array | None, grow: bool) -> Array:
         tags = np.zeros(len(strings), np.uint16) if tags is None else tags
         numbers, done = np.empty(len(strings), np.int32), 0
@@ -59,6 +63,7 @@ class StringTable:
             return
         self._edges, self._tags = _extended(self._edges, room), _extended(self._tags, room)
         strings, tags = self.strings, self.tags
+        self.close()
         self._slots, self.count = np.zeros((4 * room, 2), U64), 0
         self.add(strings, tags)  # each is copied onto itself
 

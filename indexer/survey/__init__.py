@@ -39,6 +39,7 @@ def survey(
     packed: Iterable[bytes], total: int, redirects: Iterable[tuple[bytes, bytes]], shop: Workshop
 ) -> Survey:
     keep, settings = shop.spool.keep, shop.settings
+    shop.spool.expect(total)
     read = []
     for shard in shards(packed, settings.shard_bytes):
         read.append(keep(shard))
