@@ -105,6 +105,7 @@ def rebuild(config: Config, force: bool, progress: Progress) -> BuildReport:
 def assemble(config: Config, writer: GenerationWriter, progress: Progress = silent) -> None:
     """Fill a writer from the page store. Once sealed, its folder opens as a `Generation`."""
     # Numba loads only now, when there is work for it.
+    from indexer.embed import write_embeddings
     from indexer.invert import write_index
     from indexer.survey import survey
     from indexer.workshop import workshop
@@ -125,6 +126,8 @@ def assemble(config: Config, writer: GenerationWriter, progress: Progress = sile
                 raise folder.damaged_pages(f"a page cannot be unpacked ({error})") from error
         boost = write_ranks(*pages.graph, config.rank, writer, find=pages.find)
         write_index(pages, boost, writer, shop)
+        if config.index.semantic_model:
+            write_embeddings(pages, folder.embeddings, writer, shop)
     writer.facts["search"] = asdict(config.search or SearchSettings())
 
 

@@ -11,6 +11,8 @@ from platformdirs import user_config_path
 
 from crawler.settings import CrawlSettings
 from indexer.settings import IndexSettings
+from orbseek.settings import RebuildSettings
+from orbseek.web.settings import ServeSettings
 from ranker.settings import RankSettings
 from searcher.settings import SearchSettings
 from store.errors import SettingsError
@@ -22,6 +24,8 @@ SECTIONS: dict[str, type] = {
     "index": IndexSettings,
     "rank": RankSettings,
     "search": SearchSettings,
+    "rebuild": RebuildSettings,
+    "serve": ServeSettings,
 }
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
@@ -31,25 +35,33 @@ Location = str | os.PathLike[str] | None
 @dataclass(frozen=True)
 class Config:
     folder: DataFolder
+    path: Path | None = None  # of the file that it came from
     crawl: CrawlSettings = field(default_factory=CrawlSettings)
     index: IndexSettings = field(default_factory=IndexSettings)
     rank: RankSettings = field(default_factory=RankSettings)
+    rebuild: RebuildSettings = field(default_factory=RebuildSettings)
+    serve: ServeSettings = field(default_factory=ServeSettings)
     search: SearchSettings | None = None  # with none, an index is searched as it was built to be
 
 
 def load(data: Location = None, config: Location = None) -> Config:
     path = _find(config)
     table = _read(path) if path else {}
+    path = path or Path(NAME)
     for key, value in table.items():
         if key not in ("data", *SECTIONS):
-            raise _unknown(path, key, "")
+            raise _unknown(path, key, "", Config)
         if not isinstance(value, str if key == "data" else dict):
             kind = "a path in quotes" if key == "data" else f"a section, written [{key}]"
             raise SettingsError(f"{path}: {key} must be {kind}, not {value!r}.")
-    own = path.parent / Path(table["data"]).expanduser() if path and "data" in table else None
+    own = path.parent / Path(table["data"]).expanduser() if "data" in table else None
     folder = DataFolder(data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data")
-    sections = {name: _section(path, name, table[name]) for name in SECTIONS if table.get(name)}
-    return Config(folder, **sections)
+    sections = {
+        name: _section(path, name, table[name], kind)
+        for name, kind in SECTIONS.items()
+        if table.get(name)
+    }
+    return Config(folder, path.absolute() if path.is_file() else None, **sections)
 
 
 def _find(given: Location) -> Path | None:
@@ -73,14 +85,31 @@ def _read(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path} is not valid TOML: {error}.") from error
 
 
-def _section(path: Path | None, name: str, table: dict[str, Any]) -> Any:
-    settings = SECTIONS[name]()
+def _section(path: Path, name: str, table: dict[str, Any], kind: type) -> Any:
+    settings = kind()
     known = {setting.name: setting for setting in fields(settings)}
     for key in table:
         if key not in known:
-            raise _unknown(path, key, name)
-    values = {key: _checked(f"{path}: {name}.{key}", known[key], table[key]) for key in table}
+            raise _unknown(path, key, name, kind)
+    values = {key: _value(path, f"{name}.{key}", known[key], table[key]) for key in table}
     return replace(settings, **values)
+
+
+def _value(path: Path, name: str, setting: Field[Any], value: Any) -> Any:
+    each = setting.metadata["each"]
+    if each is None:
+        value = _checked(f"{path}: {name}", setting, value)
+        if not (setting.metadata["path"] and value):
+            return value
+        file = path.parent.absolute() / Path(value).expanduser()
+        return str(file) if setting.metadata["path"] is True or file.exists() else value
+    form = str if each is str else dict
+    if not isinstance(value, dict) or not all(isinstance(one, form) for one in value.values()):
+        example = f'[{name}] and then "key" = "value"' if each is str else f'[{name}."key"]'
+        raise SettingsError(f"{path}: {name} must be a table, written {example}")
+    if each is str:
+        return value
+    return {key: _section(path, f'{name}."{key}"', one, each) for key, one in value.items()}
 
 
 def _checked(where: str, setting: Field[Any], value: Any) -> Any:
@@ -108,10 +137,10 @@ def _checked(where: str, setting: Field[Any], value: Any) -> Any:
     return value
 
 
-def _unknown(path: Path | None, key: str, section: str) -> SettingsError:
+def _unknown(path: Path, key: str, section: str, kind: type) -> SettingsError:
     homes = dict.fromkeys(("data", *SECTIONS), "")
-    for name in sorted(SECTIONS, key=lambda name: name == section):  # its own section wins
-        homes |= {setting.name: name for setting in fields(SECTIONS[name])}
+    for name, other in [*SECTIONS.items(), *[(section, kind)] * bool(section)]:  # its own wins
+        homes |= {setting.name: name for setting in fields(other)}
     nearest = _nearest(key.lower(), homes)
     home = homes[nearest]
     place = "" if home == section else f", under [{home}]" if home else ", above all sections"

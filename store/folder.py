@@ -30,6 +30,7 @@ class DataFolder:
         self.lock = self.path / "orbseek.lock"
         self.pages = self.path / "pages"
         self.page_file = self.pages / "data.mdb"
+        self.embeddings = self.path / "embeddings"
         self.generations = self.path / "generations"
         self.live = self.generations / "LIVE"
         self.removals = self.path / "removals.json"

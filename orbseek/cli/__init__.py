@@ -8,7 +8,17 @@ import sys
 
 import click
 
-from orbseek.cli import crawling, searching, setting_up
+from orbseek.cli import (
+    crawling,
+    evaluating,
+    importing,
+    operating,
+    ranking,
+    searching,
+    serving,
+    setting_up,
+    why,
+)
 from orbseek.cli.options import ERROR, INTERRUPTED, NO_HITS
 from store.errors import OrbseekError
 from store.text import printable
@@ -27,7 +37,17 @@ class Commands(click.Group):
 
 app = Commands("orbseek", help="Crawl a site and search it. Start with: orbseek run URL")
 click.version_option(package_name="orbseek")(app)
-for module in crawling, searching, setting_up:
+for module in (
+    crawling,
+    importing,
+    searching,
+    serving,
+    why,
+    ranking,
+    evaluating,
+    operating,
+    setting_up,
+):
     for command in module.COMMANDS:
         app.add_command(command)
 

@@ -1,0 +1,61 @@
+import pytest
+
+import orbseek
+from indexer.analysis import embedding
+from indexer.embed import sections
+from store.errors import SettingsError
+from tests.corpus import SITE, found, html, store
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+FILLER = "<h2>Invoices</h2><p>" + "Invoices are sent monthly and paid by bank transfer. " * 60
+PAGES = [
+    html("/car", FILLER + "<h2>Garage</h2><p>The mechanic repaired the engine of my car.", "Notes"),
+    html("/soup", "<p>Simmer the onions and carrots in a pot of broth.", "Soup"),
+    html("/tax", FILLER, "Tax"),
+]
+
+
+@pytest.fixture
+def config(tmp_path):
+    try:
+        embedding.model(MODEL)
+    except SettingsError as error:
+        pytest.skip(str(error))
+    (tmp_path / "orbseek.toml").write_text(f'[index]\nsemantic_model = "{MODEL}"')
+
+
+def test_pages_are_found_by_meaning_and_conditions_still_hold(config):
+    data = store(PAGES)
+    orbseek.build(data)
+    index = orbseek.open(data)
+    assert found(index, "fixing an automobile") == ["/car"]
+    assert found(index, "fixing an automobile -mechanic") == []
+    hit = index.search("cooking vegetables with onions")[0]
+    explained = index.explain(hit.id, "cooking vegetables with onions")
+    assert (hit.id, explained.score) == (SITE + "/soup", pytest.approx(hit.score))
+    assert {share.field for share in explained.shares} == {"text", "meaning"}
+
+
+def test_unchanged_text_is_never_embedded_twice(config, monkeypatch):
+    data = store(PAGES)
+    orbseek.build(data)
+    embed, embedded = embedding.Model.embed, []
+    monkeypatch.setattr(
+        embedding.Model, "embed", lambda self, text: embedded.append(text) or embed(self, text)
+    )
+    orbseek.build(store([html("/new", "A new page", "New")], data))
+    assert embedded == ["New A new page"]
+
+
+def test_sections_hold_all_the_text_and_fit_the_model():
+    pieces = list(sections(PAGES[0]))
+    assert len(pieces) > 3 and max(map(len, pieces)) < 1300
+    words = [word for piece in pieces for word in piece.split()[1:]]
+    assert words == PAGES[0].text.decode().split()
+
+
+def test_a_model_that_is_not_there_is_named(tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "orbseek.toml").write_text('[index]\nsemantic_model = "empty"')
+    with pytest.raises(SettingsError, match=r"empty cannot be loaded.*model\.onnx"):
+        orbseek.build(store(PAGES))
