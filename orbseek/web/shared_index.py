@@ -16,8 +16,6 @@ from searcher.spelling import Speller
 from store.errors import DataError
 from store.generations import Generation
 
-_SLIP = "missspelt"
-
 
 class Facet(NamedTuple):
     value: str
@@ -50,8 +48,9 @@ class SharedIndex(Index):
 
     def warm(self) -> None:
         """Load the compiled scorer, and build the tables that the first searches would wait for."""
-        for query in "search", f"{_SLIP} site:example.org":
+        for query in "search", "search site:example.org":
             self.search(query).as_json()
+        _exercise(self.snapshot().speller)
 
 
 def check_exposure(generation: Generation, access: Access) -> None:
@@ -61,7 +60,7 @@ def check_exposure(generation: Generation, access: Access) -> None:
     imported = {
         origin: "private address"
         for origin in map(_origin, manifest["sites"])
-        if is_private(origin)
+        if origin and is_private(origin)
     }
     restricted = imported | manifest["restricted"]
     if hidden := sorted(restricted.keys() - access.exposed):
@@ -79,12 +78,17 @@ def _origin(site: str) -> str:
     return origin if origin.startswith("http") else ""
 
 
+def _exercise(speller: Speller) -> None:
+    speller.correct("missspelt", ["missspelt"])
+    speller.complete("miss", 1)
+
+
 def _lend(old: Speller, snapshot: Snapshot) -> None:
-    """A large index takes a second to list its words. Searches do not wait for that: their hits
+    """A large index takes half a second to list its words. Searches do not wait for that: their hits
     are new at once, and their spelling is the old index's meanwhile."""
 
     def prepare() -> None:
-        own.correct(_SLIP, [_SLIP])
+        _exercise(own)
         snapshot.speller = own
 
     own, snapshot.speller = snapshot.speller, old
