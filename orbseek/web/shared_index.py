@@ -84,7 +84,7 @@ def _exercise(speller: Speller) -> None:
 
 
 def _lend(old: Speller, snapshot: Snapshot) -> None:
-    """A large index takes half a second to list its words. Searches do not wait for that: their hits
+    """A large index takes half a second to list its words. Searches do not wait: their hits
     are new at once, and their spelling is the old index's meanwhile."""
 
     def prepare() -> None:
