@@ -69,7 +69,7 @@ def sections(document: Document) -> Iterator[str]:
             parts[-1] += " " + block
     for part in parts:
         even = len(part) // (len(part) // SECTION + 1) + SHORTEST // 4
-        for piece in textwrap.wrap(part, even) or [""]:
+        for piece in textwrap.wrap(part.strip(), even) or [""]:
             yield f"{title} {piece}".strip()
 
 

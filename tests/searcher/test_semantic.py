@@ -1,6 +1,7 @@
 import pytest
 
 import orbseek
+from indexer import embed
 from indexer.analysis import embedding
 from indexer.embed import sections
 from store.errors import SettingsError
@@ -39,9 +40,9 @@ def test_pages_are_found_by_meaning_and_conditions_still_hold(config):
 def test_unchanged_text_is_never_embedded_twice(config, monkeypatch):
     data = store(PAGES)
     orbseek.build(data)
-    embed, embedded = embedding.Model.embed, []
+    embed_all, embedded = embed.embed_all, []
     monkeypatch.setattr(
-        embedding.Model, "embed", lambda self, text: embedded.append(text) or embed(self, text)
+        embed, "embed_all", lambda name, texts: embedded.extend(texts) or embed_all(name, texts)
     )
     orbseek.build(store([html("/new", "A new page", "New")], data))
     assert embedded == ["New A new page"]
