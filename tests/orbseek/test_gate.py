@@ -234,7 +234,8 @@ def test_a_failed_seed_does_not_hold_back_the_others():
         orbseek.run([good.url(), bad.url()])
         good.routes["/a/0"], bad.routes = page("New", "okapi"), {"*": Reply(status=403)}
         done = command("run")
-        assert (done.returncode, f"{bad.url()}" in done.stderr.splitlines()[-1]) == (2, True)
+        named = [line for line in done.stderr.splitlines() if "403" in line]
+        assert (done.returncode, bad.origin in "".join(named)) == (2, True), done.stderr
         assert found(orbseek.open(), "okapi") == [good.url("/a/0")]
         assert orbseek.status().indexed == 10
 

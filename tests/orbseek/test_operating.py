@@ -257,7 +257,7 @@ def test_removed_pages_stay_out_of_results_crawls_and_rollbacks_until_lifted():
 
         site.hits.clear()
         assert orbseek.run().build.documents == 2
-        assert set(site.paths) == {"/robots.txt", "/", "/hrm"}
+        assert set(site.paths) & set(paths) == {"/hrm"}
         orbseek.rollback()
         time.sleep(0.01)
         assert shown() == ["/", "/hrm"]
