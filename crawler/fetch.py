@@ -1,4 +1,4 @@
-"""One order in, one record out, by Scrapy's download handler and downloader middlewares.
+"""One order in, one record out, by Scrapy's download handler and its decompressing middleware.
 
 Scrapy's engine is left out: the frontier and `hosts` do its scheduling, and it would cost
 two thirds as much again as the download itself. So there is no listener, extension or reactor.
@@ -11,15 +11,17 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore
 
 import aiohttp
 from scrapy import Request, Spider, exceptions
 from scrapy.core.downloader.handlers._aiohttp import AiohttpDownloadHandler
-from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
+from scrapy.downloadermiddlewares.httpcompression import (
+    ACCEPTED_ENCODINGS,
+    HttpCompressionMiddleware,
+)
 from scrapy.http import Headers, Response
 from scrapy.statscollectors import DummyStatsCollector
 from yarl import URL
@@ -75,6 +77,7 @@ class _Handler(AiohttpDownloadHandler):
         self._session._connector = GuardedConnector(limit=self._pool_size_total)
         self._session.headers["User-Agent"] = crawler.settings["USER_AGENT"]
         self._session.headers["Accept"] = "text/html,application/xhtml+xml,*/*;q=0.8"
+        self._session.headers["Accept-Encoding"] = b", ".join(ACCEPTED_ENCODINGS).decode()
         self.sockets = self._pool_size_total  # half of the files that a process may open
         self.jars: dict[str, aiohttp.CookieJar] = {}  # by origin, so that none crosses a port
         if ca_file:
@@ -112,14 +115,13 @@ class Fetcher:
         crawler = Crawler(
             Spider,
             {
-                "DOWNLOADER_MIDDLEWARES_BASE": {HttpCompressionMiddleware: 590},
                 "USER_AGENT": settings.user_agent,
                 "DOWNLOAD_VERIFY_CERTIFICATES": True,
             },
         )
         crawler.stats = DummyStatsCollector(crawler)
         self.handler = _Handler(crawler, settings.ca_file)
-        self._middlewares = DownloaderMiddlewareManager.from_crawler(crawler)
+        self._decompressor = HttpCompressionMiddleware.from_crawler(crawler)
         self._proxies = getproxies_environment()
         self._proxy = lru_cache(maxsize=4096)(self._find_proxy)
         for site, keys in credentials.keys.items():
@@ -141,14 +143,15 @@ class Fetcher:
         }
         try:
             request = _Get(order.url, headers=self._headers(order, site, login), meta=meta)
-            response = await self._middlewares.download_async(
-                self.handler.download_request, request
-            )
+            response = await self.handler.download_request(request)
+            if b"Content-Encoding" in response.headers and response.body:
+                response = cast(
+                    Response, await self._decompressor.process_response(request, response)
+                )
         except Exception as error:
             failure = self._failure(error, limit)
             detail = self.scrub(failure.detail.encode(errors="replace")).decode()
             return failure._replace(detail=detail, private=current.private)
-        assert isinstance(response, Response)
         scrub = self.scrub if login else bytes
         headers = _fields(response.headers, scrub)
         if order.known and response.status == NOT_MODIFIED:

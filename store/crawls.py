@@ -142,7 +142,7 @@ class Seed(msgspec.Struct):
         return self.queued > 0 and self.stored < self.budget and not self.tried_enough
 
 
-pack = pack_visit = msgspec.msgpack.Encoder().encode
+pack = msgspec.msgpack.Encoder().encode
 unpack_visit = msgspec.msgpack.Decoder(Visit).decode
 unpack_copy = msgspec.msgpack.Decoder(Copy).decode
 unpack_doubt = msgspec.msgpack.Decoder(Doubt).decode

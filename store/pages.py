@@ -24,7 +24,7 @@ Keys sort as ids do, so a build meets documents in an order that no crawl's timi
 import hashlib
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Self
 
 import lmdb
@@ -90,10 +90,9 @@ class PageStore:
                 mode=0o700,
                 lib_version=0,
             )
-            self.tables: dict[str, Any] = {}
-            for name in TABLES:
-                with suppress(lmdb.NotFoundError):
-                    self.tables[name] = self.env.open_db(name.encode(), create=write)
+            self.tables: dict[str, Any] = {
+                name: self.env.open_db(name.encode(), create=write) for name in TABLES
+            }
             if write:
                 self.env.reader_check()  # a killed reader would make the file swell
         with self.transaction(write=write) as txn:

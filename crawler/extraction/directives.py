@@ -13,6 +13,7 @@ from store.documents import NOFOLLOW, Document
 MOST_FEEDS = 10
 
 _FEEDS = ("application/rss+xml", "application/atom+xml")
+_LINK = re.compile(rb'<link [^>]*rel="[^"]*(?i:canonical|alternate|sitemap)')
 _REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(["']?)(.+?)\2?\s*""", re.I | re.S)
 _CANONICAL = re.compile(r"""<([^<>]*)>[^,<]*\brel="?canonical""", re.IGNORECASE)
 # In "otherbot: noindex" a name comes first, but these are rules that take a value.
@@ -33,14 +34,17 @@ def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
     rules = dict.fromkeys(_header_rules(headers.get("X-Robots-Tag", ""), robot), "X-Robots-Tag")
     refresh, feeds = headers.get("Refresh", ""), []
     canonicals = {resolve(url, link) for link in _CANONICAL.findall(headers.get("Link", ""))}
-    for element in parsed.tree.tags("meta") if parsed.tree else ():
+    tree, html = parsed.tree, parsed.serialised
+    meta = rb'<meta [^>]*"(?i:robots|refresh|%b)"' % re.escape(robot.encode())
+    for element in tree.tags("meta") if tree and re.search(meta, html) else ():
         attributes = element.attributes
         name, content = (attributes.get("name") or "").lower(), attributes.get("content") or ""
         if name in ("robots", robot):
             rules |= dict.fromkeys(_words(content), f'<meta name="{name}">')
         elif (attributes.get("http-equiv") or "").lower() == "refresh":
             refresh = refresh or content
-    head = parsed.tree.head if parsed.tree else None  # in the body, anyone's comment could say it
+    # Only the head's links count: in the body, anyone's comment could hold one.
+    head = tree.head if tree and _LINK.search(html, 0, html.find(b"</head>")) else None
     for element in head.iter() if head else ():
         if element.tag == "link" and (rel := element.attrs.get("rel")) != "stylesheet":
             kinds, href = (rel or "").lower().split(), element.attrs.get("href") or ""

@@ -3,7 +3,8 @@
 import html
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -18,6 +19,7 @@ from store.documents import ROLE_BITS, Document, Role
 
 LONGEST_TITLE = 500  # characters; an unclosed <title> swallows the whole page
 MOST_TARGETS = 50_000  # distinct URLs that one page links to
+REMEMBERED_LINKS = 2048  # for each folder
 
 CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
@@ -28,6 +30,7 @@ class Parsed(NamedTuple):
     tree: LexborHTMLParser | None = None
     base: str = ""
     hrefs: bytes = b""  # as they are written
+    serialised: bytes = b""  # to look for an element in, which is quicker than walking the tree
 
 
 def extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
@@ -46,11 +49,12 @@ def parse(
     assert root is not None  # the parser makes one even from nothing
     if reading:
         _mark_selected(tree, reading)
-    scanned = scan((root.html or "").encode())
+    serialised = (root.html or "").encode()
+    scanned = scan(serialised)
     declared = _LANGUAGE.match(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )
-    base = _base(url, tree)
+    base = _base(url, tree) if b"<base " in serialised else url
     document = Document(
         url.encode(),
         b"",
@@ -61,7 +65,7 @@ def parse(
         *_fragments(scanned),
         *_links(url, base, scanned, encoding),
     )
-    return Parsed(document, tree, base, scanned.hrefs)
+    return Parsed(document, tree, base, scanned.hrefs, serialised)
 
 
 def as_title(text: str) -> bytes:
@@ -113,17 +117,18 @@ def _links(url: str, base: str, scanned: Scanned, encoding: str) -> tuple[bytes,
     hrefs = _lines(scanned.hrefs)
     if not (encoding.startswith("utf") or scanned.hrefs.isascii()):
         hrefs = [_with_query_in(encoding, href.decode()) for href in hrefs]
-    folder = base.partition("?")[0].rpartition("/")[0] + "/"
-    own = url.encode()
-    targets: dict[bytes, int] = {}
-    indexes = dict.fromkeys(hrefs, -1)
-    for href in indexes:
-        # Only an empty link or a bare query depends on more of the base than its folder.
-        target = _resolve(base if href.lstrip()[:1] in b"?" else folder, href)
-        if target and target != own and len(targets) < MOST_TARGETS:
-            indexes[href] = targets.setdefault(target, len(targets))
-    column = np.fromiter(map(indexes.__getitem__, hrefs), np.int64, len(hrefs))
-    scanned.links[:, 0] = column
+    distinct = dict.fromkeys(hrefs)
+    # Only an empty link or a bare query depends on more of the base than its folder.
+    in_folder = _folder(base.partition("?")[0].rpartition("/")[0] + "/")
+    resolved = dict(zip(distinct, map(in_folder.__getitem__, distinct), strict=True))
+    for href in [href for href, target in resolved.items() if target is None]:
+        resolved[href] = resolve(base, href.decode()).encode() if href or base != url else b""
+    found = dict.fromkeys(resolved.values())
+    found.pop(b"", None)
+    found.pop(url.encode(), None)
+    targets: dict[Any, int] = dict(zip(found, range(MOST_TARGETS), strict=False))
+    indexes = map(targets.get, map(resolved.__getitem__, hrefs), repeat(-1))
+    scanned.links[:, 0] = column = np.fromiter(indexes, np.int64, len(hrefs))
     return b"\n".join([*targets, b""]), scanned.links[column >= 0].tobytes()
 
 
@@ -136,6 +141,18 @@ def _with_query_in(encoding: str, href: str) -> bytes:
     return (place + mark + escaped).encode()
 
 
-@lru_cache(maxsize=1 << 15)  # pages in one folder share most of their links
-def _resolve(base: str, href: bytes) -> bytes:
-    return resolve(base, href.decode()).encode()
+class _Folder(dict[bytes, bytes | None]):
+    """Where links lead from one folder, whose pages share most of them."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    def __missing__(self, href: bytes) -> bytes | None:
+        if len(self) > REMEMBERED_LINKS:
+            self.clear()
+        alone = href.lstrip()[:1] in b"?"
+        target = self[href] = None if alone else resolve(self._url, href.decode()).encode()
+        return target
+
+
+_folder = lru_cache(maxsize=128)(_Folder)
