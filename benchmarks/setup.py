@@ -15,7 +15,7 @@ from typing import NamedTuple
 HERE = Path(__file__).parent
 ORBSEEK = str(Path(sys.executable).with_name("orbseek"))
 SITES_DIR = Path(os.environ.get("SITES_DIR", Path(tempfile.gettempdir(), "real-sites")))
-PROGRAMS = {"wget": "wget", "wget2": "wget2", "omindex": "xapian-omega"}
+PROGRAMS = {"wget": "wget", "wget2": "wget2", "wrk": "wrk", "omindex": "xapian-omega"}
 
 
 class Site(NamedTuple):

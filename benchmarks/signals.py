@@ -13,7 +13,6 @@ WITHOUT = {
     "headings": "[index]\nheading_weight = 0",
     "anchor text": "[index]\nanchor_weight = 0",
     "titles' extra weight": "[index]\ntitle_weight = 0\ntitle_repeats = 1",
-    "the cap on norms": "[index]\nnorm_cap = inf",
     "templates": "[index]\nlearn_templates = false",
     "exact forms": "[search]\nexact_bonus = 0",
     "burstiness": "[search]\nburst = 0",

@@ -36,7 +36,6 @@ class IndexSettings:
         least=0,
         most=1,
     )
-    norm_cap: float = setting(2.0, "No page counts as longer than this many average ones.", least=1)
     least_count: int = setting(
         0, "Terms that occur less often than this in all pages carry no weight.", least=0
     )
@@ -58,7 +57,7 @@ class IndexSettings:
         0.35, "The weight of the text of links from other pages.", least=0, most=100
     )
     field_saturation: float = setting(0.5, "`saturation`, for those four fields.", least=0.01)
-    field_slope: float = setting(0.0, "`slope`, for those four fields.", least=0, most=1)
+    field_slope: float = setting(0.05, "`slope`, for those four fields.", least=0, most=1)
     semantic_model: str = setting(
         "",
         "An ONNX embedding model, by hub name or folder, such as Xenova/all-MiniLM-L6-v2. "

@@ -15,29 +15,40 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from orbseek.building import build as build
     from orbseek.crawling import crawl as crawl
+    from orbseek.evaluating import evaluate as evaluate
+    from orbseek.importing import export as export
+    from orbseek.importing import import_documents as import_documents
     from orbseek.index import Index as Index
     from orbseek.index import open as open
+    from orbseek.operating import backup as backup
+    from orbseek.operating import check as check
+    from orbseek.operating import remove as remove
+    from orbseek.operating import rollback as rollback
+    from orbseek.ranking import rank as rank
+    from orbseek.ranking import terms as terms
     from orbseek.reports import status as status
+    from orbseek.running import run as run
+    from orbseek.tracing import why as why
     from store.errors import OrbseekError as OrbseekError
 
 _HOMES = {
     "Index": "orbseek.index",
     "OrbseekError": "store.errors",
-    "import_documents": "orbseek.importing",
-    "export": "orbseek.importing",
+    "backup": "orbseek.operating",
+    "build": "orbseek.building",
+    "check": "orbseek.operating",
+    "crawl": "orbseek.crawling",
     "evaluate": "orbseek.evaluating",
+    "export": "orbseek.importing",
+    "import_documents": "orbseek.importing",
+    "open": "orbseek.index",
     "rank": "orbseek.ranking",
+    "remove": "orbseek.operating",
+    "rollback": "orbseek.operating",
+    "run": "orbseek.running",
+    "status": "orbseek.reports",
     "terms": "orbseek.ranking",
     "why": "orbseek.tracing",
-    "run": "orbseek.running",
-    "rollback": "orbseek.operating",
-    "check": "orbseek.operating",
-    "backup": "orbseek.operating",
-    "remove": "orbseek.operating",
-    "build": "orbseek.building",
-    "crawl": "orbseek.crawling",
-    "open": "orbseek.index",
-    "status": "orbseek.reports",
 }
 
 

@@ -10,7 +10,7 @@ from store.text import printable
 LENGTH, LEAD = 240, 60  # bytes in a passage, and how many may come before its first match
 # Passages are tried around the weightiest words on the page: at their first few places, and then
 # only in headings, for a while.
-TRIED_WORDS, TRIED_PLACES, TRIED_FOR_HEADINGS = 2, 12, 150
+TRIED_WORDS, TRIED_PLACES, TRIED_FOR_HEADINGS = 2, 8, 100
 _IS_TEMPLATE = bytes(byte & TEMPLATE > 0 for byte in range(256))
 _IS_HEADING = bytes(Role.H1 <= byte & ROLE_BITS <= Role.TERM for byte in range(256))
 _STOPS = bytes(byte & TEMPLATE > 0 or Role.H1 <= byte & ROLE_BITS <= Role.H6 for byte in range(256))
@@ -60,6 +60,8 @@ class PassageFinder:
         roles, lower, tried = self._roles, self._lower, 0
         weights = [(needle.start, needle.weight) for needle in self._needles]
         best, best_score = None, 0.0
+        # All the words together; in a web page, in a heading that says little else.
+        enough = sum(weight for _, weight in weights) * (1.5 if roles else 1)
         for needle in self._needles:
             block = counted = found = role = first = 0
             at = -1
@@ -73,9 +75,7 @@ class PassageFinder:
                     if role & TEMPLATE or (found >= TRIED_PLACES and not _IS_HEADING[role]):
                         continue
                     first = lower.rfind(b"\n", 0, at) + 1
-                if not (end := self._word_end(needle, at)):
-                    continue
-                found += 1
+                found += best is not None
                 start = first if at - first <= LEAD else lower.find(b" ", at - LEAD, at) + 1 or at
                 window = lower[start : start + LENGTH]
                 window, score = window.partition(b"\n")[0] if roles else window, 0.0
@@ -83,10 +83,14 @@ class PassageFinder:
                     score += weight * (other in window)
                 # A heading that says little else names its subject; so does a defined term.
                 size = len(window)
-                score *= 1.3 + (end - at) / (size + 20) if _IS_HEADING[role] else 1 + size / 2000
-                if score > best_score:
+                score *= (
+                    1.3 + len(needle.start) / (size + 20) if _IS_HEADING[role] else 1 + size / 2000
+                )
+                if score > best_score and self._word_end(needle, at):
                     best, best_score = (start, block), score
-            tried += found > 0
+                    if score >= enough:
+                        return best
+            tried += best is not None
             if tried == TRIED_WORDS:
                 break
         return best
@@ -136,11 +140,15 @@ class PassageFinder:
         highlights: list[tuple[int, int]] = []
         for first, last in sorted(found):
             if last > at:
-                text += printable(self._text[at:first].decode(errors="ignore"))
+                text += self._shown(at, first)
                 opened = highlights.pop()[0] if highlights and first <= at else len(text)
                 text += self._text[max(first, at) : last].decode(errors="ignore")
                 highlights.append((opened, len(text)))
                 at = last
-        text = (text + printable(self._text[at:end].decode(errors="ignore"))).rstrip()
+        text = (text + self._shown(at, end)).rstrip()
         more = end < len(self._text) and b"\n" not in self._text[end - 1 : end + 1]
         return text + " …" * more, highlights
+
+    def _shown(self, start: int, end: int) -> str:
+        """A pilcrow that ends a block is a heading's link to itself."""
+        return printable(self._text[start:end].decode(errors="ignore").replace("¶\n", "\n"))

@@ -3,6 +3,7 @@
 orbseek.lock     held by the one process that writes; marks the folder as ours
 pages/           the LMDB page store
 generations/     one numbered folder for each index, and LIVE, which names the one in use
+embeddings/      a cache of the semantic model's vectors
 removals.json    the pages that the operator has banned
 history.json     the latest runs, and how they ended
 """

@@ -41,7 +41,7 @@ def weigh(streams: list[Stream], lexicons: list[Lexicon], terms: int, shop: Work
     def measure_all(factors: Array) -> tuple[Array, Array, Array]:
         norms, pages, counts = [], np.zeros(terms, np.uint32), np.zeros(terms, np.float32)
         local = (factors[lexicon.terms] * lexicon.stems for lexicon in lexicons)
-        measured = shop.map(partial(measure, formula=formula), streams, lexicons, local)
+        measured = shop.anywhere.map(partial(measure, formula=formula), streams, lexicons, local)
         for lexicon, (norm, page_count, count) in zip(lexicons, measured, strict=True):
             norms.append(norm)
             pages[lexicon.terms] += page_count
@@ -77,7 +77,7 @@ def _scales(norms: Array, settings: IndexSettings) -> Array:
         norm = norms[:, field].astype(float)
         slope = settings.slope if field == Field.BODY else settings.field_slope
         mean = norm[norm > 0].mean() if norm.any() else 1.0
-        pivoted = (1 - slope) * mean + slope * np.minimum(norm, settings.norm_cap * mean)
+        pivoted = (1 - slope) * mean + slope * norm
         norms[:, field] = weight / np.where(pivoted > 0, pivoted, mean)
     return norms
 

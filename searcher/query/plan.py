@@ -49,7 +49,8 @@ class Planner:
 
     def for_tree(self, tree: Group) -> Plan:
         leaves, completions = ranking_leaves(tree), []
-        for prefix in (leaf for leaf in leaves if isinstance(leaf, Prefix)):
+        prefixes = [leaf for leaf in leaves if isinstance(leaf, Prefix)]
+        for prefix in prefixes:
             # One IDF for all completions, or the rarest and least likely would come first.
             if terms := self._words.terms_from(prefix.text, MOST_COMPLETIONS):
                 pages, occurrences = terms[0].pages, terms[0].occurrences

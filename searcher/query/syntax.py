@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 DEEPEST = 16  # brackets; deeper ones are text
+MOST_PREFIXES = 8  # later ones are words, as in pasted C
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ IsLiteral = Callable[[str, str, str], bool]
 OPERATORS = ("AND", "OR", "NOT")
 MAY_HAVE_OPERATORS = re.compile(r'[-+:*"“„«]|AND|OR|NOT')
 _QUOTES = str.maketrans("“”„«»", '"""""')
+_PREFIX = re.compile(r"(?=.*\w)[^*]+\*")
 _ITEM = re.compile(
     r"""(?P<sign>[-+](?=[^-+\s]))?
     (?:(?P<field>(?i:title|site|inurl|lang|filetype)):(?=[^\s:)]))?
@@ -150,7 +152,7 @@ def _is_bare(lexeme: _Lexeme) -> bool:
 
 class _Parser:
     def __init__(self, lexemes: list[_Lexeme]) -> None:
-        self._left = lexemes[::-1]
+        self._left, self._prefixes = lexemes[::-1], 0
 
     def group(self, field: str = "") -> Group:
         items = []
@@ -184,7 +186,8 @@ class _Parser:
             node = self.group(field)
         elif field and field != "title":
             node = Filter(field, text)
-        elif lexeme.kind == "word" and re.fullmatch(r"[^*]*\w[^*]*\*", text):
+        elif lexeme.kind == "word" and self._prefixes < MOST_PREFIXES and _PREFIX.fullmatch(text):
+            self._prefixes += 1
             node = Prefix(text[:-1], bool(field))
         elif lexeme.kind == "quoted" or field:
             node = Phrase(text, bool(field))

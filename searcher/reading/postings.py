@@ -16,6 +16,14 @@ def postings_of(generation: Generation, term: int) -> tuple[Array, Array]:
     return _range_starts(generation, runs) + postings["page"], postings
 
 
+def pages_with(generation: Generation, terms: Array) -> Array:
+    """The pages that have any of these terms, with repeats."""
+    term_runs, edges = generation["term_runs"], generation["run_postings"]
+    starts, ends = term_runs[terms], term_runs[terms + 1]
+    places = generation["postings"]["page"][spread(edges[starts], edges[ends])]
+    return _range_starts(generation, spread(starts, ends)) + places  # type: ignore[no-any-return]
+
+
 def occurrences_of(generation: Generation, term: int, among: Array) -> Array:
     """Where a term stands in the pages of a mask: page << POSITION_BITS | position, ascending."""
     pages, _ = postings_of(generation, term)

@@ -89,13 +89,15 @@ class WordList:
         ]
         return sorted(words, key=commonness, reverse=True)[:most]
 
-    def terms_from(self, prefix: str, most: int | None = None) -> list[Term]:
+    def numbers_from(self, prefix: str) -> Array:
         """The terms of the words that start so, commonest first."""
         found = [one.numbers[one.starting(prefix)] for one in (self._all, self._folded)]
         terms, _, pages = self._describe(np.concatenate(found))
         numbers, firsts = np.unique(terms, return_index=True)
-        order = np.argsort(-pages[firsts], kind="stable")[:most]
-        return [self._terms[number] for number in numbers[order].tolist()]
+        return numbers[np.argsort(-pages[firsts], kind="stable")]
+
+    def terms_from(self, prefix: str, most: int) -> list[Term]:
+        return [self._terms[number] for number in self.numbers_from(prefix)[:most].tolist()]
 
     def resembling(self, word: str, edits: int) -> list[Word]:
         """The words within so many edits, and others that only look it by length and letters."""

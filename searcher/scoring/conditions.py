@@ -23,6 +23,7 @@ from searcher.reading.postings import (
     field_counts,
     fields_of,
     occurrences_of,
+    pages_with,
     postings_of,
 )
 from searcher.reading.terms import Term
@@ -30,6 +31,8 @@ from searcher.reading.wordlist import WordList
 from searcher.scoring.filters import Filters
 from store.generations import Generation
 from store.layout import Array, Field
+
+MOST_IN_TITLES = 200  # completions of `title:prefix*`, as each one's positions must be read
 
 
 class Matcher:
@@ -76,8 +79,10 @@ class Matcher:
                 return self._sequence(
                     [word.terms for word in self._analyser.words(text)], among, in_title
                 )
-            case Prefix(text, in_title):
-                return self._sequence([self._words.terms_from(text)], among, in_title)
+            case Prefix(text, False):
+                return among & self._having(self._words.numbers_from(text))
+            case Prefix(text, _):
+                return self._sequence([self._words.terms_from(text, MOST_IN_TITLES)], among, True)
             case Filter(name, value):
                 return among & self.filters.mask(name, value)
             case Not(item):
@@ -104,9 +109,11 @@ class Matcher:
         return bool(field_counts(self._generation, term.number, page)[: Field.BODY + 1].any())
 
     def having(self, terms: list[Term]) -> Array:
+        return self._having(np.array([term.number for term in terms], int))
+
+    def _having(self, numbers: Array) -> Array:
         mask = np.zeros(self._generation.documents, bool)
-        for term in terms:
-            mask[postings_of(self._generation, term.number)[0]] = True
+        mask[pages_with(self._generation, numbers)] = True
         return mask
 
     def _sequence(self, slots: list[list[Term]], among: Array, in_title: bool = False) -> Array:
