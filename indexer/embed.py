@@ -90,7 +90,8 @@ def _fill(env: Any, texts: dict[bytes, str], shop: Workshop) -> Iterator[float]:
         missing = [key for key in texts if txn.get(key) is None]
     batches = [missing[at : at + AT_ONCE] for at in range(0, len(missing), AT_ONCE)]
     names = repeat(shop.settings.semantic_model, len(batches))
-    embedded = shop.map(embed_all, names, ([texts[key] for key in keys] for keys in batches))
+    wanted = ([texts[key] for key in keys] for keys in batches)
+    embedded = shop.anywhere.map(embed_all, names, wanted)
     for done, (keys, vectors) in enumerate(zip(batches, embedded, strict=True), 1):
         with env.begin(write=True) as txn:
             txn.cursor().putmulti(zip(keys, (vector.tobytes() for vector in vectors), strict=True))

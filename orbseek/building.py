@@ -13,6 +13,7 @@ from orbseek import gate
 from orbseek.config import Config, Location, load
 from searcher.settings import SearchSettings
 from store import generations, history
+from store.cluster import Cluster, connect
 from store.crawls import read_seeds
 from store.errors import DamagedIndexError, DataError, OrbseekError
 from store.folder import DataFolder
@@ -61,22 +62,26 @@ def build(
     *,
     config: Location = None,
     force: bool = False,
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> BuildReport:
     """Index and rank all stored pages, and publish the result if it passes the gate.
 
-    With `force`, build even if nothing has changed, and publish whatever comes of it."""
+    With `force`, build even if nothing has changed, and publish whatever comes of it.
+    `cluster` is the address of a Dask scheduler, whose workers then do the heavy passes."""
     settings = load(data, config)
     settings.folder.require()
-    with history.recording(settings.folder, "build") as run:
-        report = rebuild(settings, force, progress)
+    with history.recording(settings.folder, "build") as run, connect(cluster) as workers:
+        report = rebuild(settings, force, progress, workers)
         run.outcome, run.detail = report.outcome, report.summary
     if report.outcome == "refused":
         raise NotPublishedError(report, settings.folder)
     return report
 
 
-def rebuild(config: Config, force: bool, progress: Progress) -> BuildReport:
+def rebuild(
+    config: Config, force: bool, progress: Progress, cluster: Cluster | None = None
+) -> BuildReport:
     """The work of `build`, for the holder of the lock. A refusal is reported, not raised."""
     started, folder = time.perf_counter(), config.folder
     live = _intact_live(folder, progress)
@@ -89,7 +94,7 @@ def rebuild(config: Config, force: bool, progress: Progress) -> BuildReport:
         if live and not force and all(live.manifest.get(key) == inputs[key] for key in inputs):
             report = _report("unchanged", live)
         else:
-            assemble(config, writer, progress)
+            assemble(config, writer, progress, cluster)
             writer.facts.update(inputs, restricted=restricted)
             writer.seal()
             report = _judge(config, Generation(folder, writer.path), live, force)
@@ -102,7 +107,12 @@ def rebuild(config: Config, force: bool, progress: Progress) -> BuildReport:
     return report
 
 
-def assemble(config: Config, writer: GenerationWriter, progress: Progress = silent) -> None:
+def assemble(
+    config: Config,
+    writer: GenerationWriter,
+    progress: Progress = silent,
+    cluster: Cluster | None = None,
+) -> None:
     """Fill a writer from the page store. Once sealed, its folder opens as a `Generation`."""
     # Numba loads only now, when there is work for it.
     from indexer.embed import write_embeddings
@@ -112,7 +122,7 @@ def assemble(config: Config, writer: GenerationWriter, progress: Progress = sile
     from ranker.graph import write_ranks
 
     folder = config.folder
-    with workshop(config.index, writer.path, progress) as shop:
+    with workshop(config.index, writer.path, progress, cluster) as shop:
         with PageStore(folder) as store:
             total = store.count("documents")
             if not total:

@@ -21,6 +21,10 @@ class CrawlError(OrbseekError):
     """A crawl could not start, or reached no page."""
 
 
+class ClusterError(OrbseekError):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
 class NewerFormatError(DataError):
     """A later release wrote this, so it is neither read nor replaced."""
 

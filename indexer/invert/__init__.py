@@ -46,7 +46,7 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     language_names, languages = detected.result()
 
     vocabulary = Vocabulary(language_names, settings.stemmer)
-    cut = shop.map(
+    cut = shop.anywhere.map(
         partial(cut_words, settings=settings, tags=vocabulary.tags),
         shards,
         survey.blocks,
@@ -61,7 +61,8 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     vocabulary.finish()
     groups = np.zeros(0, np.int32)
     if settings.collapse_copies:
-        sketches = shop.map(sketch, streams, word_hashes, (shard.web_pages() for shard in shards))
+        web_pages = (shard.web_pages() for shard in shards)
+        sketches = shop.anywhere.map(sketch, streams, word_hashes, web_pages)
         groups = groups_of(list(sketches), survey.sites)
     lexicons = list(map(keep, shop.map(vocabulary.lexicon, numbers)))
 
@@ -70,7 +71,7 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
     terms = vocabulary.count
     del vocabulary  # the merge needs its memory
     ranges = [ranges_of(shard.pages) for shard in shards]
-    inverted = shop.map(
+    inverted = shop.anywhere.map(
         partial(invert, weighting=weighting.formula),
         streams,
         lexicons,

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 force_option = click.option(
     "--force", is_flag=True, help="Build and publish, even if it is unchanged or looks worse."
 )
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Do the heavy work on this Dask scheduler's workers."
+)
 _STATUSES = {"failed": ERROR, "refused": NOT_PUBLISHED, "interrupted": INTERRUPTED}
 
 
@@ -79,15 +82,16 @@ def crawl(json: bool, **options: Any) -> None:
 
 @click.command()
 @force_option
+@cluster_option
 @where
 @json_option
-def build(force: bool, json: bool, **where: Unpack[Where]) -> None:
+def build(force: bool, cluster: str | None, json: bool, **where: Unpack[Where]) -> None:
     """Index and rank the stored pages, and publish the result unless it is clearly worse."""
     from orbseek.building import NotPublishedError
 
     try:
         with Termination(), watching() as progress:
-            built = orbseek.build(**where, force=force, progress=progress)
+            built = orbseek.build(**where, force=force, cluster=cluster, progress=progress)
     except NotPublishedError as refusal:
         if json:
             reports.show_json(refusal.report)
