@@ -6,6 +6,7 @@ import numpy as np
 
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
+from searcher.feedback import Feedback
 from searcher.query.clauses import Clause
 from searcher.reading.postings import field_counts, postings_of
 from searcher.scoring.plain import factors
@@ -37,8 +38,11 @@ class Explanation:
     hits: int
 
 
-def explain(snapshot: Snapshot, id: str, query: str) -> Explanation:
-    page, pages, (plan, _) = snapshot.page(id), snapshot.pages, snapshot.plan(query)
+def explain(
+    snapshot: Snapshot, id: str, query: str, feedback: Feedback | None = None
+) -> Explanation:
+    page, pages, results = snapshot.page(id), snapshot.pages, snapshot.search(query, 1, feedback)
+    plan, query = results.plan, results.corrected or query
     by_term: dict[int, list[Clause]] = {}
     for clause in plan.clauses:
         by_term.setdefault(clause.term.number, []).append(clause)
@@ -55,10 +59,11 @@ def explain(snapshot: Snapshot, id: str, query: str) -> Explanation:
 
     found, scores = snapshot.scorer.all(plan)
     rank, shown = None, ""
-    if page in found:
+    if page in found and page not in plan.unwanted:
         group = pages.group(page) or [page]
         ahead = snapshot.hits(plan, int(np.sum(scores >= scores[found == page])))
-        rank, shown = next((n, hit.id) for n, hit in enumerate(ahead, 1) if hit.page in group)
+        standing = ((n, hit.id) for n, hit in enumerate(ahead, 1) if hit.page in group)
+        rank, shown = next(standing, (None, ""))
     return Explanation(
         pages.id(page), query, shares, cosine, pages.pagerank(page), score - cosine, score,
         rank, shown, len(found),

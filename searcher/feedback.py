@@ -1,10 +1,9 @@
 """Relevance feedback, after Rocchio: move the query towards good pages and away from bad ones."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from math import hypot
-from typing import NamedTuple
 
 from indexer.analysis.terms import STEM, analysed_as
 from indexer.analysis.weights import BODY, field_weight
@@ -21,11 +20,21 @@ BAD_WEIGHT = 0.3  # of a bad page, beside a good one
 WORDS_READ = 400  # a page's commonest; its rarer ones would not be among its heaviest terms
 
 
-class Feedback(NamedTuple):
+@dataclass(frozen=True)
+class Feedback:
     good: tuple[str, ...] = ()
     bad: tuple[str, ...] = ()  # these are also left out of the hits
     like: tuple[str, ...] = ()  # good, but left out of the hits
     automatic: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.good or self.bad or self.like or self.automatic)
+
+    def marking(self, ids: list[str], good: bool) -> "Feedback":
+        """The same, with these pages marked afresh."""
+        own, other = (self.good, self.bad) if good else (self.bad, self.good)
+        own, other = tuple(sorted({*own, *ids})), tuple(sorted({*other} - {*ids}))
+        return replace(self, good=own if good else other, bad=other if good else own)
 
 
 class Vectors:

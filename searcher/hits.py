@@ -120,11 +120,12 @@ class Results(list[Hit]):
         self,
         hits: Iterable[Hit],
         query: str,
+        plan: Plan,
         notices: list[str],
         suggest: Callable[[str], str | None],
     ) -> None:
         self += hits
-        self.query, self.notices, self._suggest = query, notices, suggest
+        self.query, self.plan, self.notices, self._suggest = query, plan, notices, suggest
         self.corrected: str | None = None  # the query that ran instead of one with no hits
 
     @cached_property

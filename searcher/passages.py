@@ -4,6 +4,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from searcher.query.plan import Plan
+from searcher.query.syntax import Phrase
 from store.documents import ROLE_BITS, TEMPLATE, Document, Role
 from store.text import printable
 
@@ -20,6 +21,7 @@ class Needle(NamedTuple):
     weight: float
     start: bytes  # what all the spellings begin with
     spellings: tuple[bytes, ...]  # longest first, with ASCII in lower case
+    marked: bool = True
 
 
 class Passage(NamedTuple):
@@ -41,7 +43,11 @@ def needles_of(plan: Plan, language: str) -> list[Needle]:
             for spellings in by_start.values():
                 ordered = sorted(spellings, key=len, reverse=True)
                 needles.add(Needle(weight, commonprefix(ordered) or b"", tuple(ordered)))  # noqa: RUF071
-    return sorted(needles, reverse=True)
+    words = sorted(needles, reverse=True)
+    # Words that stand as they were typed are tried first, and count once more.
+    typed = [plan.text, *(node.text for node in plan.conditions if isinstance(node, Phrase))]
+    runs = {text.strip().encode(errors="ignore").lower() for text in typed if " " in text.strip()}
+    return [Needle(words[0].weight, run, (run,), False) for run in sorted(runs) if words] + words
 
 
 class PassageFinder:
@@ -76,7 +82,7 @@ class PassageFinder:
                         continue
                     first = lower.rfind(b"\n", 0, at) + 1
                 found += best is not None
-                start = first if at - first <= LEAD else lower.find(b" ", at - LEAD, at) + 1 or at
+                start = first if at - first <= LEAD else self._lead(at)
                 window = lower[start : start + LENGTH]
                 window, score = window.partition(b"\n")[0] if roles else window, 0.0
                 for other, weight in weights:
@@ -94,6 +100,13 @@ class PassageFinder:
             if tried == TRIED_WORDS:
                 break
         return best
+
+    def _lead(self, at: int) -> int:
+        """The start of a word a little before, or of a character where words have no spaces."""
+        lead = self._text[at - LEAD : at]
+        return at - len(
+            lead.partition(b" ")[2] if b" " in lead else lead.decode(errors="ignore").encode()
+        )
 
     def _word_end(self, needle: Needle, at: int) -> int:
         """Where one of the spellings ends, if it stands here as a word or a hump of one; else 0."""
@@ -134,7 +147,7 @@ class PassageFinder:
         found = []
         for needle in self._needles:
             at = start - 1
-            while (at := self._lower.find(needle.start, at + 1, end)) >= 0:
+            while needle.marked and (at := self._lower.find(needle.start, at + 1, end)) >= 0:
                 found.append((at, self._word_end(needle, at)))
         text, at = "" if not start or self._text[start - 1] == 10 else "… ", start
         highlights: list[tuple[int, int]] = []

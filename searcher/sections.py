@@ -9,6 +9,7 @@ from store.documents import ROLE_BITS, TEMPLATE, Document, Role
 from store.text import printable
 
 DEFINITION = 8  # blocks; any further from a defined term is probably past its definition
+_SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
 _ROLES = bytes(byte & ROLE_BITS for byte in range(256))
 _LAST_ABOVE = [re.compile(b"(?s).*([\x01-%c])" % max(level - 1, 1)) for level in range(9)]
 
@@ -39,8 +40,9 @@ def section_of(document: Document, passage: Passage, needles: list[Needle]) -> S
         own = slice(bisect_left(offsets, start), bisect_right(offsets, len(text)))
         if level == Role.TERM and (own.start == own.stop or back > DEFINITION):
             continue
-        if not document.roles[block] & TEMPLATE:
-            trail.insert(0, printable(text[start:].decode()).strip(" ¶§#"))
+        if document.roles[block] & TEMPLATE:
+            continue
+        trail.insert(0, _SELF_LINK.sub("", printable(text[start:].decode())))
         top = level == Role.H1 and Role.H1 not in roles[:block]
         if not fragment and not top and own.start < own.stop:
             fragment = _likeliest(document.fragments.split(b"\n", own.stop)[own], needles)

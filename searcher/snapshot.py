@@ -9,8 +9,9 @@ from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import (
     MAY_HAVE_OPERATORS,
+    Either,
+    Filter,
     Group,
-    Phrase,
     Prefix,
     Text,
     exclusions,
@@ -76,10 +77,13 @@ class Snapshot:
         if feedback:
             plan = self._refined(plan, feedback)
         hits = self.hits(plan, k)
-        if not hits and plan.conditions and self._looks_pasted(query):
-            hits = self.hits(self.planner.for_text(query), k)
-            notices = ["No page has the quoted text, so the words were searched for."] * bool(hits)
-        results = Results(hits, query, notices, self.suggest)
+        if not hits and plan.conditions and not feedback and self._looks_pasted(query):
+            plan = self.planner.for_text(query)
+            hits = self.hits(plan, k)
+            notices = [
+                "Read with its quotes and signs it has no hits, so its words were searched for."
+            ] * bool(hits)
+        results = Results(hits, query, plan, notices, self.suggest)
         if not hits and correct and results.suggestion:
             corrected = self.search(results.suggestion, k, feedback, False, operators)
             if corrected:
@@ -137,7 +141,14 @@ class Snapshot:
         return parse(query, self.matcher.is_literal)
 
     def _looks_pasted(self, query: str) -> bool:
+        """Whether its conditions are only quotes and signs, among several loose words."""
         items = self._parse(query).items
-        loose = sum(isinstance(item, Text) for item in items)
-        quoted = sum(isinstance(item, Phrase) and not item.in_title for item in items)
-        return loose >= PASTED and loose + quoted == len(items)
+        meant = (
+            isinstance(item, Filter | Either | Group) or spell(item).startswith(("title:", "("))
+            for item in items
+        )
+        return (
+            sum(isinstance(item, Text) for item in items) >= PASTED
+            and not any(meant)
+            and "NOT" not in query.split()
+        )

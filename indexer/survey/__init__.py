@@ -52,7 +52,14 @@ def survey(
     if settings.learn_templates:
         voters = [sites.distinct[shard.span] for shard in read]
         templates = Templates(list(map(keep, shop.map(votes, blocks, voters))), sites)
-        blocks = list(shop.map(templates.flag, blocks, site_numbers))
+        blocks = list(
+            shop.map(
+                templates.flag,
+                blocks,
+                site_numbers,
+                (sites.namesakes[shard.span] for shard in read),
+            )
+        )
 
     directory = Directory(read, redirects)
     weight = repeat(settings.template_link_weight, len(read))

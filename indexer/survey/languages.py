@@ -16,6 +16,7 @@ from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable
 from indexer.survey.sites import Sites
 from store.compiled import U64, compiled
+from store.errors import SettingsError
 from store.layout import Array
 
 USUAL = "en"
@@ -29,7 +30,11 @@ PUNCTUATION = 0xC2, 0xE2  # the first UTF-8 bytes of symbols, dashes and quotati
 def languages_of(shards: list[Shard], sites: Sites, forced: str) -> tuple[list[str], Array]:
     """The languages found, and each page's index into them."""
     if forced != "auto":
-        return [language_code(forced) or USUAL], np.zeros(len(sites.numbers), np.uint16)
+        if not language_code(forced):
+            raise SettingsError(
+                f'index.language must be "auto" or a code such as "de", not {forced!r}.'
+            )
+        return [language_code(forced)], np.zeros(len(sites.numbers), np.uint16)
     table = StringTable()
     tags = np.concatenate([table.add(shard.column("language")) for shard in shards])
     names = {"": 0}

@@ -10,7 +10,7 @@ from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable, hashes
 from store.compiled import compiled
 from store.layout import Array
-from store.versions import without_version
+from store.versions import place_of
 
 _FIRST_HEADING = re.compile(b"[\x01-\x06]")
 _ROLE = bytes(byte & 0x0F for byte in range(256))
@@ -20,7 +20,8 @@ COLON, SLASH = b":/"
 class Sites(NamedTuple):
     names: list[str]  # origins; pages with no URL make one site, whose name is empty
     numbers: Array  # each page's site
-    distinct: Array  # whether it is a web page, and the first with its place and its title
+    distinct: Array  # whether it is a web page, and the first with its place
+    namesakes: Array  # whether another web page has its title
     web_pages: Array  # the pages that came as HTML
     places: Array  # for each of those, a hash of its URL without version numbers
     titles: Array  # and one of its title
@@ -32,7 +33,8 @@ def sites_of(shards: list[Shard]) -> Sites:
         urls, web = shard.urls(), shard.web_pages()
         origins = Spans(urls.data, urls.starts, urls.ends.copy())
         _cut_to_origin(origins.data, origins.starts, origins.ends)
-        versionless = Spans.of(list(map(without_version, urls[web].tolist())))
+        own_titles = shard.column("title")[web].tolist()
+        versionless = Spans.of(list(map(place_of, urls[web].tolist(), own_titles)))
         columns.append(
             (
                 table.add(origins),
@@ -43,13 +45,12 @@ def sites_of(shards: list[Shard]) -> Sites:
         )
     numbers, web_pages, places, titles = map(np.concatenate, zip(*columns, strict=True))
 
-    chosen = np.unique(places, return_index=True)[1]
-    on_site = titles + numbers[web_pages].astype(np.uint64)
-    chosen = chosen[np.unique(on_site[chosen], return_index=True)[1]]
-    distinct = np.zeros(len(numbers), bool)
-    distinct[web_pages[chosen]] = True
+    distinct, namesakes = np.zeros((2, len(numbers)), bool)
+    distinct[web_pages[np.unique(places, return_index=True)[1]]] = True
+    _, kinds, counts = np.unique(titles, return_inverse=True, return_counts=True)
+    namesakes[web_pages] = (counts[kinds] > 1) & (titles != hashes(Spans.of([b""])))
     names = [name.decode() for name in table.strings.tolist()]
-    return Sites(names, numbers, distinct, web_pages, places, titles)
+    return Sites(names, numbers, distinct, namesakes, web_pages, places, titles)
 
 
 def _headlines(shard: Shard, pages: Array) -> Spans:

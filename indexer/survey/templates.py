@@ -9,8 +9,9 @@ from store.layout import Array
 
 # Any block is template once it is on this share of a site's pages, and on at least this many.
 SHARE, FEWEST = 0.4, 4
-# But a page with this much such prose, and so little of its own, is a copy: the prose is content.
-COPY_BYTES, COPY_OWN = 800, 0.02
+# But a page with this many bytes of such prose, and at most this share as much of its own, is a
+# copy, and the prose is its content. It takes less where it shares its title too.
+COPY, NAMESAKE_COPY = (800, 0.02), (100, 0.1)
 PAGE_BITS = np.uint64(20)
 VOTES_AT_ONCE = 8_000_000
 
@@ -41,7 +42,7 @@ class Templates:
         self._repeated = np.concatenate([*repeated, edges[-1:]])  # ends in one above any hash
         self._counts = np.concatenate([*counts, [0]])
 
-    def flag(self, blocks: Blocks, sites: Array) -> Blocks:
+    def flag(self, blocks: Blocks, sites: Array, namesakes: Array) -> Blocks:
         """The same blocks, with TEMPLATE in the roles of those that are."""
         hashes = blocks.hashes >> PAGE_BITS
         places = np.searchsorted(self._repeated, hashes)
@@ -50,7 +51,8 @@ class Templates:
         common = count >= self._enough[sites[blocks.pages]]
         prose = (blocks.ends - blocks.starts) * ~(blocks.links_only | navigation)
         shared, own = (np.bincount(blocks.pages, prose * kind) for kind in (common, ~common))
-        copy = (shared >= COPY_BYTES) & (own <= COPY_OWN * shared)
+        least, share = np.where(namesakes[: len(own), None], NAMESAKE_COPY, COPY).T
+        copy = (shared >= least) & (own <= share * shared)
         learnt = (
             (common & ~(copy[blocks.pages] & (prose > 0)))
             | (navigation & (blocks.links_only | (count > 1)))

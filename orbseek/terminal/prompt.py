@@ -5,9 +5,8 @@ import re
 import shutil
 import threading
 import webbrowser
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 from platformdirs import user_state_path
 from prompt_toolkit import PromptSession
@@ -19,6 +18,8 @@ from orbseek.index import Index
 from orbseek.terminal.hits import show_explanation, show_hits, show_notices
 from orbseek.terminal.reports import counted, notice
 from orbseek.terminal.style import DIM, WIDEST, styled, wrapped
+from searcher.explain import explain
+from searcher.feedback import Feedback
 from searcher.hits import Hit, Results
 from searcher.passages import LENGTH
 from store.errors import OrbseekError, SettingsError
@@ -50,9 +51,8 @@ class Prompt:
         hit_lines = 5 + LENGTH // min(max(columns, 20), WIDEST)
         self._page_size = k or min(max((lines - 4) // hit_lines, 2), 10)
         self._query, self._first = "", 0
-        self._marks: dict[str, bool] = {}  # by id: whether it is good
+        self._marks = Feedback()
         self._hits: list[Hit] = []
-        self._ask: Callable[[int], Results] | None = None
 
     def run(self) -> None:
         threading.Thread(target=self._warm_up, daemon=True).start()
@@ -79,13 +79,12 @@ class Prompt:
 
     def _obey(self, line: str) -> None:
         if not line:
-            if self._ask:
+            if self._hits:
                 self._show(self._first + self._page_size)
             return
         command = re.fullmatch(r":([a-z?]+)([\d\s,]*)", line)
         if command is None:
-            self._query, self._marks = line, {}
-            self._search()
+            self._search(line, Feedback(automatic=self._feedback))
             return
         name, numbers = command[1], [int(number) for number in re.findall(r"\d{1,9}", command[2])]
         match next((known.split()[0] for known in COMMANDS if known.startswith(f":{name}")), ""):
@@ -99,12 +98,14 @@ class Prompt:
                 pydoc.pager(self._index.text(self._chosen(numbers)[0].id))
             case ":why":
                 hit = self._chosen(numbers)[0]
-                show_explanation(self._index.explain(hit.scored_id, self._query))
+                show_explanation(
+                    explain(self._index.snapshot(), hit.scored_id, self._query, self._marks)
+                )
             case ":like":
-                self._start(partial(self._index.like, self._chosen(numbers)[0].id))
+                self._search("", Feedback(like=(self._chosen(numbers)[0].id,)))
             case ":good" | ":bad" | ":back" as mark:
-                self._marks |= {hit.id: mark == ":good" for hit in self._chosen(numbers)}
-                self._search()
+                ids = [hit.id for hit in self._chosen(numbers)]
+                self._search(self._query, self._marks.marking(ids, good=mark == ":good"))
             case ":quit":
                 raise EOFError
             case _:
@@ -112,22 +113,20 @@ class Prompt:
                     print(wrapped(meaning, f"{usage:12}"))
                 print(wrapped(SYNTAX, ""))
 
-    def _search(self) -> None:
-        good = [id for id, is_good in self._marks.items() if is_good]
-        bad = [id for id, is_good in self._marks.items() if not is_good]
-        search = self._index.search
-        self._start(partial(search, self._query, good=good, bad=bad, feedback=self._feedback))
+    def _ask(self, k: int) -> Results:
+        return self._index.snapshot().search(self._query, k, self._marks)
 
-    def _start(self, ask: Callable[[int], Results]) -> None:
-        results = ask(self._page_size + 1)
-        self._ask, self._hits, self._query = ask, results, results.corrected or self._query
+    def _search(self, query: str, marks: Feedback) -> None:
+        self._query, self._marks = query, marks
+        self._hits = results = self._ask(self._page_size + 1)
+        self._query = results.corrected or query
         if results:
             self._show(0)
         show_notices(results)  # last, where the eye is
 
     def _show(self, first: int) -> None:
         end = first + self._page_size
-        if self._ask and first and len(self._hits) <= end:
+        if self._hits and first and len(self._hits) <= end:
             self._hits = self._ask(end + 1)
         if first >= len(self._hits):
             notice("There are no more hits.")

@@ -6,7 +6,7 @@ from itertools import starmap
 from math import log2
 
 from indexer.analysis.characters import fold
-from indexer.analysis.terms import Language, analysed_as, is_stop
+from indexer.analysis.terms import STOP, Language, analysed_as
 from indexer.analysis.tokens import WHOLE, WORD, tokens
 from searcher.reading.terms import Term, Terms
 from store.generations import Generation
@@ -23,7 +23,7 @@ class Token:
     pages: int  # these three are of them all together
     occurrences: float
     idf: float
-    stop: bool = False  # on most of the pages that have it
+    stop: bool = False  # in English, and on most of its pages: other languages' pages quote English
 
 
 class Analyser:
@@ -51,7 +51,7 @@ class Analyser:
             if term := self._terms.find(language.term(text, kind)):
                 found.append(term)
                 pages, occurrences = pages + term.pages, occurrences + term.occurrences
-                stopped += term.pages * is_stop(term.spelling)
+                stopped += term.pages * term.spelling.startswith("en" + STOP)
         return Token(text, kind, found, pages, occurrences, self.idf(pages), 2 * stopped > pages)
 
     def _analyse(self, chunk: str) -> list[Token]:

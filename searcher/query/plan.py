@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import hypot
 
+from indexer.analysis.terms import is_stop
 from indexer.analysis.tokens import WORD
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser, Token
 from searcher.query.clauses import Clause, Shape, Weigher
@@ -87,4 +88,6 @@ class Planner:
 
     def _has_only_stop_words(self, text: str) -> bool:
         words = self._analyser.words(text)
-        return self._settings.short_query > 0 and all(word.stop for word in words)
+        return self._settings.short_query > 0 and all(
+            any(is_stop(term.spelling) for term in word.terms) for word in words
+        )

@@ -72,7 +72,7 @@ MAY_HAVE_OPERATORS = re.compile(r'[-+:*"“„«]|AND|OR|NOT')
 _QUOTES = str.maketrans("“”„«»", '"""""')
 _PREFIX = re.compile(r"(?=.*\w)[^*]+\*")
 _ITEM = re.compile(
-    r"""(?P<sign>[-+](?=[^-+\s]))?
+    r"""(?P<sign>[-+](?=["(]|(?u:[^\W\d])))?
     (?:(?P<field>(?i:title|site|inurl|lang|filetype)):(?=[^\s:)]))?
     (?:"(?P<quoted>[^"]*)"(?!\w) | (?P<open>\() | (?P<word>\S+))""",
     re.VERBOSE | re.ASCII,
@@ -95,11 +95,12 @@ def parse(query: str, is_literal: IsLiteral) -> Group:
 
 def _lex(query: str) -> list[_Lexeme]:
     lexemes, depth, at = [], 0, 0
+    has_operators = any(word.strip("()") in OPERATORS for word in query.split())
     while match := _ITEM.search(query, at):
         at, word = match.end(), match["word"]
         lexeme = _Lexeme(word or "", match["sign"] or "", (match["field"] or "").lower())
         if match["open"]:
-            if depth < DEEPEST:
+            if depth < DEEPEST and (has_operators or depth or lexeme.sign or lexeme.field):
                 lexemes.append(replace(lexeme, kind="("))
                 depth += 1
         elif word is None:
@@ -124,23 +125,28 @@ def _literal_readings(lexemes: list[_Lexeme], is_literal: IsLiteral) -> list[_Le
         for before, one in pairwise(lexemes)
         if one.kind in ("word", "quoted") and one.sign != "-" and before.kind != "NOT"
     ]
-    read = lexemes[:1]
+    read, context = lexemes[:1], " ".join(words)
     upcoming = iter(range(1, len(lexemes) - 1))
     for at in upcoming:
         before, one, after = read[-1], lexemes[at], lexemes[at + 1]
         if one.sign == "-" and one.kind == "word" and not one.field:
-            if not words or is_literal(" ".join(words), "-" + one.text, ""):
+            if not words or is_literal(context, "-" + one.text, ""):
                 one = _Lexeme("-" + one.text)
         elif one.kind in OPERATORS:
             left, right = (side.text if _is_bare(side) else "" for side in (before, after))
             dangling = after.kind in (")", "AND", "OR") or (
                 not words if one.kind == "NOT" else before.kind in ("(", *OPERATORS)
             )
-            if right and (left or one.kind == "NOT") and is_literal(left, one.text, right):
-                del read[len(read) - bool(left) :]
-                one = _Lexeme(f"{left} {one.text} {right}".strip(), kind="quoted")
+            # `IS NOT NULL`, or else `NOT NULL`, whatever is before it.
+            sides = [left] * bool(left) + [""] * (
+                one.kind == "NOT" and (right.isupper() or not left)
+            )
+            literal = [side for side in sides if right and is_literal(side, one.text, right)]
+            if literal:
+                del read[len(read) - bool(literal[0]) :]
+                one = _Lexeme(f"{literal[0]} {one.text} {right}".strip(), kind="quoted")
                 next(upcoming)
-            elif dangling or (one.kind == "NOT" and after.kind == "NOT"):
+            elif dangling or left.endswith(":") or (one.kind == "NOT" and after.kind == "NOT"):
                 one = _Lexeme(one.text)
         read.append(one)
     return read[1:]

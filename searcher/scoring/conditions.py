@@ -1,7 +1,7 @@
 """Which pages meet a query's conditions, as masks over all pages."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Matcher:
         self, generation: Generation, analyser: Analyser, words: WordList, present: Array
     ) -> None:
         self._generation, self._analyser, self._words = generation, analyser, words
+        self._having_any = lru_cache(1)(self._having_any_word)  # asked again for each flag
         self.filters = Filters(generation)
         self.present = present  # the pages that the operator has not removed
 
@@ -54,13 +55,19 @@ class Matcher:
             flags = [token for token in self._analyser.tokens(operator) if token.kind == WHOLE]
             if not flags or not flags[0].terms or not flags[0].text.startswith("-"):
                 return False
-            others = [term for word in self._analyser.words(before) for term in word.terms]
-            return not others or bool((self.having(flags[0].terms) & self.having(others)).any())
+            others = self._having_any(before)
+            return not others.any() or bool(
+                others[pages_with(self._generation, _numbers(flags[0].terms))].any()
+            )
         phrase = Phrase(f"{before} {operator} {after}")
         if (before + after).isupper():
             return bool(self._matching(phrase, self.present).any())
         # As operators, AND and OR find the pages that have them as text too. NOT would lose them.
         return operator == "NOT" and bool(self._matching(phrase, self._with_capital_not).any())
+
+    def _having_any_word(self, text: str) -> Array:
+        words = self._analyser.words(" ".join(set(text.split())))
+        return self.having([term for word in words for term in word.terms])
 
     @cached_property
     def _with_capital_not(self) -> Array:
@@ -109,7 +116,7 @@ class Matcher:
         return bool(field_counts(self._generation, term.number, page)[: Field.BODY + 1].any())
 
     def having(self, terms: list[Term]) -> Array:
-        return self._having(np.array([term.number for term in terms], int))
+        return self._having(_numbers(terms))
 
     def _having(self, numbers: Array) -> Array:
         mask = np.zeros(self._generation.documents, bool)
@@ -135,6 +142,10 @@ class Matcher:
             among = np.zeros_like(among)
             among[starts + offset >> POSITION_BITS] = True
         return among
+
+
+def _numbers(terms: list[Term]) -> Array:
+    return np.array(list({term.number for term in terms}), int)
 
 
 def _pages(terms: list[Term]) -> int:

@@ -6,6 +6,7 @@ import pytest
 from indexer import spool
 from indexer.invert import merging
 from indexer.survey import templates
+from store.errors import SettingsError
 from tests.corpus import SITE, found, html, index_of, text
 
 WORDS = [
@@ -123,3 +124,21 @@ def test_ids_longer_than_a_key_stay_apart():
     ids = [SITE + "/" + "x" * 2000 + end for end in "abc"]
     index = index_of([text(id, f"word{id[-1]}") for id in ids])
     assert [index.text(id) for id in ids] == ["worda", "wordb", "wordc"]
+
+
+@pytest.mark.parametrize(
+    ("path", "title", "heading"),
+    [("/post/{}/", "Post {}", ""), ("/p{}", "", ""), ("/p{}", "Acme", "<h1>Acme</h1>")],
+)
+def test_templates_are_learnt_whatever_pages_are_called(path, title, heading):
+    frame = heading + "<div>Home Billing</div><p>{}</p><div>We use cookies to serve you well.</div>"
+    bodies = [f"zebra story{n} about thing{n}" for n in range(20)] + ["Billing is monthly"]
+    index = index_of(
+        [html(path.format(n), frame.format(body), title.format(n)) for n, body in enumerate(bodies)]
+    )
+    assert [len(found(index, query, 99)) for query in ("billing", "cookies", "zebra")] == [1, 0, 20]
+
+
+def test_a_language_must_be_a_code():
+    with pytest.raises(SettingsError, match="such as"):
+        index_of([text("a", "b")], "[index]\nlanguage = 'german'")

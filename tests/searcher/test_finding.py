@@ -231,3 +231,41 @@ def test_the_stop_words_of_the_main_language_do_not_rank_other_languages_pages()
     ]
     index = index_of([*english, html("/de", "Wie geht das: how how this is", lang="de")])
     assert found(index, "this is how the zebra eats it") == ["/0"]
+
+
+def test_another_languages_stop_words_do_not_hide_a_word():
+    german = [html(f"/{n}", f"Er war da und hat Zeit{n}", lang="de") for n in range(3)]
+    index = index_of([*german, html("/en", "A man wore a hat in the war")])
+    assert found(index, "red hat") == found(index, "war history") == ["/en"]
+
+
+@pytest.mark.parametrize("path", ["/item/{}/", "/item/{}/specs"])
+def test_numbered_things_are_not_versions(path):
+    names = enumerate(["kettle", "toaster"], 7)
+    index = index_of([html(path.format(n), f"{name} {prose(1, 30)}", name) for n, name in names])
+    assert len(index.search("kettle toaster")) == 2
+
+
+def test_whole_numbers_can_be_versions():
+    index = index_of(
+        [html(f"/docs/{n}/x", f"zebra{n} {prose(1, 30)} okapi", f"X in {n}") for n in (9, 15)]
+    )
+    assert found(index, "okapi") == ["/docs/15/x"]
+
+
+@pytest.mark.parametrize(
+    "query", ['"socket timeout"', "socket timeout", '"socket timeout" settings']
+)
+def test_the_section_with_the_words_as_typed_is_shown(query):
+    apart = "".join(
+        f"<h2 id=s{n}>Part</h2><p>A timeout on any socket {n} is rare." for n in range(40)
+    )
+    (hit,) = index_of([html("/a", apart + "<h2 id=it>Using C#</h2><p>The socket timeout.")]).search(
+        query
+    )
+    assert (hit.url, hit.trail) == (SITE + "/a#it", ["Using C#"])
+
+
+def test_a_snippet_without_spaces_keeps_what_leads_up_to_the_word():
+    (hit,) = index_of([text("a", "帰りは函館から東京まで" * 9 + "新幹線。")]).search("新幹線")
+    assert hit.snippet.endswith("東京まで新幹線。")

@@ -68,6 +68,11 @@ def index(tmp_path_factory):
         ("unknown:sleeps", "cat"),
         ("print(table)", "a.pdf"),
         ('KeyError: "yy" not found in table', "a.pdf"),
+        ('Traceback (most recent call last): File "app.py", line 3 KeyError', "a.pdf"),
+        ('cannot cast char* to "int" -> KeyError', "a.pdf"),
+        ("name constraint NOT NULL failed", "sql"),
+        ("Error: NOT sleeps", "cat a.pdf"),
+        ("sleeps +0530 -1", "cat"),
         ('sleeps "" -...', "cat"),
         ("", ""),
     ],
@@ -78,7 +83,7 @@ def test_queries(index, query, expected):
 
 def test_exclusions_are_stated(index):
     assert index.search('cat -dog NOT "a b"').notices == ['Excluding pages with: dog, "a b"']
-    assert index.search("rm -rf").notices == []
+    assert index.search("rm -rf").notices == index.search("cat -> dog").notices == []
 
 
 PIECES = [
@@ -108,9 +113,18 @@ def test_any_text_is_a_query(index, pieces, between):
     assert len({hit["id"] for hit in results.as_json()["hits"]}) == len(results) <= len(PAGES)
 
 
-@pytest.mark.parametrize("piece", ["(", "NOT ", "-(", "cat AND ", '"cat" ', "cat OR (", "c* "])
+@pytest.mark.parametrize(
+    "piece", ["(", "NOT ", "-(", "cat AND ", '"cat" ', "cat OR (", "c* ", "rm -rf "]
+)
 def test_long_queries_are_answered(index, piece):
     assert set(found(index, piece * 2000 + " cat")) <= {id.removeprefix(SITE) for id in PAGES}
+
+
+@pytest.mark.parametrize("query", ['black night dog "zz yy"', "sleps"])
+def test_an_explanation_reads_a_query_as_a_search_does(index, query):
+    hit = index.search(query)[0]
+    explained = index.explain(hit.id, query)
+    assert (explained.rank, explained.score) == (1, pytest.approx(hit.score))
 
 
 def test_limits_are_named(index):
