@@ -21,11 +21,11 @@ __all__ = ["Changes", "live_missed_pins", "objections"]
 
 def objections(config: Config, changes: Changes) -> list[str]:
     old, new, removals = changes.old, changes.new, Removals.read(config.folder)
+    before, after = (Snapshot(one, compiled=False, removals=removals) for one in (old, new))
     for name in live_and_rejected(config.folder)[1:]:
         with suppress(DataError):  # one that was rolled back as damaged has nothing to compare
-            if repeats(new, old, rejected=Generation(config.folder, name)):
+            if repeats(new, old, Generation(config.folder, name), before.removed):
                 return [f"It repeats the changes of generation {name}, which was rolled back."]
-    before, after = (Snapshot(one, compiled=False, removals=removals) for one in (old, new))
     return [
         *losses(changes, before.pages, after.pages, config.rebuild),
         *lost_titles(changes, before, after, config.rebuild),

@@ -32,13 +32,14 @@ class Changes:
         )
 
 
-def repeats(new: Generation, live: Generation, rejected: Generation) -> bool:
+def repeats(new: Generation, live: Generation, rejected: Generation, banned: Array) -> bool:
     """Whether a build has a rejected one's new settings, or most of its changes to pages.
-    Some page changes every night, so only refusing an exact copy would be no use."""
+    Some page changes every night, so only refusing an exact copy would be no use.
+    That the `banned` pages of the live one were left out is not what was rejected."""
     recipe = new.manifest.get("recipe")
     if recipe == rejected.manifest.get("recipe") != live.manifest.get("recipe"):
         return True
-    unwanted = Changes(live, rejected).marks()
+    unwanted = np.setdiff1d(Changes(live, rejected).marks(), live["id_hashes"][banned])
     return bool(2 * np.isin(unwanted, Changes(live, new).marks()).sum() > len(unwanted))
 
 

@@ -261,6 +261,7 @@ def test_removed_pages_stay_out_of_results_crawls_and_rollbacks_until_lifted():
         orbseek.rollback()
         time.sleep(0.01)
         assert shown() == ["/", "/hrm"]
+        assert orbseek.build().removed == 4  # the ban is not what was rejected
 
         with pytest.raises(SettingsError, match="banned by a prefix"):
             orbseek.remove(site.url("/hr/pay"), lift=True)
