@@ -7,6 +7,7 @@ text is embedded twice, even by a build that is stopped. Deleting the cache lose
 import hashlib
 import textwrap
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from indexer.survey import Survey
 from indexer.survey.blocks import Blocks
 from indexer.workshop import Workshop
 from store.documents import ROLE_BITS, TEMPLATE, Document, Role
-from store.errors import DataError
+from store.errors import ClusterError, DataError
 from store.generations import GenerationWriter
 from store.layout import Array, offsets
 from store.pages import MAP_SIZE
@@ -30,12 +31,12 @@ SECTION, SHORTEST = 1200, 200  # characters: about what the model reads, and too
 AT_ONCE = 16  # sections in a task
 
 
-def write_embeddings(survey: Survey, cache: Path, writer: GenerationWriter, shop: Workshop) -> None:
+def write_embeddings(survey: Survey, kept: Path, writer: GenerationWriter, shop: Workshop) -> None:
     name = shop.settings.semantic_model
-    fingerprint, used = model(name).fingerprint(), set()
+    fingerprint, used = _fingerprint(name), set()
     counts: list[int] = []
     try:
-        with lmdb.open(str(cache), MAP_SIZE, metasync=False, mode=0o700, lib_version=0) as env:
+        with lmdb.open(str(kept), MAP_SIZE, metasync=False, mode=0o700, lib_version=0) as env:
             for shard, blocks in zip(survey.shards, survey.blocks, strict=True):
                 pages = [list(sections(document)) for document in _documents(shard, blocks)]
                 counts += map(len, pages)
@@ -53,7 +54,7 @@ def write_embeddings(survey: Survey, cache: Path, writer: GenerationWriter, shop
             _prune(env, used)
     except lmdb.Error as error:
         raise DataError(
-            f"{cache} failed: {error}. Free some space, or delete that cache."
+            f"{kept} failed: {error}. Free some space, or delete that cache."
         ) from error
     writer.append("vector_offsets", offsets(np.array(counts)))
 
@@ -77,6 +78,17 @@ def embed_all(name: str, texts: list[str]) -> list[Array]:
     return list(map(model(name).embed, texts))
 
 
+def _embed_with(name: str, fingerprint: bytes, texts: list[str]) -> list[Array]:
+    if _fingerprint(name) != fingerprint:
+        raise ClusterError(f"A worker's copy of {name} differs from this one. Copy it there again.")
+    return embed_all(name, texts)
+
+
+@cache
+def _fingerprint(name: str) -> bytes:
+    return model(name).fingerprint()
+
+
 def _documents(shard: Shard, blocks: Blocks) -> Iterator[Document]:
     edges = offsets(shard.column("roles").lengths)
     for page, packed in enumerate(shard.without_links().tolist()):
@@ -89,9 +101,9 @@ def _fill(env: Any, texts: dict[bytes, str], shop: Workshop) -> Iterator[float]:
     with env.begin() as txn:
         missing = [key for key in texts if txn.get(key) is None]
     batches = [missing[at : at + AT_ONCE] for at in range(0, len(missing), AT_ONCE)]
-    names = repeat(shop.settings.semantic_model, len(batches))
+    name = shop.settings.semantic_model
     wanted = ([texts[key] for key in keys] for keys in batches)
-    embedded = shop.anywhere.map(embed_all, names, wanted)
+    embedded = shop.anywhere.map(partial(_embed_with, name, _fingerprint(name)), wanted)
     for done, (keys, vectors) in enumerate(zip(batches, embedded, strict=True), 1):
         with env.begin(write=True) as txn:
             txn.cursor().putmulti(zip(keys, (vector.tobytes() for vector in vectors), strict=True))

@@ -114,6 +114,8 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
     if address is None:
         yield None
         return
+    if not address.strip():  # Dask would start a cluster of its own, or guess at one
+        raise ClusterError("No Dask scheduler is named. Give one, such as tcp://10.0.0.5:8786")
     try:
         import dask.config
         from distributed import Client

@@ -1,4 +1,4 @@
-"""A Dask scheduler and its workers, as separate processes on 127.0.0.1."""
+"""A Dask scheduler and its workers, as separate processes on 127.0.0.1, and what to compare."""
 
 import json
 import os
@@ -10,8 +10,22 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from store.folder import DataFolder
+from store.generations import Generation
+from store.pages import PageStore
+
 DASK = str(Path(sys.executable).with_name("dask"))
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def documents(data):
+    with PageStore(DataFolder(data)) as pages:
+        return list(pages.packed_documents())
+
+
+def arrays(data):
+    files = Generation.live(DataFolder(data)).path.iterdir()
+    return {file.name: file.read_bytes() for file in files if file.name != "manifest.json"}
 
 
 class Dask:

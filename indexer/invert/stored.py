@@ -27,7 +27,7 @@ def write_pages(survey: Survey, writer: GenerationWriter, shop: Workshop) -> Non
     text_bytes = sum(int(shard.column("text").lengths.sum()) for shard in survey.shards)
     writer.facts.update(sites=survey.sites.names, text_bytes=text_bytes)
     texts, frames, packed = [], [], []
-    compressed = shop.anywhere.map(_compress, survey.shards, survey.blocks)
+    compressed = shop.map(_compress, survey.shards, survey.blocks)
     for shard, (data, frame_sizes, packed_sizes) in zip(survey.shards, compressed, strict=True):
         writer.append("frames", data)
         writer.append("id_hashes", hashes(shard.column("id")))

@@ -48,7 +48,7 @@ def survey(
 
     sites = sites_of(read)
     site_numbers = [sites.numbers[shard.span] for shard in read]
-    blocks = list(map(keep, shop.anywhere.map(blocks_of, read, site_numbers)))
+    blocks = list(map(keep, shop.map(blocks_of, read, site_numbers)))
     if settings.learn_templates:
         voters = [sites.distinct[shard.span] for shard in read]
         templates = Templates(list(map(keep, shop.map(votes, blocks, voters))), sites)
