@@ -19,6 +19,7 @@ from aiohttp import web
 from benchmarks.measure import require, timed
 from benchmarks.setup import ORBSEEK, SITES_DIR, served
 from crawler.records import digest
+from store.errors import DataError
 from store.folder import DataFolder
 from store.pages import PageStore
 
@@ -39,19 +40,22 @@ def contents(data: Path) -> tuple[list[bytes], list[tuple[bytes, bytes]]]:
         return [*map(digest, store.packed_documents())], [*store.redirects()]
 
 
+def stored(data: Path) -> int:
+    with suppress(DataError), PageStore(DataFolder(data)) as store:
+        return store.count("documents")
+    return 0
+
+
 def kills(scratch: Path, chance: random.Random) -> None:
-    """Each kill comes after a random number of requests, of which none may be the last."""
-    url, log = served(["java"])[0].url, SITES_DIR / "access.log"
-    before = log.stat().st_size
-    timed(ORBSEEK, "crawl", url, "--data", scratch / "whole")
-    share = (log.stat().st_size - before) / KILLS
-    command = [ORBSEEK, "crawl", url, "--data", scratch / "killed"]
-    for _ in range(KILLS):
-        until = log.stat().st_size + chance.uniform(0, 1.5 * share)
+    """Each kill comes a random moment after a random share of the pages is stored."""
+    url, data = served(["java"])[0].url, scratch / "killed"
+    total = json.loads(timed(ORBSEEK, "crawl", url, "--data", scratch / "whole", "--json").output)
+    command = [ORBSEEK, "crawl", url, "--data", data]
+    for share in sorted(chance.uniform(0, 0.7) for _ in range(KILLS)):
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as crawl:
-            time.sleep(chance.uniform(0, 0.5))
-            while log.stat().st_size < until and crawl.poll() is None:
-                time.sleep(0.005)
+            while stored(data) < share * total["stored"] and crawl.poll() is None:
+                time.sleep(0.05)
+            time.sleep(chance.uniform(0, 0.8))
             crawl.kill()
         require(crawl.returncode == -9, "a crawl ended before it was killed")
     left = json.loads(timed(*command, "--json").output)["stored"]

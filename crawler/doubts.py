@@ -39,7 +39,8 @@ def suspicion(ledger: Ledger, old: Copy | None, page: Page, others_wait: bool) -
     if new.outcome is Outcome.GONE:
         return _text_sign(page) if page.document else _GONE
     if new.outcome is Outcome.REDIRECTED:
-        return _REDIRECT + _destination(old.url, new.detail)
+        as_before = (old.outcome, old.detail) == (new.outcome, new.detail)
+        return "" if as_before else _REDIRECT + _destination(old.url, new.detail)
     if not page.document:
         return new.reason
     if new.outcome is old.outcome is Outcome.STORED and (before := ledger.document(old.url)):

@@ -79,7 +79,7 @@ class Follower:
             recent.clear()
         if copy.outcome is Outcome.LISTED and lap.seed.url == self.start_of(visit).url:
             lap.scope.widen_to(targets.decode().split())
-            self.extend(lap, visit.url)
+            recent.clear()
         fresh = [one for one in targets.splitlines() if recent.get(one, _UNKNOWN) > depth]
         if fresh:
             self._offer_all(lap, visit, copy, fresh, self._endless(visit, targets))
@@ -180,8 +180,11 @@ class Follower:
                 offer.lap, offer.outcome = seen.lap, seen.outcome
                 self._laps.record(offer)
                 self._frontier.add_again(offer)
-        elif offer.trusted and not seen.trusted and seen.reason == PRIVATE:
+        elif offer.trusted > seen.trusted and seen.reason == PRIVATE:
             self._frontier.add(self._laps[seen.lap], offer)
+        elif offer.trusted > seen.trusted and seen.outcome is Outcome.QUEUED:
+            offer.lap, offer.depth = seen.lap, min(offer.depth, seen.depth)
+            self._laps.record(offer)
         elif offer.depth < seen.depth and seen.lap == finder.number:
             seen.depth, seen.referrer, seen.redirects = offer.depth, offer.referrer, offer.redirects
             self._laps.record(seen)
@@ -193,6 +196,8 @@ class Follower:
             visit = self._improved.popleft()
             if visit.outcome is Outcome.REDIRECTED:
                 hop = Visit(visit.detail, 0, visit.depth, visit.url, visit.redirects + 1)
+                before = self._laps.seen(hop.url)
+                hop.trusted = bool(before and before.trusted)
                 self._offer(self._laps[visit.lap], hop)
             elif copy := self._ledger.copy(visit.url):
                 self._links(visit, copy, None)

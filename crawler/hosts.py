@@ -22,7 +22,8 @@ LONGEST_WAIT = 300  # a longer Retry-After or Crawl-delay leaves the host to ano
 # After so many failures in a row, a URL that has worked shows whether the whole host is down.
 MOST_FAILURES = 20
 # Requests arrive less evenly than they leave, and it is the host that measures its delay.
-JITTER, MOST_JITTER = 0.05, 0.1  # as a share of the delay, and in seconds
+# As shares of the delay: a margin on every gap, and the most added after a late answer.
+MARGIN, MOST_LATENESS = 0.03, 0.3
 
 
 class Hosts:
@@ -56,7 +57,7 @@ class Host:
         self._slots = asyncio.Semaphore(self.connections)
         self._asking = asyncio.Lock()
         self._starting = asyncio.Lock()
-        self._latency = 0.0
+        self._latency = self._last_latency = 0.0
         self._last_start = self._paused_until = float("-inf")
         self._failures = 0
         self._working: Order | None = None
@@ -104,6 +105,7 @@ class Host:
                 self.robots = robots
                 if robots.delay > self._delay:
                     self._delay = robots.delay
+                    self._last_start += min(self._last_latency, self._delay * MOST_LATENESS)
                     self._tell_delay()
             return None
 
@@ -150,15 +152,19 @@ class Host:
                     result = await self._hosts.fetcher.fetch(order, pass_turn)
             finally:
                 pass_turn()
+        latency = time.monotonic() - started
+        # An answer that is later than the last may mean that the request was seen late.
+        lateness = min(latency - self._last_latency, self._delay * MOST_LATENESS)
+        self._last_start += max(lateness, 0)
+        self._last_latency = latency
         if self._remote:
-            self._latency += (time.monotonic() - started - self._latency) / 2
+            self._latency += (latency - self._latency) / 2
         return result
 
     async def _turn(self) -> None:
         """Wait out the gap between requests, which widens as the server slows."""
         while not self.closed:
-            delay = self._delay + min(self._delay * JITTER, MOST_JITTER)
-            gap = max(delay, self._latency / self.connections)
+            gap = max(self._delay * (1 + MARGIN), self._latency / self.connections)
             wait = max(self._last_start + gap, self._paused_until) - time.monotonic()
             if wait <= 0:
                 return

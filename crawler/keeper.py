@@ -19,6 +19,7 @@ from crawler.records import (
     DISALLOWED,
     LOGIN_REQUIRED,
     NOT_A_LISTING,
+    PRIVATE,
     NoPage,
     Order,
     Page,
@@ -81,8 +82,10 @@ class Keeper:
         visit = self.laps.seen(ticket.visit.url) or ticket.visit  # a better way may have been found
         old = self.ledger.copy(visit.url)
         self.parsed += isinstance(result, Page)
-        if ticket.visit.listing and not visit.listing and not isinstance(result, Unchanged):
-            self.frontier.add(ticket.queue.lap, visit)  # meanwhile, a link made it a page
+        now_a_page = ticket.visit.listing > visit.listing and not isinstance(result, Unchanged)
+        refused = isinstance(result, NoPage) and result.reason == PRIVATE
+        if now_a_page or (refused and visit.trusted > ticket.visit.trusted):
+            self.frontier.add(ticket.queue.lap, visit)
         elif isinstance(result, Unchanged):
             self._confirm(visit, old, result)
         else:
@@ -192,7 +195,7 @@ class Keeper:
     def _redirect_fault(
         self, visit: Visit, old: Copy | None, to: str, status: int
     ) -> NoPage | None:
-        expected_in = (old and old.outcome is Outcome.STORED) or origin(visit.url) in self.logged_in
+        expected_in = (old and old.detail != to) or origin(visit.url) in self.logged_in
         if expected_in and not visit.listing and logins.is_sent_to_login(visit.url, status, to):
             return NoPage(Outcome.FAILED, LOGIN_REQUIRED, f"it redirects to {to.partition('?')[0]}")
         if visit.redirects >= MOST_REDIRECTS:
@@ -201,7 +204,7 @@ class Keeper:
             )
         if status not in (301, 308):
             self._bounced[origin(visit.url)].append(visit.url)
-        if visit.again and self._loop(visit.url, to):
+        if self._loop(visit.url, to) and (visit.again or (self.laps.seen(to) or visit).again):
             return NoPage(Outcome.FAILED, "redirect loop", to)
         return None
 
@@ -223,6 +226,9 @@ class Keeper:
                     self.follower.links(visit, old)
                 return
             result = Page(Copy(visit.url, *result[:3], private=result.private))
+            if result.copy.outcome is Outcome.REDIRECTED and not (visit.depth or visit.listing):
+                # The way in is remembered, to reach the pages on a day when it leads elsewhere.
+                result.copy.leads = result.copy.digest = f"{result.copy.detail}\n".encode()
         copy = result.copy
         sign = doubts.suspicion(self.ledger, old, result, bool(lap.signs))
         if sign and (old or sign in lap.signs):
@@ -232,7 +238,7 @@ class Keeper:
                 self.follower.links(visit, old)
             self.accept(visit, result, old)
         if copy.outcome is Outcome.REDIRECTED and self._loop(visit.url, copy.detail):
-            self._try_with_cookies([copy.detail, *self._bounced.pop(origin(visit.url), ())], visit)
+            self._try_with_cookies(copy.detail)
 
     def _hold(self, visit: Visit, old: Copy | None, doubt: Doubt) -> None:
         lap, new = self.laps[visit.lap], doubt.copy
@@ -241,18 +247,17 @@ class Keeper:
         self.laps.decide(visit, new.outcome, new.reason, new.detail)
         if old:
             self.shelf.stamp(visit, old, doubts.HELD)
-            alike = lap.signs[doubt.sign]
-            if new.outcome is Outcome.GONE or not ENOUGH_ALIKE <= alike >= lap.seed.tried - 2:
+            hopeless = lap.signs[doubt.sign] >= max(ENOUGH_ALIKE, lap.seed.tried - 2)
+            if new.outcome is Outcome.GONE or not hopeless:
                 self.follower.links(visit, old)
         if new.outcome is Outcome.REDIRECTED:
             self.follower.redirect(visit, new.detail, new.private)
 
-    def _try_with_cookies(self, urls: list[str], last: Visit) -> None:
-        """A loop may only have been setting a cookie, so its URLs get one more try."""
-        for url in urls:
-            visit = self.laps.seen(url)
-            sets_it = url == last.url != last.detail
-            if visit and visit.outcome is Outcome.REDIRECTED and not (visit.again or sets_it):
-                visit.again = True
+    def _try_with_cookies(self, start: str) -> None:
+        """A loop may only have been setting a cookie, so it gets one more try, and so do the
+        other pages that were sent the same way."""
+        for url in dict.fromkeys([start, *self._bounced.pop(origin(start), ())]):
+            if (visit := self.laps.seen(url)) and visit.outcome is Outcome.REDIRECTED:
+                visit.again |= url == start
                 self.ledger.delete("doubts", LAP.pack(visit.lap) + url.encode())
                 self.frontier.add_again(visit)

@@ -65,7 +65,9 @@ class Review:
         census: defaultdict[int, defaultdict[str, Counter[str]]]
         census = defaultdict(lambda: defaultdict(Counter))
         for copy in self._ledger.copies():
-            known = copy.first_lap != copy.lap and copy.outcome is not Outcome.LISTED
+            # A server may go on redirecting when all that lies behind it is broken.
+            works = copy.outcome is Outcome.REDIRECTED and not copy.failure
+            known = copy.first_lap != copy.lap and not (works or copy.outcome is Outcome.LISTED)
             if known and copy.lap in self._laps:
                 census[copy.lap][origin(copy.url)][copy.failure] += 1
         return census

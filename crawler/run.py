@@ -20,7 +20,8 @@ MOST_LANES = 4096  # most are waiting out their host's delay
 BATCH_BYTES = 1 << 20
 BATCH_SECONDS = 0.03
 PAGE_BYTES = 8192  # what a page is taken to weigh beyond its body, so that tiny ones count
-BACKLOG_BYTES = 32 << 20  # fetching pauses while the workers are this far behind
+BATCHES_AHEAD = 3  # for each worker; fetching pauses while they are further behind
+COMMIT_URLS = 20_000  # a transaction is held in memory
 COMMIT_SECONDS = 0.5  # the most work that a kill can lose
 TICK_SECONDS = 0.1
 GRACE_SECONDS = 2.0  # how long a stop waits for pages that are already fetched
@@ -40,6 +41,8 @@ class Run:
         self._batch: list[tuple[Ticket, Download]] = []
         self._batch_bytes = self._backlog_bytes = 0
         self._batch_timer: asyncio.TimerHandle | None = None
+        self._most_backlog = (BATCHES_AHEAD * workers.count + 2) * BATCH_BYTES
+        self._committed_turn = self._frontier.turn
         self._stopping = False
         self._ended: asyncio.Future[None] = asyncio.Future()
 
@@ -75,7 +78,7 @@ class Run:
     def _advance(self) -> None:
         """Open lanes wherever there is work, and notice when there is none."""
         stirred = self._frontier.stirred
-        while stirred and not self._stopping and self._backlog_bytes < BACKLOG_BYTES:
+        while stirred and not self._stopping and self._backlog_bytes < self._most_backlog:
             if len(self._fetching) >= MOST_LANES:
                 break
             queue, _ = stirred.popitem(last=False)
@@ -126,7 +129,7 @@ class Run:
                 self._advance()
                 if isinstance(result, NoPage):
                     await asyncio.sleep(0)  # with no request, the loop has had no other turn
-            if self._backlog_bytes >= BACKLOG_BYTES:
+            if self._backlog_bytes >= self._most_backlog:
                 self._frontier.stirred[queue] = None
                 break
             ticket = self._frontier.take(queue)
@@ -175,6 +178,9 @@ class Run:
         results = await self._workers.prepare([download for _, download in batch])
         for (ticket, _), result in zip(batch, results, strict=True):
             self._keeper.settle(ticket, result)
+            if self._frontier.turn - self._committed_turn > COMMIT_URLS:
+                self._keeper.commit()
+                self._committed_turn = self._frontier.turn
         self._backlog_bytes -= size
 
 

@@ -38,7 +38,7 @@ class Shelf:
         elif old:  # without a Copy, a document here was imported, and stays
             self.remove(url)
         stands_for = copy.outcome is Outcome.REDIRECTED or copy.reason == DUPLICATE
-        ledger.put_redirect(url, copy.detail if stands_for else "")
+        ledger.put_redirect(url, copy.detail if stands_for and not visit.listing else "")
         if copy.digest:
             self.stamp(visit, copy)
         self._laps.decide(visit, copy.outcome, copy.reason, copy.detail)

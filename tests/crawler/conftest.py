@@ -22,7 +22,7 @@ class InlineWorkers:
     """Spares a test the second that starting processes takes. `test_processes` has real ones."""
 
     def __init__(self, count, reading):
-        self.reading = reading
+        self.count, self.reading = 1, reading
 
     async def prepare(self, downloads):
         return [prepare(download, self.reading) for download in downloads]

@@ -185,3 +185,16 @@ def test_another_host_that_is_down_does_not_keep_the_lap_open(data, serve):
     report = data.crawl(expire_after=1)
     assert (report.seeds[0].outcome, data.stored(other)) == ("complete", {"/", "/a", "/b"})
     assert data.visit(other.url("/a")).outcome is Outcome.FAILED
+
+
+@pytest.mark.parametrize("outage", ["bot check", "404", "login"])
+@pytest.mark.parametrize("way_in_works", [False, True])
+def test_an_outage_behind_a_seed_that_redirects(data, serve, outage, way_in_works):
+    site = serve({"/": redirect("/en/"), "*": any_page("abc")})
+    data.crawl(site.url())
+    revision = data.revision()
+    assert (data.crawl().seeds[0].error, data.revision()) == ("", revision)
+    site.routes = {"*": OUTAGES[outage][0], "/robots.txt": robots("")}
+    site.routes |= {"/": redirect("/en/")} if way_in_works else {}
+    assert data.crawl(expire_after=1).seeds[0].error
+    assert data.revision() == revision
