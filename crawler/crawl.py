@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, aclosing, closing
+from contextlib import ExitStack, aclosing, closing, nullcontext
 from queue import SimpleQueue
 
 import uvloop
@@ -19,8 +19,9 @@ from crawler.report import CrawlReport, crawl_report, scope_notices
 from crawler.review import Review
 from crawler.settings import CrawlSettings, SeedOptions
 from crawler.workers import Workers
+from store.cluster import Cluster
 from store.crawls import Seed, read_seeds
-from store.errors import CrawlError
+from store.errors import CrawlError, SettingsError
 from store.folder import DataFolder
 from store.pages import PageStore
 from store.progress import Progress, Step
@@ -35,6 +36,7 @@ def crawl(
     settings: CrawlSettings,
     overrides: SeedOptions,
     progress: Progress,
+    cluster: Cluster | None = None,
 ) -> CrawlReport:
     """Crawl from `urls`, or with none from the remembered seeds and the config's.
 
@@ -44,6 +46,10 @@ def crawl(
     seeds.check(urls, settings, overrides)
     credentials = Credentials(settings, (*urls, *seeds.configured(settings)))
     reading = Reading.of(settings)
+    if settings.render and cluster:  # a page's requests go to hosts that other tasks have leased
+        raise SettingsError(
+            "crawl.render does not work on a cluster. Crawl without --cluster; a build can use it."
+        )
     if settings.render:
         from crawler.render import find_browser
 
@@ -57,7 +63,7 @@ def crawl(
             with PageStore(folder, write=True) as pages, ExitStack() as transaction:
                 chosen = _choose(pages, urls, settings, overrides)
                 keeper = Keeper(pages, transaction, chosen, set(credentials.keys))
-                crawling = _crawl(keeper, settings, credentials, reading, events.put, stop)
+                crawling = _crawl(keeper, settings, credentials, reading, events.put, stop, cluster)
                 report = uvloop.run(crawling)
             outcome.set_result(report)
         except BaseException as error:
@@ -105,6 +111,7 @@ async def _crawl(
     reading: Reading,
     progress: Progress,
     stop: threading.Event,
+    cluster: Cluster | None,
 ) -> CrawlReport:
     started = time.monotonic()
     for notice in scope_notices(list(keeper.laps)):
@@ -113,10 +120,12 @@ async def _crawl(
     keeper.commit()
     review = Review(keeper, settings.expire_after)
 
-    with closing(Workers(settings.workers, reading)) as workers:
+    with nullcontext() if cluster else closing(Workers(settings.workers, reading)) as workers:
         # Scrapy is imported only now, while the workers start.
         from crawler.fetch import fetching
         from crawler.hosts import Hosts
+        from crawler.lease import Terms
+        from crawler.leasing import ClusterRun
         from crawler.render import Renderer
         from crawler.run import Run
 
@@ -126,10 +135,13 @@ async def _crawl(
             return stop.is_set() or time.monotonic() > deadline
 
         async with fetching(settings, credentials) as fetcher:
-            hosts = Hosts(fetcher, settings, progress)
+            hosts, terms = Hosts(fetcher, settings, progress), Terms.of(settings, credentials)
             async with aclosing(Renderer(hosts, keeper.bans)) as renderer:
                 while not must_stop():
-                    await Run(keeper, hosts, renderer, workers).crawl(must_stop)
+                    if cluster:
+                        await ClusterRun(keeper, hosts, renderer, cluster, terms).crawl(must_stop)
+                    else:
+                        await Run(keeper, hosts, renderer, workers).crawl(must_stop)
                     if stop.is_set() or not review.judge():
                         break
 

@@ -83,6 +83,13 @@ class _Handler(AiohttpDownloadHandler):
         if ca_file:
             self._ssl_context.load_verify_locations(ca_file)
 
+    def trust(self, authorities: str) -> None:
+        self._ssl_context.load_verify_locations(cadata=authorities)
+
+    def cookies(self, site: str) -> list[str]:
+        """An origin's jar, as `keep_cookies` takes it."""
+        return [cookie.OutputString() for cookie in self.jars.get(site, ())]
+
     def keep_cookies(self, url: str, cookies: list[str]) -> None:
         if (site := origin(url)) not in self.jars:
             self.jars[site] = aiohttp.CookieJar(

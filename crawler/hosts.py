@@ -5,6 +5,7 @@
 
 import asyncio
 import time
+from typing import NamedTuple
 
 from crawler.fetch import NOT_MODIFIED, Fetcher
 from crawler.records import DISALLOWED, PRIVATE, Fetched, NoPage, Order
@@ -24,6 +25,19 @@ MOST_FAILURES = 20
 # Requests arrive less evenly than they leave, and it is the host that measures its delay.
 # As shares of the delay: a margin on every gap, and the most added after a late answer.
 MARGIN, MOST_LATENESS = 0.03, 0.3
+
+
+class Standing(NamedTuple):
+    """What is known of a host, for another process to carry on from."""
+
+    origin: str
+    robots: Robots | None
+    closed: NoPage | None
+    latency: float
+    rest: float  # the seconds that are left of a pause
+    failures: int
+    working: Order | None
+    cookies: list[str]
 
 
 class Hosts:
@@ -64,7 +78,7 @@ class Host:
 
     async def fetch(self, order: Order) -> Fetched | None:
         """The URL's fate, or None if the host is `closed`."""
-        if not self.robots and (refusal := await self._ask_robots(order.trusted)):
+        if not self.robots and (refusal := await self.ask_robots(order.trusted)):
             return refusal
         if self.closed or not self.robots:
             return None
@@ -80,6 +94,26 @@ class Host:
             self._failures, self._working = 0, order
         return None if self.closed and isinstance(result, NoPage) else result
 
+    def standing(self) -> Standing:
+        rest = self._paused_until - time.monotonic()
+        cookies = self._hosts.fetcher.handler.cookies(self._origin)
+        return Standing(
+            self._origin, self.robots, self.closed, self._latency, rest,
+            self._failures, self._working, cookies,
+        )  # fmt: skip
+
+    def resume(self, standing: Standing) -> None:
+        """Take over from another process, whose last request may have left this very moment."""
+        _, robots, self.closed, self._latency, rest, self._failures, self._working, _ = standing
+        self._last_start = time.monotonic()
+        self._paused_until = self._last_start + rest
+        if robots:
+            self._obey(robots)
+        handler = self._hosts.fetcher.handler
+        handler.jars.pop(self._origin, None)
+        if standing.cookies:
+            handler.keep_cookies(f"{self._origin}/", standing.cookies)
+
     async def _note_failure(self, failure: NoPage) -> None:
         self._failures += 1
         if self._failures == MOST_FAILURES:
@@ -87,7 +121,7 @@ class Host:
                 self.closed = self.closed or failure
             self._failures = 0
 
-    async def _ask_robots(self, trusted: bool) -> NoPage | None:
+    async def ask_robots(self, trusted: bool) -> NoPage | None:
         """A refusal of the address is returned, as it holds for this order alone."""
         async with self._asking:
             if self.robots or self.closed:
@@ -102,12 +136,15 @@ class Host:
                 asked = f"it asks for {robots.delay:g} s between requests"
                 self.closed = NoPage(Outcome.FAILED, "Crawl-delay too long", asked)
             else:
-                self.robots = robots
-                if robots.delay > self._delay:
-                    self._delay = robots.delay
-                    self._last_start += min(self._last_latency, self._delay * MOST_LATENESS)
-                    self._tell_delay()
+                self._obey(robots)
             return None
+
+    def _obey(self, robots: Robots) -> None:
+        self.robots = robots
+        if robots.delay > self._delay:
+            self._delay = robots.delay
+            self._last_start += min(self._last_latency, self._delay * MOST_LATENESS)
+            self._tell_delay()
 
     def _tell_delay(self) -> None:
         self._hosts.delays_told += 1

@@ -38,6 +38,13 @@ class Order(NamedTuple):
     anonymous: bool = False  # send no credentials
     known: Copy | None = None  # its last good response, to compare with
 
+    def compare(self, result: "Fetched | None") -> "Fetched | None":
+        """The result, unless it is the response that is known."""
+        if not (self.known and isinstance(result, Download)):
+            return result
+        same = (self.known.digest, self.known.login) == (result.digest(), result.login)
+        return Unchanged(result.private, *result.validators()) if same else result
+
 
 class Download(NamedTuple):
     """A wanted response, with its transfer compression undone."""

@@ -10,7 +10,7 @@ from crawler.frontier import Queue, Ticket
 from crawler.hosts import Host, Hosts
 from crawler.keeper import Keeper
 from crawler.media import Kind, kind_of
-from crawler.records import REFUSED, Download, Fetched, NoPage, Order, Unchanged
+from crawler.records import REFUSED, Download, Fetched, NoPage, Order, Result
 from crawler.render import Renderer
 from crawler.workers import Workers
 from store.progress import Step
@@ -28,20 +28,22 @@ GRACE_SECONDS = 2.0  # how long a stop waits for pages that are already fetched
 
 
 class Run:
-    def __init__(self, keeper: Keeper, hosts: Hosts, renderer: Renderer, workers: Workers) -> None:
+    def __init__(
+        self, keeper: Keeper, hosts: Hosts, renderer: Renderer, workers: Workers | None
+    ) -> None:
         self._keeper = keeper
         self._frontier = keeper.frontier
         self._hosts = hosts
         self._progress = hosts.progress
         self._renderer = renderer
-        self._workers = workers
+        self._workers = workers  # a cluster has its own
         self._lanes: Counter[Queue] = Counter()  # a lane fetches one URL after another
         self._fetching: set[asyncio.Task[None]] = set()
         self._extracting: set[asyncio.Task[None]] = set()
         self._batch: list[tuple[Ticket, Download]] = []
         self._batch_bytes = self._backlog_bytes = 0
         self._batch_timer: asyncio.TimerHandle | None = None
-        self._most_backlog = (BATCHES_AHEAD * workers.count + 2) * BATCH_BYTES
+        self._most_backlog = (BATCHES_AHEAD * (workers.count if workers else 0) + 2) * BATCH_BYTES
         self._committed_turn = self._frontier.turn
         self._stopping = False
         self._ended: asyncio.Future[None] = asyncio.Future()
@@ -83,7 +85,7 @@ class Run:
                 break
             queue, _ = stirred.popitem(last=False)
             host = self._hosts[queue.origin]
-            while self._lanes[queue] < host.connections and not queue.halted:
+            while self._lanes[queue] < self._most_lanes(host) and not queue.halted:
                 if not (ticket := self._frontier.take(queue)):
                     break
                 self._lanes[queue] += 1
@@ -92,6 +94,9 @@ class Run:
             self._send_batch()
             if not self._extracting and not self._ended.done():
                 self._ended.set_result(None)
+
+    def _most_lanes(self, host: Host) -> int:
+        return host.connections
 
     def _spawn(self, work: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> None:
         def finished(task: asyncio.Task[None]) -> None:
@@ -115,35 +120,43 @@ class Run:
         while ticket:
             order = self._keeper.order(ticket)
             result = await self._fetch(host, order) if isinstance(order, Order) else order
-            if host.robots and not queue.sitemaps_sought:
-                self._keeper.follower.sitemaps(queue, host.robots, ticket.visit.trusted)
-            if result is None and queue.origin in queue.lap.seed.origins:
-                self._halt(host, ticket)
+            self._conclude(host, ticket, result)
+            if queue.halted:
                 break
-            if isinstance(result, Download):
-                self._add_to_batch(ticket, result)
-            else:  # another host that is down must not keep the lap from ever ending
-                result = result or host.closed
-                assert result
-                self._keeper.settle(ticket, result)
-                self._advance()
-                if isinstance(result, NoPage):
-                    await asyncio.sleep(0)  # with no request, the loop has had no other turn
+            if result is None or isinstance(result, NoPage):
+                await asyncio.sleep(0)  # with no request, the loop has had no other turn
             if self._backlog_bytes >= self._most_backlog:
                 self._frontier.stirred[queue] = None
                 break
             ticket = self._frontier.take(queue)
         self._lanes[queue] -= 1
 
+    def _conclude(self, host: Host, ticket: Ticket, result: Download | Result | None) -> None:
+        queue = ticket.queue
+        if host.robots and not queue.sitemaps_sought:
+            self._keeper.follower.sitemaps(queue, host.robots, ticket.visit.trusted)
+        if result is None and queue.origin in queue.lap.seed.origins:
+            self._halt(host, ticket)
+        elif isinstance(result, Download):
+            self._add_to_batch(ticket, result)
+        else:  # another host that is down must not keep the lap from ever ending
+            result = result or host.closed
+            assert result
+            self._settle(ticket, result)
+            self._advance()
+
+    def _settle(self, ticket: Ticket, result: Result) -> None:
+        self._keeper.settle(ticket, result)
+        if self._frontier.turn - self._committed_turn > COMMIT_URLS:
+            self._keeper.commit()
+            self._committed_turn = self._frontier.turn
+
     async def _fetch(self, host: Host, order: Order) -> Fetched | None:
         rendered = self._renderer.wants(order.url) and not order.listing
         result = await host.fetch(order._replace(known=None) if rendered else order)
         if rendered and isinstance(result, Download) and _is_html(result):
             result = await self._renderer.render(result)
-        if not (order.known and isinstance(result, Download)):
-            return result
-        same = (order.known.digest, order.known.login) == (result.digest(), result.login)
-        return Unchanged(result.private, *result.validators()) if same else result
+        return order.compare(result)
 
     def _halt(self, host: Host, ticket: Ticket) -> None:
         assert host.closed
@@ -175,12 +188,10 @@ class Run:
             self._batch, self._batch_bytes = [], 0
 
     async def _extract(self, batch: list[tuple[Ticket, Download]], size: int) -> None:
+        assert self._workers
         results = await self._workers.prepare([download for _, download in batch])
         for (ticket, _), result in zip(batch, results, strict=True):
-            self._keeper.settle(ticket, result)
-            if self._frontier.turn - self._committed_turn > COMMIT_URLS:
-                self._keeper.commit()
-                self._committed_turn = self._frontier.turn
+            self._settle(ticket, result)
         self._backlog_bytes -= size
 
 

@@ -8,6 +8,7 @@ from crawler.report import CrawlReport
 from crawler.seeds import read_seeds_file
 from crawler.settings import SeedOptions
 from orbseek.config import Location, load
+from store.cluster import connect
 from store.progress import Progress, silent
 
 Several = str | Sequence[str]
@@ -27,9 +28,12 @@ def crawl(
     max_depth: int | None = None,
     max_pages_per_host: int | None = None,
     max_seconds: float | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> CrawlReport:
-    """Crawl from these URLs and remember them; with none, from those that are remembered."""
+    """Crawl from these URLs and remember them; with none, from those that are remembered.
+
+    `cluster` is the address of a Dask scheduler, whose workers then fetch and extract."""
     loaded = load(data, config)
     settings = (
         loaded.crawl if max_seconds is None else replace(loaded.crawl, max_seconds=max_seconds)
@@ -44,8 +48,8 @@ def crawl(
         hosts=_several(hosts),
         max_pages_per_host=max_pages_per_host,
     )
-    with loaded.folder.writing():
-        return crawl_locked(loaded.folder, seeds, settings, options, progress)
+    with connect(cluster) as workers, loaded.folder.writing():
+        return crawl_locked(loaded.folder, seeds, settings, options, progress, workers)
 
 
 def _several(given: Several | None) -> tuple[str, ...] | None:

@@ -9,6 +9,7 @@ from orbseek import crawling
 from orbseek.building import BuildReport, rebuild
 from orbseek.config import Location, load
 from store import history
+from store.cluster import connect
 from store.progress import Progress, silent
 
 
@@ -26,6 +27,7 @@ def run(
     *,
     config: Location = None,
     force: bool = False,
+    cluster: str | None = None,
     progress: Progress = silent,
     on_crawled: Callable[[CrawlReport], None] = lambda report: None,
     **options: Any,
@@ -34,9 +36,12 @@ def run(
     others' changes, so that, like the gate's refusal, is reported and not raised."""
     settings = load(data, config)
     with history.recording(settings.folder, "run") as entry:
-        crawled = crawling.crawl(urls, data, config=config, progress=progress, **options)
+        crawled = crawling.crawl(
+            urls, data, config=config, cluster=cluster, progress=progress, **options
+        )
         on_crawled(crawled)
-        built = rebuild(settings, force, progress)
+        with connect(cluster) as workers:  # anew: leaving it ended the crawl's last tasks
+            built = rebuild(settings, force, progress, workers)
         entry.outcome = mishap(crawled) or built.outcome
         entry.detail = summary = " ".join([*_failures(crawled), built.summary])
     return RunReport(entry.outcome, summary, crawled, built)

@@ -124,13 +124,13 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
             'A cluster needs the cluster extra. In orbseek\'s folder: pip install ".[cluster]"'
         ) from None
     with ExitStack() as stack:
-        log = logging.getLogger("distributed")
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL)  # its tracebacks say what our messages do
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)  # its tracebacks say what our messages do
         shards_are_large = {"distributed.admin.large-graph-warning-threshold": "1TB"}
         stack.enter_context(dask.config.set(shards_are_large))
         try:
-            client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             cause = str(error.__cause__ or error).rpartition(">: ")[2]  # without an object's repr
             raise ClusterError(

@@ -27,6 +27,7 @@ _STATUSES = {"failed": ERROR, "refused": NOT_PUBLISHED, "interrupted": INTERRUPT
 @click.command()
 @crawl_options
 @force_option
+@cluster_option
 @where
 @json_option
 def run(json: bool, **options: Any) -> None:
@@ -67,6 +68,7 @@ def run(json: bool, **options: Any) -> None:
 
 @click.command()
 @crawl_options
+@cluster_option
 @where
 @json_option
 def crawl(json: bool, **options: Any) -> None:

@@ -1,0 +1,120 @@
+"""Crawls and builds on a Dask scheduler and workers, each a process of its own on loopback."""
+
+import asyncio
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import psutil
+import uvloop
+
+import orbseek
+from benchmarks.measure import require
+from benchmarks.setup import served
+from tests.dask_cluster import Dask, arrays, documents
+
+HOSTS, PAGES = 200, 7
+LATENCY, DELAY = 0.5, 0.25  # seconds that a host takes to answer, and asks for between requests
+CONNECTIONS = 10  # of each worker
+
+
+def main(options) -> None:
+    slow_hosts()
+    for site in served(options.on or ["java"]):
+        real_site(site)
+
+
+def slow_hosts() -> None:
+    seconds = {}
+    for workers in 4, 1:
+        with Dask(workers) as dask, tempfile.TemporaryDirectory() as scratch, SlowHosts() as hosts:
+            (config := Path(scratch, "orbseek.toml")).write_text(
+                f"[crawl]\nconnections = {CONNECTIONS}"
+            )
+            print(f"{HOSTS} slow hosts, {workers} worker(s):", end=" ")
+            stored, seconds[workers] = crawl(dask, hosts.urls, Path(scratch, "data"), config)
+        gap = min(b - a for times in hosts.arrivals.values() for a, b in pairwise(times))
+        print(f"  at most {hosts.busiest} requests at once; the shortest gap was {gap:.3f} s")
+        require(stored == HOSTS * PAGES, f"{stored} pages were stored")
+        require(hosts.busiest <= workers * CONNECTIONS, "the workers' connections were not capped")
+        require(gap >= DELAY, f"a host's delay of {DELAY} s was broken")
+    print(f"Four workers are {seconds[1] / seconds[4]:.2f} times as fast as one.", flush=True)
+
+
+def real_site(site) -> None:
+    with Dask(2) as dask, tempfile.TemporaryDirectory() as scratch:
+        far, near = Path(scratch, "far"), Path(scratch, "near")
+        print(f"{site.name}, 2 workers:", end=" ")
+        crawl(dask, [site.url], far)
+        orbseek.crawl(site.url, near)
+        require(documents(far) == documents(near), "the cluster stored other pages")
+        for label, data, address in ("alone", near, None), ("on the cluster", far, dask.address):
+            started, used = time.perf_counter(), time.process_time()
+            orbseek.build(data, cluster=address)
+            print(
+                f"  built {label} in {time.perf_counter() - started:.1f} s, "
+                f"with {time.process_time() - used:.1f} s of the coordinator's CPU"
+            )
+        require(arrays(far) == arrays(near), "the cluster built another index")
+
+
+def crawl(dask: Dask, urls: list[str], data: Path, config: Path | None = None) -> tuple[int, float]:
+    """A few cores cannot saturate the coordinator, so its ceiling is taken from its CPU time."""
+    processes = {"coordinator": psutil.Process(), "scheduler": psutil.Process(dask.scheduler.pid)}
+    before = {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
+    started = time.perf_counter()
+    stored = orbseek.crawl(urls, data, config=config, cluster=dask.address).stored
+    seconds = time.perf_counter() - started
+    ceilings = [
+        f"{name} {stored / (sum(process.cpu_times()[:2]) - before[name]):,.0f}"
+        for name, process in processes.items()
+    ]
+    print(f"{stored:,} pages in {seconds:.1f} s; pages a CPU second:", ", ".join(ceilings))
+    return stored, seconds
+
+
+class SlowHosts:
+    """Each port is a host."""
+
+    def __init__(self) -> None:
+        self.arrivals: dict[int, list[float]] = defaultdict(list)
+        self.busy = self.busiest = 0
+        self._loop = uvloop.new_event_loop()
+        self._servers = [
+            self._loop.run_until_complete(asyncio.start_server(self._answer, "127.0.0.1", 0))
+            for _ in range(HOSTS)
+        ]
+        self.urls = [f"http://127.0.0.1:{s.sockets[0].getsockname()[1]}/" for s in self._servers]
+        self._thread = threading.Thread(target=self._loop.run_forever)
+
+    def __enter__(self) -> "SlowHosts":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        for server in self._servers:
+            server.close()
+
+    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()
+        port = writer.get_extra_info("sockname")[1]
+        self.arrivals[port].append(time.monotonic())
+        self.busy += 1
+        self.busiest = max(self.busiest, self.busy)
+        await asyncio.sleep(LATENCY)
+        self.busy -= 1
+        links = "".join(f'<a href="/{page}">Page {page}</a> ' for page in range(1, PAGES))
+        status, body = {
+            "/robots.txt": (200, f"User-agent: *\nCrawl-delay: {DELAY}"),
+            "/sitemap.xml": (404, ""),
+        }.get(path, (200, f"<title>{port}{path}</title><p>{links}"))
+        writer.write(
+            f"HTTP/1.1 {status} X\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n"
+            f"Connection: close\r\n\r\n{body}".encode()
+        )
+        writer.close()

@@ -1,0 +1,156 @@
+"""A crawl on a cluster, as a worker sees it: a task fetches and extracts some URLs of one host.
+
+A task brings all that it needs, so any worker can do it, or do it again. The leases of one crawl
+share a `Station`, only because connections and extracting processes are slow to start.
+"""
+
+import asyncio
+import multiprocessing
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import uvloop
+
+from crawler.credentials import Credentials
+from crawler.fetch import fetching
+from crawler.hosts import Host, Hosts, Standing
+from crawler.records import Download, Fetched, Order, Reading, Result
+from crawler.settings import CrawlSettings
+from crawler.workers import Workers
+from store.progress import silent
+
+# A lease starts no request past either of these, which bound what a lost worker costs.
+LEASE_SECONDS = 3.0
+LEASE_BYTES = 16 << 20
+IDLE_SECONDS = 20  # a station, and the secrets in it, outlast the last lease by this long
+WATCH_SECONDS = 0.1
+
+Returned = tuple[Standing, list[Result | None]]  # for the first orders; None if the host is closed
+
+
+class Terms(NamedTuple):
+    """What holds for every lease of a crawl."""
+
+    crawl: str
+    settings: CrawlSettings
+    credentials: Credentials
+    authorities: str  # the text of `ca_file`
+
+    @classmethod
+    def of(cls, settings: CrawlSettings, credentials: Credentials) -> Self:
+        authorities = Path(settings.ca_file).read_bytes() if settings.ca_file else b""
+        portable = replace(settings, seeds=(), hosts=(), logins={}, ca_file="")
+        return cls(uuid.uuid4().hex, portable, credentials, authorities.decode("ascii", "ignore"))
+
+
+def work_off(terms: Terms, standing: Standing, orders: list[Order]) -> Returned:
+    """The task."""
+    from distributed import get_worker, secede
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    with _station(terms, worker.state.nthreads) as station, station.room:
+        # A lease mostly waits. Only a full station keeps Dask's thread, so that it looks elsewhere.
+        secede()  # type: ignore[no-untyped-call]
+        lease = asyncio.run_coroutine_threadsafe(
+            station.work_off(standing, orders), station.loop.result()
+        )
+        # Dask cannot stop a thread, and a new coordinator may be about to lease this host.
+        while not wait([lease], WATCH_SECONDS).done:
+            if task.state == "cancelled":
+                lease.cancel()
+                break
+        return lease.result()
+
+
+class Station:
+    def __init__(self, terms: Terms, cores: int) -> None:
+        self._terms, self._cores = terms, cores
+        self.room = threading.Semaphore(terms.settings.connections)
+        self.loop: Future[asyncio.AbstractEventLoop] = Future()
+        self.leases, self.last_used = 0, time.monotonic()
+        threading.Thread(target=self._run, name="station", daemon=True).start()
+
+    async def work_off(self, standing: Standing, orders: list[Order]) -> Returned:
+        host = Host(standing.origin, self._hosts)
+        host.resume(standing)
+        if not (host.robots or host.closed):
+            # Nothing more, so that a task that is redone knows the Crawl-delay.
+            refusal = await host.ask_robots(orders[0].trusted)
+            return host.standing(), [refusal] if refusal else []
+        fetched = await _fetch_some(host, orders)
+        standing = host.standing()
+        downloads = [result for result in fetched if isinstance(result, Download)]
+        pages = iter(await self._workers.prepare(downloads) if downloads else ())
+        return standing, [next(pages) if isinstance(one, Download) else one for one in fetched]
+
+    def _run(self) -> None:
+        try:
+            uvloop.run(self._serve())
+        except Exception as error:
+            self.loop.set_exception(error)
+            with _lock:
+                del _stations[self._terms.crawl]
+
+    async def _serve(self) -> None:
+        _, settings, credentials, authorities = self._terms
+        # A page that hangs the parser must not cost a Dask worker. Daemons may have no children
+        # lest those be orphaned, and ours end with their parent.
+        multiprocessing.current_process().daemon = False
+        with closing(Workers(settings.workers or self._cores, Reading.of(settings))) as workers:
+            async with fetching(settings, credentials) as fetcher:
+                if authorities:
+                    fetcher.handler.trust(authorities)
+                self._hosts, self._workers = Hosts(fetcher, settings, silent), workers
+                self.loop.set_result(asyncio.get_running_loop())
+                while not self._retire():
+                    await asyncio.sleep(1)
+
+    def _retire(self) -> bool:
+        with _lock:
+            if idle := not self.leases and time.monotonic() - self.last_used > IDLE_SECONDS:
+                del _stations[self._terms.crawl]
+            return idle
+
+
+_stations: dict[str, Station] = {}
+_lock = threading.Lock()
+
+
+@contextmanager
+def _station(terms: Terms, cores: int) -> Iterator[Station]:
+    with _lock:
+        if terms.crawl not in _stations:
+            _stations[terms.crawl] = Station(terms, cores)
+        station = _stations[terms.crawl]
+        station.leases += 1
+    try:
+        yield station
+    finally:
+        with _lock:
+            station.leases, station.last_used = station.leases - 1, time.monotonic()
+
+
+async def _fetch_some(host: Host, orders: list[Order]) -> list[Fetched | None]:
+    results: dict[int, Fetched | None] = {}
+    waiting, room = enumerate(orders), LEASE_BYTES
+    deadline = float("inf")
+
+    async def lane() -> None:
+        nonlocal room, deadline
+        for number, order in waiting:
+            results[number] = result = order.compare(await host.fetch(order))
+            room -= len(result.body) if isinstance(result, Download) else 0
+            deadline = min(deadline, time.monotonic() + LEASE_SECONDS)  # from the first answer
+            if room < 0 or time.monotonic() > deadline:
+                break
+
+    await asyncio.gather(*(lane() for _ in range(host.connections)))
+    return [results[number] for number in range(len(results))]
