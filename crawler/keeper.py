@@ -59,6 +59,7 @@ class Keeper:
         self.follower = Follower(self.ledger, self.laps, self.frontier, self.bans, logged_in)
         self.shelf = Shelf(self.ledger, self.laps)
         self.parsed = 0
+        self._has_crawled = any(self.ledger.rows("copies"))
         # By origin, the latest temporary redirects, which a cookie might have ended.
         self._bounced: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=64))
         for lap in self.laps:
@@ -75,7 +76,7 @@ class Keeper:
         if queue.is_full:
             limit = f"max_pages_per_host is {queue.lap.seed.host_budget}"
             return NoPage(Outcome.IGNORED, HOST_BUDGET, limit)
-        known = self.ledger.copy(visit.url)
+        known = self.ledger.copy(visit.url) if self._has_crawled else None
         return Order(visit.url, visit.trusted, visit.listing, seed=not visit.depth, known=known)
 
     def settle(self, ticket: Ticket, result: Result) -> None:

@@ -34,7 +34,7 @@ def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
     rules = dict.fromkeys(_header_rules(headers.get("X-Robots-Tag", ""), robot), "X-Robots-Tag")
     refresh, feeds = headers.get("Refresh", ""), []
     canonicals = {resolve(url, link) for link in _CANONICAL.findall(headers.get("Link", ""))}
-    tree, html = parsed.tree, parsed.serialised
+    tree, html = parsed.tree, parsed.preamble
     meta = rb'<meta [^>]*"(?i:robots|refresh|%b)"' % re.escape(robot.encode())
     for element in tree.tags("meta") if tree and re.search(meta, html) else ():
         attributes = element.attributes
@@ -44,7 +44,7 @@ def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
         elif (attributes.get("http-equiv") or "").lower() == "refresh":
             refresh = refresh or content
     # Only the head's links count: in the body, anyone's comment could hold one.
-    head = tree.head if tree and _LINK.search(html, 0, html.find(b"</head>")) else None
+    head = tree.head if tree and _LINK.search(html) else None
     for element in head.iter() if head else ():
         if element.tag == "link" and (rel := element.attrs.get("rel")) != "stylesheet":
             kinds, href = (rel or "").lower().split(), element.attrs.get("href") or ""

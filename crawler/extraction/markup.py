@@ -40,6 +40,8 @@ NAME = 1 << 24
 KEYWORDS = 1 << 25
 DECLARATIONS = 1 << 26
 
+ABOUT = 1 << 27  # an element that says something of the whole page
+
 _MEANINGS: dict[int, str] = {
     BLOCK: "address article aside blockquote body caption center dd details dialog dir div dl dt "
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing "
@@ -47,6 +49,7 @@ _MEANINGS: dict[int, str] = {
     GAP: "audio button canvas embed iframe img input meter object progress rt select svg text "
     "textarea video",
     BREAK: "br",
+    ABOUT: "base link meta",
     VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param "
     "source track wbr",
     RAW: "iframe noembed noframes plaintext script style xmp",

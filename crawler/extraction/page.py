@@ -14,7 +14,7 @@ from w3lib.encoding import html_to_unicode
 from crawler.extraction import markup
 from crawler.extraction.scan import Scanned, scan
 from crawler.records import Reading
-from crawler.urls import resolve
+from crawler.urls import LONGEST_URL, resolve
 from store.documents import ROLE_BITS, Document, Role
 
 LONGEST_TITLE = 500  # characters; an unclosed <title> swallows the whole page
@@ -22,6 +22,8 @@ MOST_TARGETS = 50_000  # distinct URLs that one page links to
 REMEMBERED_LINKS = 2048  # for each folder
 
 CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
+# A link that only climbs folders and names others, and so needs no URL parser. Most are such.
+_PLAIN_LINK = re.compile(rb"((?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
 
 
@@ -30,7 +32,7 @@ class Parsed(NamedTuple):
     tree: LexborHTMLParser | None = None
     base: str = ""
     hrefs: bytes = b""  # as they are written
-    serialised: bytes = b""  # to look for an element in, which is quicker than walking the tree
+    preamble: bytes = b""  # to look for an element in, which is quicker than walking the tree
 
 
 def extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
@@ -49,12 +51,11 @@ def parse(
     assert root is not None  # the parser makes one even from nothing
     if reading:
         _mark_selected(tree, reading)
-    serialised = (root.html or "").encode()
-    scanned = scan(serialised)
+    scanned = scan((root.html or "").encode())
     declared = _LANGUAGE.match(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )
-    base = _base(url, tree) if b"<base " in serialised else url
+    base = _base(url, tree) if b"<base " in scanned.preamble else url
     document = Document(
         url.encode(),
         b"",
@@ -65,7 +66,7 @@ def parse(
         *_fragments(scanned),
         *_links(url, base, scanned, encoding),
     )
-    return Parsed(document, tree, base, scanned.hrefs, serialised)
+    return Parsed(document, tree, base, scanned.hrefs, scanned.preamble)
 
 
 def as_title(text: str) -> bytes:
@@ -146,12 +147,21 @@ class _Folder(dict[bytes, bytes | None]):
 
     def __init__(self, url: str) -> None:
         self._url = url
+        self._parents = [resolve(url, "./").encode()]
+        while self._parents[-1].count(b"/") > 3:
+            self._parents.append(self._parents[-1][:-1].rpartition(b"/")[0] + b"/")
 
     def __missing__(self, href: bytes) -> bytes | None:
         if len(self) > REMEMBERED_LINKS:
             self.clear()
-        alone = href.lstrip()[:1] in b"?"
-        target = self[href] = None if alone else resolve(self._url, href.decode()).encode()
+        if href.lstrip()[:1] in b"?":
+            target = None
+        elif (plain := _PLAIN_LINK.fullmatch(href)) and self._parents[0]:
+            target = self._parents[min(len(plain[1]) // 3, len(self._parents) - 1)] + plain[2]
+            target *= len(target) <= LONGEST_URL
+        else:
+            target = resolve(self._url, href.decode()).encode()
+        self[href] = target
         return target
 
 

@@ -32,6 +32,7 @@ class Scanned(NamedTuple):
     offsets: Words
     hrefs: bytes  # one for each link, without its fragment, ended by \n, and still escaped
     links: Words  # rows as in a Document, with the target's index left to fill in
+    preamble: bytes  # the input, up to the end of its last base, link or meta element
 
 
 def scan(html: bytes) -> Scanned:
@@ -49,6 +50,7 @@ def scan(html: bytes) -> Scanned:
         offsets[: used[3]],
         hrefs[: used[4]].tobytes(),
         links[: used[5]],
+        html[: used[6]],
     )
 
 
@@ -119,10 +121,10 @@ def _scan(
     offsets: Words,
     hrefs: Bytes,
     links: Words,
-) -> tuple[int, int, int, int, int, int]:
+) -> tuple[int, int, int, int, int, int, int]:
     size = len(html)
     # Typed from the start: a literal zero makes Numba compile each helper twice.
-    at = depth = state = raw_end = size - size
+    at = depth = state = raw_end = preamble = size - size
     written = blocks = name_bytes = fragments = href_bytes = link_count = block_start = at
     gap = at  # the space or line break that is owed before the block's next character
     nowhere = at - 1
@@ -248,6 +250,8 @@ def _scan(
             links[link, 1] = links[link, 2] = here
             links[link, 3] = NOFOLLOW if traits & m.UNENDORSED else 0
             link_count += 1
+        if traits & m.ABOUT:
+            preamble = at
         if traits & m.VOID:
             state = outer
             continue
@@ -260,4 +264,4 @@ def _scan(
     if written > block_start:
         text[written] = LF
         written += 1
-    return written, blocks, name_bytes, fragments, href_bytes, link_count
+    return written, blocks, name_bytes, fragments, href_bytes, link_count, preamble

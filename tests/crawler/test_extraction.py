@@ -8,6 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from crawler.extraction.page import extract
+from crawler.urls import resolve
 from store.documents import MAIN, NAVIGATION, NOFOLLOW, Role
 
 URL = "http://example.test/docs/page.html?q=1"
@@ -107,6 +108,20 @@ def test_links_resolve_as_in_a_browser():
         ("http://example.test/area", "", 0),
     ]
     assert document.targets.count(b"\n") == 6
+
+
+_STEPS = ["../", "./", "/", "a", "b.c", "-", "..", "_/", "?", "%2e", ":", "é"]
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(["http://a.test/", "https://a.test:81/x//y/z.html?q=/1", URL]),
+    st.lists(st.sampled_from(_STEPS), min_size=1, max_size=6).map("".join),
+)
+def test_the_short_cut_for_plain_links_agrees_with_the_url_parser(url, href):
+    target = resolve(url, href)
+    found = extract(url, f'<a href="{href}">'.encode()).targets.decode()
+    assert found == (f"{target}\n" if target not in ("", url) else "")
 
 
 def test_the_first_base_with_an_href_counts():
