@@ -13,6 +13,7 @@ SUITES = {
     "signals": "what each part of the ranking adds",
     "pagerank": "against igraph and NetworKit",
     "scale": "8 million passages, and a site of a million pages",
+    "cluster": "crawls and builds on Dask",
     "resilience": "kills, recrawls and many slow hosts",
     "rebuilds": "killed builds and many publishes, under a reader",
     "start": "one-shot commands, and the first run's compiling",

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from dataclasses import asdict, dataclass, field, replace
+from importlib.metadata import version
 from typing import Any
 
 from zstandard import ZstdError
@@ -150,6 +151,7 @@ def _recipe(config: Config, restricted: dict[str, str]) -> str:
     """A digest of all that a generation depends on, besides the pages."""
     parts: list[Any] = [
         FORMAT,
+        version("orbseek"),
         stemmer_version(config.index.stemmer),
         replace(config.index, workers=0, shard_bytes=1),  # these change no result
         config.rank,

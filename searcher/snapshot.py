@@ -1,5 +1,6 @@
 """One generation, ready to search."""
 
+from collections import Counter
 from itertools import repeat
 
 from searcher.copies import collapse
@@ -9,6 +10,7 @@ from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import (
     MAY_HAVE_OPERATORS,
+    OPERATORS,
     Either,
     Filter,
     Group,
@@ -81,7 +83,7 @@ class Snapshot:
             plan = self.planner.for_text(query)
             hits = self.hits(plan, k)
             notices = [
-                "Read with its quotes and signs it has no hits, so its words were searched for."
+                "No page has the quoted text, so all the words were searched for."
             ] * bool(hits)
         results = Results(hits, query, plan, notices, self.suggest)
         if not hits and correct and results.suggestion:
@@ -141,14 +143,7 @@ class Snapshot:
         return parse(query, self.matcher.is_literal)
 
     def _looks_pasted(self, query: str) -> bool:
-        """Whether its conditions are only quotes and signs, among several loose words."""
-        items = self._parse(query).items
-        meant = (
-            isinstance(item, Filter | Either | Group) or spell(item).startswith(("title:", "("))
-            for item in items
-        )
-        return (
-            sum(isinstance(item, Text) for item in items) >= PASTED
-            and not any(meant)
-            and "NOT" not in query.split()
-        )
+        """Whether it has quotes among several loose words, and no operator that must be meant."""
+        kinds = Counter(map(type, self._parse(query).items))
+        meant = kinds[Filter] or "title:" in query.lower() or set(OPERATORS) & set(query.split())
+        return kinds[Text] >= PASTED and kinds[Phrase] > 0 and not meant

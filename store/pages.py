@@ -23,6 +23,7 @@ Keys sort as ids do, so a build meets documents in an order that no crawl's timi
 
 import hashlib
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -90,21 +91,23 @@ class PageStore:
                 mode=0o700,
                 lib_version=0,
             )
+            # The format comes first, as a newer one may have other tables.
+            meta = self.env.open_db(b"meta", create=write)
+            with self.env.begin(write=write) as txn:
+                if write:
+                    txn.put(b"format", b"%d" % FORMAT, db=meta, overwrite=False)
+                found = int(txn.get(b"format", b"%d" % FORMAT, db=meta))
+            if found > FORMAT:
+                self.env.close()
+                raise DataError(
+                    f"{folder.pages} has format {found}, and this orbseek reads up to {FORMAT}. "
+                    "Upgrade orbseek."
+                )
             self.tables: dict[str, Any] = {
                 name: self.env.open_db(name.encode(), create=write) for name in TABLES
             }
             if write:
                 self.env.reader_check()  # a killed reader would make the file swell
-        with self.transaction(write=write) as txn:
-            if write:
-                txn.put(b"format", b"%d" % FORMAT, db=self.tables["meta"], overwrite=False)
-            found = int(txn.get(b"format", b"%d" % FORMAT, db=self.tables["meta"]))
-        if found > FORMAT:
-            self.env.close()
-            raise DataError(
-                f"{folder.pages} has format {found}, and this orbseek reads up to {FORMAT}. "
-                "Upgrade orbseek."
-            )
 
     def __enter__(self) -> Self:
         return self
@@ -128,8 +131,8 @@ class PageStore:
 
     def touch(self, txn: Any) -> None:
         """Note that a document or a redirect was added, changed or removed."""
-        meta = self.tables["meta"]
-        txn.put(b"revision", b"%d" % (int(txn.get(b"revision", b"0", db=meta)) + 1), db=meta)
+        # Not a count, which a store made afresh could reach again.
+        txn.put(b"revision", b"%d" % time.time_ns(), db=self.tables["meta"])
 
     def change(self, txn: Any, table: str, id: bytes, value: bytes | None) -> bool:
         """Set a row of "documents" or "redirects", or with None delete it. False if it was so."""

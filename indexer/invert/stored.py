@@ -24,8 +24,7 @@ def write_pages(survey: Survey, writer: GenerationWriter, shop: Workshop) -> Non
     if any(shard.column("url").lengths.any() for shard in survey.shards):
         _write_strings("url", [shard.urls() for shard in survey.shards], writer)
     writer.append("sites", survey.sites.numbers)
-    text_bytes = sum(int(shard.column("text").lengths.sum()) for shard in survey.shards)
-    writer.facts.update(sites=survey.sites.names, text_bytes=text_bytes)
+    writer.facts["sites"] = survey.sites.names
     texts, frames, packed = [], [], []
     compressed = shop.map(_compress, survey.shards, survey.blocks)
     for shard, (data, frame_sizes, packed_sizes) in zip(survey.shards, compressed, strict=True):

@@ -55,8 +55,8 @@ def export(file: Path | None, format: str, **where: Unpack[Where]) -> None:
 
     With no FILE, write to stdout.
     """
-    to_file = file and str(file) != "-"
-    count = orbseek.export(file if to_file else sys.stdout.buffer, format=format, **where)
+    target = file if file and str(file) != "-" else sys.stdout.buffer
+    count = orbseek.export(target, format=format, **where)
     notice(f"Exported {counted(count, 'link' if format == 'edges' else 'document')}.")
 
 

@@ -72,6 +72,7 @@ def index(tmp_path_factory):
         ('cannot cast char* to "int" -> KeyError', "a.pdf"),
         ("name constraint NOT NULL failed", "sql"),
         ("Error: NOT sleeps", "cat a.pdf"),
+        ("sleeps barks night -black", ""),
         ("sleeps +0530 -1", "cat"),
         ('sleeps "" -...', "cat"),
         ("", ""),

@@ -1,0 +1,61 @@
+"""The manual names everything that a user can type, and its links lead somewhere."""
+
+import re
+from dataclasses import fields, is_dataclass
+
+import click
+import pytest
+
+import orbseek
+from orbseek.cli import app
+from orbseek.config import SECTIONS
+from tests.corpus import ROOT
+
+PAGES = sorted((ROOT / "docs").glob("*.md"))
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+def keys(settings):
+    for setting in fields(settings):
+        yield setting.name
+        if is_dataclass(setting.metadata["each"]):
+            yield from keys(setting.metadata["each"])
+
+
+def test_every_command_and_option_is_documented():
+    commands = (ROOT / "docs" / "commands.md").read_text()
+    assert [name for name in app.commands if f"orbseek {name}" not in commands] == []
+    options = {
+        option.opts[0]
+        for command in app.commands.values()
+        for option in command.params
+        if isinstance(option, click.Option)
+    }
+    assert [option for option in sorted(options) if not re.search(rf"{option}\b", MANUAL)] == []
+
+
+def test_every_config_key_is_documented():
+    named = [key for section in SECTIONS.values() for key in keys(section)]
+    assert [key for key in named if not re.search(rf"`[^`\n]*\b{key}\b[^`\n]*`", MANUAL)] == []
+
+
+def test_every_python_name_is_documented_and_there():
+    page = (ROOT / "docs" / "python.md").read_text()
+    assert [name for name in dir(orbseek) if name not in page or not getattr(orbseek, name)] == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, fragment in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if fragment:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert fragment in [
+                re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
+            ]
+
+
+def test_every_page_is_in_the_index():
+    index = (ROOT / "docs" / "index.md").read_text()
+    assert [page.name for page in PAGES if f"({page.name})" not in index] == ["index.md"]
