@@ -48,7 +48,8 @@ def ours(site: Site, expected: set[str], scratch: Path) -> float:
     run = timed(ORBSEEK, "crawl", site.url, "--data", scratch, "--json")
     with PageStore(DataFolder(scratch)) as store:
         urls = [Document.unpack(packed).id.decode() for packed in store.packed_documents()]
-    paths = {unquote(urlsplit(url).path) for url in urls}
+        copies = [source.decode() for source, _ in store.redirects()]  # identical pages too
+    paths = {unquote(urlsplit(url).path) for url in urls + copies}
     missing = expected - paths - {path + "index.html" for path in paths}
     require(
         not missing, f"orbseek missed {len(missing)} of wget's pages, such as {sorted(missing)[:3]}"

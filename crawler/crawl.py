@@ -12,13 +12,13 @@ from queue import SimpleQueue
 import uvloop
 
 from crawler import seeds
-from crawler.credentials import Credentials
-from crawler.keeper import Keeper
+from crawler.extraction.workers import Workers
+from crawler.fetching.credentials import Credentials
+from crawler.keeping.keeper import Keeper
+from crawler.keeping.review import Review
 from crawler.records import Reading
 from crawler.report import CrawlReport, crawl_report, scope_notices
-from crawler.review import Review
 from crawler.settings import CrawlSettings, SeedOptions
-from crawler.workers import Workers
 from store.cluster import Cluster
 from store.crawls import Seed, read_seeds
 from store.errors import CrawlError, SettingsError
@@ -51,7 +51,7 @@ def crawl(
             "crawl.render does not work on a cluster. Crawl without --cluster; a build can use it."
         )
     if settings.render:
-        from crawler.render import find_browser
+        from crawler.fetching.render import find_browser
 
         find_browser(settings)
     stop = threading.Event()
@@ -122,11 +122,11 @@ async def _crawl(
 
     with nullcontext() if cluster else closing(Workers(settings.workers, reading)) as workers:
         # Scrapy is imported only now, while the workers start.
-        from crawler.fetch import fetching
-        from crawler.hosts import Hosts
+        from crawler.fetching.fetch import fetching
+        from crawler.fetching.hosts import Hosts
+        from crawler.fetching.render import Renderer
         from crawler.lease import Terms
         from crawler.leasing import ClusterRun
-        from crawler.render import Renderer
         from crawler.run import Run
 
         deadline = time.monotonic() + (settings.max_seconds or math.inf)

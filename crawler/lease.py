@@ -18,12 +18,12 @@ from typing import NamedTuple, Self
 
 import uvloop
 
-from crawler.credentials import Credentials
-from crawler.fetch import fetching
-from crawler.hosts import Host, Hosts, Standing
+from crawler.extraction.workers import Workers
+from crawler.fetching.credentials import Credentials
+from crawler.fetching.fetch import fetching
+from crawler.fetching.hosts import Host, Hosts, Standing
 from crawler.records import Download, Fetched, Order, Reading, Result
 from crawler.settings import CrawlSettings
-from crawler.workers import Workers
 from store.progress import silent
 
 # A lease starts no request past either of these, which bound what a lost worker costs.

@@ -4,12 +4,12 @@ batch of its URLs, so its pace is kept in one place. `lease` is the worker's sid
 import asyncio
 from collections import defaultdict
 
-from crawler.frontier import Ticket
-from crawler.hosts import Host, Hosts
-from crawler.keeper import Keeper
+from crawler.fetching.hosts import Host, Hosts
+from crawler.fetching.render import Renderer
+from crawler.keeping.frontier import Ticket
+from crawler.keeping.keeper import Keeper
 from crawler.lease import Terms, work_off
 from crawler.records import Order
-from crawler.render import Renderer
 from crawler.run import Run
 from store.cluster import Cluster
 

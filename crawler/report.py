@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crawler.keeper import Keeper
-from crawler.laps import Lap
+from crawler.keeping.keeper import Keeper
+from crawler.keeping.laps import Lap
+from crawler.policies.scope import MOST_REDIRECTS, OUT_OF_SCOPE
+from crawler.policies.traps import TRAP
 from crawler.records import DUPLICATE, SHELL
-from crawler.scope import MOST_REDIRECTS, OUT_OF_SCOPE
-from crawler.traps import TRAP
 from crawler.urls import origin
 from store.crawls import Outcome, Visit
 from store.folder import DataFolder

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from crawler.frontier import Queue, Ticket
-from crawler.hosts import Host, Hosts
-from crawler.keeper import Keeper
+from crawler.extraction.workers import Workers
+from crawler.fetching.hosts import Host, Hosts
+from crawler.fetching.render import Renderer
+from crawler.keeping.frontier import Queue, Ticket
+from crawler.keeping.keeper import Keeper
 from crawler.media import Kind, kind_of
 from crawler.records import REFUSED, Download, Fetched, NoPage, Order, Result
-from crawler.render import Renderer
-from crawler.workers import Workers
 from store.progress import Step
 
 MOST_LANES = 4096  # most are waiting out their host's delay

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 import msgspec
 
-from crawler.credentials import read_lines
-from crawler.scope import Scope, compile_patterns, host_pattern
+from crawler.fetching.credentials import read_lines
+from crawler.policies.scope import Scope, compile_patterns, host_pattern
 from crawler.settings import SCOPES, CrawlSettings, SeedOptions
 from crawler.urls import lacks_scheme, seed_url
 from store.crawls import Ledger, Outcome, Pulse, Rules, Seed

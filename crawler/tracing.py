@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from crawler.following import BANNED
+from crawler.keeping.following import BANNED
+from crawler.policies.scope import Scope
 from crawler.records import DUPLICATE
-from crawler.scope import Scope
 from store.crawls import Ledger, Outcome, Visit
 from store.pages import PageStore
 from store.removals import Removals

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from crawler.policies.scope import OUT_OF_SCOPE, Scope
 from crawler.records import Download, Page, Reading, digest
-from crawler.scope import OUT_OF_SCOPE, Scope
 from crawler.seeds import configured, rules_for
 from crawler.settings import CrawlSettings, SeedOptions
 from crawler.urls import origin, seed_url
@@ -155,7 +155,7 @@ def _reread(
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
-    from crawler.workers import Workers
+    from crawler.extraction.workers import Workers
 
     async def start() -> Workers:
         return Workers(settings.workers, reading)

@@ -66,8 +66,8 @@ def status(
 
 def _wanted(remembered: list[Seed], config: Config) -> list[str]:
     """The seeds that a run would take. With no config to say, they all count."""
-    listed = map(seed_url, config.crawl.seeds)
-    kept = (seed.url for seed in remembered if seed.named or not config.crawl.seeds)
+    listed = [seed_url(url) for url in seeds.configured(config.crawl)]
+    kept = (seed.url for seed in remembered if seed.named or not listed)
     return sorted({*listed, *kept})
 
 

@@ -11,9 +11,9 @@ from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import (
     MAY_HAVE_OPERATORS,
     OPERATORS,
-    Either,
     Filter,
     Group,
+    Phrase,
     Prefix,
     Text,
     exclusions,
@@ -82,9 +82,9 @@ class Snapshot:
         if not hits and plan.conditions and not feedback and self._looks_pasted(query):
             plan = self.planner.for_text(query)
             hits = self.hits(plan, k)
-            notices = [
-                "No page has the quoted text, so all the words were searched for."
-            ] * bool(hits)
+            notices = ["No page has the quoted text, so all the words were searched for."] * bool(
+                hits
+            )
         results = Results(hits, query, plan, notices, self.suggest)
         if not hits and correct and results.suggestion:
             corrected = self.search(results.suggestion, k, feedback, False, operators)

@@ -4,12 +4,12 @@ from contextlib import ExitStack
 import aiohttp
 import pytest
 
-from crawler import hosts
 from crawler.crawl import crawl
+from crawler.extraction.workers import prepare
+from crawler.fetching import hosts
 from crawler.seeds import status
 from crawler.settings import CrawlSettings, SeedOptions
 from crawler.upkeep import prepare_build
-from crawler.workers import prepare
 from store.crawls import read_visit
 from store.documents import Document
 from store.folder import DataFolder
@@ -82,7 +82,7 @@ def real_data(tmp_path):
 @pytest.fixture
 def data(real_data, monkeypatch):
     monkeypatch.setattr("crawler.crawl.Workers", InlineWorkers)
-    monkeypatch.setattr("crawler.workers.Workers", InlineWorkers)
+    monkeypatch.setattr("crawler.extraction.workers.Workers", InlineWorkers)
     monkeypatch.setattr(hosts, "LOOPBACK_BACKOFF", (0.01, 0.01))
     return real_data
 

@@ -6,7 +6,7 @@ import dataclasses
 import pytest
 import trustme
 
-from crawler.scope import Scope
+from crawler.policies.scope import Scope
 from crawler.seeds import read_seeds_file
 from crawler.settings import Login
 from crawler.upkeep import restricted_origins

@@ -8,7 +8,7 @@ import time
 import lmdb
 import pytest
 
-from crawler import hosts
+from crawler.fetching import hosts
 from store.crawls import Outcome
 from store.errors import CrawlError, DataError
 from store.pages import unsqueeze

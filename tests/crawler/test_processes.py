@@ -124,7 +124,7 @@ def test_it_runs_twice_inside_an_event_loop(real_data, stalling):
 
 
 def test_a_page_that_hangs_the_parser_costs_only_itself(real_data, serve, monkeypatch):
-    monkeypatch.setattr("crawler.workers.PAGE_CPU_SECONDS", 0.2)
+    monkeypatch.setattr("crawler.extraction.workers.PAGE_CPU_SECONDS", 0.2)
     site = serve({"*": any_page(["a", "b", "nested", "c"]), "/nested": "<div>" * 500_000})
     assert real_data.crawl(site.url(), workers=1).skipped == {"unreadable": 1}
     assert real_data.stored(site) == {"/", "/a", "/b", "/c"}

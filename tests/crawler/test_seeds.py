@@ -4,8 +4,8 @@ import socket
 import pytest
 import trustme
 
-from crawler.fetch import Fetcher
-from crawler.scope import Scope, same_site
+from crawler.fetching.fetch import Fetcher
+from crawler.policies.scope import Scope, same_site
 from crawler.urls import origin, seed_url
 from store.crawls import Rules, Seed
 from store.errors import CrawlError, SettingsError

@@ -93,7 +93,7 @@ def test_a_killed_workers_leases_are_redone_at_the_hosts_pace(dask):
     pid = victim.pid
 
     def die_amid_a_lease():
-        from crawler.fetch import Fetcher
+        from crawler.fetching.fetch import Fetcher
 
         fetch = Fetcher.fetch
 

@@ -11,10 +11,13 @@ from contextlib import ExitStack
 
 import msgspec
 
-from crawler import doubts, logins
-from crawler.following import BANNED, Follower
-from crawler.frontier import Frontier, Ticket
-from crawler.laps import Lap, Laps
+from crawler.keeping import doubts
+from crawler.keeping.following import BANNED, Follower
+from crawler.keeping.frontier import Frontier, Ticket
+from crawler.keeping.laps import Lap, Laps
+from crawler.keeping.shelf import Shelf
+from crawler.policies import logins
+from crawler.policies.scope import MOST_REDIRECTS
 from crawler.records import (
     DISALLOWED,
     LOGIN_REQUIRED,
@@ -27,8 +30,6 @@ from crawler.records import (
     Result,
     Unchanged,
 )
-from crawler.scope import MOST_REDIRECTS
-from crawler.shelf import Shelf
 from crawler.urls import origin
 from store.crawls import LAP, Copy, Doubt, Ledger, Outcome, Pulse, Seed, Visit, pack, unpack_doubt
 from store.pages import PageStore

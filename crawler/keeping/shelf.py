@@ -1,6 +1,6 @@
 """The stored pages: what a response does to them, with one copy kept of each duplicate."""
 
-from crawler.laps import Laps
+from crawler.keeping.laps import Laps
 from crawler.records import DUPLICATE, Page
 from store.crawls import Copy, Ledger, Outcome, Visit
 

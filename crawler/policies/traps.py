@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from crawler.scope import Refusal
+from crawler.policies.scope import Refusal
 from store.documents import Document
 
 TRAP = "trap"

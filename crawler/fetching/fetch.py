@@ -26,8 +26,8 @@ from scrapy.http import Headers, Response
 from scrapy.statscollectors import DummyStatsCollector
 from yarl import URL
 
-from crawler.connections import Exchange, GuardedConnector, PrivateAddress, exchange
-from crawler.credentials import Credentials
+from crawler.fetching.connections import Exchange, GuardedConnector, PrivateAddress, exchange
+from crawler.fetching.credentials import Credentials
 from crawler.media import LARGEST_LISTING, kind_of, media_type
 from crawler.records import (
     NOT_A_PAGE,

@@ -8,10 +8,10 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
-from crawler import logins
-from crawler.hosts import Hosts
+from crawler.fetching.hosts import Hosts
+from crawler.policies import logins
+from crawler.policies.scope import MOST_REDIRECTS, compile_patterns, first_match
 from crawler.records import Download, NoPage, Order
-from crawler.scope import MOST_REDIRECTS, compile_patterns, first_match
 from crawler.settings import CrawlSettings
 from crawler.urls import origin, resolve
 from store.crawls import Outcome

@@ -7,9 +7,9 @@ import asyncio
 import time
 from typing import NamedTuple
 
-from crawler.fetch import NOT_MODIFIED, Fetcher
+from crawler.fetching.fetch import NOT_MODIFIED, Fetcher
+from crawler.fetching.robots import Robots, load_robots
 from crawler.records import DISALLOWED, PRIVATE, Fetched, NoPage, Order
-from crawler.robots import Robots, load_robots
 from crawler.settings import CrawlSettings
 from crawler.urls import is_loopback
 from store.crawls import Outcome

@@ -3,9 +3,9 @@ links are squared up, hosts that failed are told from pages that did, and what i
 
 from collections import Counter, defaultdict
 
-from crawler import doubts
-from crawler.keeper import Keeper
-from crawler.laps import Lap
+from crawler.keeping import doubts
+from crawler.keeping.keeper import Keeper
+from crawler.keeping.laps import Lap
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, Page
 from crawler.urls import origin
 from store.crawls import LAP, Copy, Doubt, Outcome, Visit, unpack_doubt, unpack_visit

@@ -6,12 +6,12 @@ URL's depth is lowered and its links are offered again, so depths end as shortes
 
 from collections import deque
 
-from crawler import logins, traps
-from crawler.frontier import Frontier, Queue
-from crawler.laps import Lap, Laps
+from crawler.fetching.robots import Robots
+from crawler.keeping.frontier import Frontier, Queue
+from crawler.keeping.laps import Lap, Laps
+from crawler.policies import logins, traps
+from crawler.policies.scope import MOST_REDIRECTS, OUT_OF_SCOPE, Refusal, same_site
 from crawler.records import NOT_A_LISTING, PRIVATE
-from crawler.robots import Robots
-from crawler.scope import MOST_REDIRECTS, OUT_OF_SCOPE, Refusal, same_site
 from crawler.urls import is_private, origin
 from store.crawls import Copy, Ledger, Outcome, Visit
 from store.removals import Removals

@@ -3,7 +3,7 @@
 import re
 import struct
 
-from crawler.scope import Refusal
+from crawler.policies.scope import Refusal
 from crawler.urls import origin
 from store.documents import Document
 

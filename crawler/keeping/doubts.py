@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from crawler.policies.scope import same_site
 from crawler.records import DISALLOWED, Page, digest
-from crawler.scope import same_site
 from crawler.urls import origin
 from store.crawls import Copy, Ledger, Outcome
 from store.documents import Document

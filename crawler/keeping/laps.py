@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from crawler.policies.scope import Refusal, Scope
+from crawler.policies.traps import TRAP
 from crawler.records import SHELL, NoPage
-from crawler.scope import Refusal, Scope
-from crawler.traps import TRAP
 from crawler.urls import origin
 from store.crawls import Ledger, Outcome, Seed, Visit, pack
 

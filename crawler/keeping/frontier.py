@@ -5,7 +5,7 @@ from collections import OrderedDict, deque
 
 import msgspec
 
-from crawler.laps import Lap, Laps
+from crawler.keeping.laps import Lap, Laps
 from crawler.urls import origin
 from store.crawls import LAP, Ledger, Outcome, Visit, pack, unpack_visit
 

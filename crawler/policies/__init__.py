@@ -1,0 +1,1 @@
+"""Which URLs are not followed, and why: `scope`, `traps` and `logins`."""
