@@ -83,7 +83,9 @@ def _shares(snapshot: Snapshot, clauses: list[Clause], page: int, scale: float) 
     weights = [field_weight(counts, field, *formula) for field in Field]
     weights = weights * generation["field_scales"].reshape(-1, len(Field))[page].astype(float)
     counts[Field.BODY] = counts[: Field.BODY + 1].sum()  # the text includes title and headings
-    name = term.spelling[1:] if term.spelling[0] == IDENTIFIER else term.spelling[3:]
+    name = (
+        f"{term.spelling[1:]} (identifier)" if term.spelling[0] == IDENTIFIER else term.spelling[3:]
+    )
     idf = snapshot.analyser.idf(term.pages)
     return [
         Share(
