@@ -27,15 +27,12 @@ def collapse(hits: list[Hit], k: int, plan: Plan, pages: Pages, matcher: Matcher
 
 def _newest(page: int, group: list[int], plan: Plan, pages: Pages, matcher: Matcher) -> int:
     own = pages.id(page).encode()
-    place, age = without_version(own), recency(own)
+    place = without_version(own)
     if place == own:
         return page
     urls = ((pages.id(other).encode(), other) for other in group)
-    newer = {
-        other: recency(url)
-        for url, other in urls
-        if without_version(url) == place and recency(url) > age
-    }
+    versions = {other: recency(url) for url, other in urls if without_version(url) == place}
+    newer = {other: age for other, age in versions.items() if age > versions[page]}
     if not newer:
         return page
     fit = np.zeros(len(pages), bool)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -82,9 +83,8 @@ class Hit:
     def copies(self) -> list[str]:
         """The ids of its near-duplicates and other versions."""
         pages = self._source.pages
-        return [pages.id(page) for page in pages.group(self.page) if page != self.page][
-            :MOST_COPIES
-        ]
+        others = (page for page in pages.group(self.page) if page != self.page)
+        return list(map(pages.id, islice(others, MOST_COPIES)))
 
     def as_json(self) -> dict[str, Any]:
         names = "id url title snippet score cosine pagerank highlights trail copies"

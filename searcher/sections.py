@@ -5,12 +5,11 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from searcher.passages import Needle, Passage
-from store.documents import ROLE_BITS, TEMPLATE, Document, Role
+from store.documents import TEMPLATE, WITHOUT_FLAGS, Document, Role
 from store.text import printable
 
 DEFINITION = 8  # blocks; any further from a defined term is probably past its definition
 _SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
-_ROLES = bytes(byte & ROLE_BITS for byte in range(256))
 _LAST_ABOVE = [re.compile(b"(?s).*([\x01-%c])" % max(level - 1, 1)) for level in range(9)]
 
 
@@ -24,7 +23,7 @@ def section_of(document: Document, passage: Passage, needles: list[Needle]) -> S
     if not document.roles:
         return Section("", [])
     roles, offsets = (
-        document.roles.translate(_ROLES),
+        document.roles.translate(WITHOUT_FLAGS),
         memoryview(document.fragment_offsets).cast("I"),
     )
     text, block = document.text[: document.text.find(b"\n", passage.start)], passage.block

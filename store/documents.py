@@ -25,6 +25,7 @@ class Role(IntEnum):
 
 
 ROLE_BITS = 0x0F
+WITHOUT_FLAGS = bytes(byte & ROLE_BITS for byte in range(256))  # for `roles.translate`
 MAIN = 0x10  # inside what the markup calls the main content or an article
 NAVIGATION = 0x20  # inside what the markup calls navigation, or a site's banner or footer
 CONTENT = 0x40  # the operator's selectors say that this is content

@@ -22,18 +22,17 @@ Keys sort as ids do, so a build meets documents in an order that no crawl's timi
 """
 
 import hashlib
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
 import lmdb
-import zstandard
 
 from store.documents import Document
 from store.errors import DataError
 from store.folder import DataFolder
+from store.zstd import zstd
 
 FORMAT = 1
 TABLES = (
@@ -48,15 +47,6 @@ SQUEEZE_FROM = 2000
 _RAW, _ZSTD = b"r", b"z"
 
 
-class _Codecs(threading.local):
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_codecs = _Codecs()
-
-
 def key(id: bytes) -> bytes:
     """An id as an LMDB key. A long one keeps its start, and ends in its hash."""
     if len(id) < LONGEST_KEY:
@@ -67,11 +57,11 @@ def key(id: bytes) -> bytes:
 
 def squeeze(value: bytes) -> bytes:
     """b"r" and the value, or b"z" and a Zstandard frame of it."""
-    return _RAW + value if len(value) < SQUEEZE_FROM else _ZSTD + _codecs.compress(value)
+    return _RAW + value if len(value) < SQUEEZE_FROM else _ZSTD + zstd.compress(value)
 
 
 def unsqueeze(stored: bytes) -> bytes:
-    return stored[1:] if stored[:1] == _RAW else _codecs.decompress(stored[1:])
+    return stored[1:] if stored[:1] == _RAW else zstd.decompress(stored[1:])
 
 
 class PageStore:

@@ -9,11 +9,11 @@ from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable, hashes
 from store.compiled import compiled
+from store.documents import WITHOUT_FLAGS
 from store.layout import Array
 from store.versions import place_of
 
 _FIRST_HEADING = re.compile(b"[\x01-\x06]")
-_ROLE = bytes(byte & 0x0F for byte in range(256))
 COLON, SLASH = b":/"
 
 
@@ -58,7 +58,7 @@ def _headlines(shard: Shard, pages: Array) -> Spans:
     texts = shard.column("text")[pages]
     headlines = shard.column("title")[pages].tolist()
     for page, roles in enumerate(shard.column("roles")[pages].tolist()):
-        if heading := _FIRST_HEADING.search(roles.translate(_ROLE)):
+        if heading := _FIRST_HEADING.search(roles.translate(WITHOUT_FLAGS)):
             text = texts.data[texts.starts[page] : texts.ends[page]].tobytes()
             headlines[page] += text.split(b"\n", heading.end())[heading.start()]
     return Spans.of(headlines)

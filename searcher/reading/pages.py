@@ -1,18 +1,17 @@
 """The pages of a generation: their ids and their stored text."""
 
-import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 import numpy as np
-import zstandard
 
 from store.documents import HEADER, TEMPLATE, Document
 from store.generations import Generation
 from store.layout import Array
 from store.removals import Removals
 from store.text import printable_lines
+from store.zstd import zstd
 
 REMEMBERED_IDS = 100_000
 # Bytes of text that are searched for a passage at first. The heading that defines a word can stand
@@ -20,14 +19,6 @@ REMEMBERED_IDS = 100_000
 FIRST_OF_WEB_PAGE, FIRST_OF_TEXT = 200_000, 24_000
 _TEXT = Document._fields.index("text")
 SORTED_BYTES = 400  # longer ids are in order only up to about here
-
-
-class _Codec(threading.local):
-    def __init__(self) -> None:
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_codec = _Codec()
 
 
 class Pages:
@@ -119,9 +110,7 @@ class Pages:
     def _read(self, start: int, end: int) -> bytes:
         starts, edges = self._frame_starts, self._frame_offsets
         frames = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
-        stream = b"".join(
-            [_codec.decompress(self._frames[edges[n] : edges[n + 1]]) for n in frames]
-        )
+        stream = b"".join([zstd.decompress(self._frames[edges[n] : edges[n + 1]]) for n in frames])
         return stream[start - starts[frames.start] : end - starts[frames.start]]
 
 

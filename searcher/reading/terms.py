@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from zlib import crc32
 
-import numpy as np
-
 from store.generations import Generation
-from store.layout import Array
 
 
 @dataclass(slots=True)
@@ -20,7 +17,6 @@ class Term:
 
 class Terms:
     def __init__(self, generation: Generation) -> None:
-        self._generation = generation
         # Single items come out of a memoryview several times faster than out of an array.
         self._text = generation["terms"].data
         self._offsets = generation["term_offsets"].data
@@ -49,7 +45,3 @@ class Terms:
             if self._text[start : start + len(wanted)] == wanted:
                 return self[number]
         return None
-
-    def page_counts(self) -> Array:
-        """Every term's document frequency."""
-        return np.diff(self._generation["run_postings"][self._generation["term_runs"]])
