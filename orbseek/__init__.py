@@ -20,34 +20,34 @@ if TYPE_CHECKING:
     from orbseek.importing import import_documents as import_documents
     from orbseek.index import Index as Index
     from orbseek.index import open as open
-    from orbseek.operating import backup as backup
-    from orbseek.operating import check as check
-    from orbseek.operating import remove as remove
-    from orbseek.operating import rollback as rollback
+    from orbseek.operating.backups import backup as backup
+    from orbseek.operating.checking import check as check
+    from orbseek.operating.removing import remove as remove
+    from orbseek.operating.rolling_back import rollback as rollback
+    from orbseek.operating.status import status as status
     from orbseek.ranking import rank as rank
-    from orbseek.ranking import terms as terms
-    from orbseek.reports import status as status
     from orbseek.running import run as run
     from orbseek.tracing import why as why
+    from orbseek.vocabulary import terms as terms
     from store.errors import OrbseekError as OrbseekError
 
 _HOMES = {
     "Index": "orbseek.index",
     "OrbseekError": "store.errors",
-    "backup": "orbseek.operating",
+    "backup": "orbseek.operating.backups",
     "build": "orbseek.building",
-    "check": "orbseek.operating",
+    "check": "orbseek.operating.checking",
     "crawl": "orbseek.crawling",
     "evaluate": "orbseek.evaluating",
     "export": "orbseek.importing",
     "import_documents": "orbseek.importing",
     "open": "orbseek.index",
     "rank": "orbseek.ranking",
-    "remove": "orbseek.operating",
-    "rollback": "orbseek.operating",
+    "remove": "orbseek.operating.removing",
+    "rollback": "orbseek.operating.rolling_back",
     "run": "orbseek.running",
-    "status": "orbseek.reports",
-    "terms": "orbseek.ranking",
+    "status": "orbseek.operating.status",
+    "terms": "orbseek.vocabulary",
     "why": "orbseek.tracing",
 }
 

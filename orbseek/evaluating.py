@@ -1,13 +1,12 @@
 """How good a ranking is: the index's, another config's, or that of a run file."""
 
-import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from orbseek.config import Config, Location, load
+from orbseek.config import Config, File, Location, Several, load, several
 from orbseek.index import Index
 from ranker.graph import built_with
 from searcher.evaluation import matching, runs, scoring
@@ -24,8 +23,6 @@ from store.errors import SettingsError
 from store.generations import Generation, GenerationWriter, live_name
 from store.progress import Progress, silent
 from store.removals import Removals
-
-File = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ def evaluate(
     compare: File | None = None,
     k: int = 10,
     depth: int = 1000,
-    measures: Sequence[str] = (),
+    measures: Several = (),
     min_grade: int = 1,
     documents: int | None = None,
     feedback: bool = False,
@@ -74,7 +71,7 @@ def evaluate(
     other_config = compare if compare and Path(compare).suffix.lower() == ".toml" else None
     if not queries and (other_config or not run):
         raise SettingsError("Give --queries FILE to score an index, or --run FILE to score a run.")
-    settings, wanted = load(data, config), scoring.measures_named(measures, k)
+    settings, wanted = load(data, config), scoring.measures_named(several(measures), k)
     judgments, notices = read_judgments(Path(qrels)), []
     judgments = with_grades_reversed(judgments) if reverse_grades else judgments
 

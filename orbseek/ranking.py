@@ -1,18 +1,16 @@
-"""What the live index says of links and of words."""
+"""What the live index says of links."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 import ranker
-from orbseek.config import Location, load
+from orbseek.config import Location, Several, load, several
 from orbseek.index import Index
 from ranker import graph
 from ranker.citations import sites_of
 from ranker.settings import RankSettings
-from searcher import vocabulary
 from searcher.scoring.plain import best
 from searcher.snapshot import Snapshot
 from store.errors import SettingsError
@@ -58,7 +56,7 @@ def rank(
     hits: int = 200,
     sites: bool = False,
     damping: float | None = None,
-    trusted: Sequence[str] = (),
+    trusted: Several = (),
     unweighted: bool = False,
 ) -> Ranking:
     """The top k pages by their links, or the top sites by h-index. With a query, only its best
@@ -84,21 +82,16 @@ def rank(
 
     if by == "pagerank":
         built = graph.built_with(snapshot.generation)
-        settings = built if loaded.rank == RankSettings() else loaded.rank
-        named = [snapshot.pages.id(snapshot.page(id)) for id in _several(trusted)]
-        walk = settings.damping if damping is None else damping, tuple(named or settings.trusted)
-        stored = chosen.all() and not unweighted and walk == (built.damping, built.trusted)
+        walk = built if loaded.rank == RankSettings() else loaded.rank
+        if damping is not None:
+            walk = replace(walk, damping=damping)
+        if named := [snapshot.pages.id(snapshot.page(id)) for id in several(trusted)]:
+            walk = replace(walk, trusted=tuple(named))
         find = _finder(snapshot, pages)
-        ranking.notices.extend(
-            f"{id} is trusted, but absent." for id in walk[1] if find(id) is None
-        )
-        scores = (
-            snapshot.generation["pagerank"]
-            if stored
-            else ranker.pagerank(
-                links, walk[0], graph.TOLERANCE, graph.trusted_pages(walk[1], find)
-            )
-        )
+        absent = [id for id in walk.trusted if find(id) is None]
+        ranking.notices.extend(f"{id} is trusted, but absent." for id in absent)
+        as_built = walk == built and chosen.all() and not unweighted
+        scores = snapshot.generation["pagerank"] if as_built else graph.ranks_of(links, walk, find)
     else:
         scores = _scores(by, links)
     for place in best(scores.astype(np.float32), k).tolist():  # rounded, so that ties go by id
@@ -107,10 +100,6 @@ def rank(
         times_n = score * len(pages) if by == "pagerank" else None
         ranking.pages.append(RankedPage(snapshot.pages.id(page), score, title, times_n))
     return ranking
-
-
-def _several(given: str | Sequence[str]) -> Sequence[str]:
-    return [given] if isinstance(given, str) else given
 
 
 def _finder(snapshot: Snapshot, pages: Array) -> graph.Find:
@@ -142,36 +131,3 @@ def _sites(snapshot: Snapshot, pages: Array, links: Any) -> list[RankedSite]:
         for site, own in counts.items()
     ]
     return sorted(sites, key=lambda one: (-one.h_index, -one.g_index, -one.citations, one.site))
-
-
-@dataclass(frozen=True)
-class TermsReport:
-    documents: int
-    terms: list[vocabulary.TermReport]
-    band: vocabulary.Band | None = None
-    unknown: list[str] = field(default_factory=list)  # words that no page has
-
-
-def terms(
-    words: str | Sequence[str] = (),
-    data: Location = None,
-    *,
-    config: Location = None,
-    page: str | None = None,
-    k: int = 10,
-) -> TermsReport:
-    """The figures of some words, or of a page's top k terms, or of those words in that page.
-    With neither, Luhn's band and its k commonest words."""
-    if k < 1:
-        raise SettingsError(f"-k must be at least 1, not {k}.")
-    snapshot = Index(load(data, config), compiled=False).snapshot()
-    documents, typed = snapshot.generation.documents, " ".join(_several(words)).split()
-    number = None if page is None else snapshot.page(page)
-    if typed:
-        found = {word: vocabulary.of_words(snapshot, word, k, number) for word in typed}
-        unknown = [word for word in found if not found[word]]
-        return TermsReport(documents, [one for own in found.values() for one in own], None, unknown)
-    if number is not None:
-        return TermsReport(documents, vocabulary.of_page(snapshot, number, k))
-    band, commonest = vocabulary.band(snapshot, k)
-    return TermsReport(documents, commonest, band)

@@ -25,8 +25,7 @@ def write_ranks(
     find: Find,
 ) -> Array:
     """Store the graph and its PageRank, and return each page's boost."""
-    chosen = trusted_pages(settings.trusted, find)
-    ranks = pagerank(_matrix(offsets, targets, weights), settings.damping, TOLERANCE, chosen)
+    ranks = ranks_of(_matrix(offsets, targets, weights), settings, find)
     writer.append("link_offsets", compact(offsets))
     writer.append("link_targets", targets)
     writer.append("link_weights", weights)
@@ -41,15 +40,15 @@ def built_with(generation: Generation) -> RankSettings:
     return RankSettings(**{**saved, "trusted": tuple(saved["trusted"])})
 
 
-def trusted_pages(ids: Sequence[str], find: Find) -> list[int]:
+def ranks_of(links: Any, settings: RankSettings, find: Find) -> Array:
     """One trusted page that has gone should not stop every rebuild, but the last one does."""
-    pages = [page for page in map(find, ids) if page is not None]
-    if ids and not pages:
+    trusted = [page for page in map(find, settings.trusted) if page is not None]
+    if settings.trusted and not trusted:
         raise SettingsError(
-            f"No trusted page is among the pages to rank: {', '.join(ids[:3])}. "
+            f"No trusted page is among the pages to rank: {', '.join(settings.trusted[:3])}. "
             "Name each by its id, as a hit shows it."
         )
-    return pages
+    return pagerank(links, settings.damping, TOLERANCE, trusted)
 
 
 def links_of(generation: Generation, weighted: bool = True) -> Any:

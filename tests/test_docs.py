@@ -8,7 +8,7 @@ import pytest
 
 import orbseek
 from orbseek.cli import app
-from orbseek.config import SECTIONS
+from orbseek.config.reading import SECTIONS
 from tests.corpus import ROOT
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))

@@ -17,7 +17,7 @@ SAMPLE_QUERY = "resume a crawl"
 def init(data: Path | None, config: Path | None) -> None:
     """Write a commented config with every setting."""
     from orbseek.config import NAME
-    from orbseek.config_template import write_template
+    from orbseek.config.template import write_template
 
     path = config or Path(NAME)
     write_template(path, data)
@@ -33,8 +33,8 @@ def demo(words: tuple[str, ...], data: Path | None, config: Path | None) -> None
 
     import orbseek
     from orbseek.config import load
-    from orbseek.manual_site import serving_manual
     from orbseek.terminal.hits import show_query, show_results
+    from orbseek.web.manual import serving_manual
 
     with serving_manual() as url, TemporaryDirectory(prefix="orbseek-demo-") as scratch:
         # The user's own seeds and data have no part in it, unless they are named.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from crawler.upkeep import left_by_choice
+from orbseek.config.rebuild import RebuildSettings
 from orbseek.gate.changes import Changes
-from orbseek.settings import RebuildSettings
 from searcher.reading.pages import Pages
 from store.documents import HEADER
 from store.generations import Generation

@@ -3,9 +3,9 @@
 import numpy as np
 
 from crawler.urls import resolve
+from orbseek.config.rebuild import RebuildSettings
 from orbseek.gate.changes import Changes
 from orbseek.gate.losses import is_too_much
-from orbseek.settings import RebuildSettings
 from searcher.hits import LONGEST_TITLE, Hit
 from searcher.snapshot import Snapshot
 from store.removals import Removals

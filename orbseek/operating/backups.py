@@ -1,13 +1,12 @@
 """A copy of the data folder that is consistent while a crawl or a build goes on."""
 
-import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import lmdb
 
-from orbseek.config import Location, load
+from orbseek.config import File, Location, load
 from store import generations
 from store.errors import DataError
 from store.folder import DataFolder, flush
@@ -26,9 +25,7 @@ class BackupReport:
     notices: list[str] = field(default_factory=list)
 
 
-def backup(
-    destination: str | os.PathLike[str], data: Location = None, *, config: Location = None
-) -> BackupReport:
+def backup(destination: File, data: Location = None, *, config: Location = None) -> BackupReport:
     """Copy the page store, the live index and the removals to a new data folder."""
     folder, copy = load(data, config).folder, DataFolder(destination)
     folder.require()

@@ -1,14 +1,14 @@
 """Taking pages out of the store and the live results, and keeping them out."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import filterfalse
 
 from crawler.upkeep import forget
 from crawler.urls import resolve
-from orbseek.config import Location, load
+from orbseek.config import Location, Several, load, several
 from searcher.reading.pages import Pages
 from store import generations, history
 from store.errors import DataError, SettingsError
@@ -28,11 +28,11 @@ class RemoveReport:
 
 
 def remove(
-    urls: str | Sequence[str] = (),
+    urls: Several = (),
     data: Location = None,
     *,
     config: Location = None,
-    prefixes: str | Sequence[str] = (),
+    prefixes: Several = (),
     dry_run: bool = False,
     lift: bool = False,
 ) -> RemoveReport:
@@ -86,10 +86,10 @@ def _enforce(removals: Removals, folder: DataFolder) -> None:
         generations.switch(folder, *live)  # so that open indexes look again
 
 
-def _ids(given: str | Sequence[str], folder: DataFolder) -> Iterator[str]:
+def _ids(given: Several, folder: DataFolder) -> Iterator[str]:
     """A URL is spelt as a crawl would store it, unless an imported document has it as its id."""
     with PageStore(folder) as store:
-        for typed in [given] if isinstance(given, str) else given:
+        for typed in several(given):
             id = typed.encode(errors="replace")
             if id and store.document(id):
                 yield typed

@@ -7,7 +7,8 @@ from orbseek.terminal.charts import Chart, Figure, draw, show_table
 from orbseek.terminal.reports import counted
 
 if TYPE_CHECKING:
-    from orbseek.ranking import Ranking, TermsReport
+    from orbseek.ranking import Ranking
+    from orbseek.vocabulary import TermsReport
     from searcher.vocabulary import Band
 
 LONGEST_TITLE = 50

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from orbseek.operating.checking import CheckReport
     from orbseek.operating.removing import RemoveReport
     from orbseek.operating.rolling_back import RollbackReport
-    from orbseek.reports import Status
+    from orbseek.operating.status import Status
 
 SHOWN = 5  # runs, and bans; `--json` has them all
 

@@ -6,7 +6,8 @@ from typing import Literal, TypedDict, cast
 
 from starlette.responses import Response
 
-from orbseek import reports
+import orbseek
+from orbseek.operating.status import Status
 from orbseek.web import metrics, questions
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import Endpoint, Visit
@@ -90,9 +91,9 @@ def explain(visit: Visit, asked: questions.Scoring) -> Explanation:
     return replace(visit.index.explain(asked.id, asked.filtered), query=asked.q)
 
 
-def status(visit: Visit, asked: questions.Nothing) -> reports.Status:
+def status(visit: Visit, asked: questions.Nothing) -> Status:
     """The seeds, the stored pages, the live index and the latest runs."""
-    return reports.status(visit.config.folder.path, config=visit.config.path)
+    return orbseek.status(visit.config.folder.path, config=visit.config.path)
 
 
 def health(visit: Visit, asked: questions.Nothing) -> Health:

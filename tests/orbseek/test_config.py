@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from orbseek.config import SECTIONS, load
+from orbseek.config import load
+from orbseek.config.reading import SECTIONS
 from store.errors import SettingsError
 from tests.corpus import ROOT, command
 

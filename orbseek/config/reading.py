@@ -1,24 +1,19 @@
-"""Finds the config file and the data folder, and fills each stage's settings from TOML."""
+"""From a TOML file to each stage's settings. A mistake is named, with what was probably meant."""
 
-import os
 import tomllib
 from collections.abc import Iterable
-from dataclasses import Field, dataclass, field, fields, replace
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_config_path
-
 from crawler.settings import CrawlSettings
 from indexer.settings import IndexSettings
-from orbseek.settings import RebuildSettings
+from orbseek.config.rebuild import RebuildSettings
 from orbseek.web.settings import ServeSettings
 from ranker.settings import RankSettings
 from searcher.settings import SearchSettings
 from store.errors import SettingsError
-from store.folder import DataFolder
 
-NAME = "orbseek.toml"
 SECTIONS: dict[str, type] = {
     "crawl": CrawlSettings,
     "index": IndexSettings,
@@ -29,48 +24,29 @@ SECTIONS: dict[str, type] = {
 }
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
-Location = str | os.PathLike[str] | None
+
+def read(path: Path) -> dict[str, Any]:
+    """The settings of each section that has any, and the path under "data"."""
+    found = {}
+    for key, value in _parsed(path).items():
+        if key == "data":
+            if not isinstance(value, str):
+                raise SettingsError(f"{path}: data must be a path in quotes, not {value!r}.")
+            found[key] = _beside(path, value)
+        elif key not in SECTIONS:
+            raise _unknown(path, key)
+        elif not isinstance(value, dict):
+            raise SettingsError(f"{path}: {key} must be a section, written [{key}], not {value!r}.")
+        elif value:
+            found[key] = _section(path, key, value, SECTIONS[key])
+    return found
 
 
-@dataclass(frozen=True)
-class Config:
-    folder: DataFolder
-    path: Path | None = None  # of the file that it came from
-    crawl: CrawlSettings = field(default_factory=CrawlSettings)
-    index: IndexSettings = field(default_factory=IndexSettings)
-    rank: RankSettings = field(default_factory=RankSettings)
-    rebuild: RebuildSettings = field(default_factory=RebuildSettings)
-    serve: ServeSettings = field(default_factory=ServeSettings)
-    search: SearchSettings | None = None  # with none, an index is searched as it was built to be
+def _beside(config: Path, named: str) -> Path:
+    return config.parent.absolute() / Path(named).expanduser()
 
 
-def load(data: Location = None, config: Location = None) -> Config:
-    path = _find(config)
-    table = _read(path) if path else {}
-    path = path or Path(NAME)
-    for key, value in table.items():
-        if key not in ("data", *SECTIONS):
-            raise _unknown(path, key, "", Config)
-        if not isinstance(value, str if key == "data" else dict):
-            kind = "a path in quotes" if key == "data" else f"a section, written [{key}]"
-            raise SettingsError(f"{path}: {key} must be {kind}, not {value!r}.")
-    own = path.parent / Path(table["data"]).expanduser() if "data" in table else None
-    folder = DataFolder(data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data")
-    sections = {
-        name: _section(path, name, table[name], kind)
-        for name, kind in SECTIONS.items()
-        if table.get(name)
-    }
-    return Config(folder, path.absolute() if path.is_file() else None, **sections)
-
-
-def _find(given: Location) -> Path | None:
-    if named := given or os.environ.get("ORBSEEK_CONFIG"):
-        return Path(named).expanduser()
-    return next(filter(Path.is_file, [Path(NAME), user_config_path("orbseek") / NAME]), None)
-
-
-def _read(path: Path) -> dict[str, Any]:
+def _parsed(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -86,13 +62,11 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _section(path: Path, name: str, table: dict[str, Any], kind: type) -> Any:
-    settings = kind()
-    known = {setting.name: setting for setting in fields(settings)}
+    known = {setting.name: setting for setting in fields(kind)}
     for key in table:
         if key not in known:
-            raise _unknown(path, key, name, kind)
-    values = {key: _value(path, f"{name}.{key}", known[key], table[key]) for key in table}
-    return replace(settings, **values)
+            raise _unknown(path, key, name, known)
+    return kind(**{key: _value(path, f"{name}.{key}", known[key], table[key]) for key in table})
 
 
 def _value(path: Path, name: str, setting: Field[Any], value: Any) -> Any:
@@ -101,7 +75,7 @@ def _value(path: Path, name: str, setting: Field[Any], value: Any) -> Any:
         value = _checked(f"{path}: {name}", setting, value)
         if not (setting.metadata["path"] and value):
             return value
-        file = path.parent.absolute() / Path(value).expanduser()
+        file = _beside(path, value)
         return str(file) if setting.metadata["path"] is True or file.exists() else value
     form = str if each is str else dict
     if not isinstance(value, dict) or not all(isinstance(one, form) for one in value.values()):
@@ -137,10 +111,10 @@ def _checked(where: str, setting: Field[Any], value: Any) -> Any:
     return value
 
 
-def _unknown(path: Path, key: str, section: str, kind: type) -> SettingsError:
+def _unknown(path: Path, key: str, section: str = "", own: Iterable[str] = ()) -> SettingsError:
     homes = dict.fromkeys(("data", *SECTIONS), "")
-    for name, other in [*SECTIONS.items(), *[(section, kind)] * bool(section)]:  # its own wins
-        homes |= {setting.name: name for setting in fields(other)}
+    homes |= {setting.name: name for name, kind in SECTIONS.items() for setting in fields(kind)}
+    homes |= dict.fromkeys(own, section)
     nearest = _nearest(key.lower(), homes)
     home = homes[nearest]
     place = "" if home == section else f", under [{home}]" if home else ", above all sections"

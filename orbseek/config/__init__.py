@@ -1,0 +1,65 @@
+"""Finds the config file and the data folder.
+
+`reading` fills each stage's settings from TOML, and `template` writes them out for `orbseek init`.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import overload
+
+from platformdirs import user_config_path
+
+from crawler.settings import CrawlSettings
+from indexer.settings import IndexSettings
+from orbseek.config.reading import read
+from orbseek.config.rebuild import RebuildSettings
+from orbseek.web.settings import ServeSettings
+from ranker.settings import RankSettings
+from searcher.settings import SearchSettings
+from store.folder import DataFolder
+
+NAME = "orbseek.toml"
+
+# What the calls of the Python API take.
+File = str | os.PathLike[str]
+Location = File | None
+Several = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Config:
+    folder: DataFolder
+    path: Path | None = None  # of the file that it came from
+    crawl: CrawlSettings = field(default_factory=CrawlSettings)
+    index: IndexSettings = field(default_factory=IndexSettings)
+    rank: RankSettings = field(default_factory=RankSettings)
+    rebuild: RebuildSettings = field(default_factory=RebuildSettings)
+    serve: ServeSettings = field(default_factory=ServeSettings)
+    search: SearchSettings | None = None  # with none, an index is searched as it was built to be
+
+
+def load(data: Location = None, config: Location = None) -> Config:
+    path = _find(config)
+    sections = read(path) if path else {}
+    own = sections.pop("data", None)
+    folder = DataFolder(data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data")
+    return Config(folder, path.absolute() if path and path.is_file() else None, **sections)
+
+
+def _find(given: Location) -> Path | None:
+    if named := given or os.environ.get("ORBSEEK_CONFIG"):
+        return Path(named).expanduser()
+    return next(filter(Path.is_file, [Path(NAME), user_config_path("orbseek") / NAME]), None)
+
+
+@overload
+def several(given: Several) -> tuple[str, ...]: ...
+@overload
+def several(given: None) -> None: ...
+def several(given: Several | None) -> tuple[str, ...] | None:
+    """Wherever the Python API takes a list of strings, one string will do."""
+    if given is None:
+        return None
+    return (given,) if isinstance(given, str) else tuple(given)
