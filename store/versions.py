@@ -3,10 +3,12 @@
 import re
 
 _CURRENT = (b"stable", b"current", b"latest")
+_PREVIEW = rb"[-._]?(alpha|beta|dev|milestone|pre|preview|rc|snapshot|[abm](?=\d))[-._]?\d{0,9}"
+_NUMBERED = rb"(?:v\d{1,3}|v?\d{1,3}(?:\.(?:\d+|x))+)(?:%b|[-.](?:final|ga|release))?" % _PREVIEW
 # A bare number is a version only with a page below it: `/15/install.html`, but not `/post/15/`.
 _VERSION = re.compile(
-    rb"(?<=[^/]/)(v\d{1,3}|v?\d{1,3}(?:\.(?:\d+|x))+|\d{1,2}(?=/(?!index\.)[^?])"
-    rb"|%b|dev|devel|next|main|master|nightly)(?=/)" % b"|".join(_CURRENT)
+    rb"(?<=[^/]/)((?i:%b)|\d{1,2}(?=/(?!index\.)[^?])|%b|dev|devel|next|main|master|nightly)(?=/)"
+    % (_NUMBERED, b"|".join(_CURRENT))
 )
 _BARE_NUMBER = re.compile(rb"/\d+/")
 
@@ -19,14 +21,24 @@ def without_version(url: bytes) -> bytes:
 def place_of(url: bytes, title: bytes) -> bytes:
     """The same, for telling versions from numbered things, whose titles differ in their words."""
     place = without_version(url)
-    return place + title.translate(None, b"0123456789.") * (
-        place != url and bool(_BARE_NUMBER.search(url))
-    )
+    if place != url and _BARE_NUMBER.search(url):
+        return place + title.translate(None, b"0123456789.")
+    return place
 
 
 def recency(url: bytes) -> list[tuple[int, ...]]:
-    """Sorts versions of one page: unreleased ones, then by number, then the current one."""
-    return [
-        (1 << 30,) if version in _CURRENT else tuple(map(int, re.findall(rb"\d{1,9}", version)))
-        for version in _VERSION.findall(url)
-    ]
+    """Sorts versions of one page: branches, previews, releases by number, then the current one."""
+    return [_order(version, stage) for version, stage in _VERSION.findall(url)]
+
+
+def _order(version: bytes, stage: bytes) -> tuple[int, ...]:
+    if version in _CURRENT:
+        return (1 << 30,)
+    if not stage:
+        return _numbers(version)
+    release, _, turn = version.partition(stage)
+    return -1, *_numbers(release), stage.lower()[0] - 256, *_numbers(turn)  # alpha, beta, rc
+
+
+def _numbers(text: bytes) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(rb"\d{1,9}", text)))
