@@ -1,7 +1,6 @@
 """How good a ranking is: the index's, another config's, or that of a run file."""
 
 import tempfile
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,9 @@ from searcher.evaluation import matching, runs, scoring
 from searcher.evaluation.comparing import Comparison
 from searcher.evaluation.comparing import compare as compared
 from searcher.evaluation.judgments import Judgments, read_judgments, with_grades_reversed
-from searcher.evaluation.matching import mention
+from searcher.evaluation.matching import left_out, mention
 from searcher.evaluation.queries import read_queries
+from searcher.evaluation.reading import by_position
 from searcher.evaluation.runs import Run
 from searcher.evaluation.scoring import Scores
 from searcher.settings import SearchSettings
@@ -77,19 +77,18 @@ def evaluate(
 
     texts: dict[str, str] = {}
     if queries:
-        texts = read_queries(Path(queries))
-        texts = matching.by_position(texts) if number_by_position else texts
+        texts = read_queries(Path(queries), number_by_position)
         texts = matching.named_as_judged(texts, judgments, str(queries))
-        notices += mention("Queries left out, as they have no judgments", _less(texts, judgments))
-        notices += mention("Judged queries left out, as they have no text", _less(judgments, texts))
+        notices += left_out("Queries left out, as they have no judgments", texts, judgments)
+        notices += left_out("Judged queries left out, as they have no text", judgments, texts)
         judgments = {query: judgments[query] for query in texts if query in judgments}
         texts = {query: texts[query] for query in judgments}
 
     def from_file(path: File) -> Run:
         found = runs.read_run(Path(path))
-        found = matching.by_position(found) if number_by_position and not queries else found
+        found = by_position(found) if number_by_position and not queries else found
         found = matching.named_as_judged(found, judgments, str(path))
-        notices.extend(mention(f"Queries of {path} that are left out", _less(found, judgments)))
+        notices.extend(left_out(f"Queries of {path} that are left out", found, judgments))
         return {query: found[query] for query in judgments if query in found}
 
     def from_index(snapshot: Snapshot) -> Run:
@@ -115,8 +114,9 @@ def evaluate(
         "Queries scored 0, as nothing is relevant", [q for q in relevant if not relevant[q]]
     )
     for name, found in sides:
-        notices += _run_notices(name, found, judgments)
-    notices += matching.grade_notices(judgments, sides[0][1]) * (not reverse_grades)
+        notices += matching.run_notices(name, found, judgments)
+    if not reverse_grades:
+        notices += matching.grade_notices(judgments, sides[0][1])
 
     scored = [
         scoring.score(found, judgments, wanted, k, min_grade, documents) for _, found in sides
@@ -125,19 +125,6 @@ def evaluate(
         scoring.add_levels(*scored[0], index, texts, relevant, documents)
     comparison = compared(scored[0][1], sides[1][0], *scored[1], texts) if compare else None
     return Evaluation(sides[0][0], k, documents, *scored[0], notices, comparison)
-
-
-def trec_run(
-    index: Index, queries: File, k: int, feedback: bool = False, number_by_position: bool = False
-) -> Iterator[str]:
-    """The lines of a TREC run: the best k hits of each query in a file."""
-    texts, snapshot = read_queries(Path(queries)), index.snapshot()
-    for query, text in (matching.by_position(texts) if number_by_position else texts).items():
-        yield from runs.run_lines(query, runs.answer(snapshot, text, k, feedback))
-
-
-def _less(these: dict[str, Any], those: dict[str, Any]) -> list[str]:
-    return [id for id in these if id not in those]
 
 
 def _snapshot(config: Config, may_build: bool, notices: list[str], progress: Progress) -> Snapshot:
@@ -192,17 +179,3 @@ def _collection(
             "Give --documents N for the whole collection."
         )
     return judgments, documents or max(indexed, named)
-
-
-def _run_notices(name: str, run: Run, judgments: Judgments) -> list[str]:
-    notices = mention(
-        f"Queries scored 0, as {name} has no hits", [q for q in judgments if not run.get(q)]
-    )
-    retrieved = [id for ranking in run.values() for id in ranking]
-    judged = [id for own in judgments.values() for id in own]
-    if retrieved and set(judged).isdisjoint(retrieved):
-        notices.append(
-            f"No hit of {name} ({matching.examples(retrieved)}) matches a judged document "
-            f"({matching.examples(judged)}). Check that both use the same ids."
-        )
-    return notices

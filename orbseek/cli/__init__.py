@@ -14,10 +14,10 @@ from orbseek.cli import (
     importing,
     operating,
     ranking,
+    scheduling,
     searching,
     serving,
     setting_up,
-    why,
 )
 from orbseek.cli.options import ERROR, INTERRUPTED, NO_HITS
 from store.errors import OrbseekError
@@ -42,10 +42,10 @@ for module in (
     importing,
     searching,
     serving,
-    why,
     ranking,
     evaluating,
     operating,
+    scheduling,
     setting_up,
 ):
     for command in module.COMMANDS:

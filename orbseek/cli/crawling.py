@@ -1,4 +1,4 @@
-"""The commands that write to the data folder, and `status`."""
+"""`run`, `crawl` and `build`."""
 
 import sys
 from typing import TYPE_CHECKING, Any, Unpack
@@ -6,15 +6,40 @@ from typing import TYPE_CHECKING, Any, Unpack
 import click
 
 import orbseek
-from orbseek.cli.crawl_options import crawl_options
-from orbseek.cli.options import ERROR, INTERRUPTED, NOT_PUBLISHED, Where, json_option, where
-from orbseek.terminal import reports
+from crawler.settings import SCOPES
+from orbseek.cli.options import (
+    ERROR,
+    INTERRUPTED,
+    NOT_PUBLISHED,
+    Where,
+    count_option,
+    file_option,
+    given,
+    json_option,
+    repeatable,
+    together,
+    where,
+)
+from orbseek.terminal import crawls, reports
+from orbseek.terminal.output import is_interactive, notice, show_json
 from orbseek.terminal.progress import watching
 from orbseek.terminal.termination import Termination
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
 
+crawl_options = together(
+    click.argument("urls", nargs=-1, metavar="[URL]..."),
+    file_option("--seeds-file", "More URLs, one on each line."),
+    click.option("--scope", type=click.Choice(SCOPES), help="How far to go; at first, the folder."),
+    repeatable("--host", "hosts", metavar="HOST", help="Crawl this host too."),
+    repeatable("--include", metavar="REGEX", help="Fetch only URLs that match."),
+    repeatable("--exclude", metavar="REGEX", help="Skip URLs that match."),
+    count_option("--max-pages", None, "The most for a seed."),
+    count_option("--max-depth", None, "Links from a seed.", least=0),
+    count_option("--max-pages-per-host", None, "The most from one host.", least=0),
+    count_option("--max-seconds", None, "Then stop; the next run resumes.", least=0),
+)
 force_option = click.option(
     "--force", is_flag=True, help="Build and publish, even if it is unchanged or looks worse."
 )
@@ -40,24 +65,24 @@ def run(json: bool, **options: Any) -> None:
 
     def show_crawl(crawled: "CrawlReport") -> None:
         progress.clear()
-        _show_notices(crawled)
+        notice(*crawled.notices)
         if not json:
-            reports.show_crawl(crawled)
+            crawls.show_crawl(crawled)
         if termination.asked:
             raise KeyboardInterrupt
         if crawled.interrupted:
-            reports.notice("Building from the pages so far. Press Ctrl-C again to exit.")
+            notice("Building from the pages so far. Press Ctrl-C again to exit.")
 
     where = Where(data=options["data"], config=options["config"])
     with Termination() as termination, watching() as progress:
-        report = orbseek.run(**options, progress=progress, on_crawled=show_crawl)
+        report = orbseek.run(**given(options), progress=progress, on_crawled=show_crawl)
     if json:
-        reports.show_json(report)
+        show_json(report)
     elif report.build.outcome != "refused":
         reports.show_build(report.build)
     if report.build.outcome == "refused":
-        reports.notice(str(NotPublishedError(report.build, load(**where).folder)))
-    elif sys.stdin.isatty() and sys.stdout.isatty() and not json:
+        notice(str(NotPublishedError(report.build, load(**where).folder)))
+    elif is_interactive() and not json:
         from orbseek.terminal.prompt import Prompt
 
         Prompt(orbseek.open(**where)).run()
@@ -76,9 +101,9 @@ def crawl(json: bool, **options: Any) -> None:
     from orbseek import running
 
     with Termination(), watching() as progress:
-        crawled = running.crawl(**options, progress=progress)
-    _show_notices(crawled)
-    (reports.show_json if json else reports.show_crawl)(crawled)
+        crawled = running.crawl(**given(options), progress=progress)
+    notice(*crawled.notices)
+    (show_json if json else crawls.show_crawl)(crawled)
     sys.exit(_STATUSES.get(running.mishap(crawled), 0))
 
 
@@ -88,7 +113,10 @@ def crawl(json: bool, **options: Any) -> None:
 @where
 @json_option
 def build(force: bool, cluster: str | None, json: bool, **where: Unpack[Where]) -> None:
-    """Index and rank the stored pages, and publish the result unless it is clearly worse."""
+    """Index and rank the stored pages.
+
+    The result is published unless it is clearly worse than the live index.
+    """
     from orbseek.building import NotPublishedError
 
     try:
@@ -96,36 +124,10 @@ def build(force: bool, cluster: str | None, json: bool, **where: Unpack[Where]) 
             built = orbseek.build(**where, force=force, cluster=cluster, progress=progress)
     except NotPublishedError as refusal:
         if json:
-            reports.show_json(refusal.report)
-        reports.notice(str(refusal))
+            show_json(refusal.report)
+        notice(str(refusal))
         sys.exit(NOT_PUBLISHED)
-    (reports.show_json if json else reports.show_build)(built)
+    (show_json if json else reports.show_build)(built)
 
 
-@click.command()
-@click.option(
-    "--max-age", metavar="TIME", help="Fail if a seed has had no successful run for so long: 2d."
-)
-@where
-@json_option
-def status(max_age: str | None, json: bool, **where: Unpack[Where]) -> None:
-    """Show the seeds, the stored pages, the live index and the latest runs."""
-    report = orbseek.status(**where, max_age=max_age)
-    (reports.show_json if json else reports.show_status)(report)
-    fail_for(report.problems)
-
-
-COMMANDS = run, crawl, build, status
-
-
-def fail_for(problems: list[str]) -> None:
-    sys.stdout.flush()
-    for problem in problems:
-        reports.notice(problem)
-    if problems:
-        sys.exit(ERROR)
-
-
-def _show_notices(crawled: "CrawlReport") -> None:
-    for notice in crawled.notices:
-        reports.notice(notice)
+COMMANDS = run, crawl, build

@@ -1,39 +1,32 @@
 """`eval`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import orbseek
-from orbseek.cli.options import F, json_option, where
-from orbseek.terminal.progress import watching
-from orbseek.terminal.reports import notice, show_json
-
-position_option = click.option(
-    "--number-by-position", is_flag=True, help="Number the queries 1, 2, 3, whatever their ids."
+from orbseek.cli.options import (
+    count_option,
+    file_option,
+    json_option,
+    plot_option,
+    position_option,
+    repeatable,
+    where,
 )
-plot_option = click.option("--plot", type=Path, metavar="FILE", help="Save the curves: PNG or SVG.")
-
-
-def _file(name: str, help: str, required: bool = False) -> Callable[[F], F]:
-    return click.option(name, type=Path, metavar="FILE", help=help, required=required)
-
-
-def count_option(name: str, default: int | None, help: str) -> Callable[[F], F]:
-    kind = click.IntRange(1, 1_000_000_000_000 if default is None else 1_000_000_000)
-    return click.option(name, type=kind, default=default, metavar="N", help=help)
+from orbseek.terminal.output import notice, show_json
+from orbseek.terminal.progress import watching
 
 
 @click.command("eval")
-@_file("--qrels", "The judgments: TREC qrels, TSV or CSV.", required=True)
-@_file("--queries", "JSON Lines, TSV, CSV, TREC topics or SMART.")
-@_file("--run", "Score this TREC run instead of the index.")
-@_file("--compare", "Another config (*.toml) or run, to set beside it.")
+@file_option("--qrels", "The judgments: TREC qrels, TSV or CSV.", required=True)
+@file_option("--queries", "JSON Lines, TSV, CSV, TREC topics or SMART.")
+@file_option("--run", "Score this TREC run instead of the index.")
+@file_option("--compare", "Another config (*.toml) or run, to set beside it.")
 @count_option("-k", 10, "The cut-off: 10.")
 @count_option("--depth", 1000, "Hits taken for each query: 1000.")
-@click.option("--measure", "measures", multiple=True, metavar="NAME", help="Another, such as P@5.")
+@repeatable("--measure", "measures", metavar="NAME", help="Another, such as P@5.")
 @count_option("--min-grade", 1, "The lowest grade that is relevant: 1.")
 @count_option("--documents", None, "The size of a run's collection.")
 @position_option
@@ -56,8 +49,7 @@ def eval_(by_query: bool, curves: bool, plot: Path | None, json: bool, **options
         show_json(report.as_json())
     else:
         evaluations.show_evaluation(report, by_query, curves)
-    for one in report.notices:
-        notice(one)
+    notice(*report.notices)
     if plot:
         charts.save(evaluations.charts_of(report), plot)
 

@@ -2,17 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import click
 
 import orbseek
 from orbseek.cli.options import ERROR, Where, json_option, where
+from orbseek.terminal.output import notice, show_json
 from orbseek.terminal.progress import watching
-from orbseek.terminal.reports import counted, notice, show_json
-
-if TYPE_CHECKING:
-    from crawler.importers.storing import ImportReport
+from orbseek.terminal.reports import show_import
+from orbseek.wording import counted
 
 
 @click.command("import")
@@ -31,12 +30,11 @@ def import_(json: bool, **options: Any) -> None:
     """
     with watching() as progress:
         report = orbseek.import_documents(**options, progress=progress)
-    for problem in report.problems:
-        notice(problem)
+    notice(*report.problems)
     if json:
         show_json({"documents": report.documents, **vars(report)})
     else:
-        _show(report)
+        show_import(report)
     if report.bad:
         sys.exit(ERROR)
 
@@ -51,9 +49,9 @@ def import_(json: bool, **options: Any) -> None:
 )
 @where
 def export(file: Path | None, format: str, **where: Unpack[Where]) -> None:
-    """Write the stored pages as JSON Lines, or their links as an edge list.
+    """Write out the stored pages, or their links.
 
-    With no FILE, write to stdout.
+    Pages are JSON Lines, and links an edge list. With no FILE, they go to stdout.
     """
     target = file if file and str(file) != "-" else sys.stdout.buffer
     count = orbseek.export(target, format=format, **where)
@@ -61,18 +59,3 @@ def export(file: Path | None, format: str, **where: Unpack[Where]) -> None:
 
 
 COMMANDS = import_, export
-
-
-def _show(report: "ImportReport") -> None:
-    links = f" and {counted(report.links, 'link')}" if report.links else ""
-    print(
-        f"Imported {counted(report.documents, 'document')}{links} in {report.seconds:.1f} s: "
-        f"{report.added:,} new, {report.replaced:,} replaced, {report.unchanged:,} unchanged."
-    )
-    skipped = {**report.skipped, **({"bad records": report.bad} if report.bad else {})}
-    if skipped:
-        print(f"Skipped {sum(skipped.values()):,}:")
-    for reason, count in skipped.items():
-        print(f"{count:9,}  {reason}")
-    if report.added or report.replaced or report.links:
-        notice("To make them searchable, run: orbseek build")

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 import orbseek
-from orbseek.cli.evaluating import count_option, plot_option
-from orbseek.cli.options import NO_HITS, json_option, where
-from orbseek.terminal.reports import notice, show_json
+from orbseek.cli.options import NO_HITS, count_option, json_option, plot_option, repeatable, where
+from orbseek.terminal.output import notice, show_json
+from orbseek.wording import is_web
 
 
 @click.command()
@@ -24,9 +24,7 @@ from orbseek.terminal.reports import notice, show_json
 @count_option("--hits", 200, "How many of its hits that starts from: 200.")
 @click.option("--sites", is_flag=True, help="List sites, by h-index and g-index.")
 @click.option("--damping", type=float, metavar="D", help="The chance of following a link: 0.85.")
-@click.option(
-    "--trust", "trusted", multiple=True, metavar="ID", help="A page to jump to. Repeatable."
-)
+@repeatable("--trust", "trusted", metavar="ID", help="A page to jump to.")
 @click.option("--unweighted", is_flag=True, help="Count links in templates like any others.")
 @where
 @json_option
@@ -36,8 +34,7 @@ def rank(json: bool, **options: Any) -> None:
 
     ranking = orbseek.rank(**options)
     (show_json if json else show_ranking)(ranking)
-    for one in ranking.notices:
-        notice(one)
+    notice(*ranking.notices)
     if not ranking.documents:
         sys.exit(NO_HITS)
 
@@ -52,13 +49,13 @@ def rank(json: bool, **options: Any) -> None:
 def terms(
     words: tuple[str, ...], page: str | None, plot: Path | None, json: bool, **options: Any
 ) -> None:
-    """Show the TF, document frequency, IDF and weight of words, or of a page's terms.
+    """Show the TF, DF, IDF and weight of words, or of a page's terms.
 
     With neither, draw the rank-frequency curve and Luhn's band of significant words.
     """
     from orbseek.terminal import charts, rankings
 
-    if not page and words and words[0].startswith(("http://", "https://")):
+    if not page and words and is_web(words[0]):
         page, words = words[0], words[1:]
     if plot and (words or page):
         raise click.UsageError("--plot draws all words, so it takes no WORD or --page.")

@@ -1,6 +1,5 @@
-"""`search`."""
+"""`search` and `why`."""
 
-import re
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -9,41 +8,28 @@ from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from orbseek.cli.evaluating import position_option
-from orbseek.cli.options import NO_HITS, Where, json_option, where
-from orbseek.terminal import reports
+import orbseek
+from orbseek.cli.options import (
+    NO_HITS,
+    Where,
+    count_option,
+    file_option,
+    json_option,
+    position_option,
+    where,
+)
+from orbseek.cli.queries import QueryCommand, query_of
+from orbseek.terminal.output import is_interactive, show_json
 
 if TYPE_CHECKING:
     from searcher.hits import Results
 
 
-class QueryCommand(click.Command):
-    """Takes words like `-rf` and `--dry-run` for part of the query, unless they are its options."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
-        names = {"--", *(name for option in options for name in option.opts)}
-        takes_value = {name for option in options if not option.is_flag for name in option.opts}
-
-        def is_word(before: str, arg: str, following: str) -> bool:
-            if before in takes_value and before != "-k":
-                return False
-            if arg.startswith("-k"):
-                return not re.fullmatch(r"=?-?\d+", arg[2:] or following)
-            return arg.startswith("-") and arg.partition("=")[0] not in names
-
-        marked = [  # with a space before it, no parser takes it for an option
-            " " * is_word(before, arg, following) + arg
-            for before, arg, following in zip(["", *args], args, [*args[1:], ""], strict=False)
-        ]
-        return super().parse_args(ctx, marked)
-
-
 @click.command(cls=QueryCommand)
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
-@click.option("-k", type=click.IntRange(1), metavar="N", help="How many hits: 10, or what fits.")
+@count_option("-k", None, "How many hits: 10, or what fits.")
 @click.option("--feedback", is_flag=True, help="Widen the query with the words of its best hits.")
-@click.option("--queries", type=Path, metavar="FILE", help="Answer these as a TREC run, 1000 deep.")
+@file_option("--queries", "Answer these as a TREC run, 1000 deep.")
 @position_option
 @where
 @json_option
@@ -68,12 +54,14 @@ def search(
     index = Index(load(**where), compiled=not words)
     ask = partial(index.search, k=k or 10, feedback=feedback)
     if queries:
-        from orbseek.evaluating import trec_run
+        from searcher.evaluation.queries import read_queries
+        from searcher.evaluation.runs import run_lines
 
-        sys.stdout.writelines(trec_run(index, queries, k or 1000, feedback, number_by_position))
+        texts = read_queries(queries, number_by_position)
+        sys.stdout.writelines(run_lines(index.snapshot(), texts, k or 1000, feedback))
     elif words:
-        _answer([ask(" ".join(map(str.strip, words)))], json)
-    elif sys.stdin.isatty() and sys.stdout.isatty() and not json:
+        _answer([ask(query_of(words))], json)
+    elif is_interactive() and not json:
         from orbseek.terminal.prompt import Prompt
 
         Prompt(index, k, feedback).run()
@@ -82,7 +70,29 @@ def search(
         _answer(map(ask, filter(None, lines)), json, name_queries=True)
 
 
-COMMANDS = (search,)
+@click.command(cls=QueryCommand)
+@click.argument("url")
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@where
+@json_option
+def why(url: str, words: tuple[str, ...], json: bool, **where: Unpack[Where]) -> None:
+    """Show how a URL was found, and what became of it.
+
+    With a query, also show how it scores.
+    """
+    from orbseek.terminal.crawls import show_why
+    from orbseek.terminal.hits import show_explanation
+
+    if url.startswith(" -"):  # the query has not begun
+        raise click.NoSuchOption(url.strip())
+    report = orbseek.why(url, query_of(words) or None, **where)
+    (show_json if json else show_why)(report)
+    if report.explanation and not json:
+        print()
+        show_explanation(report.explanation)
+
+
+COMMANDS = search, why
 
 
 def _answer(answers: Iterable["Results"], json: bool, name_queries: bool = False) -> None:
@@ -92,7 +102,7 @@ def _answer(answers: Iterable["Results"], json: bool, name_queries: bool = False
     for results in answers:
         found |= bool(results)
         if json:
-            reports.show_json(results.as_json())
+            show_json(results.as_json())
             continue
         if name_queries:
             show_query(results.query)

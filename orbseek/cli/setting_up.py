@@ -1,12 +1,12 @@
-"""The commands for a newcomer."""
+"""`init` and `demo`."""
 
-import sys
 from pathlib import Path
 
 import click
 
 from orbseek.cli.options import where
-from orbseek.terminal import reports
+from orbseek.terminal import crawls, reports
+from orbseek.terminal.output import is_interactive
 from orbseek.terminal.progress import watching
 
 SAMPLE_QUERY = "resume a crawl"
@@ -40,13 +40,13 @@ def demo(words: tuple[str, ...], data: Path | None, config: Path | None) -> None
         # The user's own seeds and data have no part in it, unless they are named.
         data, config = data or Path(scratch, "data"), config or Path("/dev/null")
         with watching() as progress:
-            reports.show_crawl(orbseek.crawl(url, data, config=config, progress=progress))
+            crawls.show_crawl(orbseek.crawl(url, data, config=config, progress=progress))
             reports.show_build(orbseek.build(data, config=config, progress=progress))
         index = orbseek.Index(load(data, config), compiled=False)
         query = " ".join(words or [SAMPLE_QUERY])
         show_query(query)
         show_results(index.search(query, k=3))
-        if sys.stdin.isatty() and sys.stdout.isatty() and not words:
+        if is_interactive() and not words:
             from orbseek.terminal.prompt import Prompt
 
             Prompt(index).run()

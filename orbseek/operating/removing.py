@@ -41,7 +41,8 @@ def remove(
     folder.require()
     if not (urls or prefixes):
         raise SettingsError("Name what to remove: a URL, or --prefix URL.")
-    with nullcontext() if dry_run else history.recording(folder, "remove" + " --lift" * lift):
+    command = "remove --lift" if lift else "remove"
+    with nullcontext() if dry_run else history.recording(folder, command):
         named = Removals(frozenset(_ids(urls, folder)), tuple(_ids(prefixes, folder)))
         return (_lift if lift else _ban)(named, folder, dry_run)
 

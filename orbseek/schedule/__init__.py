@@ -1,2 +1,2 @@
-"""Unattended runs. `times` says when, `jobs` runs each in a process of its own, and `units` hands
-the same job to systemd or cron."""
+"""Unattended runs. `times` says when, `jobs` does each through `processes`, and `units` hands the
+same job to systemd or cron."""

@@ -1,22 +1,17 @@
 """Runs `orbseek run` as a process of its own, so that no crash or leak can end the schedule."""
 
 import json
-import os
-import signal
-import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from typing import IO, NamedTuple, NoReturn, Protocol
+from typing import NoReturn, Protocol
 
 from orbseek import durations
 from orbseek.config import Config
+from orbseek.schedule.processes import supervise
 from orbseek.schedule.times import Cron, Interval
 
-GRACE = 8  # seconds to stop in; Docker kills a container after 10
 HOOK_LIMIT = 60
 FAILED = 2
 
@@ -25,30 +20,17 @@ class Log(Protocol):
     def __call__(self, event: str, message: str, **facts: object) -> None: ...
 
 
-class Ended(NamedTuple):
-    status: int | None  # None if it ran out of time
-    output: str
-
-
 def command_line(config: Config, *words: str) -> list[str]:
     """An orbseek command that means the same in any folder, with any PATH."""
     named = ["--config", str(config.path)] if config.path else []
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        "orbseek",
-        *words,
-        "--data",
-        str(config.folder.path),
-        *named,
-    ]
+    program = sys.executable, "-P", "-m", "orbseek"
+    return [*program, *words, "--data", str(config.folder.path), *named]
 
 
 def require_work(config: Config) -> None:
     """Refuse now what would otherwise fail at night."""
     _time_limit(config)
-    if not config.crawl.seeds:
+    if not (config.crawl.seeds or config.crawl.seeds_file):
         config.folder.require()
 
 
@@ -74,7 +56,7 @@ def run_once(config: Config, log: Log) -> int:
 
     log("started", "The run has started.")
     try:
-        status, output = _supervise(
+        status, output = supervise(
             command_line(config, "run", "--json"), _time_limit(config), relay
         )
     except OSError as error:
@@ -107,7 +89,7 @@ def _call_hook(config: Config, status: int, reason: str, log: Log) -> None:
     }
     script = f'printf "%s\\n" "$ORBSEEK_REASON" | (\n{config.rebuild.on_failure}\n) >&2'
     try:
-        ended = _supervise(
+        ended = supervise(
             ["/bin/sh", "-c", script], HOOK_LIMIT, lambda line: log("output", line), variables
         )
     except OSError as error:
@@ -116,57 +98,3 @@ def _call_hook(config: Config, status: int, reason: str, log: Log) -> None:
     if ended.status != 0:
         how = f"took over {HOOK_LIMIT} s" if ended.status is None else f"exited {ended.status}"
         log("hook failed", f"The on_failure command {how}.")
-
-
-def _supervise(
-    command: list[str],
-    limit: float | None,
-    relay: Callable[[str], None],
-    variables: dict[str, str] | None = None,
-) -> Ended:
-    """Run a command, passing on what it says on stderr. It does not outlive an interruption."""
-    process = subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        errors="replace",
-        env=os.environ | (variables or {}),
-        start_new_session=True,  # Ctrl-C reaches it once, through us
-    )
-    output: list[str] = []
-    readers = [
-        threading.Thread(target=_read, args=pair, daemon=True)
-        for pair in ((process.stdout, output.append), (process.stderr, relay))
-    ]
-    try:
-        for reader in readers:
-            reader.start()
-        status: int | None = process.wait(limit)
-    except subprocess.TimeoutExpired:
-        status = None
-    finally:
-        _stop(process)
-        for reader in readers:
-            reader.join(1)  # something that it left running may hold the pipe
-    return Ended(status, "".join(output))
-
-
-def _read(pipe: IO[str], take: Callable[[str], None]) -> None:
-    with pipe:
-        for line in pipe:
-            take(line.rstrip("\n"))
-
-
-def _stop(process: subprocess.Popen[str]) -> None:
-    """End a process, with the workers that it would leave behind."""
-    if process.poll() is not None and process.returncode >= 0:
-        return
-    try:
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(GRACE)
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()

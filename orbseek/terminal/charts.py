@@ -6,7 +6,7 @@ from math import log10
 from pathlib import Path
 from typing import NamedTuple
 
-from orbseek.terminal.style import BOLD, styled
+from orbseek.terminal.output import BOLD, styled
 from store.errors import SettingsError
 from store.text import printable
 
@@ -70,8 +70,8 @@ def draw(chart: Chart) -> None:
             ticks = [10**power for power in range(int(log10(top)) + 1)]
         figure.ruler(name).lim(0, scaled(top))
         figure.ruler(name).ticks(list(map(scaled, ticks)), [f"{tick:,}" for tick in ticks])
-    names = zip(MARKERS, chart.curves, strict=False)
-    legend = [f"({marker}) {printable(name)}" for marker, name in names] * (len(chart.curves) > 1)
+    names = zip(MARKERS, chart.curves, strict=False) if len(chart.curves) > 1 else ()
+    legend = (f"({marker}) {printable(name)}" for marker, name in names)
     print(f"{chart.y} by {chart.x.lower()}", *legend, sep="  ")
     print("\n".join(map(str.rstrip, figure.build().string(colorless=True).rstrip().splitlines())))
 

@@ -1,14 +1,32 @@
-"""Prints how crawls are going, and what became of one URL."""
+"""Prints how a crawl went or is going, and what became of one URL."""
 
+import sys
 from typing import TYPE_CHECKING
 
+from orbseek.wording import counted
 from store.text import printable
 
 if TYPE_CHECKING:
+    from crawler.report import CrawlReport
     from crawler.seeds import CrawlStatus, Problem
     from orbseek.tracing import Why
 
 MOST_SHOWN = 10
+
+
+def show_crawl(report: "CrawlReport") -> None:
+    pages, rate = counted(report.stored, "page"), report.stored / report.seconds
+    print(f"Crawled {pages} in {report.seconds:.1f} s ({rate:,.0f} a second).")
+    if report.unchanged or report.removed:
+        print(f"{report.unchanged:,} had not changed, and {report.removed:,} are gone.")
+    if report.skipped:
+        print(f"Skipped {counted(sum(report.skipped.values()), 'URL')}:")
+    for reason, count in report.skipped.items():
+        print(f"{count:9,}  {printable(reason)}")
+    if report.interrupted:
+        queued = sum(seed.queued for seed in report.seeds)
+        print(f"Stopped with {counted(queued, 'URL')} queued. The same command resumes.")
+    sys.stdout.flush()  # a build may follow
 
 
 def show_crawl_status(status: "CrawlStatus") -> None:
@@ -21,20 +39,15 @@ def show_crawl_status(status: "CrawlStatus") -> None:
         print("URLs of the latest crawls:")
     for outcome, reasons in status.outcomes.items():
         for reason, count in reasons.items():
-            print(
-                f"{count:9,}  {outcome}{f': {printable(reason)}' * (reason not in ('', outcome))}"
-            )
+            print(f"{count:9,}  {printable(_fate(outcome, reason))}")
     _show_problems("Failures", status.failures)
     _show_problems("Broken links", status.broken_links)
 
 
 def show_why(why: "Why") -> None:
-    reason = f": {why.reason}" * (why.reason not in ("", why.outcome))
-    lines = [
-        ("Page", why.id),
-        ("Fate", f"{why.outcome}{reason}" + f" ({why.detail})" * bool(why.detail)),
-    ]
-    lines += [("", why.note)] * bool(why.note)
+    lines = [("Page", why.id), ("Fate", _detailed(_fate(why.outcome, why.reason), why.detail))]
+    if why.note:
+        lines.append(("", why.note))
     lines += [("" if step else "Found by", url) for step, url in enumerate(why.path)]
     if not why.path and why.outcome not in ("imported", "unknown", "removed"):
         lines.append(("Found by", "being a seed, or where sitemaps are looked for"))
@@ -50,11 +63,19 @@ def show_why(why: "Why") -> None:
 
 
 def _show_problems(heading: str, problems: list["Problem"]) -> None:
+    if len(problems) > MOST_SHOWN:
+        heading += f" (the first {MOST_SHOWN}; --json lists more)"
     if problems:
-        more = f" (the first {MOST_SHOWN}; --json lists more)"
-        print(f"{heading}{more * (len(problems) > MOST_SHOWN)}:")
+        print(f"{heading}:")
     for problem in problems[:MOST_SHOWN]:
-        detail = f" ({problem.detail})" * bool(problem.detail)
-        print("  " + printable(f"{problem.url}: {problem.reason}{detail}"))
+        print("  " + printable(_detailed(f"{problem.url}: {problem.reason}", problem.detail)))
         if problem.referrer:
             print(f"    linked from {printable(problem.referrer)}")
+
+
+def _fate(outcome: str, reason: str) -> str:
+    return outcome if reason in ("", outcome) else f"{outcome}: {reason}"
+
+
+def _detailed(text: str, detail: str) -> str:
+    return f"{text} ({detail})" if detail else text

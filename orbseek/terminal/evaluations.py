@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from orbseek.terminal.charts import Chart, Figure, draw, show_table
-from orbseek.terminal.reports import counted
+from orbseek.wording import counted
 
 if TYPE_CHECKING:
     from orbseek.evaluating import Evaluation
@@ -16,24 +16,13 @@ LONGEST_QUERY = 60
 
 
 def show_evaluation(report: "Evaluation", by_query: bool, curves: bool) -> None:
-    count, table = len(report.by_query), report.scores.contingency
-    queries = f"{count:,} {'query' if count == 1 else 'queries'}"
+    queries = counted(len(report.by_query), "query", "queries")
     print(f"{queries}, {counted(report.documents, 'document')}\n")
     if report.comparison:
         _show_comparison(report, report.comparison)
     else:
         show_table(["Measure", "Mean"], report.measures.items())
-        print()
-        cells = [
-            ["Retrieved", table.relevant_retrieved, table.nonrelevant_retrieved],
-            ["Not retrieved", table.relevant_missed, table.nonrelevant_rejected],
-        ]
-        show_table(
-            [f"Top {report.k:,}", "Relevant", "Not relevant"],
-            [[name, *(Figure(cell, ",.2f") for cell in row)] for name, *row in cells],  # type: ignore[arg-type]
-        )
-        print()
-        show_table(RATIOS, [_ratios(table)])
+        _show_contingency(report.scores.contingency, report.k)
     if by_query:
         print()
         header = ["Query", *report.measures, "A∩B", "B", "A", *RATIOS]
@@ -63,7 +52,7 @@ def show_evaluation(report: "Evaluation", by_query: bool, curves: bool) -> None:
 def charts_of(report: "Evaluation") -> list[Chart]:
     sides = {report.name: report.scores}
     if other := report.comparison:
-        sides[other.name + " (2)" * (other.name in sides)] = other.scores
+        sides[f"{other.name} (2)" if other.name in sides else other.name] = other.scores
     interpolated = {name: _points(own.interpolated) for name, own in sides.items()}
     curves = {f"{name}, by rank": own.by_rank for name, own in sides.items()}
     curves["by co-ordination level"] = report.scores.by_level
@@ -76,6 +65,22 @@ def charts_of(report: "Evaluation") -> list[Chart]:
         Chart("Recall", "Interpolated precision", interpolated),
         Chart("Recall", "Precision", points),
     ]
+
+
+def _show_contingency(table: "Table", k: int) -> None:
+    def row(name: str, *cells: float) -> list[object]:
+        return [name, *(Figure(cell, ",.2f") for cell in cells)]
+
+    print()
+    show_table(
+        [f"Top {k:,}", "Relevant", "Not relevant"],
+        [
+            row("Retrieved", table.relevant_retrieved, table.nonrelevant_retrieved),
+            row("Not retrieved", table.relevant_missed, table.nonrelevant_rejected),
+        ],
+    )
+    print()
+    show_table(RATIOS, [_ratios(table)])
 
 
 def _show_comparison(report: "Evaluation", other: "Comparison") -> None:

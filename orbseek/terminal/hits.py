@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 
-from orbseek.terminal.reports import notice
-from orbseek.terminal.style import BOLD, DIM, GREEN, MATCH, linked, styled, wrapped
+from orbseek.terminal.output import BOLD, DIM, GREEN, MATCH, linked, notice, styled, wrapped
+from orbseek.wording import marked
 from searcher.explain import Explanation
 from searcher.hits import Hit, Results
 from store.text import printable
@@ -23,8 +23,7 @@ def show_results(results: Results) -> None:
 
 
 def show_notices(results: Results) -> None:
-    for text in results.notices:
-        notice(text)
+    notice(*results.notices)
     if results.corrected:
         notice(f"No hits for {results.query}. Showing hits for: {results.corrected}")
     elif not results:
@@ -41,9 +40,10 @@ def show_hits(hits: Sequence[Hit], first: int = 1) -> None:
             lines.append(wrapped(styled(" › ".join(trail), DIM), INDENT))
         lines.append(INDENT + linked(styled(address, GREEN), address))  # unbroken, to be copied
         if hit.snippet:
-            lines.append(wrapped(_highlighted(hit), INDENT))
+            snippet = "".join(plain + styled(match, MATCH) for plain, match in marked(hit))
+            lines.append(wrapped(snippet, INDENT))
         if copies := hit.copies:
-            more = f" and {len(copies) - NAMED_COPIES} more" * (len(copies) > NAMED_COPIES)
+            more = f" and {len(copies) - NAMED_COPIES} more" if len(copies) > NAMED_COPIES else ""
             named = printable(", ".join(copies[:NAMED_COPIES]))
             lines.append(INDENT + styled(f"Also at {named}{more}", DIM))
         print(*lines, sep="\n", end="\n\n", flush=True)
@@ -62,12 +62,5 @@ def show_explanation(explained: Explanation) -> None:
     ]:
         print(f"{label:{width + 29}}{value:10.4f}")
     place = f"Rank {explained.rank:,} of {explained.hits:,}" if explained.rank else "Not a hit"
-    shown = f", shown as {printable(explained.shown)}" * (explained.shown not in ("", explained.id))
-    print(f"{place} for: {printable(explained.query)}{shown}")
-
-
-def _highlighted(hit: Hit) -> str:
-    text, at = "", 0
-    for start, end in hit.highlights:
-        text, at = text + hit.snippet[at:start] + styled(hit.snippet[start:end], MATCH), end
-    return text + hit.snippet[at:]
+    shown = "" if explained.shown in ("", explained.id) else f", shown as {explained.shown}"
+    print(printable(f"{place} for: {explained.query}{shown}"))

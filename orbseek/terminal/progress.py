@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from orbseek.terminal.reports import notice
+from orbseek.terminal.output import notice
 from store.progress import Step
 
 LOG_EVERY = 5.0  # seconds

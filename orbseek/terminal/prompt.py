@@ -16,8 +16,8 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from orbseek.index import Index
 from orbseek.terminal.hits import show_explanation, show_hits, show_notices
-from orbseek.terminal.reports import counted, notice
-from orbseek.terminal.style import DIM, WIDEST, styled, wrapped
+from orbseek.terminal.output import DIM, WIDEST, notice, styled, wrapped
+from orbseek.wording import counted, is_web
 from searcher.explain import explain
 from searcher.feedback import Feedback
 from searcher.hits import Hit, Results
@@ -87,10 +87,10 @@ class Prompt:
             self._search(line, Feedback(automatic=self._feedback))
             return
         name, numbers = command[1], [int(number) for number in re.findall(r"\d{1,9}", command[2])]
-        match next((known.split()[0] for known in COMMANDS if known.startswith(f":{name}")), ""):
+        match _meant(name, bool(numbers)):
             case ":more":
                 self._show(self._first + self._page_size)
-            case ":back" if not numbers:
+            case ":back":
                 self._show(max(self._first - self._page_size, 0))
             case ":open":
                 self._open(self._chosen(numbers)[0])
@@ -103,7 +103,7 @@ class Prompt:
                 )
             case ":like":
                 self._search("", Feedback(like=(self._chosen(numbers)[0].id,)))
-            case ":good" | ":bad" | ":back" as mark:
+            case ":good" | ":bad" as mark:
                 ids = [hit.id for hit in self._chosen(numbers)]
                 self._search(self._query, self._marks.marking(ids, good=mark == ":good"))
             case ":quit":
@@ -144,7 +144,7 @@ class Prompt:
         return [self._hits[number - 1] for number in numbers]
 
     def _open(self, hit: Hit) -> None:
-        if not hit.url.startswith(("http://", "https://")):
+        if not is_web(hit.url):
             notice("That document has no web address. :read shows its text.")
         elif not webbrowser.open(hit.url):
             notice(f"No browser was found; set BROWSER to name one. The address is {hit.url}")
@@ -163,6 +163,13 @@ class _Words(Completer):
         elif not typed.startswith(":") and (word := re.search(r"\w(\w|\.|::)+$", typed[-200:])):
             for whole in self._index.complete(word[0], 8):
                 yield Completion(printable(whole), -len(word[0]))
+
+
+def _meant(typed: str, has_numbers: bool) -> str:
+    """A command may be cut short: `:b` is `:back`, and `:b 2` is `:bad 2`."""
+    usages = [usage for usage in COMMANDS if usage.startswith(f":{typed}")]
+    fitting = [usage for usage in usages if ("N" in usage) == has_numbers] or usages
+    return fitting[0].split()[0] if fitting else ""
 
 
 def _history() -> History:

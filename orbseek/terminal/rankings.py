@@ -4,10 +4,10 @@ from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 from orbseek.terminal.charts import Chart, Figure, draw, show_table
-from orbseek.terminal.reports import counted
+from orbseek.wording import counted
 
 if TYPE_CHECKING:
-    from orbseek.ranking import Ranking
+    from orbseek.ranking import RankedPage, Ranking
     from orbseek.vocabulary import TermsReport
     from searcher.vocabulary import Band
 
@@ -20,21 +20,16 @@ def show_ranking(ranking: "Ranking") -> None:
     if ranking.sites:
         show_table(["Site", "h", "g", "Pages", "Citations"], map(astuple, ranking.sites))
     elif ranking.pages:
-        scaled = ranking.by == "pagerank"
-        titled = any(page.title for page in ranking.pages)
-        name = _NAMES.get(ranking.by, ranking.by.title())
-        show_table(
-            [name, *["x N"] * scaled, "Page", "Title" * titled],
-            [
-                [
-                    Figure(page.score, "," if ranking.by == "inlinks" else ".6f"),
-                    *[Figure(page.times_n or 0, ",.2f")] * scaled,
-                    page.id,
-                    page.title[:LONGEST_TITLE],
-                ]
-                for page in ranking.pages
-            ],
-        )
+        header = [_NAMES.get(ranking.by, ranking.by.title())]
+        header += ["x N", "Page"] if ranking.by == "pagerank" else ["Page"]
+        header.append("Title" if any(page.title for page in ranking.pages) else "")
+        show_table(header, map(_row, ranking.pages))
+
+
+def _row(page: "RankedPage") -> list[object]:
+    score = page.score if isinstance(page.score, int) else Figure(page.score, ".6f")
+    scaled = [] if page.times_n is None else [Figure(page.times_n, ",.2f")]
+    return [score, *scaled, page.id, page.title[:LONGEST_TITLE]]
 
 
 def show_terms(report: "TermsReport") -> None:
@@ -43,18 +38,17 @@ def show_terms(report: "TermsReport") -> None:
         _show_band(report.band)
     header = ["Term", "Word", "Count", "DF", "IDF"]
     mixed = len({one.language for one in report.terms} - {""}) > 1
-    rows = []
+    rows: list[list[object]] = []
     for one in report.terms:
-        notes = " ".join(filter(None, [one.language * mixed, "stop word" * one.stop]))
-        rows.append([one.term + f" ({notes})" * bool(notes), one.word, one.count, one.df, one.idf])
+        notes = f"{one.language if mixed else ''} {'stop word' if one.stop else ''}".strip()
+        row = [f"{one.term} ({notes})" if notes else one.term, one.word, one.count, one.df, one.idf]
+        if not one.pages:
+            rows.append(row)
+        for page in one.pages:
+            rows.append([*row, page.tf, page.tf_idf, page.weight, page.id])
+            row = [""] * len(row)
     if any(one.pages for one in report.terms):
         header += ["TF", "TF-IDF", "Weight", "Page"]
-        rows = [
-            [*(row if first else [""] * len(row)), page.tf, page.tf_idf, page.weight, page.id]
-            for row, one in zip(rows, report.terms, strict=True)
-            for page in one.pages
-            for first in [page is one.pages[0]]
-        ]
     if rows:
         show_table(header, rows)
 

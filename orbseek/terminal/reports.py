@@ -1,18 +1,17 @@
-"""Prints what the commands that crawl, build and operate report."""
+"""Prints what the commands that import, build and operate report."""
 
-import json
-import sys
 import time
-from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from orbseek import durations
 from orbseek.terminal.crawls import show_crawl_status
+from orbseek.terminal.output import notice, show_json
+from orbseek.wording import counted
 from store.text import printable
 
 if TYPE_CHECKING:
-    from crawler.report import CrawlReport
+    from crawler.importers.storing import ImportReport
     from orbseek.building import BuildReport
     from orbseek.operating.backups import BackupReport
     from orbseek.operating.checking import CheckReport
@@ -23,31 +22,19 @@ if TYPE_CHECKING:
 SHOWN = 5  # runs, and bans; `--json` has them all
 
 
-def notice(text: str) -> None:
-    print(printable(text), file=sys.stderr)
-
-
-def show_json(report: object) -> None:
-    print(json.dumps(report, default=asdict), flush=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def show_crawl(report: "CrawlReport") -> None:
-    pages, rate = counted(report.stored, "page"), report.stored / report.seconds
-    print(f"Crawled {pages} in {report.seconds:.1f} s ({rate:,.0f} a second).")
-    if report.unchanged or report.removed:
-        print(f"{report.unchanged:,} had not changed, and {report.removed:,} are gone.")
-    if report.skipped:
-        print(f"Skipped {counted(sum(report.skipped.values()), 'URL')}:")
-    for reason, count in report.skipped.items():
-        print(f"{count:9,}  {printable(reason)}")
-    if report.interrupted:
-        queued = sum(seed.queued for seed in report.seeds)
-        print(f"Stopped with {counted(queued, 'URL')} queued. The same command resumes.")
-    sys.stdout.flush()
+def show_import(report: "ImportReport") -> None:
+    links = f" and {counted(report.links, 'link')}" if report.links else ""
+    print(
+        f"Imported {counted(report.documents, 'document')}{links} in {report.seconds:.1f} s: "
+        f"{report.added:,} new, {report.replaced:,} replaced, {report.unchanged:,} unchanged."
+    )
+    skipped = {**report.skipped, **({"bad records": report.bad} if report.bad else {})}
+    if skipped:
+        print(f"Skipped {sum(skipped.values()):,}:")
+    for reason, count in skipped.items():
+        print(f"{count:9,}  {reason}")
+    if report.added or report.replaced or report.links:
+        notice("To make them searchable, run: orbseek build")
 
 
 def show_build(report: "BuildReport") -> None:
@@ -87,7 +74,7 @@ def show_status(status: "Status") -> None:
     if len(bans) > SHOWN:
         row("", f"and {len(bans) - SHOWN:,} more, which --json lists")
     for run in reversed(status.runs[-SHOWN:]):
-        took = f" after {durations.spoken(run.seconds)}" * (run.seconds >= 1)
+        took = f" after {durations.spoken(run.seconds)}" if run.seconds >= 1 else ""
         row("Run", f"{_ago(run.started)}, {run.command}: {run.outcome}{took}. {run.detail}".strip())
     show_crawl_status(status)
 
@@ -115,7 +102,7 @@ def show_removal(report: "RemoveReport") -> None:
     if report.lifted:
         print(f"{'Would lift' if report.dry_run else 'Lifted'} {counted(report.lifted, 'ban')}.")
         return
-    seeds = f" and {counted(report.seeds, 'seed')}" * bool(report.seeds)
+    seeds = f" and {counted(report.seeds, 'seed')}" if report.seeds else ""
     print(
         f"{'Would remove' if report.dry_run else 'Removed'} {counted(report.removed, 'page')}"
         f"{seeds} from the store, and {report.hidden:,} from the live results."

@@ -31,13 +31,16 @@ class Access:
         self.public, self.token = settings.public, _token(settings.token_file)
         self._wide = not ip_address(address).is_loopback
         named = {_url(host, "http://").hostname for host in settings.allowed_hosts}
-        own = socket.gethostname().lower()
-        self._hosts = {settings.host.lower(), *named, *(own, f"{own}.local") * self._wide}
+        self._hosts = {settings.host.lower(), *named}
         self.exposed = {_url(origin).origin for origin in settings.exposed_origins}
         self.cors = [one if one == "*" else _url(one).origin for one in settings.cors_origins]
 
         # A name of its own means that a proxy passes other machines' requests on.
-        outside = [settings.host] * self._wide + [host for host in named if not _is_local(host)]
+        outside = [host for host in named if not is_loopback(f"http://{host}/")]
+        if self._wide:
+            own = socket.gethostname().lower()
+            self._hosts |= {own, f"{own}.local"}
+            outside.insert(0, settings.host)
         if outside and not (self.token or self.public):
             raise SettingsError(
                 f"Serving on {outside[0]} lets other machines in, so it needs a token in "
@@ -94,10 +97,6 @@ def _token(file: str) -> bytes:
             f"{LONGEST_TOKEN} ASCII characters, and not saved as UTF-16. {_MAKE_TOKEN}"
         )
     return token.encode()
-
-
-def _is_local(host: str) -> bool:
-    return is_loopback(f"http://{host}/")
 
 
 def _url(typed: str, scheme: str = "") -> URL:

@@ -80,14 +80,13 @@ def suggest(visit: Visit, asked: questions.Completion) -> Suggestions:
 
 def text(visit: Visit, asked: questions.Text) -> PageText:
     """A page's title and text, without its site's template."""
-    snapshot, page = visit.find(asked.id)
-    document = snapshot.pages.document(page)
-    return PageText(snapshot.pages.id(page), url_of(document), readable(document))
+    document = visit.document(asked.id)
+    return PageText(document.id.decode(), url_of(document), readable(document))
 
 
 def explain(visit: Visit, asked: questions.Scoring) -> Explanation:
     """How a page's score for a query comes about."""
-    visit.find(asked.id)
+    visit.document(asked.id)  # or 404
     return replace(visit.index.explain(asked.id, asked.filtered), query=asked.q)
 
 

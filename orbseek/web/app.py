@@ -67,7 +67,7 @@ def create_app(config: Config, access: Access) -> ASGIApp:
             *(Route(one.path, partial(respond, one), name=one.path) for one in ENDPOINTS),
             Mount("/static", StaticFiles(directory=rendering.STATIC)),
         ],
-        middleware=[cors] * bool(access.cors),
+        middleware=[cors] if access.cors else [],
         exception_handlers={HTTPException: fail, OrbseekError: fail},
     )
     return Door(app, access)

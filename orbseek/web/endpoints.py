@@ -10,7 +10,7 @@ from starlette.requests import Request
 from orbseek.config import Config
 from orbseek.web.access import Access, Audience
 from orbseek.web.shared_index import SharedIndex
-from searcher.snapshot import Snapshot
+from store.documents import Document
 from store.errors import SettingsError
 
 
@@ -24,10 +24,10 @@ class Visit:
     def may_see(self, audience: Audience) -> bool:
         return self.access.admits(audience, self.request.headers.get("authorization", ""))
 
-    def find(self, id: str) -> tuple[Snapshot, int]:
+    def document(self, id: str) -> Document:
         snapshot = self.index.snapshot()
         try:
-            return snapshot, snapshot.page(id)
+            return snapshot.pages.document(snapshot.page(id))
         except SettingsError as error:
             raise HTTPException(404, str(error)) from error
 

@@ -48,7 +48,7 @@ def search(visit: Visit, asked: questions.SearchPage) -> Response:
 
 
 def text(visit: Visit, asked: questions.HitPage) -> Response:
-    document = _document(visit, asked.id)
+    document = visit.document(asked.id)
     return render(
         visit,
         "text.html",
@@ -59,7 +59,7 @@ def text(visit: Visit, asked: questions.HitPage) -> Response:
 
 
 def why(visit: Visit, asked: questions.HitPage) -> Response:
-    heading = _heading(_document(visit, asked.id))
+    heading = _heading(visit.document(asked.id))
     explained = visit.index.explain(asked.id, asked.filtered)
     return render(visit, "why.html", asked=asked, explained=explained, **heading)
 
@@ -105,11 +105,6 @@ def failure(visit: Visit, error: HTTPException) -> Response:
     heading = HTTPStatus(error.status_code).phrase
     detail = "" if error.detail == heading else error.detail
     return render(visit, "failure.html", error.status_code, heading=heading, detail=detail)
-
-
-def _document(visit: Visit, id: str) -> Document:
-    snapshot, page = visit.find(id)
-    return snapshot.pages.document(page)
 
 
 def _heading(document: Document) -> dict[str, Any]:

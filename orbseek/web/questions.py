@@ -46,7 +46,8 @@ class Query(Struct, kw_only=True):
     @property
     def filtered(self) -> str:
         """The bracket is left open, so nothing that was typed can join with a filter."""
-        filters = f"site:{self.site} " * bool(self.site) + f"lang:{self.lang} " * bool(self.lang)
+        chosen = {"site": self.site, "lang": self.lang}
+        filters = "".join(f"{name}:{value} " for name, value in chosen.items() if value)
         return f"{filters}( {self.q}" if filters else self.q
 
     def hits(self, index: Index, skipped: int, count: int) -> Results:

@@ -1,7 +1,6 @@
 """The templates, and how they write things. All that they are given is escaped."""
 
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlencode
 
@@ -9,11 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import Response
 
 from orbseek import durations
-from orbseek.terminal.reports import counted
 from orbseek.web import questions
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import Visit
-from searcher.hits import Hit
+from orbseek.wording import counted, is_web, marked
 from store.text import printable
 
 STATIC = Path(__file__).with_name("static")
@@ -39,23 +37,9 @@ def link(path: str, asked: questions.SearchPage, **changes: object) -> str:
     return f"{path}?{query}" if query else path
 
 
-def is_web(url: str) -> bool:
-    """Imported documents may have any URL, and one of another scheme could run as script."""
-    return url.startswith(("http://", "https://"))
-
-
 def address(url: str) -> str:
     """A URL as people read it."""
     return printable(unquote(url.partition("://")[2]) if is_web(url) else url)
-
-
-def marked(hit: Hit) -> Iterator[tuple[str, str]]:
-    """The snippet, as pairs of plain text and the match after it."""
-    at = 0
-    for start, end in hit.highlights:
-        yield hit.snippet[at:start], hit.snippet[start:end]
-        at = end
-    yield hit.snippet[at:], ""
 
 
 _templates = Environment(

@@ -1,24 +1,18 @@
 """Makes the ids of queries, judgments, runs and the index agree, and says where they do not."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
+from itertools import islice
 from statistics import fmean
-from typing import TypeVar
 from urllib.parse import unquote
 
 from searcher.evaluation.judgments import Judgments
-from searcher.evaluation.reading import unpadded
+from searcher.evaluation.reading import T, by_position, unpadded
 from searcher.evaluation.runs import Run, spaceless
 from searcher.snapshot import Snapshot
 from store.errors import SettingsError
 
-T = TypeVar("T")
-
 _REVERSED = "The grades look reversed, with 1 the best; if they are, give --reverse-grades."
 ENOUGH_TO_TELL = 50  # judgments of a grade
-
-
-def by_position(items: Mapping[str, T]) -> dict[str, T]:
-    return {str(place): item for place, item in enumerate(items.values(), 1)}
 
 
 def named_as_judged(items: Mapping[str, T], judgments: Judgments, source: str) -> dict[str, T]:
@@ -32,10 +26,11 @@ def named_as_judged(items: Mapping[str, T], judgments: Judgments, source: str) -
         and names.keys() <= positions
         and len(names) > len(items) / 2
     ):
+        also = f" {_REVERSED}" if _has_cleverdons_codes(judgments) else ""
         raise SettingsError(
             f"The judgments seem to number queries by position: {source} has {len(items):,} "
             f"queries, but none with {len(absent):,} of the judged ids ({examples(absent)}). "
-            "If so, give --number-by-position." + f" {_REVERSED}" * _has_cleverdons_codes(judgments)
+            f"If so, give --number-by-position.{also}"
         )
     if len(absent) == len(judgments):
         raise SettingsError(
@@ -69,6 +64,20 @@ def renamed(judgments: Judgments, names: Mapping[str, str | None]) -> Judgments:
     }
 
 
+def run_notices(name: str, run: Run, judgments: Judgments) -> list[str]:
+    notices = mention(
+        f"Queries scored 0, as {name} has no hits", [q for q in judgments if not run.get(q)]
+    )
+    retrieved = [id for ranking in run.values() for id in ranking]
+    judged = [id for own in judgments.values() for id in own]
+    if retrieved and set(judged).isdisjoint(retrieved):
+        notices.append(
+            f"No hit of {name} ({examples(retrieved)}) matches a judged document "
+            f"({examples(judged)}). Check that both use the same ids."
+        )
+    return notices
+
+
 def grade_notices(judgments: Judgments, run: Run) -> list[str]:
     """A ranking that much prefers the lowest grade to the highest tells of reversed grades."""
     gains: dict[int, list[float]] = {}
@@ -81,17 +90,22 @@ def grade_notices(judgments: Judgments, run: Run) -> list[str]:
         for grade, own in sorted(gains.items())
         if grade > 0 and len(own) >= ENOUGH_TO_TELL
     ]
-    return [_REVERSED] * (_has_cleverdons_codes(judgments) or bool(told and told[0] > 2 * told[-1]))
+    prefers_lowest = told and told[0] > 2 * told[-1]
+    return [_REVERSED] if prefers_lowest or _has_cleverdons_codes(judgments) else []
 
 
 def _has_cleverdons_codes(judgments: Judgments) -> bool:
     return {grade for own in judgments.values() for grade in own.values()} == {-1, 1, 2, 3, 4}
 
 
+def left_out(what: str, ids: Iterable[str], known: Container[str]) -> list[str]:
+    return mention(what, [id for id in ids if id not in known])
+
+
 def mention(what: str, ids: Collection[str]) -> list[str]:
-    return [f"{what}: {len(ids):,} ({examples(ids)})."] * bool(ids)
+    return [f"{what}: {len(ids):,} ({examples(ids)})."] if ids else []
 
 
 def examples(ids: Iterable[str]) -> str:
-    first = [id for id, _ in zip(ids, range(4), strict=False)]
-    return ", ".join(first[:3] + ["..."] * (len(first) > 3))
+    first = list(islice(ids, 4))
+    return ", ".join([*first[:3], "..."] if len(first) > 3 else first)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from searcher.evaluation.reading import QUERY_ID, fault, lines, unpadded
+from searcher.evaluation.reading import QUERY_ID, by_position, fault, lines, unpadded
 from store.errors import SettingsError
 from store.textfiles import SMART_RECORD, TITLE_ROWS, columns_named, smart_records
 
@@ -20,7 +20,7 @@ _NUMBERED = re.compile(r"([A-Za-z_-]*\d+)[:.]?\s+(.*)")
 Found = Iterator[tuple[int, str, str]]  # line, id, text
 
 
-def read_queries(path: Path) -> dict[str, str]:
+def read_queries(path: Path, number_by_position: bool = False) -> dict[str, str]:
     """Each query's text by its id, in the file's order."""
     text = "".join(lines(path))
     if _JSON.search(text):
@@ -43,7 +43,7 @@ def read_queries(path: Path) -> dict[str, str]:
         queries[id] = words
     if not any(queries.values()):
         raise SettingsError(f"{path} holds no queries. Give each line an id, a tab and the text.")
-    return queries
+    return by_position(queries) if number_by_position else queries
 
 
 def _json_lines(path: Path, text: str) -> Found:

@@ -1,11 +1,14 @@
 """What the readers of queries, judgments and runs share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from store.errors import SettingsError
 from store.textfiles import is_garbled, lines_of, opened
+
+T = TypeVar("T")
 
 QUERY_ID = re.compile("(q|query|topic|question)(id|no|num|number)|qid|id|num|number|no")
 
@@ -25,3 +28,7 @@ def fault(path: Path, line: int, reason: str) -> SettingsError:
 def unpadded(id: str) -> str:
     """Files and spreadsheets disagree on whether query 7 is 007."""
     return id.lstrip("0") or "0" if id.isdecimal() else id
+
+
+def by_position(items: Mapping[str, T]) -> dict[str, T]:
+    return {str(place): item for place, item in enumerate(items.values(), 1)}

@@ -25,7 +25,7 @@ def spaceless(id: str) -> str:
     return _SPACE.sub(lambda space: quote(space[0]), id)
 
 
-def answer(snapshot: Snapshot, text: str, depth: int, feedback: bool = False) -> Results:
+def _answer(snapshot: Snapshot, text: str, depth: int, feedback: bool) -> Results:
     """Judged queries are plain text: a dash or a bracket in one is no operator."""
     marks = Feedback(automatic=True) if feedback else None
     return snapshot.search(text, depth, marks, operators=False)
@@ -33,17 +33,20 @@ def answer(snapshot: Snapshot, text: str, depth: int, feedback: bool = False) ->
 
 def run_of(snapshot: Snapshot, queries: dict[str, str], depth: int, feedback: bool) -> Run:
     return {
-        query: [spaceless(hit.id) for hit in answer(snapshot, text, depth, feedback)]
+        query: [spaceless(hit.id) for hit in _answer(snapshot, text, depth, feedback)]
         for query, text in queries.items()
     }
 
 
-def run_lines(query: str, results: Results) -> Iterator[str]:
+def run_lines(
+    snapshot: Snapshot, queries: dict[str, str], depth: int, feedback: bool
+) -> Iterator[str]:
     """Evaluators sort by score, in single precision, so each score is made less than the last."""
-    score = np.float32(np.inf)
-    for rank, hit in enumerate(results, 1):
-        score = min(np.float32(hit.score), np.nextafter(score, np.float32(-np.inf)))
-        yield f"{spaceless(query)} Q0 {spaceless(hit.id)} {rank} {score:.9g} orbseek\n"
+    for query, text in queries.items():
+        score = np.float32(np.inf)
+        for rank, hit in enumerate(_answer(snapshot, text, depth, feedback), 1):
+            score = min(np.float32(hit.score), np.nextafter(score, np.float32(-np.inf)))
+            yield f"{spaceless(query)} Q0 {spaceless(hit.id)} {rank} {score:.9g} orbseek\n"
 
 
 def read_run(path: Path) -> Run:

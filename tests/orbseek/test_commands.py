@@ -5,6 +5,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 import orbseek
 from tests.corpus import COMMAND, command, command_json, store, text
 from tests.web import Reply, Site, closed_port, page
@@ -44,6 +46,17 @@ def test_from_a_url_to_hits():
 
     piped = command("search", "--json", input="\ufeffzebra\r\n\r\ngiraffe\r\n").stdout.splitlines()
     assert [len(json.loads(line)["hits"]) for line in piped] == [1, 0]
+
+
+@pytest.mark.parametrize("words", [["search"], ["why", "a"]])
+def test_a_mistyped_option_never_passes_for_a_query_silently(words):
+    orbseek.build(store([text("a", "zebra -rf --dry-run")], "orbseek-data"))
+    for typed, meant in ("--jsno", "--json"), ("--dat=x", "--data"), ("--CONFIG", "--config"):
+        assert f"Did you mean {meant}?" in command(*words, "zebra", typed).stderr
+    for query in ["zebra", "-rf", "--dry-run"], ["--", "zebra", "--jsno"]:
+        done = command(*words, "--json", *query)
+        assert (done.stderr, " ".join(query).removeprefix("-- ") in done.stdout) == ("", True)
+    assert command("why", "--jsno", "a").returncode == 2
 
 
 def test_a_crawl_that_reaches_nothing_says_why():

@@ -79,6 +79,7 @@ def test_paging_commands_and_history(indexed):
     ask(child, ":more", " 5. ")
     ask(child, "", "no more hits")
     ask(child, ":back", " 3. ")
+    ask(child, ":back 1", " 1. ", "Page0")  # which is not `:bad 1`
     ask(child, ":read 1", "Page0", "zebra tail0")
     ask(child, ":why 2", "zebra", "Cosine", "Rank 2 of 5")
     ask(child, ":open 1")

@@ -151,6 +151,13 @@ def test_a_schedule_with_nothing_to_run_says_so_at_once():
     assert (done.returncode, "no orbseek data" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("seeds", ["seeds = ['http://site.test/']", "seeds_file = 'seeds.txt'"])
+def test_seeds_in_the_config_are_work_enough(seeds):
+    Path("seeds.txt").write_text("http://site.test/\n")
+    Path("orbseek.toml").write_text(f"[crawl]\n{seeds}")
+    assert command("schedule", "@daily", "--print", "crontab").returncode == 0
+
+
 def test_the_nightly_example_has_a_schedule():
     rebuild = load(config=ROOT / "configs" / "nightly.toml").rebuild
     assert (times.parse(rebuild.schedule), bool(rebuild.pinned)) == (times.Cron("30 3 * * *"), True)

@@ -1,11 +1,30 @@
-"""Colour, links and wrapping for stdout, where it is a terminal that wants them."""
+"""Notices, JSON, and for a terminal that wants them, colour, links and wrapping."""
 
+import json
 import os
 import shutil
 import sys
+from dataclasses import asdict
+
+from orbseek.wording import is_web
+from store.text import printable
 
 BOLD, DIM, GREEN, MATCH = "1", "2", "32", "1;33"
 WIDEST = 110  # longer lines are hard to read
+
+
+def notice(*texts: str) -> None:
+    sys.stdout.flush()  # so that a log of both streams keeps their order
+    for text in texts:
+        print(printable(text), file=sys.stderr)
+
+
+def show_json(report: object) -> None:
+    print(json.dumps(report, default=asdict), flush=True)
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def is_styled() -> bool:
@@ -15,11 +34,11 @@ def is_styled() -> bool:
 
 
 def styled(text: str, style: str) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m" if is_styled() else text
+    return f"\x1b[{style}m{text}\x1b[0m" if text and is_styled() else text
 
 
 def linked(text: str, url: str) -> str:
-    web = url.startswith(("http://", "https://")) and url.isascii()
+    web = is_web(url) and url.isascii()
     return f"\x1b]8;;{url}\x1b\\{text}\x1b]8;;\x1b\\" if web and is_styled() else text
 
 
