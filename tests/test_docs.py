@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 
 import click
 import pytest
 
 import orbseek
 from orbseek.cli import app
+from orbseek.config import load
 from orbseek.config.reading import SECTIONS
 from tests.corpus import ROOT
 
@@ -54,6 +56,12 @@ def test_links_lead_somewhere(page):
             assert fragment in [
                 re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
             ]
+
+
+@pytest.mark.parametrize("example", re.findall(r"(?s)```toml\n(.*?)```", MANUAL))
+def test_every_toml_example_loads(example):
+    Path("orbseek.toml").write_text(example)
+    load()
 
 
 def test_every_page_is_in_the_index():
