@@ -4,37 +4,35 @@ Ctrl-C never lands in the middle of a write."""
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, aclosing, closing, nullcontext
+from contextlib import AsyncExitStack, ExitStack, aclosing, closing
+from functools import partial
 from queue import SimpleQueue
 
 import uvloop
 
-from crawler import seeds
+from crawler import choosing
 from crawler.extraction.workers import Workers
 from crawler.fetching.credentials import Credentials
 from crawler.keeping.keeper import Keeper
 from crawler.keeping.review import Review
 from crawler.records import Reading
 from crawler.report import CrawlReport, crawl_report, scope_notices
-from crawler.settings import CrawlSettings, SeedOptions
+from crawler.settings import CrawlSettings
 from store.cluster import Cluster
-from store.crawls import Seed, read_seeds
+from store.crawls import SeedOptions
 from store.errors import CrawlError, SettingsError
 from store.folder import DataFolder
 from store.pages import PageStore
 from store.progress import Progress, Step
-from store.removals import Removals
-
-__all__ = ["CrawlReport", "crawl"]
 
 
 def crawl(
     folder: DataFolder,
     urls: Sequence[str],
     settings: CrawlSettings,
-    overrides: SeedOptions,
+    options: SeedOptions,
     progress: Progress,
     cluster: Cluster | None = None,
 ) -> CrawlReport:
@@ -43,8 +41,8 @@ def crawl(
     The caller holds `folder.writing()`, and `progress` is called on the caller's thread.
     A KeyboardInterrupt ends the crawl early, with what it has committed; a second propagates.
     """
-    seeds.check(urls, settings, overrides)
-    credentials = Credentials(settings, (*urls, *seeds.configured(settings)))
+    choosing.check(urls, settings, options)
+    credentials = Credentials(settings, (*urls, *choosing.configured(settings)))
     reading = Reading.of(settings)
     if settings.render and cluster:  # a page's requests go to hosts that other tasks have leased
         raise SettingsError(
@@ -61,7 +59,7 @@ def crawl(
     def work() -> None:
         try:
             with PageStore(folder, write=True) as pages, ExitStack() as transaction:
-                chosen = _choose(pages, urls, settings, overrides)
+                chosen = choosing.choose(pages, urls, settings, options)
                 keeper = Keeper(pages, transaction, chosen, set(credentials.keys))
                 crawling = _crawl(keeper, settings, credentials, reading, events.put, stop, cluster)
                 report = uvloop.run(crawling)
@@ -88,22 +86,6 @@ def crawl(
     return report
 
 
-def _choose(
-    pages: PageStore, urls: Sequence[str], settings: CrawlSettings, overrides: SeedOptions
-) -> list[Seed]:
-    folder = pages.folder
-    chosen = seeds.choose(read_seeds(pages), urls, settings, overrides)
-    if not urls:  # one that is named now is told why it is not fetched
-        bans = Removals.read(folder)
-        chosen = [seed for seed in chosen if not bans.covers(seed.url)]
-    if not chosen:
-        raise CrawlError(
-            f"There are no seeds in {folder.path} or the config. "
-            f"Give one: {folder.command('run URL')}"
-        )
-    return chosen
-
-
 async def _crawl(
     keeper: Keeper,
     settings: CrawlSettings,
@@ -120,30 +102,35 @@ async def _crawl(
     keeper.commit()
     review = Review(keeper, settings.expire_after)
 
-    with nullcontext() if cluster else closing(Workers(settings.workers, reading)) as workers:
-        # Scrapy is imported only now, while the workers start.
+    async with AsyncExitStack() as stack:
+        # The workers load their libraries while this process loads Scrapy.
+        if not cluster:
+            workers = stack.enter_context(closing(Workers(settings.workers, reading)))
+        from crawler.cluster.coordinator import ClusterDispatcher
+        from crawler.cluster.worker import Terms
+        from crawler.dispatch import Dispatcher, LocalDispatcher
         from crawler.fetching.fetch import fetching
         from crawler.fetching.hosts import Hosts
         from crawler.fetching.render import Renderer
-        from crawler.lease import Terms
-        from crawler.leasing import ClusterRun
-        from crawler.run import Run
 
+        fetcher = await stack.enter_async_context(fetching(settings, credentials))
+        hosts = Hosts(fetcher, settings, progress)
+        dispatcher: Callable[[], Dispatcher]
+        if cluster:
+            terms = Terms.of(settings, credentials)
+            dispatcher = partial(ClusterDispatcher, keeper, hosts, cluster, terms)
+        else:
+            renderer = await stack.enter_async_context(aclosing(Renderer(hosts, keeper.bans)))
+            dispatcher = partial(LocalDispatcher, keeper, hosts, renderer, workers)
         deadline = time.monotonic() + (settings.max_seconds or math.inf)
 
         def must_stop() -> bool:
             return stop.is_set() or time.monotonic() > deadline
 
-        async with fetching(settings, credentials) as fetcher:
-            hosts, terms = Hosts(fetcher, settings, progress), Terms.of(settings, credentials)
-            async with aclosing(Renderer(hosts, keeper.bans)) as renderer:
-                while not must_stop():
-                    if cluster:
-                        await ClusterRun(keeper, hosts, renderer, cluster, terms).crawl(must_stop)
-                    else:
-                        await Run(keeper, hosts, renderer, workers).crawl(must_stop)
-                    if stop.is_set() or not review.judge():
-                        break
+        while not must_stop():
+            await dispatcher().crawl(must_stop)
+            if stop.is_set() or not review.judge():
+                break
 
     if not stop.is_set():
         review.close()

@@ -17,6 +17,9 @@ PRIVATE = "private address"
 REFUSED = "connection refused"
 SHELL = "empty JavaScript shell"
 TOO_LARGE = "too large"
+UNREADABLE = "unreadable"
+
+HOW_TO_READ = ("Content-Type", "Content-Language", "Link", "Refresh", "X-Robots-Tag")  # headers
 
 
 def digest(*parts: bytes) -> bytes:
@@ -65,13 +68,12 @@ class Download(NamedTuple):
 
     def digest(self) -> bytes:
         """The same for two responses that would be read in the same way."""
-        names = "Content-Type", "Content-Language", "Link", "Refresh", "X-Robots-Tag"
-        fields = "\n".join([self.headers.get(name, "") for name in names])
+        fields = "\n".join([self.headers.get(name, "") for name in HOW_TO_READ])
         return digest(fields.encode(), self.body)
 
     def pack(self) -> bytes:
         lines = "".join([f"{name}: {value}\r\n" for name, value in self.headers.items()])
-        return b"".join((lines.encode("latin-1"), b"\r\n", self.body))
+        return b"".join((lines.encode("latin-1", "replace"), b"\r\n", self.body))
 
     @classmethod
     def unpack(cls, url: str, packed: bytes) -> Self:

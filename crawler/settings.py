@@ -90,16 +90,3 @@ class CrawlSettings:
     def robot_name(self) -> str:
         """What robots.txt and robots tags call this crawler."""
         return self.user_agent.split()[0].partition("/")[0].lower()
-
-
-@dataclass(frozen=True)
-class SeedOptions:
-    """The command line's choices for a seed. Where one is None, `CrawlSettings` decides."""
-
-    include: tuple[str, ...] | None = None
-    exclude: tuple[str, ...] | None = None
-    max_pages: int | None = None
-    max_depth: int | None = None
-    scope: str | None = None
-    hosts: tuple[str, ...] | None = None
-    max_pages_per_host: int | None = None

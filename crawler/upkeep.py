@@ -7,18 +7,27 @@ from typing import NamedTuple
 
 import msgspec
 
+from crawler.choosing import configured, rules_for
 from crawler.policies.scope import OUT_OF_SCOPE, Scope
 from crawler.records import Download, Page, Reading, digest
-from crawler.seeds import configured, rules_for
-from crawler.settings import CrawlSettings, SeedOptions
+from crawler.settings import CrawlSettings
 from crawler.urls import origin, seed_url
-from store.crawls import LAP, Ledger, Outcome, Seed, pack, unpack_copy, unpack_doubt, unpack_visit
-from store.documents import Document
+from store.crawls import (
+    LAP,
+    Ledger,
+    Outcome,
+    Seed,
+    SeedOptions,
+    pack,
+    unpack_copy,
+    unpack_document,
+    unpack_doubt,
+    unpack_visit,
+)
 from store.pages import LONGEST_KEY, PageStore, key, unsqueeze
 from store.progress import Progress, Step
 
 REREAD_AT_ONCE = 512
-REREAD_BATCH = 32
 
 
 class Forgotten(NamedTuple):
@@ -45,12 +54,12 @@ def forget(store: PageStore, covers: Callable[[str], bool], dry_run: bool = Fals
                 ledger.put_redirect(url, "")
         for place, value in ledger.rows("doubts"):
             if covers(unpack_doubt(value).copy.url):
-                txn.delete(place, db=ledger.db["doubts"])
+                ledger.delete_row("doubts", place)
         laps = {seed.lap: seed for seed in seeds}
         for table in ("urls", "frontier"):
             for place, value in ledger.rows(table):
                 if covers(unpack_visit(value).url):
-                    txn.delete(place, db=ledger.db[table])
+                    ledger.delete_row(table, place)
                     if table == "frontier" and (seed := laps.get(LAP.unpack_from(place)[0])):
                         seed.queued -= 1
         for seed in seeds:
@@ -152,41 +161,28 @@ def _reread(
     store: PageStore, urls: list[str], settings: CrawlSettings, reading: Reading, progress: Progress
 ) -> int:
     """Extract pages again from their stored bodies. An interruption keeps what is done."""
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
     from crawler.extraction.workers import Workers
 
-    async def start() -> Workers:
-        return Workers(settings.workers, reading)
-
-    async def read(downloads: list[Download]) -> list[object]:
-        batches = [
-            downloads[at : at + REREAD_BATCH] for at in range(0, len(downloads), REREAD_BATCH)
-        ]
-        return [
-            one for done in await asyncio.gather(*map(workers.prepare, batches)) for one in done
-        ]
-
     changed = 0
-    # The loop runs on another thread, as the caller may have one of its own.
-    with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
-        workers = thread.submit(loop.run_until_complete, start()).result()
-        with closing(workers):
-            for done in range(0, len(urls), REREAD_AT_ONCE):
-                progress(Step("Extracting again", done, len(urls) - done))
-                with store.transaction(write=True) as txn:
-                    ledger, batch = Ledger(store, txn), urls[done : done + REREAD_AT_ONCE]
-                    bodies = [
-                        Download.unpack(u, unsqueeze(ledger.get("bodies", u.encode())))
-                        for u in batch
-                    ]
-                    pages = thread.submit(loop.run_until_complete, read(bodies)).result()
-                    for url, page in zip(batch, pages, strict=True):
-                        if isinstance(page, Page) and page.document and (copy := ledger.copy(url)):
-                            changed += ledger.put_document(url, page.document)
-                            copy.selectors = page.copy.selectors
-                            ledger.put_copy(copy)
+    with closing(Workers(settings.workers, reading)) as workers:
+        for done in range(0, len(urls), REREAD_AT_ONCE):
+            progress(Step("Extracting again", done, len(urls) - done))
+            with store.transaction(write=True) as txn:
+                ledger = Ledger(store, txn)
+                bodies = [
+                    Download.unpack(url, unsqueeze(ledger.get("bodies", url.encode())))
+                    for url in urls[done : done + REREAD_AT_ONCE]
+                ]
+                for future in [workers.submit([body]) for body in bodies]:
+                    (page,) = future.result()
+                    if (
+                        isinstance(page, Page)
+                        and page.document
+                        and (copy := ledger.copy(page.copy.url))
+                    ):
+                        changed += ledger.put_document(copy.url, page.document)
+                        copy.selectors = page.copy.selectors
+                        ledger.put_copy(copy)
     return changed
 
 
@@ -212,7 +208,7 @@ def _document_ids(ledger: Ledger) -> Iterable[str]:
     cursor = ledger.txn.cursor(ledger.db["documents"])
     for place in cursor.iternext(values=False):
         whole = len(place) < LONGEST_KEY
-        yield (place if whole else Document.unpack(unsqueeze(cursor.value())).id).decode()
+        yield (place if whole else unpack_document(cursor.value()).id).decode()
 
 
 def _take_out(ledger: Ledger, id: str, imported_too: bool = True) -> bool:

@@ -1,17 +1,14 @@
 """From URLs to the page store."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
+from crawler.choosing import read_seeds_file
 from crawler.crawl import crawl as crawl_locked
 from crawler.report import CrawlReport
-from crawler.seeds import read_seeds_file
-from crawler.settings import SeedOptions
-from orbseek.config import Location, load
+from orbseek.config import Location, Several, load, several
 from store.cluster import connect
+from store.crawls import SeedOptions
 from store.progress import Progress, silent
-
-Several = str | Sequence[str]
 
 
 def crawl(
@@ -38,19 +35,15 @@ def crawl(
     settings = (
         loaded.crawl if max_seconds is None else replace(loaded.crawl, max_seconds=max_seconds)
     )
-    seeds = (*(_several(urls) or ()), *(read_seeds_file(seeds_file) if seeds_file else ()))
+    seeds = (*several(urls), *(read_seeds_file(seeds_file) if seeds_file else ()))
     options = SeedOptions(
-        include=_several(include),
-        exclude=_several(exclude),
+        include=several(include),
+        exclude=several(exclude),
         max_pages=max_pages,
         max_depth=max_depth,
         scope=scope,
-        hosts=_several(hosts),
+        hosts=several(hosts),
         max_pages_per_host=max_pages_per_host,
     )
     with connect(cluster) as workers, loaded.folder.writing():
         return crawl_locked(loaded.folder, seeds, settings, options, progress, workers)
-
-
-def _several(given: Several | None) -> tuple[str, ...] | None:
-    return None if given is None else (given,) if isinstance(given, str) else tuple(given)

@@ -102,12 +102,9 @@ class Rules(msgspec.Struct, frozen=True):
     hosts: tuple[str, ...] = ()
 
 
-class Seed(msgspec.Struct):
-    url: str
-    named: bool = False  # given as an argument, so it runs whatever the config lists
-    guessed: bool = False  # given with no scheme
-    worked: bool = False  # it has given a page, in this lap or before
-    # The command line's choices for it; None leaves one to the config.
+class SeedOptions(msgspec.Struct, frozen=True):
+    """The command line's choices for a seed. Where one is None, the config decides."""
+
     include: tuple[str, ...] | None = None
     exclude: tuple[str, ...] | None = None
     max_pages: int | None = None
@@ -115,6 +112,14 @@ class Seed(msgspec.Struct):
     scope: str | None = None
     hosts: tuple[str, ...] | None = None
     max_pages_per_host: int | None = None
+
+
+class Seed(msgspec.Struct):
+    url: str
+    named: bool = False  # given as an argument, so it runs whatever the config lists
+    guessed: bool = False  # given with no scheme
+    worked: bool = False  # it has given a page, in this lap or before
+    options: SeedOptions = SeedOptions()
     stem: str | None = None  # for a sitemap or feed: the folder of the pages that it lists
     last_success: float | None = None  # Unix time
     error: str = ""  # why its last run failed
@@ -148,6 +153,10 @@ unpack_copy = msgspec.msgpack.Decoder(Copy).decode
 unpack_doubt = msgspec.msgpack.Decoder(Doubt).decode
 
 
+def unpack_document(stored: bytes) -> Document:
+    return Document.unpack(unsqueeze(stored))
+
+
 class Ledger:
     """The crawl's tables, through one transaction."""
 
@@ -164,6 +173,10 @@ class Ledger:
 
     def delete(self, table: str, id: bytes) -> None:
         self.txn.delete(key(id), db=self.db[table])
+
+    def delete_row(self, table: str, place: bytes) -> None:
+        """By its key, as `rows` gives it."""
+        self.txn.delete(place, db=self.db[table])
 
     def rows(self, table: str, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """Keys and values, in order. The table may be changed on the way."""
@@ -189,7 +202,7 @@ class Ledger:
 
     def document(self, url: str) -> Document | None:
         stored = self.get("documents", url.encode())
-        return Document.unpack(unsqueeze(stored)) if stored else None
+        return unpack_document(stored) if stored else None
 
     def put_document(self, url: str, document: bytes | None) -> bool:
         return self.pages.change(self.txn, "documents", url.encode(), document)
@@ -226,7 +239,7 @@ class Ledger:
     def clear_lap(self, lap: int) -> None:
         for table in ("frontier", "doubts", "hosts"):
             for place, _ in self.rows(table, LAP.pack(lap)):
-                self.txn.delete(place, db=self.db[table])
+                self.delete_row(table, place)
 
 
 def _after(place: bytes) -> bytes:
@@ -238,8 +251,3 @@ def _after(place: bytes) -> bytes:
 def read_seeds(pages: PageStore) -> list[Seed]:
     with pages.transaction() as txn:
         return Ledger(pages, txn).seeds()
-
-
-def read_visit(pages: PageStore, url: str) -> Visit | None:
-    with pages.transaction() as txn:
-        return Ledger(pages, txn).visit(url)

@@ -1,4 +1,4 @@
-"""From a response's bytes to a `Document`. Pure functions, which run in worker processes.
+"""From a response's bytes to a `Document`. Pure functions, which `workers` runs in other processes.
 
 Read `response` first: it picks a reader, and decides what the crawl keeps. `page` parses HTML as
 a browser does, `scan` is its compiled inner loop, and `markup` lists what each tag and attribute

@@ -7,11 +7,22 @@ from crawler.extraction import directives, files
 from crawler.extraction.listings import read_listing
 from crawler.extraction.page import Parsed, parse
 from crawler.media import Kind, kind_of, media_type
-from crawler.records import NOT_A_LISTING, NOT_A_PAGE, SHELL, Download, Page, Reading, digest
+from crawler.records import (
+    NOT_A_LISTING,
+    NOT_A_PAGE,
+    SHELL,
+    UNREADABLE,
+    Download,
+    NoPage,
+    Page,
+    Reading,
+    digest,
+)
 from crawler.urls import origin
 from store.crawls import Copy, Outcome
-from store.documents import NAVIGATION, Document, Role
+from store.documents import NAVIGATION, WITHOUT_FLAGS, Document, Role
 from store.pages import squeeze
+from store.text import printable
 from store.versions import recency
 
 LITTLE_TEXT = 200  # bytes: what a redirecting page or an empty shell has to say
@@ -30,7 +41,15 @@ _NOT_FOUND = re.compile(
 _ABOUT_ERRORS = re.compile(r"404|not.?found", re.IGNORECASE)
 
 
-def read(download: Download, reading: Reading) -> Page:
+def read(download: Download, reading: Reading) -> Page | NoPage:
+    """Everything but the write: decode, extract, pack and compress."""
+    try:
+        return _read(download, reading)
+    except Exception as error:
+        return NoPage(Outcome.FAILED, UNREADABLE, printable(str(error) or repr(error))[:200])
+
+
+def _read(download: Download, reading: Reading) -> Page:
     url, headers, body = download[:3]
     copy = Copy(url, digest=download.digest(), selectors=reading.selectors())
     copy.etag, copy.modified = download.validators()
@@ -107,7 +126,8 @@ def _lines(*urls: str) -> bytes:
 
 def _says_not_found(document: Document) -> str:
     title = document.title.decode()
-    headline = document.roles.find(Role.H1) if len(document.text) < SHORT_TEXT else -1
+    short = len(document.text) < SHORT_TEXT
+    headline = document.roles.translate(WITHOUT_FLAGS).find(Role.H1) if short else -1
     heading = document.text.split(b"\n")[headline].decode() if headline >= 0 else ""
     words = next(filter(_NOT_FOUND.fullmatch, (title, heading)), "")
     if not words or _ABOUT_ERRORS.search(document.id.decode().split("/", 3)[3]):

@@ -127,6 +127,7 @@ def _scan(
     at = depth = state = raw_end = preamble = size - size
     written = blocks = name_bytes = fragments = href_bytes = link_count = block_start = at
     gap = at  # the space or line break that is owed before the block's next character
+    indent = at  # in code, the white space that is owed after that, and already in place
     nowhere = at - 1
 
     while at < size:
@@ -141,8 +142,12 @@ def _scan(
                 byte = AMP if letter == A else SPACE if letter == N else LT if letter == L else GT
                 at = _find(html, at, int(SEMICOLON)) + 1
             if byte <= SPACE or byte == DELETE:
-                if byte == LF and state & ROLE_BITS == CODE:
-                    gap = CR
+                in_code = state & ROLE_BITS == CODE
+                if in_code and byte == LF:
+                    gap, indent = CR, 0
+                elif in_code and (gap == CR or written == block_start):
+                    text[written + (written > block_start) + indent] = byte
+                    indent += byte in (SPACE, TAB)
                 elif gap == 0 and (byte == SPACE or TAB <= byte <= CR):
                     gap = SPACE
             elif byte == 0xC2 and at < size and (html[at] < 0xA0 or html[at] == 0xAD):
@@ -151,10 +156,11 @@ def _scan(
                 if written == block_start:
                     roles[blocks] = state & 0xFF
                     blocks += 1
+                    written += indent
                 elif gap:
                     text[written] = gap
-                    written += 1
-                gap = 0
+                    written += 1 + indent
+                gap = indent = 0
                 text[written] = byte
                 written += 1
             continue
@@ -212,7 +218,8 @@ def _scan(
             traits, outer, link = stack[depth, 1], stack[depth, 2], stack[depth, 3]
             if link >= 0:
                 start, end = min(int(links[link, 1]), written), written
-                start += start < end and text[start] <= SPACE
+                while start < end and text[start] <= SPACE:
+                    start += 1
                 end -= start < end and text[end - 1] <= SPACE
                 links[link, 1], links[link, 2] = start, end
         else:
@@ -225,6 +232,8 @@ def _scan(
                 traits &= ~CONTENT if traits & TEMPLATE else -1
             state = (state & ~ROLE_BITS if traits & ROLE_BITS else state) | traits & m.INHERITED
 
+        if traits & (m.BLOCK | m.BREAK) and not state & m.HIDDEN:
+            indent = 0
         if written > block_start and not state & m.HIDDEN:
             if traits & m.BLOCK:
                 text[written] = LF

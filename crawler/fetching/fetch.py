@@ -5,17 +5,14 @@ two thirds as much again as the download itself. So there is no listener, extens
 """
 
 import logging
-import ssl
-import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from email.utils import parsedate_to_datetime
+from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any, cast
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore
 
 import aiohttp
-from scrapy import Request, Spider, exceptions
+from scrapy import Request, Spider
 from scrapy.core.downloader.handlers._aiohttp import AiohttpDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpcompression import (
@@ -26,14 +23,11 @@ from scrapy.http import Headers, Response
 from scrapy.statscollectors import DummyStatsCollector
 from yarl import URL
 
-from crawler.fetching.connections import Exchange, GuardedConnector, PrivateAddress, exchange
+from crawler.fetching.connections import Exchange, GuardedConnector, exchange
 from crawler.fetching.credentials import Credentials
-from crawler.media import LARGEST_LISTING, kind_of, media_type
+from crawler.fetching.failures import NOT_MODIFIED, Unwanted, failure, refusal
+from crawler.media import LARGEST_LISTING
 from crawler.records import (
-    NOT_A_PAGE,
-    PRIVATE,
-    REFUSED,
-    TOO_LARGE,
     Download,
     Fetched,
     NoPage,
@@ -41,26 +35,15 @@ from crawler.records import (
     Unchanged,
 )
 from crawler.settings import CrawlSettings
-from crawler.urls import origin, resolve
+from crawler.urls import origin
 from store.crawls import Outcome
 
-NOT_MODIFIED = 304
-
-_REDIRECTS = (301, 302, 303, 307, 308)
-_TRANSIENT = (408, 429, 500, 502, 503, 504)
 # Only what says how to read, index or revalidate a page is kept, so no cookie is ever stored.
 _KEPT_HEADERS = {
     name.lower(): name
     for name in b"Content-Encoding Content-Language Content-Length Content-Type "
     b"Date ETag Last-Modified Link Refresh X-Robots-Tag".split()
 }
-
-
-class _Unwanted(Exception):
-    """Ends a download at its headers."""
-
-    def __init__(self, result: NoPage) -> None:
-        self.result = result
 
 
 class _Get(Request):
@@ -109,8 +92,8 @@ class _Handler(AiohttpDownloadHandler):
         order: Order = request.meta["order"]
         if "Set-Cookie" in response.headers and not order.anonymous:
             self.keep_cookies(order.url, response.headers.getall("Set-Cookie"))
-        if refusal := _refusal(order, response.status, response.headers):
-            raise _Unwanted(refusal)
+        if why := refusal(order, response.status, response.headers):
+            raise Unwanted(why)
         return await super()._read_response(response, request)
 
 
@@ -156,9 +139,9 @@ class Fetcher:
                     Response, await self._decompressor.process_response(request, response)
                 )
         except Exception as error:
-            failure = self._failure(error, limit)
-            detail = self.scrub(failure.detail.encode(errors="replace")).decode()
-            return failure._replace(detail=detail, private=current.private)
+            why = failure(error, limit, self._settings.timeout)
+            detail = self.scrub(why.detail.encode(errors="replace")).decode()
+            return why._replace(detail=detail, private=current.private)
         scrub = self.scrub if login else bytes
         headers = _fields(response.headers, scrub)
         if order.known and response.status == NOT_MODIFIED:
@@ -189,40 +172,6 @@ class Fetcher:
             return self._credentials.proxy
         return None if proxy_bypass_environment(host, self._proxies) else self._proxies.get(scheme)
 
-    def _failure(self, error: Exception, limit: int) -> NoPage:
-        causes: list[BaseException] = [error]
-        while causes[-1].__cause__:
-            causes.append(causes[-1].__cause__)
-        cause = causes[-1]
-        # What these say can hold the proxy's URL, and so its password.
-        if isinstance(cause, aiohttp.ClientHttpProxyError):
-            return NoPage(Outcome.FAILED, "proxy failed", f"it answers HTTP {cause.status}")
-        if any(isinstance(one, aiohttp.ClientProxyConnectionError) for one in causes):
-            return NoPage(Outcome.FAILED, "proxy failed", "it cannot be reached", retry_after=0)
-        match error:
-            case _Unwanted():
-                return error.result
-            case PrivateAddress():
-                return NoPage(Outcome.FAILED, PRIVATE, f"a public site led to {error}")
-            case exceptions.UnsupportedURLSchemeError():
-                return NoPage(Outcome.FAILED, "unusable URL", "its own, or the proxy's")
-            case exceptions.DownloadCancelledError() | exceptions.IgnoreRequest():
-                return NoPage(Outcome.FAILED, TOO_LARGE, f"max_body_bytes is {limit}", 200)
-            case exceptions.DownloadTimeoutError():
-                allowed = f"timeout is {self._settings.timeout:g} s"
-                return NoPage(Outcome.FAILED, "timed out", allowed, retry_after=0)
-            case exceptions.CannotResolveHostError():
-                return NoPage(Outcome.FAILED, "DNS lookup failed", str(cause), retry_after=0)
-            case _ if isinstance(cause, ssl.SSLError):
-                detail = getattr(cause, "verify_message", None) or cause.reason or str(cause)
-                return NoPage(Outcome.FAILED, "TLS failed", detail)
-            case _ if isinstance(cause, ConnectionRefusedError):
-                return NoPage(Outcome.FAILED, REFUSED, retry_after=0)
-            case exceptions.DownloadConnectionRefusedError():
-                return NoPage(Outcome.FAILED, "cannot connect", str(cause), retry_after=0)
-        # Only its kind: the text may quote a malformed header, such as a cookie.
-        return NoPage(Outcome.FAILED, "broken response", type(cause).__name__, retry_after=0)
-
 
 @asynccontextmanager
 async def fetching(settings: CrawlSettings, credentials: Credentials) -> AsyncIterator[Fetcher]:
@@ -239,35 +188,6 @@ async def fetching(settings: CrawlSettings, credentials: Credentials) -> AsyncIt
     finally:
         for log, level in levels.items():
             log.setLevel(level)
-
-
-def _refusal(order: Order, status: int, headers: Any) -> NoPage | None:
-    """Why this response's body is not worth reading."""
-    if status == NOT_MODIFIED and order.known:
-        return None
-    if status in (200, 203):
-        declared = headers.get("Content-Type", "")
-        anything = order.any_type or order.listing or order.seed  # sitemaps are often mislabelled
-        if anything or not declared or kind_of(order.url, declared):
-            return None
-        detail = f"it is {ascii(media_type(declared))[1:-1]}"
-        return NoPage(Outcome.SKIPPED, NOT_A_PAGE, detail, status)
-    if status in _REDIRECTS and "Location" in headers:
-        location = headers["Location"].encode(errors="surrogateescape").decode(errors="replace")
-        if target := resolve(order.url, location):
-            return NoPage(Outcome.REDIRECTED, "redirected", target, status)
-        return NoPage(Outcome.FAILED, "bad redirect", "it leads to no http(s) URL", status)
-    outcome = Outcome.GONE if status in (404, 410) else Outcome.FAILED
-    wait = _seconds(headers.get("Retry-After", "")) if status in _TRANSIENT else None
-    return NoPage(outcome, f"HTTP {status}", "", status, wait)
-
-
-def _seconds(retry_after: str) -> float:
-    with suppress(ValueError, OverflowError):
-        if retry_after.isdecimal():
-            return float(retry_after)
-        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return 0
 
 
 def _fields(headers: Headers, scrub: Callable[[bytes], bytes]) -> dict[str, str]:

@@ -7,7 +7,8 @@ import asyncio
 import time
 from typing import NamedTuple
 
-from crawler.fetching.fetch import NOT_MODIFIED, Fetcher
+from crawler.fetching.failures import NOT_MODIFIED
+from crawler.fetching.fetch import Fetcher
 from crawler.fetching.robots import Robots, load_robots
 from crawler.records import DISALLOWED, PRIVATE, Fetched, NoPage, Order
 from crawler.settings import CrawlSettings
@@ -72,7 +73,7 @@ class Host:
         self._asking = asyncio.Lock()
         self._starting = asyncio.Lock()
         self._latency = self._last_latency = 0.0
-        self._last_start = self._paused_until = float("-inf")
+        self._last_start = self.paused_until = float("-inf")
         self._failures = 0
         self._working: Order | None = None
 
@@ -95,7 +96,7 @@ class Host:
         return None if self.closed and isinstance(result, NoPage) else result
 
     def standing(self) -> Standing:
-        rest = self._paused_until - time.monotonic()
+        rest = self.paused_until - time.monotonic()
         cookies = self._hosts.fetcher.handler.cookies(self._origin)
         return Standing(
             self._origin, self.robots, self.closed, self._latency, rest,
@@ -106,7 +107,7 @@ class Host:
         """Take over from another process, whose last request may have left this very moment."""
         _, robots, self.closed, self._latency, rest, self._failures, self._working, _ = standing
         self._last_start = time.monotonic()
-        self._paused_until = self._last_start + rest
+        self.paused_until = self._last_start + rest
         if robots:
             self._obey(robots)
         handler = self._hosts.fetcher.handler
@@ -161,7 +162,7 @@ class Host:
                 break
             if result.retry_after or result.status in (429, 503):  # these speak for the whole host
                 pause = max(result.retry_after, backoff)
-                self._paused_until = max(self._paused_until, time.monotonic() + pause)
+                self.paused_until = max(self.paused_until, time.monotonic() + pause)
             await asyncio.sleep(backoff)
         return result
 
@@ -202,7 +203,7 @@ class Host:
         """Wait out the gap between requests, which widens as the server slows."""
         while not self.closed:
             gap = max(self._delay * (1 + MARGIN), self._latency / self.connections)
-            wait = max(self._last_start + gap, self._paused_until) - time.monotonic()
+            wait = max(self._last_start + gap, self.paused_until) - time.monotonic()
             if wait <= 0:
                 return
             await asyncio.sleep(wait)

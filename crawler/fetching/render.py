@@ -8,10 +8,11 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
-from crawler.fetching.hosts import Hosts
+from crawler.fetching.hosts import Host, Hosts
+from crawler.media import Kind, kind_of
 from crawler.policies import logins
 from crawler.policies.scope import MOST_REDIRECTS, compile_patterns, first_match
-from crawler.records import Download, NoPage, Order
+from crawler.records import TOO_LARGE, Download, Fetched, NoPage, Order
 from crawler.settings import CrawlSettings
 from crawler.urls import origin, resolve
 from store.crawls import Outcome
@@ -57,10 +58,17 @@ class Renderer:
         self._playwright: Any = None
         self._browser: Any = None
 
-    def wants(self, url: str) -> bool:
-        return bool(self._patterns and first_match(self._patterns, url))
+    async def fetch(self, host: Host, order: Order) -> Fetched | None:
+        """As the host would, but a page that the settings name is rendered."""
+        if order.listing or not first_match(self._patterns, order.url):
+            return order.compare(await host.fetch(order))
+        result = await host.fetch(order._replace(known=None))
+        if isinstance(result, Download):
+            is_html = kind_of(result.url, result.headers.get("Content-Type", "")) is Kind.HTML
+            result = await self._render(result) if is_html else result
+        return order.compare(result)
 
-    async def render(self, download: Download) -> Download | NoPage:
+    async def _render(self, download: Download) -> Download | NoPage:
         from playwright.async_api import Error
 
         seconds = self._hosts.settings.timeout
@@ -125,7 +133,7 @@ class Renderer:
                     return
                 elif request.method == "GET" and request.resource_type in _NEEDED:
                     result = (
-                        await self._fetch(request.url, download)
+                        await self._resource(request.url, download)
                         if requests < MOST_REQUESTS
                         else None
                     )
@@ -151,13 +159,13 @@ class Renderer:
             return failures[0]
         body = self._hosts.fetcher.scrub((await tab.content()).encode(errors="replace"))
         if len(body) > self._hosts.settings.max_body_bytes:
-            return NoPage(Outcome.FAILED, "too large", "once it is rendered")
+            return NoPage(Outcome.FAILED, TOO_LARGE, "once it is rendered")
         headers = download.headers | {"Content-Type": "text/html; charset=utf-8"}
         # Its text can change while it does not, so it is never revalidated.
         kept = {name: headers[name] for name in headers.keys() - {"ETag", "Last-Modified"}}
         return download._replace(headers=dict(sorted(kept.items())), body=body)
 
-    async def _fetch(self, url: str, page: Download) -> Download | NoPage | None:
+    async def _resource(self, url: str, page: Download) -> Download | NoPage | None:
         """Redirects are followed here, as the browser would follow them unrouted. Only a failure
         of the page's own origin is returned."""
         trusted = page.private

@@ -2,5 +2,5 @@
 
 `sources` finds each file's format, and its reader (`json_lines`, `classic`, `edges`, `pages`)
 yields `records`, which `storing` commits in sorted batches. `exporting` goes the other way.
-Read `records` first. Only the readers of HTML load the crawler's extraction.
+Read `records` first. HTML passes through `extracting` on the way.
 """

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 from crawler.importers.json_lines import line_of
 from crawler.importers.records import LINK, retargeted, targets_of
-from store.documents import NOFOLLOW, Document
-from store.pages import PageStore, key, unsqueeze
+from store.crawls import unpack_document
+from store.documents import NOFOLLOW
+from store.pages import PageStore, key
 
 LONGEST_CHAIN = 32  # of redirects
 
@@ -30,7 +31,7 @@ def exported(
             return id
 
         for stored in txn.cursor(table).iternext(keys=False):
-            document = Document.unpack(unsqueeze(stored))
+            document = unpack_document(stored)
             if is_banned and is_banned(document.id.decode()):
                 continue
             document = retargeted(document, list(map(destination, targets_of(document))))

@@ -15,16 +15,14 @@ from crawler.importers.records import (
     Skipped,
     id_fault,
     plain,
-    retargeted,
-    targets_of,
 )
+from crawler.media import media_type
+from crawler.records import HOW_TO_READ, Download
 from crawler.urls import resolve
-from store.documents import Document
 from store.textfiles import LONGEST_RECORD, is_garbled
 
 LONGEST_TITLE = 200  # characters of a text file's first line
 _NOWHERE = "http://folder.invalid/"  # what links are resolved against, where there is no base URL
-_INDEXES = ("index.html", "index.htm")
 _TOO_LONG = f"it is longer than {LONGEST_RECORD >> 20} MB"
 
 
@@ -47,20 +45,16 @@ class Place(NamedTuple):
         return "." if id_fault(id.encode()) else id
 
 
-def read_html(file: BufferedReader, place: Place) -> Iterator[Record]:
-    body = file.read(LONGEST_RECORD)
-    if file.peek(1):
-        yield Bad(0, _TOO_LONG)
-        return
-    page, id = _extract(place.url, body), place.id_of(place.url)
-    if not place.base_url:
-        targets = [place.id_of(target.decode()).encode() for target in targets_of(page)]
-        page = retargeted(page._replace(id=id.encode()), targets)
-    yield page
-    if place.path.rpartition("/")[2] in _INDEXES:
-        folder = place.id_of(resolve(place.url, "."))
-        for alias in filter(None, {folder, folder.removesuffix("/")}):
-            yield Redirect(alias.encode(), id.encode())
+class Markup(NamedTuple):
+    """A page of HTML that `extracted` is yet to read."""
+
+    download: Download
+    place: Place | None = None  # of a file
+
+
+def read_html(file: BufferedReader, place: Place) -> Iterator[Markup | Bad]:
+    download = Download(place.url, {"Content-Type": "text/html"}, file.read(LONGEST_RECORD))
+    yield Bad(0, _TOO_LONG) if file.peek(1) else Markup(download, place)
 
 
 def read_text(lines: Iterator[str], place: Place) -> Iterator[Record]:
@@ -79,7 +73,7 @@ def _text(id: str, text: str) -> Record:
     return plain(0, id, first.lstrip("# ")[:LONGEST_TITLE], text)
 
 
-def read_warc(file: BufferedReader) -> Iterator[Record]:
+def read_warc(file: BufferedReader) -> Iterator[Record | Markup]:
     from warcio.archiveiterator import ArchiveIterator
     from warcio.exceptions import ArchiveLoadFailed
 
@@ -99,7 +93,7 @@ def read_warc(file: BufferedReader) -> Iterator[Record]:
         yield Bad(0, f"record {number + 1} is not WARC; the rest was not read")
 
 
-def _archived(entry: Any) -> Record | str:
+def _archived(entry: Any) -> Record | Markup | str:
     """The record, or what is wrong with it."""
     from w3lib.encoding import html_to_unicode
 
@@ -107,7 +101,7 @@ def _archived(entry: Any) -> Record | str:
     headers = entry.http_headers or entry.rec_headers
     status = entry.http_headers.get_statuscode() if entry.http_headers else "200"
     content_type = headers.get_header("Content-Type") or ""
-    kind = content_type.partition(";")[0].strip().lower()
+    kind = media_type(content_type)
     if not url or url.startswith(_NOWHERE) or url.endswith("/robots.txt"):
         return Skipped("not a web page")
     if status.startswith("3") and (
@@ -126,10 +120,5 @@ def _archived(entry: Any) -> Record | str:
         return f"{url} is cut short"
     if kind == "text/plain":
         return _text(url, html_to_unicode(content_type, body)[1].replace("\0", ""))
-    return _extract(url, body, content_type, headers.get_header("Content-Language") or "")
-
-
-def _extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
-    from crawler.extraction.page import extract
-
-    return extract(url, body, content_type, language)
+    fields = {name: value for name in HOW_TO_READ if (value := headers.get_header(name))}
+    return Markup(Download(url, fields, body))

@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.importers import classic, edges, json_lines, pages
+from crawler.importers.extracting import extracted
+from crawler.importers.pages import Markup
 from crawler.importers.records import NOT_TEXT, Bad, Record, Skipped
+from crawler.settings import CrawlSettings
 from store.errors import SettingsError
 from store.textfiles import SMART_RECORD, lines_of, opened
 
@@ -29,8 +32,17 @@ class Options(NamedTuple):
     encoding: str
 
 
-def records_under(path: Path, options: Options, data: Path) -> Iterator[tuple[Path, Record]]:
+def records_under(
+    path: Path,
+    options: Options,
+    data: Path,
+    settings: CrawlSettings = CrawlSettings(),  # noqa: B008
+) -> Iterator[tuple[Path, Record]]:
     """Each record of a file or a folder, with its file. The data folder is left out."""
+    return extracted(_found(path, options, data), settings)
+
+
+def _found(path: Path, options: Options, data: Path) -> Iterator[tuple[Path, Record | Markup]]:
     if not path.is_dir():
         place = pages.Place(path.name.removesuffix(".gz"), "", options.base_url)
         yield from ((path, record) for record in _read(path, place, options, named=True))
@@ -50,7 +62,9 @@ def records_under(path: Path, options: Options, data: Path) -> Iterator[tuple[Pa
             yield from ((file, record) for record in _read(file, place, options, named=False))
 
 
-def _read(path: Path, place: pages.Place, options: Options, named: bool) -> Iterator[Record]:
+def _read(
+    path: Path, place: pages.Place, options: Options, named: bool
+) -> Iterator[Record | Markup]:
     try:
         with opened(path) as file:
             head = file.peek()[:8192].decode(options.encoding, "ignore")
@@ -102,7 +116,7 @@ def _format(head: str, path: Path, named: bool) -> str | None:
 
 def _reader(
     format: str, file: BufferedReader, place: pages.Place, encoding: str
-) -> Iterator[Record]:
+) -> Iterator[Record | Markup]:
     match format:
         case "jsonl":
             return json_lines.read(file)

@@ -9,9 +9,8 @@ from urllib.parse import unquote
 from crawler.policies.scope import same_site
 from crawler.records import DISALLOWED, Page, digest
 from crawler.urls import origin
-from store.crawls import Copy, Ledger, Outcome
+from store.crawls import Copy, Ledger, Outcome, unpack_document
 from store.documents import Document
-from store.pages import unsqueeze
 
 HELD = "held"  # a Copy's failure while its doubt waits
 BLOCKED, ONE_TARGET, ALL_GONE = "blocked", "redirected to one page", "gone with all others"
@@ -45,7 +44,7 @@ def suspicion(ledger: Ledger, old: Copy | None, page: Page, others_wait: bool) -
         return new.reason
     if new.outcome is old.outcome is Outcome.STORED and (before := ledger.document(old.url)):
         rival = ledger.get("originals", new.fingerprint) if new.fingerprint else b""
-        after = Document.unpack(unsqueeze(page.document))
+        after = unpack_document(page.document)
         if rival in (b"", old.url.encode()) and _resembles(before, after):
             return ""
     elif new.fingerprint == old.fingerprint and new.outcome is not Outcome.STORED:
@@ -78,7 +77,7 @@ def verdict(sign: str, count: int, health: Health) -> str:
 
 def _text_sign(page: Page) -> str:
     """Such pages often show the URL that was asked for, a time, or a request's id."""
-    document = Document.unpack(unsqueeze(page.document))
+    document = unpack_document(page.document)
     text, url = document.text, page.copy.url
     if len(text) < LONGEST_WALL:
         path = url[len(origin(url)) :].encode()

@@ -4,7 +4,7 @@ No level waits for the one above it. When a slow page turns out to be a shorter 
 URL's depth is lowered and its links are offered again, so depths end as shortest paths.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 
 from crawler.fetching.robots import Robots
 from crawler.keeping.frontier import Frontier, Queue
@@ -33,8 +33,9 @@ class Follower:
         self._frontier = frontier
         self._bans = bans
         self._logged_in = logged_in
-        # The least depth at which each was offered, by public pages and by private ones.
-        self._recent: tuple[dict[bytes, int], dict[bytes, int]] = {}, {}
+        # The least depth at which each was offered, by each lap's public and private pages.
+        self._recent: defaultdict[tuple[int, bool], dict[bytes, int]] = defaultdict(dict)
+        self._remembered = 0
         self._improved: deque[Visit] = deque()
 
     def links(self, visit: Visit, copy: Copy, targets: bytes | None = None) -> None:
@@ -53,8 +54,7 @@ class Follower:
 
     def extend(self, lap: Lap, url: str) -> None:
         self._laps.extend(lap, origin(url))
-        for recent in self._recent:
-            recent.clear()
+        self._recent.clear()
 
     def sitemaps(self, queue: Queue, robots: Robots, trusted: bool) -> None:
         """Offer an origin's sitemaps. On the open web they would fill the budget from one host."""
@@ -74,14 +74,16 @@ class Follower:
             document = self._ledger.document(copy.url) if copy.outcome is Outcome.STORED else None
             targets = document.targets if document else b""
         targets = targets * copy.follow + copy.leads
-        recent = self._recent[copy.private]
-        if len(recent) > RECENT_URLS:
-            recent.clear()
+        if self._remembered > RECENT_URLS:
+            self._recent.clear()
+            self._remembered = 0
+        recent = self._recent[lap.number, copy.private]
         if copy.outcome is Outcome.LISTED and lap.seed.url == self.start_of(visit).url:
             lap.scope.widen_to(targets.decode().split())
             recent.clear()
         fresh = [one for one in targets.splitlines() if recent.get(one, _UNKNOWN) > depth]
         if fresh:
+            self._remembered += len(fresh)
             self._offer_all(lap, visit, copy, fresh, self._endless(visit, targets))
         nested = copy.outcome is Outcome.LISTED
         if visit.redirects < MOST_REDIRECTS and (nested or visit.depth <= FEED_DEPTH):
@@ -95,7 +97,7 @@ class Follower:
     ) -> None:
         document = self._ledger.document(copy.url) if copy.login else None
         leaving = logins.logout_links(document) if document else set()
-        recent, depth = self._recent[copy.private], visit.depth + 1
+        recent, depth = self._recent[lap.number, copy.private], visit.depth + 1
         onward, queued = [], lap.seed.queued
         for link in links:
             found = Visit(link.decode(), 0, depth, visit.url, trusted=copy.private)

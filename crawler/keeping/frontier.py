@@ -71,7 +71,7 @@ class Frontier:
 
     def take(self, queue: Queue) -> Ticket | None:
         lap, ticket = queue.lap, None
-        if queue.has_room() and (queue.ahead or self._read_ahead(queue)):
+        if not queue.halted and queue.has_room() and (queue.ahead or self._read_ahead(queue)):
             if not lap.has_room():
                 self._starved[lap][queue] = None
                 return None
@@ -90,7 +90,7 @@ class Frontier:
 
     def finish(self, ticket: Ticket, stored: bool) -> None:
         queue, seed = ticket.queue, ticket.queue.lap.seed
-        self._ledger.txn.delete(ticket.key, db=self._db)
+        self._ledger.delete_row("frontier", ticket.key)
         queue.held.remove(ticket.key)
         seed.queued -= 1
         seed.tried += not queue.is_full

@@ -23,6 +23,7 @@ from crawler.records import (
     LOGIN_REQUIRED,
     NOT_A_LISTING,
     PRIVATE,
+    REFUSED,
     NoPage,
     Order,
     Page,
@@ -38,6 +39,7 @@ from store.removals import Removals
 HOST_BUDGET = "host's budget reached"
 # When so many pages have given one same response and no other, the rest need not be asked.
 ENOUGH_ALIKE = 20
+COMMIT_URLS = 20_000  # newly queued; a transaction is held in memory
 
 
 class Keeper:
@@ -60,6 +62,7 @@ class Keeper:
         self.follower = Follower(self.ledger, self.laps, self.frontier, self.bans, logged_in)
         self.shelf = Shelf(self.ledger, self.laps)
         self.parsed = 0
+        self._committed_turn = self.frontier.turn
         self._has_crawled = any(self.ledger.rows("copies"))
         # By origin, the latest temporary redirects, which a cookie might have ended.
         self._bounced: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=64))
@@ -93,28 +96,32 @@ class Keeper:
         else:
             self._receive(visit, old, self._reconsider(visit, old, result))
         self.frontier.finish(ticket, visit.outcome is Outcome.STORED)
+        if self.frontier.turn - self._committed_turn > COMMIT_URLS:
+            self.commit()
 
     def accept(self, visit: Visit, page: Page, old: Copy | None) -> None:
         """Believe a response."""
         self.shelf.put(visit, page, old)
-        copy = page.copy
-        if copy.outcome is Outcome.REDIRECTED:
-            self.follower.redirect(visit, copy.detail, copy.private)
-        else:
-            self.follower.links(
-                visit, copy, page.targets if copy.outcome is Outcome.STORED else b""
-            )
+        stored = page.copy.outcome is Outcome.STORED
+        self._follow(visit, page.copy, page.targets if stored else b"")
 
-    def move_seed(self, ticket: Ticket, url: str, why: NoPage) -> None:
-        """Start from another origin, because the seed's own cannot be reached."""
-        self.follower.extend(ticket.queue.lap, url)
-        self.settle(ticket, NoPage(Outcome.REDIRECTED, why.reason, url, private=True))
+    def shut_out(self, ticket: Ticket, why: NoPage) -> None:
+        """A ticket's host gets no more requests in this run."""
+        queue, url, seed = ticket.queue, ticket.visit.url, ticket.queue.lap.seed
+        if queue.origin not in seed.origins:  # it must not keep the lap from ever ending
+            self.settle(ticket, why)
+        elif why.reason == REFUSED and seed.guessed and url == seed.url and url[:6] == "https:":
+            plain = url.replace("https", "http", 1)
+            self.follower.extend(queue.lap, plain)
+            self.settle(ticket, NoPage(Outcome.REDIRECTED, why.reason, plain, private=True))
+        else:
+            queue.lap.halted, queue.halted = why, True
+            self.frontier.give_back(ticket)
 
     def note_reading(self, reading: Reading) -> None:
         """Have the next build check all pages, if they may now differ in how they were read."""
-        if not self.ledger.get("meta", b"upkept").startswith(
-            reading.selectors().hex().encode() + b" "
-        ):
+        upkept_with = self.ledger.get("meta", b"upkept").partition(b" ")[0]
+        if upkept_with.decode() != reading.selectors().hex():
             self.ledger.delete("meta", b"upkept")
 
     def forget(self, lap: Lap) -> None:
@@ -131,6 +138,7 @@ class Keeper:
             ledger.put_seed(lap.seed)
         self.laps.changed.clear()
         ledger.put("meta", b"turns", b"%d" % self.frontier.turn)
+        self._committed_turn = self.frontier.turn
         queued = sum(lap.seed.queued for lap in self.laps)
         pulse = Pulse(os.getpid(), self._started, time.time(), self.stored(), queued)
         ledger.put("meta", b"running", msgspec.json.encode(pulse) if running else b"")
@@ -152,7 +160,7 @@ class Keeper:
         for place, packed in self.ledger.rows("doubts", LAP.pack(lap.number)):
             doubt = unpack_doubt(packed)
             if lap.seed.error:
-                self.ledger.txn.delete(place, db=self.ledger.db["doubts"])
+                self.ledger.delete_row("doubts", place)
                 retry.append(doubt.copy.url)
             else:
                 lap.signs[doubt.sign] += 1
@@ -167,10 +175,13 @@ class Keeper:
         self.shelf.stamp(visit, copy)
         self.shelf.unchanged += copy.outcome is Outcome.STORED
         self.laps.decide(visit, copy.outcome, copy.reason, copy.detail)
+        self._follow(visit, copy)
+
+    def _follow(self, visit: Visit, copy: Copy, targets: bytes | None = None) -> None:
         if copy.outcome is Outcome.REDIRECTED:
             self.follower.redirect(visit, copy.detail, copy.private)
         else:
-            self.follower.links(visit, copy)
+            self.follower.links(visit, copy, targets)
 
     def _reconsider(self, visit: Visit, old: Copy | None, result: Page | NoPage) -> Page | NoPage:
         """A response, in the light of the way that led to it."""

@@ -8,9 +8,17 @@ from crawler.keeping.keeper import Keeper
 from crawler.keeping.laps import Lap
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, Page
 from crawler.urls import origin
-from store.crawls import LAP, Copy, Doubt, Outcome, Visit, unpack_doubt, unpack_visit
+from store.crawls import (
+    LAP,
+    Copy,
+    Doubt,
+    Outcome,
+    Visit,
+    unpack_document,
+    unpack_doubt,
+    unpack_visit,
+)
 from store.documents import Document
-from store.pages import unsqueeze
 
 WHOLESALE = 0.4  # the share of a host's pages whose failure is the host's
 AS_CANONICAL = 0.9  # the share of a page's text that its canonical page must have
@@ -78,7 +86,7 @@ class Review:
         alike = Counter((origin(doubt.copy.url), doubt.sign) for doubt in waiting)
         lap.signs.clear()
         for place, packed in ledger.rows("doubts", prefix):
-            ledger.txn.delete(place, db=ledger.db["doubts"])
+            ledger.delete_row("doubts", place)
             doubt = unpack_doubt(packed)
             site, visit = origin(doubt.copy.url), self._laps.seen(doubt.copy.url)
             if not visit or visit.outcome is Outcome.QUEUED:
@@ -88,7 +96,7 @@ class Review:
             if failure := doubts.verdict(doubt.sign, alike[site, doubt.sign], health):
                 self._reject(visit, doubt, failure)
             else:
-                targets = doubt.document and Document.unpack(unsqueeze(doubt.document)).targets
+                targets = doubt.document and unpack_document(doubt.document).targets
                 page = Page(doubt.copy, doubt.document, doubt.body, targets)
                 self._keeper.accept(visit, page, ledger.copy(visit.url))
 
@@ -96,7 +104,7 @@ class Review:
         new = doubt.copy
         if old := self._ledger.copy(visit.url):
             self._shelf.stamp(visit, old, failure)
-        title = doubt.document and Document.unpack(unsqueeze(doubt.document)).title
+        title = doubt.document and unpack_document(doubt.document).title
         detail = (
             f"many URLs give the page {title.decode()!r}" if title else new.detail or new.reason
         )
@@ -155,8 +163,8 @@ class Review:
                 diagnosis = _DIAGNOSES.get(reason, "is failing: there was no good answer for")
                 text = (
                     f"{site} {diagnosis} {failed:,} of the {total:,} known pages that were asked "
+                    f"for ({reason}). All its pages stay as they were."
                 )
-                text += f"for ({reason}). All its pages stay as they were."
                 if site in seed.origins or seed.rules.scope != "web":
                     lap.error = lap.error or text
             else:
@@ -206,7 +214,7 @@ class Review:
         for place, packed in ledger.rows("urls"):
             visit = unpack_visit(packed)
             if visit.lap not in current and not ledger.get("copies", visit.url.encode()):
-                ledger.txn.delete(place, db=ledger.db["urls"])
+                ledger.delete_row("urls", place)
                 if visit.outcome is Outcome.REDIRECTED:
                     ledger.put_redirect(visit.url, "")
 

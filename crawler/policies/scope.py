@@ -61,7 +61,9 @@ def compile_patterns(patterns: tuple[str, ...]) -> list[re.Pattern[str]]:
 
 def first_match(patterns: list[re.Pattern[str]], url: str) -> str:
     """The first pattern that is found in the URL, as it is sent or percent-decoded."""
-    readable = unquote(url) if patterns else ""
+    if not patterns:
+        return ""
+    readable = unquote(url)
     return next((one.pattern for one in patterns if one.search(url) or one.search(readable)), "")
 
 

@@ -1,16 +1,17 @@
 import socket
+from concurrent.futures import Future
 from contextlib import ExitStack
 
 import aiohttp
 import pytest
 
 from crawler.crawl import crawl
-from crawler.extraction.workers import prepare
+from crawler.extraction.response import read
 from crawler.fetching import hosts
 from crawler.seeds import status
-from crawler.settings import CrawlSettings, SeedOptions
+from crawler.settings import CrawlSettings
 from crawler.upkeep import prepare_build
-from store.crawls import read_visit
+from store.crawls import Ledger, SeedOptions
 from store.documents import Document
 from store.folder import DataFolder
 from store.pages import PageStore
@@ -24,8 +25,10 @@ class InlineWorkers:
     def __init__(self, count, reading):
         self.count, self.reading = 1, reading
 
-    async def prepare(self, downloads):
-        return [prepare(download, self.reading) for download in downloads]
+    def submit(self, downloads):
+        future = Future()
+        future.set_result([read(download, self.reading) for download in downloads])
+        return future
 
     def close(self):
         pass
@@ -55,7 +58,8 @@ class Data:
         return self.read(PageStore.document, url.encode())
 
     def visit(self, url):
-        return self.read(read_visit, url)
+        with PageStore(self.folder) as pages, pages.transaction() as txn:
+            return Ledger(pages, txn).visit(url)
 
     def reason(self, url):
         return self.visit(url).reason

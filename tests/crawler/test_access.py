@@ -6,8 +6,8 @@ import dataclasses
 import pytest
 import trustme
 
+from crawler.choosing import read_seeds_file
 from crawler.policies.scope import Scope
-from crawler.seeds import read_seeds_file
 from crawler.settings import Login
 from crawler.upkeep import restricted_origins
 from crawler.urls import is_public, origin

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from crawler.extraction.page import extract
 from crawler.urls import resolve
-from store.documents import MAIN, NAVIGATION, NOFOLLOW, Role
+from store.documents import MAIN, NAVIGATION, NOFOLLOW, ROLE_BITS, Role
 
 URL = "http://example.test/docs/page.html?q=1"
 
@@ -38,7 +38,8 @@ def links(document):
         ("<table><tr><td>a<td>b<tr><th>c</table><ul><li>d<li>e</ul>", list("abcde")),
         ("<br>a <br> <br>b<br>", ["a\rb"]),
         ("a<img src=x>b<button>c</button>d", ["a b c d"]),
-        ("<pre>\nif x:\n\n    <b>y</b>  z\n</pre>", ["if x:\ry z"]),
+        ("<pre>\nif x:\n\n    <b>y</b>  z\n</pre>", ["if x:\r    y z"]),
+        ("<pre> a\n\t<i> </i>b<br>  c\n   </pre>d<pre>  </pre>e", [" a\r\t b\r  c", "d", "e"]),
         ("&lt;a&gt; &amp;amp; &nbsp; &eacute;&#x1F600;", ["<a> &amp; é😀"]),
         ("a\x01\x7f\x85b&shy;c\td", ["abc d"]),
         ("a<script>if (a<b) x='</p>'</script><style>p>b{}</style><!-- <p>x> -->b", ["ab"]),
@@ -124,6 +125,11 @@ def test_the_short_cut_for_plain_links_agrees_with_the_url_parser(url, href):
     assert found == (f"{target}\n" if target not in ("", url) else "")
 
 
+def test_indentation_is_no_part_of_an_anchor():
+    document = read("<pre>  <a href=a>é</a><a href=b>\n    é\n  </a></pre>")
+    assert [anchor for _, anchor, _ in links(document)] == ["é", "é"]
+
+
 def test_the_first_base_with_an_href_counts():
     document = read("<base target=x><base href=/v2/i><base href=/v3/><a href=a></a><a href=#></a>")
     assert document.targets == b"http://example.test/v2/a\nhttp://example.test/v2/i\n"
@@ -176,7 +182,7 @@ def test_text_and_links_agree_with_beautiful_soup(html):
 
 
 _PIECES = (
-    "< > </ <!-- --> <? = \" ' & é \0 \n x <a <p <svg> <math> <table> <td> <pre> <br> </a> </p> "
+    "< > </ <!-- --> <? = \" ' & é \0 \n \t x <a <p <svg> <math> <table> <td> <pre> <br> </a> </p> "
     "<style> </style> <xmp> <plaintext> </plaintext> <select> <frameset> id= href= hidden"
 )
 
@@ -188,7 +194,9 @@ _PIECES = (
 def test_any_markup_gives_a_sound_document(html):
     document = read(html)
     assert len(blocks(document)) == len(document.roles)
-    assert all(block and block == block.strip(" \r") for block in blocks(document))
+    for block, role in zip(blocks(document), document.roles, strict=True):
+        unindented = block.lstrip(" \t") if role & ROLE_BITS == Role.CODE else block
+        assert unindented and unindented == unindented.strip(" \r")
     offsets = [offset for (offset,) in struct.iter_unpack("<I", document.fragment_offsets)]
     assert len(offsets) == document.fragments.count(b"\n")
     assert [*offsets, len(document.text)] == sorted([*offsets, len(document.text)])

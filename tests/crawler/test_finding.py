@@ -214,6 +214,13 @@ def test_unknown_session_ids_and_soft_404s_do_not_flood(data, serve):
     assert (report.stored <= 5, len(site.hits) < 60, report.skipped["soft 404"]) == (True, True, 2)
 
 
+@pytest.mark.parametrize("within", ["<div>", "<main>", "<article><header>", "<header>"])
+def test_a_soft_404_is_known_by_its_heading_wherever_that_stands(data, serve, within):
+    lost = f"<title>Shop</title>{within}<h1>Page not found</h1>"
+    site = serve({"/": page("Home", links=["lost"]), "/lost": lost})
+    assert data.crawl(site.url()).skipped == {"soft 404": 1}
+
+
 @pytest.mark.parametrize("echo", [False, True])
 def test_traps_end_and_are_named_and_a_long_listing_is_none(data, serve, echo):
     items = 5000 if echo else 300

@@ -12,8 +12,10 @@ from warcio.warcwriter import WARCWriter
 
 import orbseek
 from crawler.importers import json_lines, storing
-from crawler.importers.records import targets_of
-from store.documents import Document
+from crawler.importers.records import Skipped, targets_of
+from crawler.importers.sources import Options, records_under
+from crawler.settings import CrawlSettings
+from store.documents import TEMPLATE, Document
 from store.folder import DataFolder
 from store.pages import PageStore
 from store.removals import Removals
@@ -191,6 +193,21 @@ def test_a_folder_keeps_its_links_and_nothing_outside_it(base, prefix):
     assert set(stored()) == {prefix + name for name in ("index.html", "sub/index.html", notes)}
     assert stored()[prefix + notes].title == b"Notes"
     assert orbseek.export("edges.tsv", "data", format="edges") == 3
+
+
+def test_html_is_read_as_a_crawl_reads_it(monkeypatch):
+    monkeypatch.setattr("crawler.extraction.workers.PAGE_CPU_SECONDS", 0.2)
+    write("site/a.html", '<p id=menu>menu<p><a href="old.html">text</a>')
+    write("site/deep.html", "<div>" * 500_000)
+    write("site/draft.html", '<meta name="robots" content="noindex">draft')
+    write("site/old.html", '<meta http-equiv="refresh" content="0; url=z.html">')
+    write("site/z.html", "last")
+    settings = CrawlSettings(template_selectors=("#menu",))
+    found = records_under(Path("site"), Options(None, "", "utf-8"), Path("data"), settings)
+    first, deep, draft, old, last = (record for _, record in found)
+    assert (list(first.roles), targets_of(first)) == ([TEMPLATE, 0], [b"site/old.html"])
+    assert "hung" in deep.reason and draft == Skipped("noindex")
+    assert (old, last.text) == ((b"site/old.html", last.id), b"last\n")
 
 
 @pytest.mark.parametrize("zipped", [True, False])

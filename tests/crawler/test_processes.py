@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from collections import Counter
 import psutil
 import pytest
 
+from store.errors import CrawlError
 from store.progress import Step
 from tests.web import Reply, any_page, page
 
@@ -21,7 +23,8 @@ PAGES = 120
 SCRIPT = """
 import sys
 from crawler.crawl import crawl
-from crawler.settings import CrawlSettings, SeedOptions
+from crawler.settings import CrawlSettings
+from store.crawls import SeedOptions
 from store.folder import DataFolder
 
 folder = DataFolder(sys.argv[1])
@@ -72,7 +75,7 @@ def child(real_data, stalling, tmp_path):
 
 def test_kill_9_loses_nothing_committed_and_leaves_no_process(real_data, stalling, child):
     wait_until(lambda: stalling.hits and real_data.status().stored == PAGES // 2)
-    family = psutil.Process(child.pid).children()
+    family = psutil.Process(child.pid).children(recursive=True)
     assert len(family) >= 2
     assert not [c for p in (psutil.Process(child.pid), *family) for c in listeners(p)]
     committed = real_data.stored(stalling)
@@ -103,7 +106,7 @@ def mute(stalling):
 
 
 def test_ctrl_c_while_the_workers_start_is_quiet_too(mute, child):
-    wait_until(lambda: len(psutil.Process(child.pid).children()) >= 3)
+    wait_until(lambda: psutil.Process(child.pid).children())
     os.killpg(child.pid, signal.SIGINT)
     assert child.communicate(timeout=20) == ("0 True\n", "")
 
@@ -128,6 +131,17 @@ def test_a_page_that_hangs_the_parser_costs_only_itself(real_data, serve, monkey
     site = serve({"*": any_page(["a", "b", "nested", "c"]), "/nested": "<div>" * 500_000})
     assert real_data.crawl(site.url(), workers=1).skipped == {"unreadable": 1}
     assert real_data.stored(site) == {"/", "/a", "/b", "/c"}
+
+
+def test_workers_that_cannot_start_blame_no_page(real_data, serve, monkeypatch):
+    site = serve({"/": page("Home")})
+    with monkeypatch.context() as patched:
+        patched.setattr(sys, "executable", shutil.which("false"))
+        with pytest.raises(CrawlError, match="cannot start"):
+            real_data.crawl(site.url())
+    before = psutil.Process().children(recursive=True)
+    assert real_data.crawl(site.url()).stored == 1
+    assert set(psutil.Process().children(recursive=True)) <= set(before)
 
 
 @pytest.mark.parametrize(

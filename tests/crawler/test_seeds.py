@@ -178,6 +178,19 @@ def test_overlapping_seeds_fetch_each_page_once(data, serve):
     assert {seed.outcome for seed in report.seeds} == {"complete"}
 
 
+@pytest.mark.parametrize("wider", ["hosts", "scope"])
+def test_a_link_that_one_seed_refuses_is_still_anothers_to_take(data, serve, wider):
+    third = serve({"/x": page("X")})
+    narrow = serve({"/": page("Narrow", links=[third.url("/x")])})
+    wide = serve({"/": page("Wide")})
+    flags = {wider: {"hosts": (third.origin,), "scope": "web"}[wider]}
+    data.crawl(narrow.url())
+    data.crawl(wide.url(), flags=flags)
+    wide.routes["/"] = Reply(page("Wide", links=[third.url("/x")]), delay=0.3)  # so it comes second
+    data.crawl()
+    assert data.stored(third) == {"/x"}
+
+
 def test_the_budget_is_exact_and_a_larger_one_resumes(data, serve):
     site = serve({"*": any_page([f"/{n}" for n in range(30)])})
     report = data.crawl(site.url(), flags={"max_pages": 10})

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
@@ -117,6 +118,22 @@ def test_a_killed_workers_leases_are_redone_at_the_hosts_pace(dask):
             del site.routes["/robots.txt"]
         orbseek.crawl([site.url() for site in sites], "near")
     assert len(documents("far")) == 8 * 25 and documents("far") == documents("near")
+
+
+def test_a_rest_that_was_asked_for_outlives_its_worker():
+    rest = 4
+    with Dask(2) as own, Site({"*": any_page()}) as site, ThreadPoolExecutor() as thread:
+        site.routes["/"] = [Reply(status=429, headers={"Retry-After": str(rest)}), page("Home")]
+        crawl = thread.submit(orbseek.crawl, site.url(), "far", cluster=own.address)
+        with distributed.Client(own.address, set_as_default=False) as client:
+            while not (crawl.done() or client.get_metadata(["orbseek-rests"], None)):
+                time.sleep(0.02)
+            busy = [address for address, tasks in client.processing().items() if tasks]
+            (pid,) = client.run(os.getpid, workers=busy).values()
+        os.kill(pid, signal.SIGKILL)
+        assert crawl.result().stored == 1
+    refused, *later = (hit.time for hit in site.hits if hit.path != "/robots.txt")
+    assert min(later) - refused >= rest
 
 
 def test_a_build_survives_a_killed_worker(dask):

@@ -1,31 +1,27 @@
-"""A crawl on a cluster, as the coordinator sees it. A host is leased to one task at a time, with a
-batch of its URLs, so its pace is kept in one place. `lease` is the worker's side."""
+"""The coordinator's side: each lane sends a host's URLs to the cluster, one lease after another."""
 
 import asyncio
 from collections import defaultdict
 
+from crawler.cluster.worker import Terms, work_off
+from crawler.dispatch import Dispatcher
 from crawler.fetching.hosts import Host, Hosts
-from crawler.fetching.render import Renderer
-from crawler.keeping.frontier import Ticket
+from crawler.keeping.frontier import Queue, Ticket
 from crawler.keeping.keeper import Keeper
-from crawler.lease import Terms, work_off
 from crawler.records import Order
-from crawler.run import Run
 from store.cluster import Cluster
 
 LEASE_URLS = 128
 
 
-class ClusterRun(Run):
-    def __init__(
-        self, keeper: Keeper, hosts: Hosts, renderer: Renderer, cluster: Cluster, terms: Terms
-    ) -> None:
-        super().__init__(keeper, hosts, renderer, workers=None)
+class ClusterDispatcher(Dispatcher):
+    def __init__(self, keeper: Keeper, hosts: Hosts, cluster: Cluster, terms: Terms) -> None:
+        super().__init__(keeper, hosts)
         self._cluster, self._terms = cluster, terms
         self._leased: defaultdict[Host, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def _most_lanes(self, host: Host) -> int:
-        return 1
+    def _wants_lane(self, host: Host, queue: Queue) -> bool:
+        return not self._lanes[queue]
 
     async def _lane(self, host: Host, first: Ticket) -> None:
         queue, tickets = first.queue, [first]
@@ -34,6 +30,7 @@ class ClusterRun(Run):
                 tickets = await self._lease(host, tickets)
             while len(tickets) < LEASE_URLS and (ticket := self._frontier.take(queue)):
                 tickets.append(ticket)
+            self._advance()
             await asyncio.sleep(0)  # with nothing to fetch, the loop has had no other turn
         for ticket in tickets:
             self._frontier.give_back(ticket)

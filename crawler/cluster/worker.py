@@ -1,11 +1,10 @@
-"""A crawl on a cluster, as a worker sees it: a task fetches and extracts some URLs of one host.
+"""A Dask worker's side: a task fetches and extracts some URLs of one host.
 
 A task brings all that it needs, so any worker can do it, or do it again. The leases of one crawl
 share a `Station`, only because connections and extracting processes are slow to start.
 """
 
 import asyncio
-import multiprocessing
 import threading
 import time
 import uuid
@@ -52,21 +51,30 @@ class Terms(NamedTuple):
 
 def work_off(terms: Terms, standing: Standing, orders: list[Order]) -> Returned:
     """The task."""
-    from distributed import get_worker, secede
+    from distributed import get_client, get_worker, secede
 
-    worker = get_worker()
+    worker, scheduler = get_worker(), get_client()
     task = worker.state.tasks[worker.get_current_task()]
+    # A rest that the host asks for is noted on the scheduler, in case this task must be redone.
+    note = ["orbseek-rests", standing.origin]
+    noted_by, rest = scheduler.get_metadata(note, ("", 0))  # type: ignore[no-untyped-call]
+    if noted_by == task.key:
+        standing = standing._replace(rest=max(rest, standing.rest))
     with _station(terms, worker.state.nthreads) as station, station.room:
         # A lease mostly waits. Only a full station keeps Dask's thread, so that it looks elsewhere.
         secede()  # type: ignore[no-untyped-call]
-        lease = asyncio.run_coroutine_threadsafe(
-            station.work_off(standing, orders), station.loop.result()
-        )
-        # Dask cannot stop a thread, and a new coordinator may be about to lease this host.
+        loop = station.loop.result()
+        host = Host(standing.origin, station.hosts)
+        lease = asyncio.run_coroutine_threadsafe(station.work_off(host, standing, orders), loop)
+        noted_until = host.paused_until
         while not wait([lease], WATCH_SECONDS).done:
+            # Dask cannot stop a thread, and a new coordinator may be about to lease this host.
             if task.state == "cancelled":
                 lease.cancel()
                 break
+            if host.paused_until > max(noted_until, now := time.monotonic()):
+                noted_until = host.paused_until
+                scheduler.set_metadata(note, (task.key, noted_until - now))  # type: ignore[no-untyped-call]
         return lease.result()
 
 
@@ -78,8 +86,7 @@ class Station:
         self.leases, self.last_used = 0, time.monotonic()
         threading.Thread(target=self._run, name="station", daemon=True).start()
 
-    async def work_off(self, standing: Standing, orders: list[Order]) -> Returned:
-        host = Host(standing.origin, self._hosts)
+    async def work_off(self, host: Host, standing: Standing, orders: list[Order]) -> Returned:
         host.resume(standing)
         if not (host.robots or host.closed):
             # Nothing more, so that a task that is redone knows the Crawl-delay.
@@ -88,7 +95,9 @@ class Station:
         fetched = await _fetch_some(host, orders)
         standing = host.standing()
         downloads = [result for result in fetched if isinstance(result, Download)]
-        pages = iter(await self._workers.prepare(downloads) if downloads else ())
+        pages = iter(
+            await asyncio.wrap_future(self._workers.submit(downloads)) if downloads else ()
+        )
         return standing, [next(pages) if isinstance(one, Download) else one for one in fetched]
 
     def _run(self) -> None:
@@ -101,14 +110,12 @@ class Station:
 
     async def _serve(self) -> None:
         _, settings, credentials, authorities = self._terms
-        # A page that hangs the parser must not cost a Dask worker. Daemons may have no children
-        # lest those be orphaned, and ours end with their parent.
-        multiprocessing.current_process().daemon = False
+        # A page that hangs the parser must not cost a Dask worker.
         with closing(Workers(settings.workers or self._cores, Reading.of(settings))) as workers:
             async with fetching(settings, credentials) as fetcher:
                 if authorities:
                     fetcher.handler.trust(authorities)
-                self._hosts, self._workers = Hosts(fetcher, settings, silent), workers
+                self.hosts, self._workers = Hosts(fetcher, settings, silent), workers
                 self.loop.set_result(asyncio.get_running_loop())
                 while not self._retire():
                     await asyncio.sleep(1)

@@ -1,0 +1,181 @@
+"""The event loop's work: URLs flow from the frontier to their hosts, the workers, and back."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from crawler.extraction.workers import Workers
+from crawler.fetching.hosts import Host, Hosts
+from crawler.fetching.render import Renderer
+from crawler.keeping.frontier import Queue, Ticket
+from crawler.keeping.keeper import Keeper
+from crawler.records import Download, Order, Result
+from store.progress import Step
+
+MOST_LANES = 4096  # most are waiting out their host's delay
+# A batch is big enough to make its trip to a worker cheap, or as much as arrives in a moment.
+BATCH_BYTES = 1 << 20
+BATCH_SECONDS = 0.03
+PAGE_BYTES = 8192  # what a page is taken to weigh beyond its body, so that tiny ones count
+BATCHES_AHEAD = 3  # for each worker; fetching pauses while they are further behind
+COMMIT_SECONDS = 0.5  # the most work that a kill can lose
+TICK_SECONDS = 0.1
+GRACE_SECONDS = 2.0  # how long a stop waits for pages that are already fetched
+
+
+class Dispatcher(ABC):
+    """Opens lanes wherever there is work. A lane sees to one queue's URLs, one after another."""
+
+    def __init__(self, keeper: Keeper, hosts: Hosts) -> None:
+        self._keeper, self._frontier, self._hosts = keeper, keeper.frontier, hosts
+        self._lanes: Counter[Queue] = Counter()
+        self._fetching: set[asyncio.Task[None]] = set()
+        self._extracting: set[asyncio.Task[None]] = set()
+        self._stopping = False
+        self._ended: asyncio.Future[None] = asyncio.Future()
+
+    async def crawl(self, stop: Callable[[], bool]) -> None:
+        """Go on until nothing is left, or `stop` says so. The caller makes the last commit."""
+        committed = time.monotonic()
+        try:
+            self._advance()
+            while not (self._ended.done() or stop()):
+                await asyncio.wait([self._ended], timeout=TICK_SECONDS)
+                if not self._ended.done() and time.monotonic() - committed > COMMIT_SECONDS:
+                    self._keeper.commit()
+                    committed = time.monotonic()
+                self._tell_progress()
+            self._stopping = True
+            await _cancel(self._fetching)
+            if not self._ended.done():
+                await asyncio.wait([self._ended], timeout=GRACE_SECONDS)
+            if self._ended.done():
+                self._ended.result()
+            self._tell_progress()
+        finally:
+            self._stopping = True
+            await _cancel(self._fetching | self._extracting)
+
+    @abstractmethod
+    async def _lane(self, host: Host, first: Ticket) -> None: ...
+
+    @abstractmethod
+    def _wants_lane(self, host: Host, queue: Queue) -> bool: ...
+
+    def _has_room(self) -> bool:
+        return not self._stopping and len(self._fetching) < MOST_LANES
+
+    def _advance(self) -> None:
+        """Open lanes, and notice when there is no work left."""
+        stirred = self._frontier.stirred
+        while stirred and self._has_room():
+            queue, _ = stirred.popitem(last=False)
+            host = self._hosts[queue.origin]
+            while self._wants_lane(host, queue) and (ticket := self._frontier.take(queue)):
+                self._lanes[queue] += 1
+                self._spawn(self._lane(host, ticket), self._fetching)
+        if not (self._fetching or self._extracting or self._ended.done()):
+            self._ended.set_result(None)
+
+    def _spawn(self, work: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> None:
+        def finished(task: asyncio.Task[None]) -> None:
+            tasks.remove(task)
+            try:
+                if not task.cancelled():
+                    task.result()
+                self._advance()
+            except Exception as error:  # the store or the workers have failed: end the run
+                self._stopping = True
+                if not self._ended.done():
+                    self._ended.set_exception(error)
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(finished)
+        tasks.add(task)
+
+    def _conclude(self, host: Host, ticket: Ticket, result: Result | None) -> None:
+        """There is no result if the host is closed."""
+        queue = ticket.queue
+        if host.robots and not queue.sitemaps_sought:
+            self._keeper.follower.sitemaps(queue, host.robots, ticket.visit.trusted)
+        if result:
+            self._keeper.settle(ticket, result)
+        elif host.closed:
+            self._keeper.shut_out(ticket, host.closed)
+
+    def _tell_progress(self) -> None:
+        seeds = [lap.seed for lap in self._keeper.laps]
+        waiting = sum(max(min(seed.queued, seed.budget - seed.stored), 0) for seed in seeds)
+        self._hosts.progress(Step("Crawling", self._keeper.stored(), waiting))
+
+
+class LocalDispatcher(Dispatcher):
+    """Fetches on this event loop, and sends the downloads to the workers in batches."""
+
+    def __init__(self, keeper: Keeper, hosts: Hosts, renderer: Renderer, workers: Workers) -> None:
+        super().__init__(keeper, hosts)
+        self._renderer, self._workers = renderer, workers
+        self._batch: _Batch | None = None  # the one that is filling
+        self._room = (BATCHES_AHEAD * workers.count + 2) * BATCH_BYTES
+
+    def _has_room(self) -> bool:
+        return self._room > 0 and super()._has_room()
+
+    def _wants_lane(self, host: Host, queue: Queue) -> bool:
+        return self._lanes[queue] < host.connections
+
+    async def _lane(self, host: Host, first: Ticket) -> None:
+        queue = first.queue
+        ticket: Ticket | None = first
+        while ticket:
+            order = self._keeper.order(ticket)
+            result = await self._renderer.fetch(host, order) if isinstance(order, Order) else order
+            if isinstance(result, Download):
+                self._add_to_batch(host, ticket, result)
+            else:
+                self._conclude(host, ticket, result)
+                self._advance()
+                await asyncio.sleep(0)  # if no request was made, the loop has had no other turn
+            if self._room <= 0:
+                self._frontier.stirred[queue] = None
+                break
+            ticket = self._frontier.take(queue)
+        self._lanes[queue] -= 1
+        if self._batch and len(self._fetching) == 1:  # no other lane could add to it
+            self._batch.full.set()
+
+    def _add_to_batch(self, host: Host, ticket: Ticket, download: Download) -> None:
+        if not self._batch or self._batch.full.is_set():
+            self._batch = _Batch()
+            self._spawn(self._extract(self._batch), self._extracting)
+        batch, size = self._batch, len(download.body) + PAGE_BYTES
+        batch.places.append((host, ticket))
+        batch.downloads.append(download)
+        batch.size += size
+        self._room -= size
+        if batch.size >= BATCH_BYTES:
+            batch.full.set()
+
+    async def _extract(self, batch: "_Batch") -> None:
+        asyncio.get_running_loop().call_later(BATCH_SECONDS, batch.full.set)
+        await batch.full.wait()
+        results = await asyncio.wrap_future(self._workers.submit(batch.downloads))
+        for (host, ticket), result in zip(batch.places, results, strict=True):
+            self._conclude(host, ticket, result)
+        self._room += batch.size
+
+
+class _Batch:
+    def __init__(self) -> None:
+        self.places: list[tuple[Host, Ticket]] = []
+        self.downloads: list[Download] = []
+        self.size = 0
+        self.full = asyncio.Event()
+
+
+async def _cancel(tasks: set[asyncio.Task[None]]) -> None:
+    cancelled = [task for task in tasks if task.cancel()]
+    await asyncio.gather(*cancelled, return_exceptions=True)
