@@ -43,6 +43,11 @@ class DataFolder:
 
     def require(self) -> None:
         """Fail unless orbseek has written here. Commands that only read create nothing."""
+        if self.live.exists() and not self.page_file.exists():
+            raise DataError(
+                f"{self.path} has an index, which can be searched, but no stored pages. "
+                f"Put {self.pages} back from a backup, or crawl again: {self.command('run URL')}"
+            )
         if not (self.is_ours() and self._has_pages()):
             raise DataError(
                 f"There is no orbseek data in {self.path}. "

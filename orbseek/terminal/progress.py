@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from orbseek.terminal.output import notice
+from orbseek.wording import counted
 from store.progress import Step
 
 LOG_EVERY = 5.0  # seconds
@@ -25,7 +26,8 @@ class Log:
         if event.task != self._first.task:
             self._first, self._started = event, time.monotonic()
         rate = (event.done - self._first.done) / max(time.monotonic() - self._started, 0.05)
-        self.show(event, f"{event.done:,} pages, {rate:,.0f} a second, {event.waiting:,} queued")
+        pages = counted(event.done, "page")
+        self.show(event, f"{pages}, {rate:,.0f} a second, {event.waiting:,} queued")
 
     def show(self, step: Step, figures: str) -> None:
         if time.monotonic() >= self._due:

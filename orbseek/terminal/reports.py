@@ -59,7 +59,8 @@ def show_status(status: "Status") -> None:
             f"{_megabytes(status.index_bytes)}, built {_ago(status.built)}",
         )
     else:
-        row("Indexed", "nothing that can be searched; run: orbseek build")
+        remedy = "build" if status.stored else "run URL"
+        row("Indexed", f"nothing that can be searched; run: orbseek {remedy}")
     if others := [name for name in status.generations if name != status.generation]:
         row("Kept", ", ".join(others))
     for seed in status.seeds:

@@ -1,5 +1,6 @@
 """From a run and judgments to measures, by query and on average. ir_measures computes them."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -39,14 +40,28 @@ def measures_named(more: Sequence[str], k: int) -> list[Any]:
     measures = []
     for name in [*usual.format(k).split(), *usual.format(10).split(), *more]:
         try:
-            measure = ir_measures.parse_measure(name)
+            measure = _parsed(name)
             known = _PROVIDER.supports(measure) and 0 < measure.params.get("cutoff", 1) < 1 << 31
-        except (ValueError, NameError, AssertionError, KeyError, TypeError):
+        except (ValueError, SyntaxError, AssertionError, KeyError, TypeError):
             known = False
         if not known or measure.params.get("rel", 1) < 1:
             raise SettingsError(f"{name!r} is no measure. Try nDCG@20, P@5, Bpref or Judged@10.")
         measures.append(measure)
     return list(dict.fromkeys(measures))
+
+
+def _parsed(name: str) -> Any:
+    """Such as `P(rel=2)@5`. `ir_measures.parse_measure` does not work from Python 3.14 on."""
+    head, _, cutoff = name.strip().partition("@")
+    match ast.parse(head, mode="eval").body:
+        case ast.Name(kind):
+            params = {}
+        case ast.Call(ast.Name(kind), [], named):
+            params = {str(one.arg): ast.literal_eval(one.value) for one in named}
+        case _:
+            raise ValueError(name)
+    measure = ir_measures.measures.registry[kind](**params)
+    return measure @ ast.literal_eval(cutoff.strip()) if cutoff else measure
 
 
 def relevant_of(judgments: Judgments, min_grade: int) -> dict[str, set[str]]:

@@ -150,6 +150,15 @@ def test_check_reads_all_and_changes_nothing(many):
     assert contents() == before
 
 
+def test_a_folder_that_has_lost_its_pages_says_so_and_is_still_searched():
+    publish(text("a", "zebra"))
+    (DATA / "pages").rename("elsewhere")
+    for words in ["check"], ["status"], ["build"], ["why", "a"], ["export"], ["backup", "copy"]:
+        done = command(*words)
+        assert (done.returncode, "but no stored pages" in done.stderr) == (2, True)
+    assert command("search", "zebra").returncode == 0
+
+
 def test_check_finds_a_flipped_bit_in_any_file_of_the_index(many, monkeypatch):
     from orbseek.operating import checking
 

@@ -122,7 +122,7 @@ def test_a_narrow_terminal_without_colour(indexed):
 def test_ctrl_c_in_a_run_opens_the_prompt_and_a_second_leaves():
     with Site({"/": page("Home", "zebra", ["slow"]), "/slow": Reply(delay=60)}) as site:
         child = terminal("run", site.url())
-        child.expect(re.compile(r"Crawling.*1 pages, .* a second, 1 queued"))
+        child.expect(re.compile(r"Crawling.*1 page, .* a second, 1 queued"))
         child.sendintr()
         child.expect_exact("Indexed 1 page")
         ask(child, "zebra", "Home")

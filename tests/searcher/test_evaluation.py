@@ -7,11 +7,13 @@ import pytest
 import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
+from ir_measures import AP, RR, P, R, Rprec, nDCG
 from scipy.stats import ttest_rel
 
 import orbseek
 from searcher.evaluation.judgments import read_judgments, with_grades_reversed
 from searcher.evaluation.queries import read_queries
+from searcher.evaluation.scoring import measures_named
 from searcher.evaluation.tables import at_rank
 from tests.corpus import CLASSIC, SHARED, command, command_json, store, text
 
@@ -54,6 +56,19 @@ def judged():
 )
 def test_queries_are_read_as_people_save_them(content):
     assert read_queries(file(content)) == {"7": "owls, mice", "9": "cats"}
+
+
+@pytest.mark.parametrize(
+    "name", ["P@5", "Bpref", "P(rel=2)@5", "IPrec@0.5", "nDCG(gains={1:3})@20", "Judged@10"]
+)
+def test_measures_are_named_as_in_ir_measures(name):
+    assert str(measures_named([name], 10)[-1]) == name
+
+
+@pytest.mark.parametrize("name", ["", "P", "P@", "P@x", "P@0", "P(2)@5", "P(x=1)@5", "Q", "P@5@5"])
+def test_other_measures_are_refused(name):
+    with pytest.raises(orbseek.OrbseekError, match="is no measure"):
+        measures_named([name], 10)
 
 
 def test_a_stray_quote_swallows_no_query():
@@ -112,7 +127,7 @@ def test_a_written_run_scores_as_the_index_does_here_and_elsewhere(judged):
         q: {id.replace(" ", "%20"): g for id, g in own.items()}
         for q, own in read_judgments(qrels).items()
     }
-    measures = map(ir_measures.parse_measure, direct.measures)
+    measures = nDCG @ 10, RR @ 10, AP, P @ 10, R @ 10, R @ 100, Rprec
     theirs = ir_measures.calc_aggregate(measures, grades, ir_measures.read_trec_run("run"))
     assert {str(name): value for name, value in theirs.items()} == pytest.approx(direct.measures)
 
