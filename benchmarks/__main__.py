@@ -17,6 +17,7 @@ SUITES = {
     "resilience": "kills, recrawls and many slow hosts",
     "rebuilds": "killed builds and many publishes, under a reader",
     "start": "one-shot commands, and the first run's compiling",
+    "width": "every other command and call, on a small index and on large ones",
 }
 
 parser = argparse.ArgumentParser(

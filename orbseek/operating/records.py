@@ -2,6 +2,7 @@
 
 import struct
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -27,34 +28,39 @@ BATCH = 200  # documents hashed at once
 
 
 def check_pages(folder: DataFolder) -> PagesChecked:
-    report = PagesChecked()
+    report, live = PagesChecked(), _intact_live(folder)
     try:
-        with PageStore(folder) as store:
-            report.documents = store.count("documents")
-            with store.transaction() as txn:
-                for table, db in store.tables.items():
-                    report.records += _check_table(folder, txn, table, db)
-            report.compared = _compare_with_index(store)
+        with PageStore(folder) as store, store.transaction() as txn:
+            # The transaction began after the index was opened and before the stamp is read.
+            current = live if live and live.manifest.get("pages") == pages_stamp(store) else None
+            report.documents = txn.stat(store.tables["documents"])["entries"]
+            for table in store.tables:
+                records = _records(store, txn, table)
+                if table == "documents" and current:
+                    _compare(records, current)
+                deque(records, maxlen=0)
+                report.records += txn.stat(store.tables[table])["entries"]
+            report.compared = bool(current)
     except DataError as error:
         report.problems.append(str(error))
     return report
 
 
-def _check_table(folder: DataFolder, txn: Any, table: str, db: Any) -> int:
-    read, expected, count, last = _READERS.get(table), txn.stat(db)["entries"], 0, b""
+def _records(store: PageStore, txn: Any, table: str) -> Iterator[Any]:
+    """Each value of a table, as its reader gives it."""
+    db, read, damaged = store.tables[table], _READERS.get(table, bytes), store.folder.damaged_pages
+    expected, count, last = txn.stat(db)["entries"], 0, b""
     for place, value in islice(txn.cursor(db), expected + 1):
         try:
             if place <= last or txn.get(place, db=db) != value:
                 raise ValueError("it is out of order")
-            if read and isinstance(found := read(value), Document) and key(found.id) != place:
-                raise ValueError("it is under another's key")
+            yield _document(place, value) if table == "documents" else read(value)
         except (ValueError, struct.error, ZstdError, MemoryError) as error:
             name = place.decode(errors="replace")
-            raise folder.damaged_pages(f"{name}, in {table}, cannot be read ({error})") from error
+            raise damaged(f"{name}, in {table}, cannot be read ({error})") from error
         count, last = count + 1, place
     if count != expected:
-        raise folder.damaged_pages(f"{table} should hold {expected:,} records, not {count:,}")
-    return count
+        raise damaged(f"{table} should hold {expected:,} records, not {count:,}")
 
 
 def _unsqueezed(stored: bytes) -> bytes:
@@ -63,21 +69,23 @@ def _unsqueezed(stored: bytes) -> bytes:
     return unsqueeze(stored)
 
 
-def _document(stored: bytes) -> Document:
+def _document(place: bytes, stored: bytes) -> bytes:
     packed = _unsqueezed(stored)
     document = Document.unpack(packed)
     if HEADER.size + sum(HEADER.unpack_from(packed)) != len(packed):
         raise ValueError("its fields do not add up to its length")
+    if key(document.id) != place:
+        raise ValueError("it is under another's key")
     for text in document.id, document.url, document.title, document.text, document.targets:
         text.decode()
-    targets, _, ends, _ = np.frombuffer(document.links, "<u4").reshape(-1, 4).T
-    if (targets >= document.targets.count(b"\n")).any() or (ends > len(document.text)).any():
-        raise ValueError("a link lies outside it")
-    return document
+    if document.links:
+        targets, _, ends, _ = np.frombuffer(document.links, "<u4").reshape(-1, 4).T
+        if targets.max() >= document.targets.count(b"\n") or ends.max() > len(document.text):
+            raise ValueError("a link lies outside it")
+    return packed
 
 
 _READERS: dict[str, Callable[[bytes], object]] = {
-    "documents": _document,
     "bodies": _unsqueezed,
     "redirects": bytes.decode,
     "seeds": partial(msgspec.json.decode, type=crawls.Seed),
@@ -88,27 +96,22 @@ _READERS: dict[str, Callable[[bytes], object]] = {
 }
 
 
-def _compare_with_index(store: PageStore) -> bool:
-    """An index that is up to date has a hash of each document, which shows any change to it."""
+def _intact_live(folder: DataFolder) -> Generation | None:
     try:
-        live = Generation.live(store.folder)
+        live = Generation.live(folder)
         live.verify()
     except DataError:  # that is reported on its own
-        return False
-    if (stamp := live.manifest.get("pages")) != pages_stamp(store):
-        return False
-    found = np.concatenate(list(_hashes(store.packed_documents())))
-    if stamp != pages_stamp(store):  # a crawl is at work
-        return False
+        return None
+    return live
+
+
+def _compare(documents: Iterator[bytes], live: Generation) -> None:
+    """An index that is up to date has a hash of each document, which shows any change to it."""
+    batches = iter(lambda: list(islice(documents, BATCH)), [])
+    found = np.concatenate([hashes(Spans.of(batch)) for batch in batches])
     if len(altered := np.flatnonzero(found != live["page_hashes"])):
         first = Pages(live).id(int(altered[0]))
-        raise store.folder.damaged_pages(f"{first} has been altered since it was indexed")
-    return True
-
-
-def _hashes(documents: Iterator[bytes]) -> Iterator[Any]:
-    while batch := list(islice(documents, BATCH)):
-        yield hashes(Spans.of(batch))
+        raise live.folder.damaged_pages(f"{first} has been altered since it was indexed")
 
 
 if __name__ == "__main__":

@@ -43,10 +43,10 @@ def run_lines(
 ) -> Iterator[str]:
     """Evaluators sort by score, in single precision, so each score is made less than the last."""
     for query, text in queries.items():
-        score = np.float32(np.inf)
+        name, score = spaceless(query), np.float32(np.inf)
         for rank, hit in enumerate(_answer(snapshot, text, depth, feedback), 1):
             score = min(np.float32(hit.score), np.nextafter(score, np.float32(-np.inf)))
-            yield f"{spaceless(query)} Q0 {spaceless(hit.id)} {rank} {score:.9g} orbseek\n"
+            yield f"{name} Q0 {spaceless(hit.id)} {rank} {score:.9g} orbseek\n"
 
 
 def read_run(path: Path) -> Run:
