@@ -1,16 +1,12 @@
 """Which seeds a run takes, and under what rules."""
 
-import re
-import ssl
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from crawler.fetching.credentials import read_lines
 from crawler.policies.scope import compile_patterns, host_pattern
+from crawler.seeds import configured
 from crawler.settings import SCOPES, CrawlSettings
 from crawler.urls import lacks_scheme, seed_url
 from store.crawls import Rules, Seed, SeedOptions, read_seeds
@@ -20,32 +16,8 @@ from store.removals import Removals
 
 # Scope and patterns say what the site is, and last. Limits are often for one trial.
 _LASTING = ("include", "exclude", "scope", "hosts")
-# One word, which begins as a URL or a host does. So a heading is not taken for a host.
-_ONE_SEED = re.compile(r"(?=\w+://|localhost|[^/]+[.:]\w)[^\s\"]*[^\s\",;]")
 
 T = TypeVar("T")
-
-
-def read_seeds_file(path: str | PathLike[str]) -> tuple[str, ...]:
-    found = []
-    for number, line in enumerate(read_lines(Path(path), "seeds"), 1):
-        if line := re.sub(r"(^|\s)#.*", "", line).strip():
-            try:
-                seed_url(line)
-                if not _ONE_SEED.fullmatch(line) or re.search(r"^[^?]*[,;]https?:", line):
-                    raise SettingsError("this is not one URL.")
-            except SettingsError as error:
-                raise SettingsError(
-                    f"{path}, line {number}: {error} Put one on each line, and # before all else."
-                ) from None
-            found.append(line)
-    if not found:
-        raise SettingsError(f"{path} holds no seeds. Put one URL on each line.")
-    return tuple(found)
-
-
-def configured(settings: CrawlSettings) -> tuple[str, ...]:
-    return (*settings.seeds, *(read_seeds_file(settings.seeds_file) if settings.seeds_file else ()))
 
 
 def check(urls: Sequence[str], settings: CrawlSettings, options: SeedOptions) -> None:
@@ -65,13 +37,6 @@ def check(urls: Sequence[str], settings: CrawlSettings, options: SeedOptions) ->
     if not (agent.strip() and agent.isascii() and agent.isprintable()):
         raise SettingsError(f"user_agent must be one line of ASCII text, not {agent!r}.")
     compile_patterns(settings.render)
-    if settings.ca_file:
-        try:
-            ssl.create_default_context(cafile=settings.ca_file)
-        except OSError as error:
-            raise SettingsError(
-                f"ca_file {settings.ca_file} is not a readable PEM file: {error.strerror}."
-            ) from None
 
 
 def choose(

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 
 import uvloop
 
-from crawler import choosing
+from crawler import choosing, seeds
 from crawler.extraction.workers import Workers
 from crawler.fetching.credentials import Credentials
 from crawler.keeping.keeper import Keeper
@@ -42,7 +42,7 @@ def crawl(
     A KeyboardInterrupt ends the crawl early, with what it has committed; a second propagates.
     """
     choosing.check(urls, settings, options)
-    credentials = Credentials(settings, (*urls, *choosing.configured(settings)))
+    credentials = Credentials(settings, (*urls, *seeds.configured(settings)))
     reading = Reading.of(settings)
     if settings.render and cluster:  # a page's requests go to hosts that other tasks have leased
         raise SettingsError(

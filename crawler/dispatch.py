@@ -12,7 +12,7 @@ from crawler.fetching.hosts import Host, Hosts
 from crawler.fetching.render import Renderer
 from crawler.keeping.frontier import Queue, Ticket
 from crawler.keeping.keeper import Keeper
-from crawler.records import Download, Order, Result
+from crawler.records import Download, Fetched, Order, Result
 from store.progress import Step
 
 MOST_LANES = 4096  # most are waiting out their host's delay
@@ -103,7 +103,8 @@ class Dispatcher(ABC):
             self._keeper.follower.sitemaps(queue, host.robots, ticket.visit.trusted)
         if result:
             self._keeper.settle(ticket, result)
-        elif host.closed:
+        else:
+            assert host.closed
             self._keeper.shut_out(ticket, host.closed)
 
     def _tell_progress(self) -> None:
@@ -132,7 +133,7 @@ class LocalDispatcher(Dispatcher):
         ticket: Ticket | None = first
         while ticket:
             order = self._keeper.order(ticket)
-            result = await self._renderer.fetch(host, order) if isinstance(order, Order) else order
+            result = await self._fetch(host, order) if isinstance(order, Order) else order
             if isinstance(result, Download):
                 self._add_to_batch(host, ticket, result)
             else:
@@ -146,6 +147,11 @@ class LocalDispatcher(Dispatcher):
         self._lanes[queue] -= 1
         if self._batch and len(self._fetching) == 1:  # no other lane could add to it
             self._batch.full.set()
+
+    async def _fetch(self, host: Host, order: Order) -> Fetched | None:
+        if self._renderer.wants(order):
+            return order.compare(await self._renderer.fetch(host, order))
+        return order.compare(await host.fetch(order))
 
     def _add_to_batch(self, host: Host, ticket: Ticket, download: Download) -> None:
         if not self._batch or self._batch.full.is_set():

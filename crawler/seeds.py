@@ -1,19 +1,51 @@
-"""How the seeds stand, and a crawl that is under way: what `orbseek status` shows of them."""
+"""The seeds that the config and its files list, and what `orbseek status` shows of all seeds."""
 
 import os
+import re
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import islice
+from os import PathLike
+from pathlib import Path
 
 import msgspec
 
+from crawler.fetching.credentials import read_lines
 from crawler.policies.scope import Scope
+from crawler.settings import CrawlSettings
+from crawler.urls import seed_url
 from store.crawls import Ledger, Outcome, Pulse, Seed
+from store.errors import SettingsError
 from store.pages import PageStore
 
 MOST_LISTED = 100
 SILENT_SECONDS = 600  # a crawl commits twice a second, but not while it reviews a lap
+
+# One word, which begins as a URL or a host does. So a heading is not taken for a host.
+_ONE_SEED = re.compile(r"(?=\w+://|localhost|[^/]+[.:]\w)[^\s\"]*[^\s\",;]")
+
+
+def read_seeds_file(path: str | PathLike[str]) -> tuple[str, ...]:
+    found = []
+    for number, line in enumerate(read_lines(Path(path), "seeds"), 1):
+        if line := re.sub(r"(^|\s)#.*", "", line).strip():
+            try:
+                seed_url(line)
+                if not _ONE_SEED.fullmatch(line) or re.search(r"^[^?]*[,;]https?:", line):
+                    raise SettingsError("this is not one URL.")
+            except SettingsError as error:
+                raise SettingsError(
+                    f"{path}, line {number}: {error} Put one on each line, and # before all else."
+                ) from None
+            found.append(line)
+    if not found:
+        raise SettingsError(f"{path} holds no seeds. Put one URL on each line.")
+    return tuple(found)
+
+
+def configured(settings: CrawlSettings) -> tuple[str, ...]:
+    return (*settings.seeds, *(read_seeds_file(settings.seeds_file) if settings.seeds_file else ()))
 
 
 @dataclass

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from crawler.choosing import configured, rules_for
+from crawler.choosing import rules_for
 from crawler.policies.scope import OUT_OF_SCOPE, Scope
 from crawler.records import Download, Page, Reading, digest
+from crawler.seeds import configured
 from crawler.settings import CrawlSettings
 from crawler.urls import origin, seed_url
 from store.crawls import (

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from crawler.choosing import read_seeds_file
 from crawler.crawl import crawl as crawl_locked
 from crawler.report import CrawlReport
+from crawler.seeds import read_seeds_file
 from orbseek.config import Location, Several, load, several
 from store.cluster import connect
 from store.crawls import SeedOptions

@@ -1,16 +1,26 @@
 """A crawl and then a build, under one lock and as one entry of the history."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from crawler.report import CrawlReport
 from orbseek import crawling
-from orbseek.building import BuildReport, rebuild
-from orbseek.config import Location, load
+from orbseek.config import Config, Location, Several, load
 from store import history
 from store.cluster import connect
-from store.progress import Progress, silent
+from store.documents import Document
+from store.folder import DataFolder
+from store.pages import PageStore
+from store.progress import Progress, Step, silent
+
+if TYPE_CHECKING:  # the build is imported late, so that the crawl starts sooner
+    from orbseek.building import BuildReport
+
+LONG_QUEUE = 100  # URLs: such a crawl leaves the build time to load
 
 
 @dataclass(frozen=True)
@@ -18,11 +28,11 @@ class RunReport:
     outcome: str  # the build's, unless it is "failed" for a seed, or "interrupted"
     summary: str
     crawl: CrawlReport
-    build: BuildReport
+    build: "BuildReport"
 
 
 def run(
-    urls: str | Sequence[str] = (),
+    urls: Several = (),
     data: Location = None,
     *,
     config: Location = None,
@@ -36,10 +46,13 @@ def run(
     others' changes, so that, like the gate's refusal, is reported and not raised."""
     settings = load(data, config)
     with history.recording(settings.folder, "run") as entry:
-        crawled = crawling.crawl(
-            urls, data, config=config, cluster=cluster, progress=progress, **options
-        )
-        on_crawled(crawled)
+        with _rehearsing(settings, progress) as watch:
+            crawled = crawling.crawl(
+                urls, data, config=config, cluster=cluster, progress=watch, **options
+            )
+            on_crawled(crawled)
+        from orbseek.building import rebuild
+
         with connect(cluster) as workers:  # anew: leaving it ended the crawl's last tasks
             built = rebuild(settings, force, progress, workers)
         entry.outcome = mishap(crawled) or built.outcome
@@ -61,3 +74,31 @@ def mishap(crawled: CrawlReport) -> str:
 
 def _failures(crawled: CrawlReport) -> list[str]:
     return [seed.error for seed in crawled.seeds if seed.error]
+
+
+@contextmanager
+def _rehearsing(settings: Config, progress: Progress) -> Iterator[Progress]:
+    """A progress callback that, once a crawl looks long, loads the build beside it."""
+    rehearsal = None
+
+    def watch(event: Step | str) -> None:
+        nonlocal rehearsal
+        if not rehearsal and isinstance(event, Step) and event.waiting >= LONG_QUEUE:
+            rehearsal = thread.submit(_rehearse, settings)  # if it fails, the build will say why
+        progress(event)
+
+    with ThreadPoolExecutor(1) as thread:
+        yield watch
+
+
+def _rehearse(settings: Config) -> None:
+    """Build an index of one page, which loads Numba and every compiled loop, or compiles it."""
+    from orbseek.building import rebuild
+
+    with (
+        TemporaryDirectory(prefix="orbseek-") as scratch,
+        (folder := DataFolder(scratch)).writing(),
+    ):
+        with PageStore(folder, write=True) as pages, pages.transaction(write=True) as txn:
+            pages.put_document(txn, Document(b"http://localhost/", text=b"Only a rehearsal"))
+        rebuild(Config(folder, index=replace(settings.index, semantic_model="")), True, silent)

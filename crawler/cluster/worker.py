@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import uvloop
@@ -40,13 +39,11 @@ class Terms(NamedTuple):
     crawl: str
     settings: CrawlSettings
     credentials: Credentials
-    authorities: str  # the text of `ca_file`
 
     @classmethod
     def of(cls, settings: CrawlSettings, credentials: Credentials) -> Self:
-        authorities = Path(settings.ca_file).read_bytes() if settings.ca_file else b""
-        portable = replace(settings, seeds=(), hosts=(), logins={}, ca_file="")
-        return cls(uuid.uuid4().hex, portable, credentials, authorities.decode("ascii", "ignore"))
+        portable = replace(settings, seeds=(), hosts=(), logins={})
+        return cls(uuid.uuid4().hex, portable, credentials)
 
 
 def work_off(terms: Terms, standing: Standing, orders: list[Order]) -> Returned:
@@ -109,12 +106,10 @@ class Station:
                 del _stations[self._terms.crawl]
 
     async def _serve(self) -> None:
-        _, settings, credentials, authorities = self._terms
+        _, settings, credentials = self._terms
         # A page that hangs the parser must not cost a Dask worker.
         with closing(Workers(settings.workers or self._cores, Reading.of(settings))) as workers:
             async with fetching(settings, credentials) as fetcher:
-                if authorities:
-                    fetcher.handler.trust(authorities)
                 self.hosts, self._workers = Hosts(fetcher, settings, silent), workers
                 self.loop.set_result(asyncio.get_running_loop())
                 while not self._retire():

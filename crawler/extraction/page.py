@@ -4,7 +4,7 @@ import html
 import re
 from functools import lru_cache
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -22,8 +22,8 @@ MOST_TARGETS = 50_000  # distinct URLs that one page links to
 REMEMBERED_LINKS = 2048  # for each folder
 
 CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
-# A link that only climbs folders and names others, and so needs no URL parser. Most are such.
-_PLAIN_LINK = re.compile(rb"((?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
+# A link that only goes up, or to the root, and names folders needs no URL parser. Most are such.
+_PLAIN_LINK = re.compile(rb"(/|(?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
 
 
@@ -118,17 +118,18 @@ def _links(url: str, base: str, scanned: Scanned, encoding: str) -> tuple[bytes,
     hrefs = _lines(scanned.hrefs)
     if not (encoding.startswith("utf") or scanned.hrefs.isascii()):
         hrefs = [_with_query_in(encoding, href.decode()) for href in hrefs]
-    distinct = dict.fromkeys(hrefs)
+
+    def from_page(href: bytes) -> bytes:
+        return resolve(base, href.decode()).encode() if href or base != url else b""
+
     # Only an empty link or a bare query depends on more of the base than its folder.
     in_folder = _folder(base.partition("?")[0].rpartition("/")[0] + "/")
-    resolved = dict(zip(distinct, map(in_folder.__getitem__, distinct), strict=True))
-    for href in [href for href, target in resolved.items() if target is None]:
-        resolved[href] = resolve(base, href.decode()).encode() if href or base != url else b""
-    found = dict.fromkeys(resolved.values())
+    resolved = [from_page(href) if (to := in_folder[href]) is None else to for href in hrefs]
+    found = dict.fromkeys(resolved)
     found.pop(b"", None)
     found.pop(url.encode(), None)
-    targets: dict[Any, int] = dict(zip(found, range(MOST_TARGETS), strict=False))
-    indexes = map(targets.get, map(resolved.__getitem__, hrefs), repeat(-1))
+    targets = dict(zip(found, range(MOST_TARGETS), strict=False))
+    indexes = map(targets.get, resolved, repeat(-1))
     scanned.links[:, 0] = column = np.fromiter(indexes, np.int64, len(hrefs))
     return b"\n".join([*targets, b""]), scanned.links[column >= 0].tobytes()
 
@@ -157,7 +158,8 @@ class _Folder(dict[bytes, bytes | None]):
         if href.lstrip()[:1] in b"?":
             target = None
         elif (plain := _PLAIN_LINK.fullmatch(href)) and self._parents[0]:
-            target = self._parents[min(len(plain[1]) // 3, len(self._parents) - 1)] + plain[2]
+            up = -1 if plain[1] == b"/" else min(len(plain[1]) // 3, len(self._parents) - 1)
+            target = self._parents[up] + plain[2]
             target *= len(target) <= LONGEST_URL
         else:
             target = resolve(self._url, href.decode()).encode()

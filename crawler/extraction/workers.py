@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from queue import Empty, SimpleQueue
 
@@ -48,7 +49,8 @@ class Workers:
         return self._threads.submit(self._read, downloads)
 
     def close(self) -> None:
-        self._control.close()
+        with self._control, suppress(OSError):
+            self._control.shutdown(socket.SHUT_RDWR)  # a fork of the caller may have a copy
         self._nursery.terminate()  # it may still be loading
         self._nursery.wait()
         self._threads.shutdown(cancel_futures=True)

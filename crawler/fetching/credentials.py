@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 import time
 from base64 import b64encode
 from collections.abc import Iterable
@@ -38,6 +39,7 @@ class Credentials:
                 keys = self.keys.setdefault(origin(seed_url(typed)), Keys())
                 keys.headers["Authorization"] = self._basic(*pair)
         self.proxy = self._proxy(self._expand(settings.proxy, "crawl.proxy"))
+        self.authorities = _authorities(settings.ca_file) if settings.ca_file else ""
 
     def scrub(self, text: bytes) -> bytes:
         """Blot out any secret that a server or an error message repeats."""
@@ -124,6 +126,16 @@ class Credentials:
                 "Log in with the browser, and export its cookies again."
             )
         return cookies
+
+
+def _authorities(ca_file: str) -> str:
+    try:
+        text = Path(ca_file).read_text("ascii", "ignore")
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise SettingsError(f"ca_file {ca_file} is not a readable PEM file: {cause}.") from None
+    return text
 
 
 def read_lines(path: Path, what: str) -> list[str]:

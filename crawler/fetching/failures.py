@@ -28,13 +28,6 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 
-class Unwanted(Exception):
-    """Ends a download at its headers."""
-
-    def __init__(self, result: NoPage) -> None:
-        self.result = result
-
-
 def refusal(order: Order, status: int, headers: Any) -> NoPage | None:
     """Why this response's body is not worth reading."""
     if status == NOT_MODIFIED and order.known:
@@ -76,8 +69,6 @@ def failure(error: Exception, limit: int, timeout: float) -> NoPage:
     if any(isinstance(one, aiohttp.ClientProxyConnectionError) for one in causes):
         return NoPage(Outcome.FAILED, "proxy failed", "it cannot be reached", retry_after=0)
     match error:
-        case Unwanted():
-            return error.result
         case PrivateAddress():
             return NoPage(Outcome.FAILED, PRIVATE, f"a public site led to {error}")
         case exceptions.UnsupportedURLSchemeError():

@@ -5,10 +5,9 @@ two thirds as much again as the download itself. So there is no listener, extens
 """
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from functools import lru_cache
-from typing import Any, cast
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore
 
 import aiohttp
@@ -19,30 +18,23 @@ from scrapy.downloadermiddlewares.httpcompression import (
     ACCEPTED_ENCODINGS,
     HttpCompressionMiddleware,
 )
-from scrapy.http import Headers, Response
+from scrapy.exceptions import DownloadCancelledError
+from scrapy.http import Response
 from scrapy.statscollectors import DummyStatsCollector
-from yarl import URL
 
 from crawler.fetching.connections import Exchange, GuardedConnector, exchange
+from crawler.fetching.cookies import Cookies
 from crawler.fetching.credentials import Credentials
-from crawler.fetching.failures import NOT_MODIFIED, Unwanted, failure, refusal
+from crawler.fetching.failures import NOT_MODIFIED, failure, refusal
 from crawler.media import LARGEST_LISTING
-from crawler.records import (
-    Download,
-    Fetched,
-    NoPage,
-    Order,
-    Unchanged,
-)
+from crawler.records import HOW_TO_READ, Download, Fetched, NoPage, Order, Unchanged
 from crawler.settings import CrawlSettings
 from crawler.urls import origin
 from store.crawls import Outcome
 
 # Only what says how to read, index or revalidate a page is kept, so no cookie is ever stored.
 _KEPT_HEADERS = {
-    name.lower(): name
-    for name in b"Content-Encoding Content-Language Content-Length Content-Type "
-    b"Date ETag Last-Modified Link Refresh X-Robots-Tag".split()
+    name.lower().encode(): name for name in (*HOW_TO_READ, "Date", "ETag", "Last-Modified")
 }
 
 
@@ -52,49 +44,18 @@ class _Get(Request):
 
 
 class _Handler(AiohttpDownloadHandler):
-    """Scrapy's handler, but it guards addresses, reads no unwanted body and handles few headers,
-    each of which Scrapy would copy and search several times."""
+    """Scrapy's handler, but it guards addresses, and gives a response before its body is read."""
 
-    def __init__(self, crawler: Crawler, ca_file: str) -> None:
+    def __init__(self, crawler: Crawler, authorities: str) -> None:
         super().__init__(crawler)
         self._session._connector = GuardedConnector(limit=self._pool_size_total)
         self._session.headers["User-Agent"] = crawler.settings["USER_AGENT"]
         self._session.headers["Accept"] = "text/html,application/xhtml+xml,*/*;q=0.8"
         self._session.headers["Accept-Encoding"] = b", ".join(ACCEPTED_ENCODINGS).decode()
         self.sockets = self._pool_size_total  # half of the files that a process may open
-        self.jars: dict[str, aiohttp.CookieJar] = {}  # by origin, so that none crosses a port
-        if ca_file:
-            self._ssl_context.load_verify_locations(ca_file)
-
-    def trust(self, authorities: str) -> None:
-        self._ssl_context.load_verify_locations(cadata=authorities)
-
-    def cookies(self, site: str) -> list[str]:
-        """An origin's jar, as `keep_cookies` takes it."""
-        return [cookie.OutputString() for cookie in self.jars.get(site, ())]
-
-    def keep_cookies(self, url: str, cookies: list[str]) -> None:
-        if (site := origin(url)) not in self.jars:
-            self.jars[site] = aiohttp.CookieJar(
-                unsafe=True, quote_cookie=False, treat_as_secure_origin=[URL(site)]
-            )
-        self.jars[site].update_cookies_from_headers(cookies, URL(url, encoded=True))
-
-    @staticmethod
-    def _extract_headers(response: Any) -> Headers:
-        headers = Headers()
-        for name, value in response.raw_headers:
-            if kept := _KEPT_HEADERS.get(name.lower()):
-                dict.setdefault(headers, kept, []).append(value)
-        return headers
-
-    async def _read_response(self, response: Any, request: Request) -> Response:
-        order: Order = request.meta["order"]
-        if "Set-Cookie" in response.headers and not order.anonymous:
-            self.keep_cookies(order.url, response.headers.getall("Set-Cookie"))
-        if why := refusal(order, response.status, response.headers):
-            raise Unwanted(why)
-        return await super()._read_response(response, request)
+        self.ask = self._make_request
+        if authorities:
+            self._ssl_context.load_verify_locations(cadata=authorities)
 
 
 class Fetcher:
@@ -103,19 +64,16 @@ class Fetcher:
         self._credentials = credentials
         self.scrub = credentials.scrub
         crawler = Crawler(
-            Spider,
-            {
-                "USER_AGENT": settings.user_agent,
-                "DOWNLOAD_VERIFY_CERTIFICATES": True,
-            },
+            Spider, {"USER_AGENT": settings.user_agent, "DOWNLOAD_VERIFY_CERTIFICATES": True}
         )
         crawler.stats = DummyStatsCollector(crawler)
-        self.handler = _Handler(crawler, settings.ca_file)
+        self.handler = _Handler(crawler, credentials.authorities)
         self._decompressor = HttpCompressionMiddleware.from_crawler(crawler)
         self._proxies = getproxies_environment()
         self._proxy = lru_cache(maxsize=4096)(self._find_proxy)
+        self.cookies = Cookies()
         for site, keys in credentials.keys.items():
-            self.handler.keep_cookies(f"{site}/", keys.cookies)
+            self.cookies.replace(site, keys.cookies)
 
     async def fetch(self, order: Order, connected: Callable[[], None]) -> Fetched:
         """One request, with no retry and no redirect followed. It never raises."""
@@ -124,41 +82,37 @@ class Fetcher:
         site = origin(order.url)
         login = site in self._credentials.keys and not order.anonymous
         limit = max(self._settings.max_body_bytes, LARGEST_LISTING * order.listing)
-        meta = {
-            "verbatim_url": True,
-            "download_timeout": self._settings.timeout,
-            "download_maxsize": limit,
-            "proxy": self._proxy(site),
-            "order": order,
-        }
+        meta = {"verbatim_url": True, "download_maxsize": limit, "proxy": self._proxy(site)}
         try:
             request = _Get(order.url, headers=self._headers(order, site, login), meta=meta)
-            response = await self.handler.download_request(request)
-            if b"Content-Encoding" in response.headers and response.body:
-                response = cast(
-                    Response, await self._decompressor.process_response(request, response)
-                )
+            async with self.handler.ask(request, self._settings.timeout) as response:
+                if "Set-Cookie" in response.headers and not order.anonymous:
+                    self.cookies.keep(order.url, response.headers.getall("Set-Cookie"))
+                if why := refusal(order, response.status, response.headers):
+                    return self._scrubbed(why, current)
+                body = await _body(response, limit)
+            if body and (encodings := response.headers.getall("Content-Encoding", [])):
+                packed = Response(order.url, headers={"Content-Encoding": encodings}, body=body)
+                body = (await self._decompressor.process_response(request, packed)).body
         except Exception as error:
-            why = failure(error, limit, self._settings.timeout)
-            detail = self.scrub(why.detail.encode(errors="replace")).decode()
-            return why._replace(detail=detail, private=current.private)
+            return self._scrubbed(failure(error, limit, self._settings.timeout), current)
         scrub = self.scrub if login else bytes
-        headers = _fields(response.headers, scrub)
-        if order.known and response.status == NOT_MODIFIED:
-            known = order.known
+        headers = _fields(response.raw_headers, scrub)
+        if (known := order.known) and response.status == NOT_MODIFIED:
             if headers.get("X-Robots-Tag", "") != known.robots:
                 return NoPage(Outcome.FAILED, "HTTP 304", "", NOT_MODIFIED)
             return Unchanged(current.private, known.etag, known.modified)
-        body = scrub(response.body)
+        body = scrub(body)
         return Download(order.url, headers, body, current.private, login, order.listing, order.seed)
+
+    def _scrubbed(self, why: NoPage, current: Exchange) -> NoPage:
+        detail = self.scrub(why.detail.encode(errors="replace")).decode()
+        return why._replace(detail=detail, private=current.private)
 
     def _headers(self, order: Order, site: str, login: bool) -> dict[str, str]:
         headers = dict(self._credentials.keys[site].headers) if login else {}
-        if (jar := self.handler.jars.get(site)) and not order.anonymous:
-            cookies = jar.filter_cookies(URL(order.url, encoded=True)).values()
-            pairs = [headers.get("Cookie"), *(f"{one.key}={one.coded_value}" for one in cookies)]
-            if any(pairs):
-                headers["Cookie"] = "; ".join(filter(None, pairs))
+        if not order.anonymous and (cookies := self.cookies.to_send(order.url)):
+            headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), *cookies]))
         if (known := order.known) and known.login == login:
             if known.etag:
                 headers["If-None-Match"] = known.etag
@@ -190,12 +144,27 @@ async def fetching(settings: CrawlSettings, credentials: Credentials) -> AsyncIt
             log.setLevel(level)
 
 
-def _fields(headers: Headers, scrub: Callable[[bytes], bytes]) -> dict[str, str]:
-    fields = {}
-    for name, values in dict.items(headers):
-        # A robot's name holds to the end of its own header, so those are kept apart.
-        joint = b"; " if name == b"X-Robots-Tag" else b", "
-        fields[name.decode()] = scrub(joint.join(values)).decode("latin-1")
+async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    if (response.content_length or 0) > limit:
+        raise DownloadCancelledError
+    chunks, size = [], 0
+    while chunk := await response.content.readany():
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > limit:
+            raise DownloadCancelledError
+    return b"".join(chunks)
+
+
+def _fields(
+    headers: Iterable[tuple[bytes, bytes]], scrub: Callable[[bytes], bytes]
+) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for sent, value in headers:
+        if name := _KEPT_HEADERS.get(sent.lower()):
+            text = scrub(value).decode("latin-1")
+            # A robot's name holds to the end of its own header, so those are kept apart.
+            joint = "; " if name == "X-Robots-Tag" else ", "
+            fields[name] = fields[name] + joint + text if name in fields else text
     if fields.pop("Date", "") == fields.get("Last-Modified"):  # it may change again in this second
         del fields["Last-Modified"]
     return fields

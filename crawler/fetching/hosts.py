@@ -88,8 +88,7 @@ class Host:
         result = await self._persist(order)
         if order.known and isinstance(result, NoPage) and result.status == NOT_MODIFIED:
             result = await self._persist(order._replace(known=None))  # only its headers changed
-        if _is_refusal(result):
-            assert isinstance(result, NoPage)
+        if isinstance(result, NoPage) and _is_refusal(result):
             await self._note_failure(result)
         elif not isinstance(result, NoPage) and not order.listing:
             self._failures, self._working = 0, order
@@ -97,7 +96,7 @@ class Host:
 
     def standing(self) -> Standing:
         rest = self.paused_until - time.monotonic()
-        cookies = self._hosts.fetcher.handler.cookies(self._origin)
+        cookies = self._hosts.fetcher.cookies.export(self._origin)
         return Standing(
             self._origin, self.robots, self.closed, self._latency, rest,
             self._failures, self._working, cookies,
@@ -110,10 +109,7 @@ class Host:
         self.paused_until = self._last_start + rest
         if robots:
             self._obey(robots)
-        handler = self._hosts.fetcher.handler
-        handler.jars.pop(self._origin, None)
-        if standing.cookies:
-            handler.keep_cookies(f"{self._origin}/", standing.cookies)
+        self._hosts.fetcher.cookies.replace(self._origin, standing.cookies)
 
     async def _note_failure(self, failure: NoPage) -> None:
         self._failures += 1

@@ -58,15 +58,15 @@ class Renderer:
         self._playwright: Any = None
         self._browser: Any = None
 
+    def wants(self, order: Order) -> bool:
+        return bool(first_match(self._patterns, order.url)) and not order.listing
+
     async def fetch(self, host: Host, order: Order) -> Fetched | None:
-        """As the host would, but a page that the settings name is rendered."""
-        if order.listing or not first_match(self._patterns, order.url):
-            return order.compare(await host.fetch(order))
         result = await host.fetch(order._replace(known=None))
-        if isinstance(result, Download):
-            is_html = kind_of(result.url, result.headers.get("Content-Type", "")) is Kind.HTML
-            result = await self._render(result) if is_html else result
-        return order.compare(result)
+        if not isinstance(result, Download):
+            return result
+        is_html = kind_of(result.url, result.headers.get("Content-Type", "")) is Kind.HTML
+        return await self._render(result) if is_html else result
 
     async def _render(self, download: Download) -> Download | NoPage:
         from playwright.async_api import Error

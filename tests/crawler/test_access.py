@@ -6,8 +6,8 @@ import dataclasses
 import pytest
 import trustme
 
-from crawler.choosing import read_seeds_file
 from crawler.policies.scope import Scope
+from crawler.seeds import read_seeds_file
 from crawler.settings import Login
 from crawler.upkeep import restricted_origins
 from crawler.urls import is_public, origin
@@ -107,6 +107,14 @@ def test_a_proxy_carries_requests_and_its_password_is_not_kept(data, serve, name
     assert data.reason("http://inner.test/") == "private address"
     assert not any("inner" in path for path in proxy.paths)
     assert SECRET.encode() not in data.read(everything)
+
+
+@pytest.mark.parametrize("content", [None, b"", b"not a certificate", b"\xff\x00\xfe"])
+def test_an_unusable_authority_is_named(data, serve, tmp_path, content):
+    if content is not None:
+        (tmp_path / "ca.pem").write_bytes(content)
+    with pytest.raises(SettingsError, match="not a readable PEM file"):
+        data.crawl(serve().url(), ca_file=str(tmp_path / "ca.pem"))
 
 
 def test_a_private_authority(data, serve):

@@ -8,6 +8,7 @@ import pytest
 import orbseek
 from crawler.seeds import status
 from crawler.settings import Login
+from orbseek import running
 from orbseek.config import load
 from store.progress import Step
 from tests import corpus
@@ -73,6 +74,18 @@ def test_links_to_a_page_that_moved_count_for_its_new_place(data, serve):
     with orbseek.open(data.folder.path) as index:
         assert corpus.found(index, "horses") == [site.url("/new")]
         assert site.url("/new") in corpus.found(index, "zebra")
+
+
+def test_a_long_run_rehearses_its_build_and_leaves_no_trace(data, serve, monkeypatch, tmp_path):
+    rehearse, rehearsed = running._rehearse, []
+    monkeypatch.setattr(running, "_rehearse", lambda config: rehearsed.append(rehearse(config)))
+    monkeypatch.setattr(running, "LONG_QUEUE", 2)
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    slow = Reply(page("Slow"), delay=0.5)
+    site = serve({"/": page("Home", links="ab"), "/a": slow, "/b": slow})
+    assert orbseek.run(site.url(), data.folder.path).build.documents == 2
+    assert (rehearsed, list(scratch.iterdir())) == ([None], [])
 
 
 def test_status_shows_a_crawl_from_another_process(data, serve):
