@@ -11,6 +11,7 @@ from store.text import printable
 
 INDENT = " " * 4
 NAMED_COPIES = 2
+LONGEST_TRAIL = 100  # a heading may be a function's whole signature
 
 
 def show_query(query: str) -> None:
@@ -36,8 +37,9 @@ def show_hits(hits: Sequence[Hit], first: int = 1) -> None:
     for number, hit in enumerate(hits, first):
         address = printable(hit.url or hit.id)
         lines = [wrapped(linked(styled(hit.title or address, BOLD), address), f"{number:2}. ")]
-        if trail := [heading for heading in hit.trail if heading not in hit.title]:
-            lines.append(wrapped(styled(" › ".join(trail), DIM), INDENT))
+        if trail := " › ".join(heading for heading in hit.trail if heading not in hit.title):
+            trail = trail if len(trail) <= LONGEST_TRAIL else trail[:LONGEST_TRAIL] + "…"
+            lines.append(wrapped(styled(trail, DIM), INDENT))
         lines.append(INDENT + linked(styled(address, GREEN), address))  # unbroken, to be copied
         if hit.snippet:
             snippet = "".join(plain + styled(match, MATCH) for plain, match in marked(hit))
