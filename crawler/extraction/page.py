@@ -131,7 +131,7 @@ def _links(url: str, base: str, scanned: Scanned, encoding: str) -> tuple[bytes,
     targets = dict(zip(found, range(MOST_TARGETS), strict=False))
     indexes = map(targets.get, resolved, repeat(-1))
     scanned.links[:, 0] = column = np.fromiter(indexes, np.int64, len(hrefs))
-    return b"\n".join([*targets, b""]), scanned.links[column >= 0].tobytes()
+    return b"\n".join([*targets, b""]), scanned.links.compress(column >= 0, axis=0).tobytes()
 
 
 def _with_query_in(encoding: str, href: str) -> bytes:
