@@ -16,6 +16,7 @@ from cronsim import CronSim
 import orbseek
 from orbseek.config import load
 from orbseek.schedule import times, units
+from orbseek.terminal.termination import Termination
 from store.errors import SettingsError
 from tests.corpus import COMMAND, ROOT, command, found
 from tests.web import Reply, Site, page
@@ -62,6 +63,17 @@ def test_a_schedule_outlives_failures_and_crashes_and_stops_on_sigterm():
     outcomes = [run.outcome for run in orbseek.status().runs]
     assert outcomes == ["failed", "killed", "published", "interrupted"]
     assert found(orbseek.open(), "zebra") == [site.url()]
+
+
+def test_a_sigterm_that_comes_twice_counts_once():
+    before = signal.getsignal(signal.SIGTERM)
+    try:
+        with pytest.raises(KeyboardInterrupt), Termination():
+            signal.raise_signal(signal.SIGTERM)
+        assert signal.getsignal(signal.SIGTERM) != before
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def test_a_run_that_hangs_is_stopped():
