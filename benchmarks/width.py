@@ -20,7 +20,7 @@ from benchmarks.setup import ORBSEEK, SITES, served
 from orbseek.ranking import MEASURES
 
 SAMPLES = 50
-LONG = 1.0  # seconds; a command that takes longer runs only once
+ENOUGH = 0.6  # seconds; a command that has had so many gets no further round
 FOREIGN = {
     "Japanese": ["パッケージの管理", "設定ファイル", "カーネルのコンパイル", "仮想化", "認証"],
     "Russian": ["управление пакетами", "файл настроек", "сборка ядра", "сеть", "обновление"],
@@ -93,7 +93,7 @@ def time_commands(scratch: Path, samples: list[Sample], rounds: int) -> Iterator
     }
     for label, command in commands.items():
         seconds: list[float] = []
-        while len(seconds) < (1 if label == "remove" else rounds) and sum(seconds[-1:]) < LONG:
+        while len(seconds) < (1 if label == "remove" else rounds) and sum(seconds) < ENOUGH:
             run = timed(ORBSEEK, *command, "--data", scratch / "data")
             require(command != ["build"] or "Nothing has changed" in run.output, "it built again")
             seconds.append(run.seconds)
