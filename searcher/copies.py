@@ -5,6 +5,7 @@ import numpy as np
 from searcher.hits import Hit
 from searcher.query.plan import Plan
 from searcher.reading.pages import Pages
+from searcher.reading.terms import MATCH
 from searcher.scoring.conditions import Matcher
 from store.versions import recency, without_version
 
@@ -38,7 +39,8 @@ def _newest(page: int, group: list[int], plan: Plan, pages: Pages, matcher: Matc
     fit = np.zeros(len(pages), bool)
     fit[list(newer)] = True
     for clause in plan.clauses:
-        if clause.needs and matcher.has_in_text(clause.term, page):
-            fit &= matcher.having([clause.term])
+        for term, _, _, kind in MATCH.iter_unpack(clause.matches):
+            if kind & clause.finding and matcher.has_in_text(term, page):
+                fit &= matcher.having(clause.matches)
     choices = np.flatnonzero(matcher.meeting(plan.conditions, fit)).tolist()
     return max(choices, key=newer.__getitem__, default=page)

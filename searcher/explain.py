@@ -1,18 +1,22 @@
 """Takes a page's score apart."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
 from searcher.feedback import Feedback
-from searcher.query.clauses import Clause
 from searcher.reading.postings import field_counts, postings_of
+from searcher.reading.terms import MATCH, Term
 from searcher.scoring.plain import factors
 from searcher.scoring.semantic import SemanticScorer
 from searcher.snapshot import Snapshot
-from store.layout import Field
+from store.layout import Array, Field
+
+Factors = Callable[[Array], Array]  # what one clause multiplies each posting's weight by
 
 
 @dataclass(frozen=True)
@@ -43,16 +47,19 @@ def explain(
 ) -> Explanation:
     page, pages, results = snapshot.page(id), snapshot.pages, snapshot.search(query, 1, feedback)
     plan, query = results.plan, results.corrected or query
-    by_term: dict[int, list[Clause]] = {}
+    by_term: dict[int, list[Factors]] = {}
     for clause in plan.clauses:
-        by_term.setdefault(clause.term.number, []).append(clause)
+        for term, same_word, same_case, _ in MATCH.iter_unpack(clause.matches):
+            by_term.setdefault(term, []).append(partial(factors, clause, same_word, same_case))
     scale, meaning = plan.scale, []
     if isinstance(snapshot.scorer, SemanticScorer):
         fusion = snapshot.scorer.fusion(plan)
         scale *= fusion.factor
         meaning = [Share("", "meaning", 0, 0.0, float(fusion.meanings[page]))]
     shares = [
-        one for own in by_term.values() for one in _shares(snapshot, own, page, scale)
+        share
+        for term, own in by_term.items()
+        for share in _shares(snapshot, snapshot.terms[term], own, page, scale)
     ] + meaning
     cosine = sum(share.share for share in shares)
     score = cosine * pages.boost(page)
@@ -70,13 +77,13 @@ def explain(
     )  # fmt: skip
 
 
-def _shares(snapshot: Snapshot, clauses: list[Clause], page: int, scale: float) -> list[Share]:
-    generation, term = snapshot.generation, clauses[0].term
+def _shares(snapshot: Snapshot, term: Term, uses: list[Factors], page: int, scale: float) -> list[Share]:
+    generation = snapshot.generation
     pages, postings = postings_of(generation, term.number)
     posting = postings[pages == page]
     if not len(posting):
         return []
-    factor = sum(factors(clause, posting["forms"]).item() for clause in clauses)
+    factor = sum(use(posting).item() for use in uses)
     total = scale * factor * posting["weight"].item()
     counts, built = field_counts(generation, term.number, page), generation.manifest["settings"]
     formula = built["title_repeats"], built["saturation"], built["field_saturation"]

@@ -1,17 +1,16 @@
 """Relevance feedback, after Rocchio: move the query towards good pages and away from bad ones."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from heapq import nlargest
 from math import hypot
 
-from indexer.analysis.terms import STEM, analysed_as
+from indexer.analysis.terms import is_stem
 from indexer.analysis.weights import BODY, field_weight
 from searcher.query.analysis import Analyser
 from searcher.query.clauses import Clause
 from searcher.query.plan import Plan
 from searcher.reading.pages import Pages, content
-from searcher.reading.terms import Term
+from searcher.reading.terms import Term, numbers_of
 from searcher.settings import SearchSettings
 from store.generations import Generation
 
@@ -49,13 +48,10 @@ class Vectors:
 
     def of(self, page: int) -> dict[int, float]:
         built, document = self.generation.manifest, self._pages.document(page)
-        language = analysed_as(self._pages.language(page))
-        words = Counter(" ".join([document.title.decode()] * 2 + content(document)).split())
-        counts: Counter[int] = Counter()
-        for word, count in words.most_common(WORDS_READ):
-            for term in self._stems(word, language + STEM):
-                counts[term.number] += count
-                self.terms[term.number] = term
+        text = " ".join([document.title.decode()] * 2 + content(document))
+        found = self.analyser.counts(text, self._pages.language(page), WORDS_READ)
+        counts = {term.number: count for term, count in found if is_stem(term.spelling)}
+        self.terms.update((term.number, term) for term, _ in found)
         k = built["settings"]["saturation"]
         vector = {
             number: field_weight((0, 0, count), BODY, 0, k, k)
@@ -63,10 +59,6 @@ class Vectors:
             for number, count in counts.items()
         }
         return _unit(vector)
-
-    def _stems(self, word: str, mark: str) -> list[Term]:
-        terms = (term for token in self.analyser.words(word) for term in token.terms)
-        return [term for term in terms if term.spelling.startswith(mark)]
 
 
 def refine(plan: Plan, good: dict[int, float], bad: list[int], vectors: Vectors) -> Plan:
@@ -79,7 +71,7 @@ def refine(plan: Plan, good: dict[int, float], bad: list[int], vectors: Vectors)
     # A term of one page alone can find no other.
     useful = [number for number in pull if pull[number] > 0 and vectors.terms[number].pages > 1]
     chosen = nlargest(settings.feedback_terms, useful, key=pull.__getitem__)
-    typed = {clause.term.number: clause.weight for clause in plan.clauses}
+    typed = {term: one.weight for one in plan.clauses for term in numbers_of(one.matches)}
     pull = _unit({number: pull[number] for number in [*chosen, *typed] if number in pull})
 
     clauses = list(plan.clauses)
@@ -87,10 +79,9 @@ def refine(plan: Plan, good: dict[int, float], bad: list[int], vectors: Vectors)
         term = vectors.terms[number]
         idf = vectors.analyser.idf(term.pages) if built["settings"]["idf_in_pages"] else 1
         more = settings.feedback_weight * weight * idf * built["weight_unit"] / plan.scale
-        clauses.append(
-            Clause(term, max(more, -0.9 * typed.get(number, 0)))
-        )  # typed words keep a say
-    return replace(plan, clauses=clauses)
+        least = -0.9 * typed.get(number, 0)  # typed words keep a say
+        clauses.append(Clause.of_term(number, max(more, least)))
+    return replace(plan, clauses=sorted(clauses, key=lambda clause: -clause.weight))
 
 
 def _unit(vector: dict[int, float]) -> dict[int, float]:

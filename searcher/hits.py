@@ -6,10 +6,13 @@ from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
+import msgspec
+
 from indexer.analysis.terms import analysed_as
 from searcher.passages import Needle, Passage, PassageFinder, needles_of
 from searcher.query.plan import Plan
 from searcher.reading.pages import Pages
+from searcher.reading.terms import Terms
 from searcher.sections import Section, section_of
 from store.documents import Document
 from store.text import printable
@@ -18,26 +21,53 @@ LONGEST_TITLE = 300
 MOST_COPIES = 100
 
 
+class Reading:
+    """A page, as far as it has been read for one query."""
+
+    def __init__(self, pages: Pages, page: int, needles: list[Needle]) -> None:
+        self._needles = needles
+        # As much of the page as it takes to meet the query's weightiest word, or nearly.
+        for tried, document in enumerate(pages.beginnings(page)):
+            self.document, self._finder = document, PassageFinder(document, needles)
+            if self._finder.weight and (tried or self._finder.weight == needles[0].weight):
+                break
+
+    @cached_property
+    def passage(self) -> Passage:
+        return self._finder.best()
+
+    @cached_property
+    def section(self) -> Section:
+        return section_of(self.document, self.passage, self._needles)
+
+
 class Source:
     """What the hits of one search share."""
 
-    def __init__(self, pages: Pages, plan: Plan) -> None:
-        self.pages, self.plan = pages, plan
+    __slots__ = "_needles", "_readings", "pages", "plan", "terms"
+
+    def __init__(self, pages: Pages, terms: Terms, plan: Plan) -> None:
+        self.pages, self.terms, self.plan = pages, terms, plan
         self._needles: dict[str, list[Needle]] = {}
+        self._readings: dict[int, Reading] = {}
 
-    def needles(self, page: int) -> list[Needle]:
-        language = analysed_as(self.pages.language(page))
-        if language not in self._needles:
-            self._needles[language] = needles_of(self.plan, language)
-        return self._needles[language]
+    def reading(self, page: int) -> Reading:
+        if page not in self._readings:
+            language = analysed_as(self.pages.language(page))
+            if language not in self._needles:
+                self._needles[language] = needles_of(self.plan, self.terms, language)
+            self._readings[page] = Reading(self.pages, page, self._needles[language])
+        return self._readings[page]
 
 
-class Hit:
+class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordinary object
     """A page that was found. Its id and score are there at once; its text is read on first use."""
 
-    def __init__(self, source: Source, page: int, id: str, score: float) -> None:
-        self._source, self.id, self.score = source, id, score
-        self.page = self.scored_page = page  # they differ where a newer version is shown
+    _source: Source
+    page: int
+    scored_page: int  # they differ where a newer version is shown
+    id: str
+    score: float
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
@@ -57,27 +87,27 @@ class Hit:
 
     @property
     def title(self) -> str:
-        return printable(self._document.title.decode()[:LONGEST_TITLE]).strip()
+        return printable(self._source.pages.title(self.page)[:LONGEST_TITLE]).strip()
 
     @property
     def url(self) -> str:
         """The address of the best section. It is empty for an imported document that has none."""
-        url, fragment = url_of(self._document), self._section.fragment
+        url, fragment = url_of(self._read.document), self._read.section.fragment
         return url + "#" + quote(fragment, safe="!$&'()*+,;=:@/?") if url and fragment else url
 
     @property
     def snippet(self) -> str:
-        return self._passage.text
+        return self._read.passage.text
 
     @property
     def highlights(self) -> list[tuple[int, int]]:
         """Where the query's words start and end in the snippet."""
-        return self._passage.highlights
+        return self._read.passage.highlights
 
     @property
     def trail(self) -> list[str]:
         """The headings above the snippet, outermost first."""
-        return self._section.trail
+        return self._read.section.trail
 
     @property
     def copies(self) -> list[str]:
@@ -90,27 +120,9 @@ class Hit:
         names = "id url title snippet score cosine pagerank highlights trail copies"
         return {name: getattr(self, name) for name in names.split()}
 
-    @cached_property
-    def _finder(self) -> PassageFinder:
-        """Of as much of the page as it takes to meet the query's weightiest word, or nearly."""
-        needles = self._source.needles(self.page)
-        for tried, document in enumerate(self._source.pages.beginnings(self.page)):
-            finder = PassageFinder(document, needles)
-            if finder.weight and (tried or finder.weight == needles[0].weight):
-                break
-        return finder
-
     @property
-    def _document(self) -> Document:
-        return self._finder.document
-
-    @cached_property
-    def _passage(self) -> Passage:
-        return self._finder.best()
-
-    @cached_property
-    def _section(self) -> Section:
-        return section_of(self._document, self._passage, self._source.needles(self.page))
+    def _read(self) -> Reading:
+        return self._source.reading(self.page)
 
 
 class Results(list[Hit]):

@@ -4,7 +4,8 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from searcher.query.plan import Plan
-from searcher.query.syntax import Phrase
+from searcher.query.tree import Phrase
+from searcher.reading.terms import MATCH, Terms
 from store.documents import ROLE_BITS, TEMPLATE, Document, Role
 from store.text import printable
 
@@ -31,15 +32,17 @@ class Passage(NamedTuple):
     highlights: list[tuple[int, int]]  # character offsets of the query's words
 
 
-def needles_of(plan: Plan, language: str) -> list[Needle]:
+def needles_of(plan: Plan, terms: Terms, language: str) -> list[Needle]:
     """What to look for in a page of this language, weightiest first."""
     needles = set()
     for clause in plan.clauses:
-        if clause.term.spelling.startswith((language, "=")) and clause.weight >= 0:
+        for term, _, _, kind in MATCH.iter_unpack(clause.matches):
+            if clause.weight < 0 or not terms.is_of(term, language):
+                continue
             by_start: dict[bytes, set[bytes]] = {}
-            for spelling in "\0".join(clause.term.words).encode().lower().split(b"\0"):
+            for spelling in "\0".join(terms[term].words).encode().lower().split(b"\0"):
                 by_start.setdefault(spelling[:3], set()).add(spelling)
-            weight = clause.weight * (1 if clause.needs else 0.1) + 1e-9
+            weight = clause.weight * (1 if kind & clause.finding else 0.1) + 1e-9
             for spellings in by_start.values():
                 ordered = sorted(spellings, key=len, reverse=True)
                 needles.add(Needle(weight, commonprefix(ordered) or b"", tuple(ordered)))  # noqa: RUF071

@@ -8,19 +8,8 @@ from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
 from searcher.hits import Hit, Results, Source
 from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan, Planner
-from searcher.query.syntax import (
-    MAY_HAVE_OPERATORS,
-    OPERATORS,
-    Filter,
-    Group,
-    Phrase,
-    Prefix,
-    Text,
-    exclusions,
-    parse,
-    ranking_leaves,
-    spell,
-)
+from searcher.query.syntax import MAY_HAVE_OPERATORS, OPERATORS, parse
+from searcher.query.tree import Filter, Phrase, Prefix, Text, sides, spell
 from searcher.reading.pages import Pages
 from searcher.reading.terms import Terms
 from searcher.reading.wordlist import WordList
@@ -50,20 +39,21 @@ class Snapshot:
     ) -> None:
         self.generation = generation
         self.settings = settings or SearchSettings(**generation.manifest["search"])
-        self.pages, self.terms = Pages(generation, removals), Terms(generation)
+        self.pages, self.terms = Pages(generation, removals), Terms(generation, compiled)
         self.removed = self.pages.removed
-        self.analyser, words = Analyser(generation, self.terms), WordList(generation, self.terms)
-        self.planner = Planner(generation, self.analyser, words, self.settings)
+        words = WordList(generation, self.terms)
+        self.analyser = Analyser(generation, self.terms, words)
+        self.planner = Planner(generation, self.analyser, self.settings)
         self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
         self.speller = Speller(generation, self.terms, words, self.analyser)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
-        self.scorer = PlainScorer(generation, self.matcher)
+        self.scorer = PlainScorer(generation, self.pages, self.matcher)
         if "vectors" in generation.arrays and self.settings.semantic_weight:
-            self.scorer = SemanticScorer(generation, self.matcher, self.settings.semantic_weight)
+            self.scorer = SemanticScorer(generation, self.pages, self.matcher, self.settings.semantic_weight)
         elif compiled:
             from searcher.scoring.pruned import PrunedScorer
 
-            self.scorer = PrunedScorer(generation, self.matcher, self.analyser)
+            self.scorer = PrunedScorer(generation, self.pages, self.matcher, self.analyser)
 
     def search(
         self,
@@ -76,15 +66,13 @@ class Snapshot:
         if k < 1:
             raise SettingsError(f"The number of hits must be at least 1, not {k}.")
         plan, notices = self.plan(query, operators)
-        if feedback:
-            plan = self._refined(plan, feedback)
+        plan = self._refined(plan, feedback) if feedback else plan
         hits = self.hits(plan, k)
-        if not hits and plan.conditions and not feedback and self._looks_pasted(query):
-            plan = self.planner.for_text(query)
-            hits = self.hits(plan, k)
-            notices = ["No page has the quoted text, so all the words were searched for."] * bool(
-                hits
-            )
+        if not hits and plan.conditions and _looks_pasted(query, plan):
+            loose = self.search(query, k, feedback, correct=False, operators=False)
+            if loose:
+                loose.notices.append("No page has the quoted text, so all the words were searched for.")
+                return loose
         results = Results(hits, query, plan, notices, self.suggest)
         if not hits and correct and results.suggestion:
             corrected = self.search(results.suggestion, k, feedback, False, operators)
@@ -101,16 +89,17 @@ class Snapshot:
             )
         if not (operators and MAY_HAVE_OPERATORS.search(query)):
             return self.planner.for_text(query), []
-        tree = self._parse(query)
-        excluded = ", ".join(spell(node.item) for node in exclusions(tree))
-        return self.planner.for_tree(tree), [f"Excluding pages with: {excluded}"] * bool(excluded)
+        plan = self.planner.for_tree(parse(query, self.matcher.is_literal))
+        if plan.excluded:
+            return plan, [f"Excluding pages with: {', '.join(map(spell, plan.excluded))}"]
+        return plan, []
 
     def hits(self, plan: Plan, k: int) -> list[Hit]:
         """The best k pages, with one hit for each group of copies."""
-        source, wanted = Source(self.pages, plan), k + len(plan.unwanted)
+        source, wanted = Source(self.pages, self.terms, plan), k + len(plan.unwanted)
         while True:
-            pages, scores = self.scorer.top(plan, wanted)
-            hits = list(map(Hit, repeat(source), pages, map(self.pages.id, pages), scores))
+            pages, ids, scores = self.scorer.top(plan, wanted)
+            hits = list(map(Hit, repeat(source), pages, pages, ids, scores))
             if plan.unwanted or not self.pages.groups.keys().isdisjoint(pages):
                 hits = collapse(hits, k, plan, self.pages, self.matcher)
             if len(pages) < wanted or len(hits) >= k:
@@ -125,7 +114,7 @@ class Snapshot:
         raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")
 
     def suggest(self, query: str) -> str | None:
-        leaves = ranking_leaves(self._parse(query))
+        leaves, _ = sides(parse(query, self.matcher.is_literal))
         return self.speller.correct(
             query, [one.text for one in leaves if not isinstance(one, Prefix)]
         )
@@ -139,11 +128,9 @@ class Snapshot:
         plan.unwanted = frozenset(map(self.page, feedback.bad + feedback.like))
         return plan
 
-    def _parse(self, query: str) -> Group:
-        return parse(query, self.matcher.is_literal)
 
-    def _looks_pasted(self, query: str) -> bool:
-        """Whether it has quotes among several loose words, and no operator that must be meant."""
-        kinds = Counter(map(type, self._parse(query).items))
-        meant = kinds[Filter] or "title:" in query.lower() or set(OPERATORS) & set(query.split())
-        return kinds[Text] >= PASTED and kinds[Phrase] > 0 and not meant
+def _looks_pasted(query: str, plan: Plan) -> bool:
+    """Whether it has quotes among several loose words, and no operator that must be meant."""
+    kinds = Counter(map(type, plan.items))
+    meant = kinds[Filter] or "title:" in query.lower() or set(OPERATORS) & set(query.split())
+    return kinds[Text] >= PASTED and kinds[Phrase] > 0 and not meant

@@ -36,7 +36,7 @@ class Speller:
         """The query with the slips in these parts of it put right, if it seems to have any."""
         chunks = [self._analyser.tokens(chunk) for text in texts for chunk in text.split()]
         context = [
-            token for tokens in chunks for token in tokens if token.kind == WORD and token.terms
+            token for tokens in chunks for token in tokens if token.kind == WORD and token.matches
         ]
         doubtful = [tokens for tokens in chunks if any(map(_is_doubtful, tokens))]
         corrected = query
@@ -93,8 +93,8 @@ class Speller:
         prior = commonness(word)
         if not context:
             return prior
-        rarest = max(context, key=lambda token: token.idf).terms[0]
-        pages, theirs = (postings_of(self._generation, n)[0] for n in (word.term, rarest.number))
+        rarest = max(context, key=lambda token: token.idf).commonest
+        pages, theirs = (postings_of(self._generation, n)[0] for n in (word.term, rarest))
         shared = np.count_nonzero(np.isin(pages, theirs, kind="table"))
         return float(shared + prior / self._generation.documents) / (1 + word.form)
 

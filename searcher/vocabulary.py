@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexer.analysis.terms import IDENTIFIER, analysed_as, is_stop
+from indexer.analysis.terms import IDENTIFIER, is_stop
 from indexer.analysis.weights import is_significant
 from searcher.reading.pages import content
 from searcher.reading.postings import field_counts, postings_of
@@ -64,11 +64,10 @@ def of_words(snapshot: Snapshot, text: str, k: int, page: int | None = None) -> 
 
 def of_page(snapshot: Snapshot, page: int, k: int) -> list[TermReport]:
     """The k terms of a page with the highest TF-IDF, stop words aside."""
-    document, generation = snapshot.pages.document(page), snapshot.generation
-    language = analysed_as(generation.manifest["languages"][generation["languages"][page]])
-    terms = _terms(snapshot, " ".join([document.title.decode(), *content(document)]))
-    own = [term for term in terms if term.spelling.startswith((language, IDENTIFIER))]
-    reports = [_report(snapshot, term, [page]) for term in own if not is_stop(term.spelling)]
+    document = snapshot.pages.document(page)
+    text = " ".join([document.title.decode(), *content(document)])
+    counted = snapshot.analyser.counts(text, snapshot.pages.language(page))
+    reports = [_report(snapshot, term, [page]) for term, _ in counted if not is_stop(term.spelling)]
     return sorted(reports, key=lambda report: (-report.pages[0].tf_idf, report.term))[:k]
 
 
@@ -96,8 +95,8 @@ def band(snapshot: Snapshot, k: int) -> tuple[Band, list[TermReport]]:
 
 
 def _terms(snapshot: Snapshot, text: str) -> list[Term]:
-    tokens = snapshot.analyser.tokens(text)
-    return list({term.number: term for token in tokens for term in token.terms}.values())
+    matches = b"".join(token.matches for token in snapshot.analyser.tokens(text))
+    return list({term.number: term for term in snapshot.terms.of(matches)}.values())
 
 
 def _report(snapshot: Snapshot, term: Term, pages: list[int]) -> TermReport:

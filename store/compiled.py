@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,3 +30,30 @@ def compiled(function: F) -> F:
 def inlined(function: F) -> F:
     """A helper that only compiled loops call. It must stand in their file, or caches go stale."""
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def prepared(function: F, *like: object) -> F:
+    """A loop compiled now, for arguments just like these. Calls skip the search for the version
+    that fits their types, which takes as long as a small query."""
+    return cast(F, _dispatcher(function).compile(tuple(map(numba.typeof, like))))
+
+
+_dispatcher: Any = cache(compiled)
+
+
+@intrinsic
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(target: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = target.make_array(array)(target, builder, arguments[0]).data
+        offset = target.cast(builder, arguments[1], index, numba.intp)
+        address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
+        options = list(map(cgutils.int32_t, (0, 3, 1)))  # to read, keep in all caches, data
+        kind = ir.FunctionType(ir.VoidType(), [part.type for part in (address, *options)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *options])
+
+    return numba.void(array, index), emit
+
+
+# In a compiled loop, `prefetch(array, index)` starts an item on its way from memory.
+prefetch: Any = _prefetch

@@ -22,17 +22,17 @@ Stored text
   frames, frame_offsets    Zstandard frames of the stream
   frame_starts             where each frame starts in the stream, then the stream's length
 
-By term (`indexer.analysis.terms` says how a term is spelt)
+By term (`indexer.analysis.terms` says how a term is spelt, and which bucket it is in)
+  bucket_terms             offsets of each bucket's terms
   terms, term_offsets      the term, then the words that gave it, commonest first, each ended by NUL
   term_counts              how often it occurs in all titles and texts
-  term_runs                offsets of its runs
-  buckets, bucket_offsets  the term numbers, grouped by CRC-32 of the term modulo the bucket count
+  term_runs, term_postings offsets of its runs and of its postings
+  peak_units               what a peak of 1 stands for in its runs
 
-Postings. Pages are cut into ranges of at most 256, and a run is one term's postings in one range.
+Postings. Pages are cut into ranges of at most 255, and a run is one term's postings in one range.
   range_offsets            the pages of each range
-  run_ranges               each run's range, ascending within a term
-  run_peaks                a bound on its weights times their boosts, in the manifest's "peak_unit"
-  run_postings             offsets of its postings
+  runs                     the range, ascending within a term; how many postings; and the peak, a
+                           bound on their weights times their pages' boosts
   postings                 page within the range; a bit for each of the term's words that the page
                            has (the eighth stands for all later ones); and the page's weight for
                            the term, in the manifest's "weight_unit"
@@ -67,6 +67,11 @@ class Field(IntEnum):
 
 def posting_type(exact: bool) -> np.dtype[np.void]:
     return np.dtype([("page", "u1"), ("forms", "u1"), ("weight", "<f4" if exact else "<u2")])
+
+
+def run_type(last_range: int) -> np.dtype[np.void]:
+    wide = last_range > 0xFFFF
+    return np.dtype([("range", "<u4" if wide else "<u2"), ("postings", "u1"), ("peak", "u1")])
 
 
 def offsets(lengths: Array) -> Array:

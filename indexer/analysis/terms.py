@@ -4,8 +4,8 @@ A term is spelt with what it is: `en:connect` is an English stem, `en!the` an En
 and `=os.path.join` an identifier, which has no language.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
 
 import Stemmer
 
@@ -14,6 +14,7 @@ from indexer.analysis.stopwords import stop_words
 from indexer.analysis.tokens import UNACCENTED, WHOLE, WORD
 
 STEM, STOP, IDENTIFIER = ":", "!", "="
+STOP_BYTE, IDENTIFIER_BYTE = ord(STOP), ord(IDENTIFIER)
 
 SNOWBALL = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
@@ -30,31 +31,53 @@ def is_stop(term: str) -> bool:
     return term[2:3] == STOP and term[0] != IDENTIFIER
 
 
+def is_stem(term: str) -> bool:
+    return term[2:3] == STEM and term[0] != IDENTIFIER
+
+
 def analysed_as(language: str) -> str:
     """Where no stemmer exists, as for Japanese, the words with endings are mostly English ones."""
     return language if language in SNOWBALL else "en"
 
 
-class Language:
-    def __init__(self, code: str, stemmer: str) -> None:
-        self._stem: Callable[[str], str] = _stemmer(stemmer, SNOWBALL[code])
-        self._stop_words = stop_words(code)
-        self._stem_mark, self._stop_mark = code + STEM, code + STOP
+class Language(NamedTuple):
+    mark: str
+    stop_terms: dict[str, str]
+    stem: Callable[[str], str]
 
-    def term(self, word: str, kind: int) -> str:
-        """A token's term, or nothing. Accents go last, as they tell many languages' endings."""
-        simple = word.isascii()
-        word = word.lower() if simple else fold(word)
-        if kind >= WHOLE:
-            term = IDENTIFIER + word
-        elif kind == UNACCENTED:
-            plain = self.term(unaccent(word), WORD)
-            return "" if plain == self.term(word, WORD) else plain
-        elif word in self._stop_words:
-            term = self._stop_mark + word
-        else:
-            term = self._stem_mark + self._stem(word)
-        return term if simple else unaccent(term)
+    @classmethod
+    def of(cls, code: str, stemmer: str) -> Self:
+        stop_terms = {word: code + STOP + unaccent(word) for word in stop_words(code)}
+        return cls(code + STEM, stop_terms, _stemmer(stemmer, SNOWBALL[code]))
+
+
+def terms_of(words: Iterable[str], kind: int, languages: list[Language]) -> list[str]:
+    """Each token's term in each language, or nothing. Accents go last, as they tell endings."""
+    words = [word.lower() if word.isascii() else fold(word) for word in words]
+    if kind >= WHOLE:
+        return [IDENTIFIER + (word if word.isascii() else unaccent(word)) for word in words]
+    if kind == UNACCENTED:
+        bare, own = (terms_of(some, WORD, languages) for some in (map(unaccent, words), words))
+        return ["" if term == known else term for term, known in zip(bare, own, strict=True)]
+    return [
+        stop_terms[word]
+        if word in stop_terms
+        else mark + (stem(word) if word.isascii() else unaccent(stem(word)))
+        for mark, stop_terms, stem in languages
+        for word in words
+    ]
+
+
+def hash_terms(terms: Any, bucket_count: int, buckets: Any) -> None:
+    """Each NUL-ended term's bucket, by FNV-1a. The language is left out, so that what one word
+    gives in all of them lies together. It runs both compiled and interpreted."""
+    at = 0
+    for term in range(len(buckets)):
+        value = 0x811C9DC5
+        at += 0 if terms[at] in (0, IDENTIFIER_BYTE) else 3
+        while terms[at]:
+            value, at = (value ^ terms[at]) * 0x01000193 & 0xFFFFFFFF, at + 1
+        buckets[term], at = value % bucket_count, at + 1
 
 
 def stemmer_version(stemmer: str) -> str:

@@ -8,7 +8,7 @@ from indexer.invert.postings import Postings
 from indexer.strings.spans import Spans
 from indexer.workshop import Workshop
 from store.generations import GenerationWriter
-from store.layout import MARK_EVERY, NEXT, Array, compact, offsets
+from store.layout import MARK_EVERY, NEXT, Array, compact, run_type
 
 BYTES_AT_ONCE = 16 << 20
 
@@ -23,33 +23,44 @@ def merge(shards: list[Postings], terms: int, writer: GenerationWriter, shop: Wo
         writer.append("field_ends", shard.field_ends.astype(np.min_scalar_type(longest)))
     np.cumsum(edges, axis=1, out=edges)
     writer.append("term_runs", compact(edges[0]))
+    writer.append("term_postings", compact(edges[1]))
 
     total = np.array([array.itemsize for array in _arrays(shards[0])]) @ edges
     cuts = np.unique(np.searchsorted(total, np.arange(BYTES_AT_ONCE, total[-1], BYTES_AT_ONCE)))
     firsts, lasts = np.append(0, cuts), np.append(cuts, terms)
-    peak = max(shard.runs["peak"].max(initial=1e-30) for shard in shards)
     last_range = max(shard.runs["range"].max(initial=0) for shard in shards)
-    range_type = np.uint16 if last_range < 1 << 16 else np.uint32
-    writer.facts["peak_unit"] = unit = float(peak) / 0xFFFD
-    joined = shop.map(partial(_join, shards, edges), firsts, lasts)
-    for first, (runs, postings, positions, marks) in zip(firsts, joined, strict=True):
-        writer.append("postings", postings)
-        writer.append("positions", positions)
-        writer.append("position_marks", marks.astype(compact(edges[2][-1:]).dtype))
-        writer.append("run_ranges", runs["range"].astype(range_type))
-        writer.append("run_peaks", (runs["peak"] / unit + 1.1).astype(np.uint16))  # rounded up
-        starts = offsets(runs["postings"])[:-1] + edges[1][first]
-        writer.append("run_postings", starts.astype(compact(edges[1][-1:]).dtype))
-    writer.append("run_postings", compact(edges[1][-1:]))
+    for arrays in shop.map(partial(_merged, shards, edges, run_type(last_range)), firsts, lasts):
+        for name, array in arrays.items():
+            writer.append(name, array)
     writer.append("position_marks", compact(edges[2][-1:]))
+
+
+def _merged(
+    shards: list[Postings], edges: Array, stored_run: np.dtype[np.void], first: int, last: int
+) -> dict[str, Array]:
+    """The part of each array that belongs to the terms from `first` up to `last`."""
+    runs, postings, positions = _joined(shards, edges, first, last)
+    term_runs = edges[0][first : last + 1] - edges[0][first]
+    units = np.maximum(np.maximum.reduceat(runs["peak"], term_runs[:-1]) / 254, 1e-30)
+    stored = np.empty(len(runs), stored_run)
+    stored["range"], stored["postings"] = runs["range"], runs["postings"]
+    stored["peak"] = runs["peak"] / np.repeat(units, np.diff(term_runs)) + 1.01  # rounded up
+    starts = np.append(0, np.flatnonzero(positions < NEXT) + 1)[:-1]
+    marks = starts[-edges[1][first] % MARK_EVERY :: MARK_EVERY] + edges[2][first]
+    return {
+        "peak_units": units,
+        "runs": stored,
+        "postings": postings,
+        "positions": positions,
+        "position_marks": marks.astype(compact(edges[2][-1:]).dtype),
+    }
 
 
 def _arrays(shard: Postings) -> tuple[Array, Array, Array]:
     return shard.runs, shard.postings, shard.positions
 
 
-def _join(shards: list[Postings], edges: Array, first: int, last: int) -> list[Array]:
-    """The runs, postings, positions and marks of the terms from `first` up to `last`."""
+def _joined(shards: list[Postings], edges: Array, first: int, last: int) -> list[Array]:
     cuts = [np.searchsorted(shard.terms, [first, last]) for shard in shards]
     joined = []
     for kind, edge in enumerate(edges):
@@ -62,5 +73,4 @@ def _join(shards: list[Postings], edges: Array, first: int, last: int) -> list[A
             pieces.copy_to(target.view(np.uint8), cursors[terms])
             cursors[terms] += pieces.lengths
         joined.append(target)
-    starts = np.append(0, np.flatnonzero(joined[2] < NEXT) + 1)[:-1]
-    return [*joined, starts[-edges[1][first] % MARK_EVERY :: MARK_EVERY] + edges[2][first]]
+    return joined

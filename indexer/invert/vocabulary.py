@@ -1,23 +1,25 @@
 """All the words of a build and their terms. Each distinct word is analysed once."""
 
 from collections.abc import Iterable
-from itertools import chain, islice, repeat
+from itertools import islice
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 
-from indexer.analysis.terms import IDENTIFIER, STEM, Language, analysed_as
+from indexer.analysis.terms import IDENTIFIER_BYTE, STEM, Language, analysed_as, hash_terms, terms_of
 from indexer.analysis.tokens import GAP, PART, TAIL, UNACCENTED, WHOLE, WORD
 from indexer.invert.words import Words
 from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable
+from store.compiled import compiled
 from store.generations import GenerationWriter
 from store.layout import LAST_FORM, Array, compact, offsets
 
 # Tags: then, for each language, one for its words and one for them without accents.
 NO_TERM, IDENTIFIERS, FIRST_LANGUAGE = range(3)
-AT_ONCE = 100_000  # terms held as Python strings
+TERMS_A_BUCKET = 2
+
+_hash_terms = compiled(hash_terms)
 
 
 class Lexicon(NamedTuple):
@@ -32,7 +34,7 @@ class Lexicon(NamedTuple):
 class Vocabulary:
     def __init__(self, languages: list[str], stemmer: str) -> None:
         codes = sorted(set(map(analysed_as, languages)))
-        self._languages = [Language(code, stemmer) for code in codes]
+        self._languages = [Language.of(code, stemmer) for code in codes]
         self.tags = np.zeros((len(languages), TAIL + 1), np.uint16)
         for row, language in zip(self.tags, languages, strict=True):
             tag = FIRST_LANGUAGE + 2 * codes.index(analysed_as(language))
@@ -72,10 +74,17 @@ class Vocabulary:
         return numbers
 
     def finish(self) -> None:
-        """Rank each term's words, now that all are counted."""
+        """Number the terms by bucket, and rank each one's words, now that all are counted."""
         self._words.close()
         self._terms.close()
-        self._word_terms = terms = np.concatenate(self._new_terms)
+        buckets, count = np.empty(self.count, np.int64), self.count // TERMS_A_BUCKET + 1
+        _hash_terms(self._terms.strings.joined(0).data, count, buckets)
+        self._bucket_terms = offsets(np.bincount(buckets, minlength=count))
+        order = np.sort(buckets << 32 | np.arange(self.count)).astype(np.int32)
+        self._spellings = spelt = self._terms.strings[order]
+        numbers = np.full(self.count + 1, -1, np.int32)
+        numbers[order] = np.arange(self.count)
+        self._word_terms = terms = numbers[np.concatenate(self._new_terms)]
         rarity = 0xFFFFFFFF - np.minimum(self._counts[: len(terms)], 0xFFFFFFFF)
         order = np.argsort(terms.astype(np.int64) << 32 | rarity, kind="stable")
         self._by_term = order[np.count_nonzero(terms < 0) :]
@@ -83,9 +92,8 @@ class Vocabulary:
         rank = np.arange(len(self._by_term)) - self._term_words[terms[self._by_term]]
         self._word_forms = np.zeros(len(terms), np.uint8)
         self._word_forms[self._by_term] = np.minimum(rank, LAST_FORM)
-        spelt = self._terms.strings
         marks = spelt.data[np.minimum(spelt.starts + 2, spelt.ends - 1)]
-        self._stems = (spelt.data[spelt.starts] != ord(IDENTIFIER)) & (marks == ord(STEM))
+        self._stems = (spelt.data[spelt.starts] != IDENTIFIER_BYTE) & (marks == ord(STEM))
 
     def lexicon(self, numbers: Array) -> Lexicon:
         terms, places = np.unique(np.append(self._word_terms[numbers], -1), return_inverse=True)
@@ -93,7 +101,7 @@ class Vocabulary:
         return Lexicon(terms[1:], self._stems[terms[1:]], local, self._word_forms[numbers])
 
     def write(self, writer: GenerationWriter) -> None:
-        terms, words = self._terms.strings, self._words.strings[self._by_term]
+        terms, words = self._spellings, self._words.strings[self._by_term]
         word_edges, term_edges = offsets(words.lengths + 1), offsets(terms.lengths + 1)
         edges = term_edges + word_edges[self._term_words]
         data = np.zeros(edges[-1], np.uint8)
@@ -101,19 +109,9 @@ class Vocabulary:
         words.copy_to(data, word_edges[:-1] + term_edges[self._word_terms[self._by_term] + 1])
         writer.append("terms", data)
         writer.append("term_offsets", compact(edges))
+        writer.append("bucket_terms", self._bucket_terms.astype(np.int32))
 
-        room = self.count + 1
-        some = (
-            terms[at : at + AT_ONCE].joined(0).data.tobytes()
-            for at in range(0, self.count, AT_ONCE)
-        )
-        spellings = chain.from_iterable(text.split(b"\0")[:-1] for text in some)
-        buckets = np.fromiter(map(crc32, spellings), np.uint32, self.count) % room
-        ordered = np.sort(buckets.astype(np.int64) << 32 | np.arange(self.count))
-        writer.append("buckets", ordered.astype(np.uint32))
-        writer.append("bucket_offsets", compact(offsets(np.bincount(buckets, minlength=room))))
-
-    def _analyse(self, words: Iterable[str], tag: int) -> Iterable[str]:
+    def _analyse(self, words: Iterable[str], tag: int) -> list[str]:
         language, unaccented = divmod(max(tag - FIRST_LANGUAGE, 0), 2)
         kind = WHOLE if tag == IDENTIFIERS else UNACCENTED if unaccented else WORD
-        return map(self._languages[language].term, words, repeat(kind))
+        return terms_of(words, kind, [self._languages[language]])

@@ -1,16 +1,16 @@
 """Finds the terms of query text, with the analysis that the pages had."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import starmap
 from math import log2
 
-from indexer.analysis.characters import fold
-from indexer.analysis.terms import STOP, Language, analysed_as
-from indexer.analysis.tokens import WHOLE, WORD, tokens
+from indexer.analysis.terms import Language, analysed_as, terms_of
+from indexer.analysis.tokens import WORD, tokens
 from searcher.reading.terms import Term, Terms
+from searcher.reading.wordlist import WordList
 from store.generations import Generation
-from store.layout import LAST_FORM
 
 REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a small index
 
@@ -19,54 +19,63 @@ REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a s
 class Token:
     text: str
     kind: int
-    terms: list[Term]  # at most one for each language of the index; a page has only its own
+    matches: bytes  # at most one term for each language of the index; a page has only its own
+    commonest: int  # of those terms
     pages: int  # these three are of them all together
     occurrences: float
     idf: float
-    stop: bool = False  # in English, and on most of its pages: other languages' pages quote English
+    stop: bool  # in English, and on most of its pages: other languages' pages quote English
 
 
 class Analyser:
-    def __init__(self, generation: Generation, terms: Terms) -> None:
+    def __init__(self, generation: Generation, terms: Terms, words: WordList) -> None:
         settings = generation.manifest["settings"]
-        self._tokenizer, self._terms, self._pages = (
-            settings["tokenizer"],
-            terms,
-            generation.documents,
-        )
+        self._tokenizer, self._pages = settings["tokenizer"], generation.documents
+        self.terms, self._words = terms, words
         codes = sorted(set(map(analysed_as, generation.manifest["languages"])))
-        self._languages = [Language(code, settings["stemmer"]) for code in codes]
+        self._languages = [Language.of(code, settings["stemmer"]) for code in codes]
+        self._by_code = dict(zip(codes, self._languages, strict=True))
         self.chunk_tokens = lru_cache(REMEMBERED_WORDS)(self._analyse)
+        self.chunk_words = lru_cache(REMEMBERED_WORDS)(self._words_of)
 
     def tokens(self, text: str) -> list[Token]:
         return [token for chunk in text.split() for token in self.chunk_tokens(chunk)]
 
     def words(self, text: str) -> list[Token]:
         """The tokens that a phrase is made of."""
-        return [token for token in self.tokens(text) if token.kind == WORD]
+        return [word for chunk in text.split() for word in self.chunk_words(chunk)]
 
     def token(self, text: str, kind: int) -> Token:
-        found, pages, stopped, occurrences = [], 0, 0, 0.0
-        for language in self._languages[:1] if kind >= WHOLE else self._languages:
-            if term := self._terms.find(language.term(text, kind)):
-                found.append(term)
-                pages, occurrences = pages + term.pages, occurrences + term.occurrences
-                stopped += term.pages * term.spelling.startswith("en" + STOP)
-        return Token(text, kind, found, pages, occurrences, self.idf(pages), 2 * stopped > pages)
+        found = self.terms.find(terms_of((text,), kind, self._languages), text)
+        matches, commonest, pages, occurrences, stopped = found
+        idf = self.idf(pages)
+        return Token(text, kind, matches, commonest, pages, occurrences, idf, 2 * stopped > pages)
 
-    def _analyse(self, chunk: str) -> list[Token]:
-        return [*starmap(self.token, tokens(chunk, self._tokenizer))]
+    def completions(self, prefix: str, most: int) -> Token:
+        """The commonest terms of the words that start so. All have the first one's IDF, or the
+        rarest and least likely would rank first."""
+        terms = self._words.terms_from(prefix, most)
+        if not terms:
+            return Token(prefix, WORD, b"", 0, 0, 0, 0, False)
+        first, matches = terms[0], self.terms.find([term.spelling for term in terms], prefix)[0]
+        facts = first.number, first.pages, first.occurrences, self.idf(first.pages)
+        return Token(prefix, WORD, matches, *facts, False)
+
+    def counts(self, text: str, language: str, most: int | None = None) -> list[tuple[Term, int]]:
+        """The terms of a page's text, and how often it has each. With `most`, only that many of
+        its commonest words are read."""
+        own, spellings = [self._by_code[analysed_as(language)]], Counter[str]()
+        for chunk, count in Counter(text.split()).most_common(most):
+            for word, kind in tokens(chunk, self._tokenizer):
+                spellings[terms_of((word,), kind, own)[0]] += count
+        found = self.terms.of(self.terms.find(list(spellings), "").matches)
+        return [(term, spellings[term.spelling]) for term in found]
 
     def idf(self, pages: int) -> float:
         return log2(self._pages / pages) if pages else 0.0
 
+    def _analyse(self, chunk: str) -> list[Token]:
+        return [*starmap(self.token, tokens(chunk, self._tokenizer))]
 
-def form_bits(term: Term, typed: str) -> tuple[int, int]:
-    """Which of a term's words are the typed one: ignoring case, and with its capitals, if any."""
-    folded, same_word, same_case = fold(typed), 0, 0
-    for form, word in enumerate(term.words):
-        if (word.lower() if word.isascii() else fold(word)) == folded:
-            bit = 1 << min(form, LAST_FORM)
-            same_word |= bit
-            same_case |= bit * (word == typed != typed.lower())
-    return same_word, same_case
+    def _words_of(self, chunk: str) -> list[Token]:
+        return [token for token in self.chunk_tokens(chunk) if token.kind == WORD]

@@ -1,22 +1,24 @@
-"""The weight of each term of a query."""
+"""The weight of each word of a query."""
 
 import struct
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import starmap
+from typing import Self
 
 from indexer.analysis.stopwords import ARTICLES
-from indexer.analysis.terms import is_stop
 from indexer.analysis.tokens import PART, TAIL, WHOLE, WORD
 from indexer.analysis.weights import is_significant
-from searcher.query.analysis import Analyser, Token, form_bits
-from searcher.reading.terms import Term
+from searcher.query.analysis import Analyser, Token
+from searcher.reading.terms import MATCH, STEM_MATCH, STOP_MATCH, kinds_of, match_of
 from searcher.settings import SearchSettings
 from store.generations import Generation
 
 # As shares of `identifier_weight`: a typed identifier's tail, and one word taken for a tail.
 TAIL_SHARE, ONE_WORD_SHARE = 0.4, 0.8
 QUESTION_BONUS = 0.2  # as a share of `exact_bonus`: a question's endings are only grammar
-ROW = struct.Struct("7d")
+HEADER = struct.Struct("<2q3d")  # of a row: how many matches, `finding`, and the three weights
+NONE, ALL = 0, STEM_MATCH | STOP_MATCH
 
 
 class Shape(IntEnum):
@@ -28,23 +30,26 @@ class Shape(IntEnum):
 
 @dataclass(slots=True)
 class Clause:
-    """One term's part in the cosine: its stored weight in a page, times one of three factors."""
+    """One word's part in the cosine: its term's stored weight in a page, times one of three
+    factors."""
 
-    term: Term
+    matches: bytes  # its terms
+    commonest: int  # a later clause with the same is a repeat
     weight: float
-    same_word: int = 0  # forms that earn `word_weight`
-    word_weight: float = 0.0
-    same_case: int = 0  # forms that earn `case_weight`
-    case_weight: float = 0.0
-    needs: int = 1  # a hit has the bits of all clauses; a stop word beside others only ranks
+    word_weight: float  # where the page has the very word
+    case_weight: float  # and in the typed case
+    finding: int = ALL  # the kinds of match that make a hit; a stop word beside others only ranks
     size: float = 0.0  # its part in the length of the query's vector
     row: bytes = field(init=False, repr=False)  # as the compiled scorer reads it
 
     def __post_init__(self) -> None:
-        self.row = ROW.pack(
-            self.term.number, self.needs, self.weight,
-            self.same_word, self.word_weight, self.same_case, self.case_weight,
-        )  # fmt: skip
+        count = len(self.matches) // MATCH.size
+        header = HEADER.pack(count, self.finding, self.weight, self.word_weight, self.case_weight)
+        self.row = header + self.matches
+
+    @classmethod
+    def of_term(cls, term: int, weight: float) -> Self:
+        return cls(match_of(term), term, weight, weight, weight)
 
     def times(self, factor: float) -> "Clause":
         names = "weight", "word_weight", "case_weight", "size"
@@ -70,7 +75,7 @@ class Weigher:
                 clauses += self.of_token(tail, ONE_WORD_SHARE * settings.identifier_weight, shape)
             return clauses
         weights = {WORD: 1.0}
-        if any(token.kind == WHOLE and token.terms and _is_code(token.text) for token in tokens):
+        if any(token.kind == WHOLE and token.matches and _is_code(token.text) for token in tokens):
             whole = settings.identifier_weight
             weights = {WHOLE: whole, TAIL: TAIL_SHARE * whole}
         return [
@@ -83,26 +88,25 @@ class Weigher:
     def of_token(self, token: Token, weight: float, shape: Shape) -> list[Clause]:
         settings, text = self._settings, token.text
         idf, bonus = max(token.idf, settings.least_idf), settings.exact_bonus
-        if not token.terms or not is_significant(token.occurrences, *self._cut_offs):
+        if not token.matches or not is_significant(token.occurrences, *self._cut_offs):
             return []
         size = weight * idf
         if shape == Shape.QUESTION:
             size *= max(token.occurrences / token.pages, 1) ** settings.burst
             bonus *= QUESTION_BONUS
-        weight, clauses = size * idf if self._idf_in_pages else size, []
-        for term in token.terms:
-            needs = shape == Shape.ONLY_STOP_WORDS or not (token.stop or is_stop(term.spelling))
-            if needs or (shape != Shape.QUESTION and text.lower() not in ARTICLES):
-                same_word, same_case = form_bits(term, text)
-                word_weight = weight * (1 + bonus)
-                case_weight = word_weight * (1 + bonus) if same_case else 0
-                clauses.append(
-                    Clause(
-                        term, weight, same_word, word_weight, same_case, case_weight, needs, size
-                    )
-                )
-                size = 0  # a word counts once, however many languages have it
-        return clauses
+        finding = ALL if shape == Shape.ONLY_STOP_WORDS else NONE if token.stop else STEM_MATCH
+        matches, lower = token.matches, text.lower()
+        kinds = kinds_of(matches)
+        if STOP_MATCH in kinds and finding != ALL:
+            finding *= STEM_MATCH in kinds
+            if shape == Shape.QUESTION or lower in ARTICLES:  # here it does not even rank
+                kept = (match for match in MATCH.iter_unpack(matches) if match[-1] & finding)
+                matches = b"".join(starmap(MATCH.pack, kept))
+        weight = size * idf if self._idf_in_pages else size
+        word_weight = weight * (1 + bonus)
+        case_weight = word_weight * (1 + bonus * (text != lower))
+        weights = weight, word_weight, case_weight
+        return [Clause(matches, token.commonest, *weights, finding, size)] if matches else []
 
 
 def _is_code(identifier: str) -> bool:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from store.removals import Removals
 from store.text import printable_lines
 from store.zstd import zstd
 
-REMEMBERED_IDS = 100_000
 # Bytes of text that are searched for a passage at first. The heading that defines a word can stand
 # far down a web page; plain text has none to wait for.
 FIRST_OF_WEB_PAGE, FIRST_OF_TEXT = 200_000, 24_000
-_TEXT = Document._fields.index("text")
+USUAL_HEAD = 500  # bytes, up to the end of the title
+_TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
 
@@ -34,7 +34,6 @@ class Pages:
         self._languages = generation["languages"].data
         self._web_pages = generation["web_pages"].data
         self._leaders = generation["groups"]
-        self.id = cache(self._id) if len(self) <= REMEMBERED_IDS else self._id
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
         self.removed = self._covered(removals or Removals())
@@ -42,7 +41,7 @@ class Pages:
     def __len__(self) -> int:
         return len(self._id_offsets) - 1
 
-    def _id(self, page: int) -> str:
+    def id(self, page: int) -> str:
         return str(self._ids[self._id_offsets[page] : self._id_offsets[page + 1]], "utf-8")
 
     def language(self, page: int) -> str:
@@ -67,7 +66,7 @@ class Pages:
         covered[[page for page in map(self.find, removals.ids) if page is not None]] = True
         for prefix in removals.prefixes:
             pages = self._starting(prefix, min(len(prefix.encode()), SORTED_BYTES))
-            covered[pages.start : pages.stop] = [removals.covers(self._id(page)) for page in pages]
+            covered[pages.start : pages.stop] = [removals.covers(self.id(page)) for page in pages]
         return covered
 
     def group(self, page: int) -> list[int]:
@@ -87,6 +86,15 @@ class Pages:
 
     def document(self, page: int) -> Document:
         return Document.unpack(self._read(self._text_offsets[page], self._text_offsets[page + 1]))
+
+    def title(self, page: int) -> str:
+        start = self._text_offsets[page]
+        head = self._read(start, min(start + USUAL_HEAD, self._text_offsets[page + 1]))
+        *before, length = HEADER.unpack_from(head)[: _TITLE + 1]
+        first = HEADER.size + sum(before)
+        if first + length > len(head):
+            head = self._read(start, start + first + length)
+        return head[first : first + length].decode()
 
     def beginnings(self, page: int) -> Iterator[Document]:
         """A page with more and more of its text, so that a vast one need not be read whole."""

@@ -10,25 +10,26 @@ POSITION_BITS = 32
 
 def postings_of(generation: Generation, term: int) -> tuple[Array, Array]:
     """The pages that have a term, ascending, and their postings."""
-    runs = np.arange(*generation["term_runs"][term : term + 2])
-    edges = generation["run_postings"][runs[0] : runs[-1] + 2]
-    postings = generation["postings"][edges[0] : edges[-1]]
+    runs = generation["runs"][slice(*generation["term_runs"][term : term + 2])]
+    postings = generation["postings"][slice(*generation["term_postings"][term : term + 2])]
     return _range_starts(generation, runs) + postings["page"], postings
 
 
 def pages_with(generation: Generation, terms: Array) -> Array:
     """The pages that have any of these terms, with repeats."""
-    term_runs, edges = generation["term_runs"], generation["run_postings"]
-    starts, ends = term_runs[terms], term_runs[terms + 1]
-    places = generation["postings"]["page"][spread(edges[starts], edges[ends])]
-    return _range_starts(generation, spread(starts, ends)) + places  # type: ignore[no-any-return]
+    runs, postings = (
+        spread(generation[name][terms], generation[name][terms + 1])
+        for name in ("term_runs", "term_postings")
+    )
+    starts = _range_starts(generation, generation["runs"].take(runs))
+    return starts + generation["postings"]["page"][postings]  # type: ignore[no-any-return]
 
 
 def occurrences_of(generation: Generation, term: int, among: Array) -> Array:
     """Where a term stands in the pages of a mask: page << POSITION_BITS | position, ascending."""
     pages, _ = postings_of(generation, term)
     wanted = np.flatnonzero(among[pages])
-    first = int(generation["run_postings"][generation["term_runs"][term]])
+    first = int(generation["term_postings"][term])
     blocks, places = np.unique((first + wanted) // MARK_EVERY, return_inverse=True)
     marks = generation["position_marks"]
     data = generation["positions"][spread(marks[blocks], marks[blocks + 1])]
@@ -68,5 +69,4 @@ def spread(starts: Array, ends: Array) -> Array:
 
 
 def _range_starts(generation: Generation, runs: Array) -> Array:
-    sizes = generation["run_postings"][runs + 1] - generation["run_postings"][runs]
-    return np.repeat(generation["range_offsets"][generation["run_ranges"][runs]], sizes)
+    return np.repeat(generation["range_offsets"][runs["range"]], runs["postings"])

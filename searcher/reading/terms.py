@@ -1,9 +1,21 @@
 """The vocabulary of a generation."""
 
+import struct
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from zlib import crc32
+from typing import Any, NamedTuple
 
+from indexer.analysis.characters import fold
+from indexer.analysis.terms import IDENTIFIER_BYTE, STOP_BYTE, hash_terms
 from store.generations import Generation
+from store.layout import LAST_FORM
+
+# A term that a typed word may mean: its number, which of its forms are that word in any case and
+# in the typed one, and one of the two kinds below.
+MATCH = struct.Struct("<IBBH")
+STEM_MATCH, STOP_MATCH = 1, 2
+WORD_SHIFT, CASE_SHIFT, KIND_SHIFT = 32, 40, 48  # where those are, with a match read as one number
+_E, _N = b"en"
 
 
 @dataclass(slots=True)
@@ -15,33 +27,118 @@ class Term:
     occurrences: float
 
 
+class Found(NamedTuple):
+    matches: bytes
+    commonest: int
+    pages: int  # these are of all the terms together
+    occurrences: float
+    stopped: int  # the pages on which it is an English stop word
+
+
+def match_of(term: int) -> bytes:
+    return MATCH.pack(term, 0, 0, STEM_MATCH)
+
+
+def numbers_of(matches: bytes) -> list[int]:
+    return memoryview(matches).cast("I")[::2].tolist()
+
+
+def kinds_of(matches: bytes) -> bytes:
+    return matches[KIND_SHIFT // 8 :: MATCH.size]
+
+
 class Terms:
-    def __init__(self, generation: Generation) -> None:
+    def __init__(self, generation: Generation, compiled: bool) -> None:
         # Single items come out of a memoryview several times faster than out of an array.
-        self._text = generation["terms"].data
-        self._offsets = generation["term_offsets"].data
-        self._buckets = generation["buckets"].data
-        self._bucket_offsets = generation["bucket_offsets"].data
-        self._runs = generation["term_runs"].data
-        self._run_postings = generation["run_postings"].data
-        self._counts = generation["term_counts"].data
+        self._buckets, self._text, self._offsets, self._postings, self._counts = self._arrays = [
+            generation[name].data
+            for name in ("bucket_terms", "terms", "term_offsets", "term_postings", "term_counts")
+        ]
+        self._hash, self._find = hash_terms, find
+        if compiled:
+            from store.compiled import prepared
+
+            room = memoryview(bytearray(8)).cast("q")
+            self._hash = prepared(hash_terms, b"", 0, room)
+            self._find = prepared(find, b"", b"", room, *self._arrays)
 
     def __len__(self) -> int:
-        return len(self._buckets)
+        return len(self._counts)
 
     def __getitem__(self, number: int) -> Term:
         entry = self._text[self._offsets[number] : self._offsets[number + 1] - 1]
         spelling, *words = str(entry, "utf-8", "ignore").split("\0")
-        postings, runs = self._run_postings, self._runs
-        pages = postings[runs[number + 1]] - postings[runs[number]]
+        pages = self._postings[number + 1] - self._postings[number]
         return Term(number, spelling, words, pages, self._counts[number])
 
-    def find(self, spelling: str) -> Term | None:
-        wanted, edges = spelling.encode(), self._bucket_offsets
-        bucket = crc32(wanted) % (len(edges) - 1)
-        wanted += b"\0"
-        for number in self._buckets[edges[bucket] : edges[bucket + 1]]:
-            start = self._offsets[number]
-            if self._text[start : start + len(wanted)] == wanted:
-                return self[number]
-        return None
+    def of(self, matches: bytes) -> Iterator[Term]:
+        return map(self.__getitem__, numbers_of(matches))
+
+    def is_of(self, number: int, language: str) -> bool:
+        """Whether a page in this language can have the term."""
+        mark = self._text[self._offsets[number] : self._offsets[number] + 2]
+        return mark[0] == IDENTIFIER_BYTE or mark == language.encode()
+
+    def find(self, spellings: list[str], typed: str) -> Found:
+        """Those of these terms that the index has, as matches of the typed word."""
+        terms, room = _ended(spellings), memoryview(bytearray(8 * len(spellings))).cast("q")
+        words = [typed]
+        if not typed.isascii():  # `find` knows only the cases of ASCII
+            folded = fold(typed)
+            words += {typed.lower(), folded, folded.upper(), folded.capitalize()}
+        self._hash(terms, len(self._buckets) - 1, room)
+        count, *facts = self._find(terms, _ended(words), room, *self._arrays)
+        return Found(room[:count].tobytes(), *facts)
+
+
+def _ended(strings: Iterable[str]) -> bytes:
+    return ("\0".join(strings) + "\0").encode(errors="ignore")
+
+
+def find(
+    wanted: Any, typed: Any, room: Any,
+    bucket_terms: Any, text: Any, offsets: Any, postings: Any, counts: Any,
+) -> tuple[int, int, int, float, int]:  # fmt: skip
+    """Turn the buckets of the wanted terms, in `room`, into matches. Return how many, and the rest
+    of a `Found`. It runs both compiled and interpreted."""
+
+    def past(data: Any, at: int) -> int:
+        while data[at]:
+            at += 1
+        return at + 1
+
+    def lower(byte: int) -> int:
+        return byte | 32 if 65 <= byte <= 90 else byte
+
+    count = commonest = most = pages = stopped = start = 0
+    occurrences = 0.0
+    for place in range(len(room)):
+        for term in range(bucket_terms[room[place]], bucket_terms[room[place] + 1]):
+            at, step = offsets[term], 0
+            while wanted[start + step] and wanted[start + step] == text[at + step]:
+                step += 1
+            if wanted[start + step] != text[at + step]:
+                continue
+            stop = text[at] != IDENTIFIER_BYTE and text[at + 2] == STOP_BYTE
+            own = postings[term + 1] - postings[term]
+            pages, occurrences = pages + own, occurrences + counts[term]
+            stopped += own * (stop and text[at] == _E and text[at + 1] == _N)
+            if own > most:
+                commonest, most = term, own
+
+            match, form = term | (STOP_MATCH if stop else STEM_MATCH) << KIND_SHIFT, 0
+            at += step + 1
+            while at < offsets[term + 1]:
+                word = 0
+                while word < len(typed):
+                    step, exact = 0, word == 0
+                    while text[at + step] and lower(text[at + step]) == lower(typed[word + step]):
+                        step, exact = step + 1, exact and text[at + step] == typed[word + step]
+                    if text[at + step] == typed[word + step]:
+                        match |= (1 << WORD_SHIFT | int(exact) << CASE_SHIFT) << form
+                    word = past(typed, word + step)
+                at, form = past(text, at), min(form + 1, LAST_FORM)
+            room[count], count = match, count + 1
+            break
+        start = past(wanted, start)
+    return count, commonest, pages, occurrences, stopped

@@ -114,9 +114,9 @@ class WordList:
 
     def _describe(self, numbers: Array) -> tuple[Array, Array, Array]:
         """The term, form and pages of some strings."""
-        runs, postings = self._generation["term_runs"], self._generation["run_postings"]
+        postings = self._generation["term_postings"]
         terms = np.searchsorted(self._spellings, numbers) - 1
-        pages = postings[runs[terms + 1]].astype(int) - postings[runs[terms]]
+        pages = postings[terms + 1].astype(int) - postings[terms]
         return terms, numbers - self._spellings[terms] - 1, pages
 
     @cached_property

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from indexer.analysis.tokens import WHOLE
-from searcher.query.analysis import Analyser, form_bits
-from searcher.query.syntax import (
+from searcher.query.analysis import Analyser, Token
+from searcher.query.tree import (
     Both,
     Either,
     Filter,
@@ -26,7 +26,7 @@ from searcher.reading.postings import (
     pages_with,
     postings_of,
 )
-from searcher.reading.terms import Term
+from searcher.reading.terms import MATCH, numbers_of
 from searcher.reading.wordlist import WordList
 from searcher.scoring.filters import Filters
 from store.generations import Generation
@@ -53,43 +53,41 @@ class Matcher:
         """Whether pages hold what looks like an operator, as in `rm -rf` and `IS NOT NULL`."""
         if operator.startswith("-"):
             flags = [token for token in self._analyser.tokens(operator) if token.kind == WHOLE]
-            if not flags or not flags[0].terms or not flags[0].text.startswith("-"):
+            if not flags or not flags[0].matches or not flags[0].text.startswith("-"):
                 return False
             others = self._having_any(before)
-            return not others.any() or bool(
-                others[pages_with(self._generation, _numbers(flags[0].terms))].any()
-            )
-        phrase = Phrase(f"{before} {operator} {after}")
-        if (before + after).isupper():
-            return bool(self._matching(phrase, self.present).any())
+            return not others.any() or bool((others & self.having(flags[0].matches)).any())
         # As operators, AND and OR find the pages that have them as text too. NOT would lose them.
-        return operator == "NOT" and bool(self._matching(phrase, self._with_capital_not).any())
+        if not (shouted := (before + after).isupper()) and operator != "NOT":
+            return False
+        among = self.present if shouted else self._with_capital_not
+        return bool(self._matching(Phrase(f"{before} {operator} {after}"), among).any())
 
     def _having_any_word(self, text: str) -> Array:
         words = self._analyser.words(" ".join(set(text.split())))
-        return self.having([term for word in words for term in word.terms])
+        return self.having(b"".join(word.matches for word in words))
 
     @cached_property
     def _with_capital_not(self) -> Array:
         """`cats NOT dogs` is not the prose `cats, not dogs`."""
         mask = np.zeros_like(self.present)
-        for term in self._analyser.words("NOT")[0].terms:
-            pages, postings = postings_of(self._generation, term.number)
-            mask[pages] |= postings["forms"] & form_bits(term, "NOT")[1] > 0
+        for term, _, same_case, _ in MATCH.iter_unpack(self._analyser.words("NOT")[0].matches):
+            pages, postings = postings_of(self._generation, term)
+            mask[pages] |= postings["forms"] & same_case > 0
         return mask
 
     def _matching(self, node: Node, among: Array) -> Array:
         match node:
             case Text(text):
-                return self._sequence([word.terms for word in self._analyser.words(text)], among)
+                return self._sequence(self._analyser.words(text), among)
             case Phrase(text, in_title):
                 return self._sequence(
-                    [word.terms for word in self._analyser.words(text)], among, in_title
+                    self._analyser.words(text), among, in_title
                 )
             case Prefix(text, False):
                 return among & self._having(self._words.numbers_from(text))
             case Prefix(text, _):
-                return self._sequence([self._words.terms_from(text, MOST_IN_TITLES)], among, True)
+                return self._sequence([self._analyser.completions(text, MOST_IN_TITLES)], among, True)
             case Filter(name, value):
                 return among & self.filters.mask(name, value)
             case Not(item):
@@ -111,30 +109,30 @@ class Matcher:
             return bool(self._analyser.words(node.text))
         return isinstance(node, Prefix | Filter | Not) or any(map(self._has_words, node.items))
 
-    def has_in_text(self, term: Term, page: int) -> bool:
+    def has_in_text(self, term: int, page: int) -> bool:
         """Whether a page says it itself, rather than only the links to it."""
-        return bool(field_counts(self._generation, term.number, page)[: Field.BODY + 1].any())
+        return bool(field_counts(self._generation, term, page)[: Field.BODY + 1].any())
 
-    def having(self, terms: list[Term]) -> Array:
-        return self._having(_numbers(terms))
+    def having(self, matches: bytes) -> Array:
+        return self._having(np.unique(np.array(numbers_of(matches), int)))
 
     def _having(self, numbers: Array) -> Array:
         mask = np.zeros(self._generation.documents, bool)
         mask[pages_with(self._generation, numbers)] = True
         return mask
 
-    def _sequence(self, slots: list[list[Term]], among: Array, in_title: bool = False) -> Array:
-        """The pages where some term of each slot follows some term of the slot before."""
-        for terms in sorted(slots, key=_pages):
-            among = among & self.having(terms) if among.any() else among
-        if len(slots) + in_title < 2:
+    def _sequence(self, words: list[Token], among: Array, in_title: bool = False) -> Array:
+        """The pages where each of these words follows the one before."""
+        for word in sorted(words, key=lambda word: word.pages):
+            among = among & self.having(word.matches) if among.any() else among
+        if len(words) + in_title < 2:
             return among
         starts = None
-        for offset, terms in sorted(enumerate(slots), key=lambda slot: _pages(slot[1])):
+        for offset, word in sorted(enumerate(words), key=lambda pair: pair[1].pages):
             if not among.any():
                 break
             found = np.concatenate(
-                [occurrences_of(self._generation, term.number, among) for term in terms]
+                [occurrences_of(self._generation, term, among) for term in numbers_of(word.matches)]
             )
             if in_title:
                 found = found[fields_of(self._generation, found) == Field.TITLE]
@@ -142,11 +140,3 @@ class Matcher:
             among = np.zeros_like(among)
             among[starts + offset >> POSITION_BITS] = True
         return among
-
-
-def _numbers(terms: list[Term]) -> Array:
-    return np.array(list({term.number for term in terms}), int)
-
-
-def _pages(terms: list[Term]) -> int:
-    return sum(term.pages for term in terms)

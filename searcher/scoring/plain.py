@@ -4,22 +4,28 @@ import numpy as np
 
 from searcher.query.clauses import Clause
 from searcher.query.plan import Plan
+from searcher.reading.pages import Pages
 from searcher.reading.postings import postings_of
+from searcher.reading.terms import MATCH
 from searcher.scoring.conditions import Matcher
 from store.generations import Generation
 from store.layout import Array
 
+Top = tuple[list[int], list[str], list[float]]
+
 
 class PlainScorer:
-    def __init__(self, generation: Generation, matcher: Matcher) -> None:
-        self._generation, self._matcher = generation, matcher
+    def __init__(self, generation: Generation, pages: Pages, matcher: Matcher) -> None:
+        self._generation, self._pages, self._matcher = generation, pages, matcher
 
-    def top(self, plan: Plan, k: int) -> tuple[list[int], list[float]]:
+    def top(self, plan: Plan, k: int) -> Top:
+        """The best k pages, their ids and their scores."""
         pages, scores = self.all(plan)
         chosen = best(
             scores if scores.any() or plan.clauses else self._generation["pagerank"][pages], k
         )
-        return pages[chosen].tolist(), (scores[chosen] * plan.scale).tolist()
+        numbers = pages[chosen].tolist()
+        return numbers, list(map(self._pages.id, numbers)), (scores[chosen] * plan.scale).tolist()
 
     def all(self, plan: Plan) -> tuple[Array, Array]:
         """Every hit, ascending, and its score before `plan.scale`."""
@@ -34,15 +40,16 @@ class PlainScorer:
         sums = np.zeros(self._generation.documents)
         found = np.full(len(sums), plan.finds_all)
         for clause in plan.clauses:
-            pages, postings = postings_of(self._generation, clause.term.number)
-            sums[pages] += factors(clause, postings["forms"]) * postings["weight"]
-            found[pages] |= clause.needs > 0
+            for term, same_word, same_case, kind in MATCH.iter_unpack(clause.matches):
+                pages, postings = postings_of(self._generation, term)
+                sums[pages] += factors(clause, same_word, same_case, postings) * postings["weight"]
+                found[pages] |= kind & clause.finding > 0
         return sums, found
 
 
-def factors(clause: Clause, forms: Array) -> Array:
-    by_word = np.where(forms & clause.same_word, clause.word_weight, clause.weight)
-    return np.where(forms & clause.same_case, clause.case_weight, by_word)
+def factors(clause: Clause, same_word: int, same_case: int, postings: Array) -> Array:
+    by_word = np.where(postings["forms"] & same_word, clause.word_weight, clause.weight)
+    return np.where(postings["forms"] & same_case, clause.case_weight, by_word)
 
 
 def best(scores: Array, k: int) -> Array:

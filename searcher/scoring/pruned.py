@@ -1,116 +1,128 @@
 """The compiled scorer. It returns what `plain` does, but skips the ranges that cannot matter."""
 
+from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from searcher.query.analysis import Analyser
-from searcher.query.clauses import Clause
+from searcher.query.analysis import Analyser, Token
+from searcher.query.clauses import NONE, Clause
 from searcher.query.plan import Plan
-from searcher.query.syntax import Both, Either, Group, Node, Not, Phrase, Text
-from searcher.reading.terms import Term
+from searcher.query.tree import Both, Either, Filter, Group, Node, Not, Phrase, Text
+from searcher.reading.pages import Pages
 from searcher.scoring.conditions import Matcher
-from searcher.scoring.plain import PlainScorer
-from searcher.scoring.topk import BITS, COLUMNS, FINDS, FORBIDDEN, top_k
+from searcher.scoring.plain import PlainScorer, Top
+from searcher.scoring.topk import FINDS, FIRST_REQUIRED, FORBIDDEN, MOST_REQUIRED, top_k
+from store.compiled import prepared
 from store.generations import Generation
 from store.layout import Array
 
-MOST_REQUIRED = 50  # words, so that their bits fit a float
+REMEMBERED_FILTERS = 32
 _ARRAYS = (
-    "term_runs", "run_ranges", "run_peaks", "run_postings", "position_marks",
-    "postings", "positions", "range_offsets", "boost",
+    "term_runs", "term_postings", "peak_units", "runs", "postings", "position_marks", "positions",
+    "range_offsets", "boost", "ids", "id_offsets",
 )  # fmt: skip
-_NO_PHRASES = np.zeros((0, 3), np.int64)
-
-Slot = list[Term]  # any of these will do
 
 
 class PrunedScorer(PlainScorer):
-    def __init__(self, generation: Generation, matcher: Matcher, analyser: Analyser) -> None:
-        super().__init__(generation, matcher)
-        self._analyser = analyser
-        self._arrays: list[Any] = [
-            generation.manifest["peak_unit"],
-            float(generation["boost"].max()),
-            *map(generation.arrays.get, _ARRAYS),
-        ]
+    def __init__(
+        self, generation: Generation, pages: Pages, matcher: Matcher, analyser: Analyser
+    ) -> None:
+        super().__init__(generation, pages, matcher)
+        self._analyser, self._range_starts = analyser, generation["range_offsets"][:-1]
+        self._filtered = lru_cache(REMEMBERED_FILTERS)(self._passing)
+        self._everywhere = self._filtered(())
+        range_boosts = np.maximum.reduceat(generation["boost"], self._range_starts)
+        self._arrays: list[Any] = [range_boosts, *map(generation.arrays.get, _ARRAYS)]
+        self._top_k = prepared(top_k, b"", b"", 0, 0.0, *self._everywhere, *self._arrays)
 
-    def top(self, plan: Plan, k: int) -> tuple[list[int], list[float]]:
-        rows = b"".join([clause.row for clause in plan.clauses])
-        phrases, allowed = _NO_PHRASES, self._matcher.present
+    def top(self, plan: Plan, k: int) -> Top:
+        clauses, marks, (allowed, ranges) = plan.clauses, b"", self._everywhere
         if plan.conditions:
-            required, forbidden, others = self._split(plan.conditions)
-            if not all(slot for sequence in required for slot in sequence):
-                return [], []
-            if plan.finds_all and not (required and rows):
+            conditions = _Conditions(self._analyser, plan.conditions)
+            if plan.finds_all and not (conditions.required and clauses):
                 return super().top(plan, k)  # a hit need have no term, so none bounds the search
-            rows, phrases = _with_bits(plan.clauses, rows, required, forbidden)
-            allowed = self._matcher.meeting(others, allowed)
-        pages, scores = top_k(
-            rows, phrases, allowed, min(k, len(allowed)), plan.scale, *self._arrays
-        )
-        return pages.tolist(), scores.tolist()
+            clauses, marks = conditions.marking(clauses)
+            allowed, ranges = self._filtered(conditions.filters)
+            if conditions.others:
+                allowed = self._matcher.meeting(conditions.others, allowed)
+        rows = b"".join([clause.row for clause in clauses])
+        k = k if k < len(allowed) else len(allowed)
+        pages, ids, scores = self._top_k(rows, marks, k, plan.scale, allowed, ranges, *self._arrays)
+        return pages.tolist(), str(ids, "utf-8").split("\n")[:-1], scores.tolist()
 
-    def _split(self, conditions: Sequence[Node]) -> tuple[list[list[Slot]], Slot, list[Node]]:
-        """What the kernel can check (required sequences and forbidden terms), and all else."""
-        required: list[list[Slot]] = []
-        forbidden: Slot = []
-        others: list[Node] = []
+    def _passing(self, filters: tuple[Node, ...]) -> tuple[Array, Array]:
+        """Which pages pass some filters, and which ranges have any that do."""
+        allowed = self._matcher.meeting(filters, self._matcher.present)
+        return allowed, np.logical_or.reduceat(allowed, self._range_starts)
+
+
+class _Conditions:
+    """A query's conditions, sorted into what the kernel checks, filters, and all else."""
+
+    __slots__ = "_bits", "_steps", "_words", "filters", "others", "required"
+
+    def __init__(self, analyser: Analyser, conditions: Sequence[Node]) -> None:
+        self._words, self.required = analyser.words, 0
+        self._bits: dict[bytes, int] = {}  # by a word's matches
+        self._steps: list[tuple[bytes, int]] = []  # each word of a phrase, and its place in it
+        self.filters: tuple[Node, ...] = ()
+        self.others: list[Node] = []
         waiting = list(conditions)
-        while waiting:
-            node = waiting.pop()
-            if isinstance(node, Both):
+        for node in waiting:
+            if type(node) is Both:
                 waiting += node.items
-                continue
-            slots = self._slots(node.item if isinstance(node, Not) else node)
-            if isinstance(node, Not) and len(slots) == 1:
-                forbidden += slots[0]
-            elif not isinstance(node, Not) and 0 < len(slots) <= MOST_REQUIRED - sum(
-                map(len, required)
-            ):
-                required.append(slots)
-            else:
-                others.append(node)
-        return required, forbidden, others
+            elif type(node) is Filter or (type(node) is Not and type(node.item) is Filter):
+                self.filters += (node,)
+            elif not self._take(node):
+                self.others.append(node)
 
-    def _slots(self, node: Node) -> list[Slot]:
-        """A word, a phrase or a choice of words as a sequence; nothing for any other node."""
-        if isinstance(node, Text) or (isinstance(node, Phrase) and not node.in_title):
-            return [word.terms for word in self._analyser.words(node.text)]
-        if isinstance(node, Either | Group) and all(isinstance(item, Text) for item in node.items):
-            choices = list(map(self._slots, node.items))
-            if choices and all(len(choice) == 1 for choice in choices):
-                return [[term for (slot,) in choices for term in slot]]
+    def marking(self, clauses: list[Clause]) -> tuple[list[Clause], bytes]:
+        """The clauses, with one for each word that they lack, and their marks for the kernel."""
+        bits, words = self._bits.copy(), [clause.matches for clause in clauses]
+        marks = [bits.pop(word, 0) for word in words]
+        if bits:
+            clauses = clauses + [Clause(word, 0, 0, 0, 0, NONE) for word in bits]
+            words += bits
+            marks += bits.values()
+        for word, place in self._steps:
+            marks += words.index(word), place
+        return clauses, array("q", marks).tobytes()
+
+    def _take(self, node: Node) -> bool:
+        bits = self._bits
+        if type(node) is Not:
+            unwanted = self._choice(node.item)
+            for word in unwanted:
+                bits[word.matches] = bits.get(word.matches, 0) | FORBIDDEN
+            return bool(unwanted)
+        sequence = self._sequence(node)
+        words = sequence or self._choice(node)
+        if not 0 < len(words) <= MOST_REQUIRED - self.required:
+            return False
+        for place, word in enumerate(words):
+            bits[word.matches] = bits.get(word.matches, 0) | FINDS | FIRST_REQUIRED << self.required
+            self.required += bool(sequence)  # the words of a choice share one bit
+            if len(sequence) > 1:
+                self._steps.append((word.matches, place))
+        self.required += not sequence
+        return True
+
+    def _sequence(self, node: Node) -> list[Token]:
+        """The words of a node that asks for them one after another."""
+        if type(node) is Text or (type(node) is Phrase and not node.in_title):
+            return self._words(node.text)
         return []
 
-
-def _with_bits(
-    clauses: list[Clause], rows: bytes, required: list[list[Slot]], forbidden: Slot
-) -> tuple[bytes, Array]:
-    """The clauses' rows with a bit for each required slot, and the phrases' rows."""
-    places = {clause.term.number: place for place, clause in enumerate(clauses)}
-    bits, steps, count = [clause.needs for clause in clauses], [], 0
-
-    def mark(term: Term, bit: int) -> int:
-        nonlocal rows
-        if term.number not in places:
-            places[term.number] = len(bits)
-            rows += Clause(term, 0.0).row
-            bits.append(0)
-        bits[places[term.number]] |= bit
-        return places[term.number]
-
-    in_phrases = 0
-    for sequence in required:
-        for offset, slot in enumerate(sequence):
-            marked = [mark(term, FINDS | 4 << count) for term in slot]
-            count += 1
-            if len(sequence) > 1:
-                steps += [(place, in_phrases, offset) for place in marked]
-                in_phrases += 1
-    for term in forbidden:
-        mark(term, FORBIDDEN)
-    table = np.frombuffer(rows).reshape(-1, COLUMNS).copy()
-    table[:, BITS] = bits
-    return table.tobytes(), np.array(steps, np.int64) if steps else _NO_PHRASES
+    def _choice(self, node: Node) -> list[Token]:
+        """The words of a node that asks for any one of them."""
+        if type(node) is not Either and type(node) is not Group:
+            return words if len(words := self._sequence(node)) == 1 else []
+        choices = []
+        for item in node.items:
+            if type(item) is not Text or len(words := self._words(item.text)) != 1:
+                return []
+            choices += words
+        return choices

@@ -6,6 +6,7 @@ import numpy as np
 
 from indexer.analysis.embedding import model
 from searcher.query.plan import Plan
+from searcher.reading.pages import Pages
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.plain import PlainScorer
 from store.generations import Generation
@@ -20,8 +21,8 @@ class Fusion(NamedTuple):
 
 
 class SemanticScorer(PlainScorer):
-    def __init__(self, generation: Generation, matcher: Matcher, weight: float) -> None:
-        super().__init__(generation, matcher)
+    def __init__(self, generation: Generation, pages: Pages, matcher: Matcher, weight: float) -> None:
+        super().__init__(generation, pages, matcher)
         self._model, self._weight = model(generation.manifest["settings"]["semantic_model"]), weight
         self._offsets = generation["vector_offsets"]
         self._vectors = generation["vectors"].reshape(self._offsets[-1], -1)

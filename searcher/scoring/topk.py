@@ -1,111 +1,98 @@
 """Top-k by ranges of pages.
 
-The peaks of a range's runs add up to a bound on its scores. Ranges are scored best bound first,
-until the next bound is under the k-th score so far. Positions are read only for a page that would
-otherwise enter the top k.
+The peaks of a range's runs add up to a bound on its scores. Ranges are scored about best bound
+first, skipping those under the k-th score so far, and each is given up once its remaining runs
+cannot lift a page to that score. Positions are read only for a page that would enter the top k.
 """
 
 from typing import Any
 
 import numpy as np
 
-from store.compiled import I64, U64, compiled, inlined
+from searcher.reading.terms import CASE_SHIFT, KIND_SHIFT, WORD_SHIFT
+from store.compiled import I64, U32, U64, compiled, inlined, prefetch
 from store.layout import MARK_EVERY, MORE, NEXT
 
-TERM, BITS, WEIGHT, SAME_WORD, WORD_WEIGHT, SAME_CASE, CASE_WEIGHT, COLUMNS = range(8)
-FINDS, FORBIDDEN = 1, 2  # BITS; each required word has one of those above
-FIRST_TRIES = 2
-LONGEST_RANGE = 256
+COUNT, FINDING, WEIGHT, WORD_WEIGHT, CASE_WEIGHT, HEADER = range(6)  # a clause's row
+# What a page or a range has. Each required word has a bit of its own.
+FINDS, FORBIDDEN, FIRST_REQUIRED, MOST_REQUIRED = 1, 2, 4, 30
+LEVELS = 64  # bounds are sorted only this finely
+AHEAD = 2  # ranges whose postings are on their way from memory
+SLACK = 1.002  # for summing bounds in single precision
+NEWLINE = 10
+
+TERM = np.dtype(
+    [
+        *[(name, "i8") for name in ("match", "row", "clause", "first_posting")],
+        *[(name, "u4") for name in ("bits", "due", "alone")],
+        ("unit", "f4"),
+    ]
+)
+LINK = np.dtype([("term", "u4"), ("start", "u4"), ("next", "u4"), ("size", "u2"), ("peak", "u2")])
 
 
-@compiled
 def top_k(
-    rows: bytes, phrases: Any, allowed: Any, k: int, scale: float,
-    peak_unit: float, top_boost: float,
-    term_runs: Any, run_ranges: Any, run_peaks: Any, run_postings: Any, marks: Any,
-    postings: Any, positions: Any, range_offsets: Any, boost: Any,
-) -> tuple[Any, Any]:  # fmt: skip
-    """A hit has all the BITS of the clauses, but FORBIDDEN.
+    rows: Any, marks: Any, k: int, scale: float, allowed: Any, open_ranges: Any, range_boosts: Any,
+    term_runs: Any, term_postings: Any, peak_units: Any, runs: Any, postings: Any,
+    position_marks: Any, positions: Any, range_offsets: Any, boost: Any, ids: Any, id_offsets: Any,
+) -> tuple[Any, Any, Any]:  # fmt: skip
+    """The best pages, their ids in lines, and their scores.
 
-    `phrases` has rows of (clause, slot, offset in its phrase), by slot. A page has only one
-    clause of a slot, that of its language.
+    `marks` is empty, or has each clause's bits and then, for each word of a phrase, its clause and
+    its place in the phrase. A hit has all the bits but FORBIDDEN.
     """
-    clauses = np.frombuffer(rows, np.float64).reshape(len(rows) // (8 * COLUMNS), COLUMNS)
-    count, runs, needed = len(range_offsets) - 1, 1, FINDS
-    for clause in clauses:
-        runs += I64(term_runs[int(clause[TERM]) + 1]) - I64(term_runs[int(clause[TERM])])
-        needed |= int(clause[BITS]) & ~FORBIDDEN
-    # One allocation for many: on a small index, allocating is much of the work.
-    floats = np.zeros(3 * count + 2 * (LONGEST_RANGE + len(clauses) + 2 * len(phrases)))
-    bounds, sums, whole = floats[:count], floats[count:], floats[count + LONGEST_RANGE :].view(I64)
-    ranges, heads, have = whole[:count], whole[count:], whole[2 * count :]
-    cursors = whole[2 * count + LONGEST_RANGE :]
-    chain = np.empty((runs, 3), np.uint32)  # each range's runs, as a list: run, clause, next
+    whole, real = np.frombuffer(rows, np.int64), np.frombuffer(rows, np.float64)
+    bits = np.frombuffer(marks, np.int64)
+    terms, clauses, needed = _terms(whole, real, bits, term_postings, peak_units)
+    steps = bits[clauses:]
+    bounds, heads, chain, order = _ranges(terms, needed, open_ranges, term_runs, runs)
 
-    link = U64(0)
-    for index in range(len(clauses) - 1, -1, -1):
-        clause = clauses[index]
-        term, bits = int(clause[TERM]), int(clause[BITS]) & ~FORBIDDEN
-        most = max(clause[WEIGHT], clause[WORD_WEIGHT], clause[CASE_WEIGHT], 0.0) * peak_unit
-        for run in range(U64(term_runs[term]), U64(term_runs[term + 1])):
-            own, link = run_ranges[run], link + U64(1)
-            bounds[own] += most * run_peaks[run]
-            ranges[own] |= bits
-            chain[link, 0], chain[link, 1], chain[link, 2] = run, index, heads[own]
-            heads[own] = link
-
-    # The same arrays become a heap of the ranges that can hold a hit, highest bound on top.
-    waiting = 0
-    for candidate in range(count):
-        bound, complete = bounds[candidate], ranges[candidate] == needed
-        bounds[U64(waiting)], ranges[U64(waiting)] = -bound, candidate
-        waiting += complete
-    scores, pages, found = np.empty(k), np.empty(k, np.int64), 0
-    threshold, ordered, tried = -np.inf, False, 0
-    while waiting:
-        if not ordered:
-            # A heap of all ranges costs more than scoring a few: get a threshold to thin them.
-            ordered, tried = found == k or tried == FIRST_TRIES, tried + 1
-            waiting = _order(bounds, ranges, waiting, threshold, ordered)
-        if not waiting or -bounds[0] < threshold:
-            break
-        current, waiting = ranges[0], waiting - 1
-        bounds[0], ranges[0] = bounds[waiting], ranges[waiting]
-        if ordered:
-            _sink(bounds, ranges, 0, waiting)
-
-        for row in range(len(phrases)):
-            cursors[2 * phrases[row, 0] + 1] = 0
-        link, highest = U64(heads[current]), 0.0
+    sums, have, cursors = np.zeros(256), np.zeros(256, np.uint32), np.empty(2 * len(steps), I64)
+    scores, pages, found, threshold = np.empty(k), np.empty(k, np.int64), 0, -np.inf
+    for turn in range(len(order)):
+        current = order[turn]
+        left = float(bounds[current])
+        if left < threshold:
+            continue
+        link = heads[order[min(turn + AHEAD, len(order) - 1)]]
         while link:
-            run, index, link = chain[link, 0], chain[link, 1], U64(chain[link, 2])
-            start, end = U64(run_postings[run]), U64(run_postings[run + 1])
-            cursors[2 * index], cursors[2 * index + 1] = start, end
-            bits, weight = int(clauses[index, BITS]), clauses[index, WEIGHT]
-            same_word, word_weight = int(clauses[index, SAME_WORD]), clauses[index, WORD_WEIGHT]
-            same_case, case_weight = int(clauses[index, SAME_CASE]), clauses[index, CASE_WEIGHT]
-            for at in range(start, end):
-                posting = postings[at]
-                factor = word_weight if posting.forms & same_word else weight
-                factor = case_weight if posting.forms & same_case else factor
-                total = sums[posting.page] = sums[posting.page] + factor * posting.weight
-                have[posting.page] |= bits
-                highest = max(highest, total)
+            prefetch(postings, terms[chain[link].term].first_posting + chain[link].start)
+            link = chain[link].next
 
-        first, size = (
-            U64(range_offsets[current]),
-            U64(range_offsets[current + 1] - range_offsets[current]),
-        )
-        for place in range(size if highest * top_boost >= threshold else U64(0)):
+        link, highest, clause, most = heads[current], 0.0, -1, range_boosts[current]
+        while link:
+            run = chain[link]
+            term = terms[run.term]
+            if term.clause != clause:
+                if highest * most + left < threshold or highest == -np.inf:
+                    break
+                clause, highest = term.clause, -np.inf if term.alone else highest
+            weight = real[term.row + WEIGHT]
+            same_word, word_weight = term.match >> WORD_SHIFT & 255, real[term.row + WORD_WEIGHT]
+            same_case, case_weight = term.match >> CASE_SHIFT & 255, real[term.row + CASE_WEIGHT]
+            start, own, due = U64(term.first_posting + run.start), term.bits, term.due
+            for at in range(start, start + U64(run.size)):
+                posting = postings[at]
+                place, forms = posting.page, posting.forms
+                factor = word_weight if forms & same_word else weight
+                factor = case_weight if forms & same_case else factor
+                total = sums[place] = sums[place] + factor * posting.weight
+                has = have[place] = have[place] | own
+                highest = max(highest, total if has & due == due else -np.inf)
+            link, left = run.next, left - term.unit * run.peak / SLACK
+
+        first, size = U64(range_offsets[current]), range_offsets[current + 1] - range_offsets[current]
+        for place in range(U64(size if not link and highest * most >= threshold else 0)):
+            if not (sums[place] * most >= threshold) & (have[place] == needed):
+                continue
             page = first + place
             score = sums[place] * boost[page]
-            if not ((score >= threshold) & (have[place] == needed)) or not allowed[page]:
+            if score < threshold or (score == threshold and page > pages[0]) or not allowed[page]:
                 continue
-            if score == threshold and page > pages[0]:
-                continue
-            if len(phrases) and not _has_phrases(
-                phrases, cursors, place, postings, marks, positions
-            ):
+            if len(steps) and not _has_phrases(
+                steps, place, heads[current], chain, terms, cursors,
+                postings, position_marks, positions,
+            ):  # fmt: skip
                 continue
             if found < k:
                 scores[found], pages[found] = score, page
@@ -116,35 +103,104 @@ def top_k(
                 scores[0], pages[0] = score, page
                 _sink(scores, pages, 0, k)
             threshold = scores[0] if found == k else -np.inf
-        for place in range(size):
+        for place in range(U64(size)):
             sums[place], have[place] = 0, 0
 
     for parent in range(found // 2 - 1, -1, -1):
         _sink(scores, pages, parent, found)
     for last in range(found - 1, -1, -1):
+        prefetch(id_offsets, pages[0])
         scores[0], scores[last] = scores[last], scores[0] * scale
         pages[0], pages[last] = pages[last], pages[0]
         _sink(scores, pages, 0, last)
-    return pages[:found], scores[:found]
+    return pages[:found], _lines(pages[:found], ids, id_offsets), scores[:found]
 
 
 @compiled
-def _order(bounds: Any, ranges: Any, waiting: int, threshold: float, fully: bool) -> int:
-    """Put the best range first or, fully, heap those over the threshold. Return how many."""
-    if not fully:
-        best = 0
-        for index in range(waiting):
-            best = index if bounds[index] < bounds[best] else best
-        bounds[0], bounds[best] = bounds[best], bounds[0]
-        ranges[0], ranges[best] = ranges[best], ranges[0]
-        return waiting
-    kept = 0
-    for index in range(waiting):
-        bounds[kept], ranges[kept] = bounds[index], ranges[index]
-        kept += -bounds[kept] >= threshold
-    for parent in range(kept // 2 - 1, -1, -1):
-        _sink(bounds, ranges, parent, kept)
-    return kept
+def _terms(
+    whole: Any, real: Any, bits: Any, term_postings: Any, peak_units: Any
+) -> tuple[Any, int, int]:
+    """The terms of the clauses, how many clauses there are, and the bits that a hit has."""
+    terms, count, row, clause = np.empty(len(whole), TERM), 0, 0, 0
+    needed, shared = FINDS, 0
+    while row < len(whole):
+        own = bits[clause] if len(bits) else 0
+        needed, shared = needed | own & ~FORBIDDEN, shared | needed & own
+        for at in range(row + HEADER, row + HEADER + whole[row + COUNT]):
+            term, match = terms[count], whole[at]
+            most = real[row + WORD_WEIGHT] if match >> WORD_SHIFT & 255 else real[row + WEIGHT]
+            most = real[row + CASE_WEIGHT] if match >> CASE_SHIFT & 255 else most
+            term.match, term.row, term.clause = match, row, clause
+            term.first_posting = term_postings[U32(match)]
+            term.unit = max(most, 0) * peak_units[U32(match)] * SLACK
+            term.bits = own | FINDS * (match >> KIND_SHIFT & whole[row + FINDING] > 0)
+            count += 1
+        row, clause = row + HEADER + whole[row + COUNT], clause + 1
+    later = FINDS
+    for index in range(count - 1, -1, -1):  # a bit is due once no later term can bring it
+        term = terms[index]
+        term.alone = term.bits & needed & ~(shared | FINDS)
+        later |= term.bits
+        term.due = needed & ~later
+    return terms[:count], clause, needed
+
+
+@compiled
+def _ranges(
+    terms: Any, needed: int, open_ranges: Any, term_runs: Any, runs: Any
+) -> tuple[Any, Any, Any, Any]:
+    """Each range's bound and its list of runs, and the ranges that can hold a hit, in order."""
+    count, links = len(open_ranges), 1
+    for term in terms:
+        links += I64(term_runs[U32(term.match) + 1]) - I64(term_runs[U32(term.match)])
+        prefetch(runs, term_runs[U32(term.match)])
+    room = np.zeros(4 * count + LEVELS + 1, np.uint32)
+    bounds, heads, seen = room[:count].view(np.float32), room[count:], room[2 * count :]
+    chain, link, levels = np.empty(links, LINK), U32(1), room[4 * count :]
+    order = room[3 * count :]
+    for index in range(len(terms) - 1, -1, -1):
+        term, start = terms[index], U32(0)
+        own, unit = term.bits & ~U32(FORBIDDEN), term.unit
+        for at in range(U64(term_runs[U32(term.match)]), U64(term_runs[U32(term.match) + 1])):
+            current, size, peak = runs[at].range, runs[at].postings, runs[at].peak
+            bounds[current] += unit * np.float32(peak)
+            seen[current] |= own
+            run = chain[link]
+            run.term, run.start, run.next, run.size, run.peak = index, start, heads[current], size, peak
+            heads[current] = link
+            link, start = U32(link + 1), U32(start + size)
+
+    waiting, highest = U64(0), np.float32(1e-30)
+    for current in range(count):
+        fit = (seen[current] == needed) & open_ranges[current]
+        seen[waiting], waiting = current, waiting + U64(fit)
+        highest = max(highest, bounds[current])
+    to_level = np.float32(LEVELS - 1) / highest
+    for at in range(waiting):
+        levels[U32(bounds[seen[at]] * to_level)] += 1
+    for level in range(LEVELS - 1, -1, -1):
+        levels[level] += levels[level + 1]
+    for at in range(waiting):
+        level = U32(bounds[seen[at]] * to_level)
+        levels[level] -= 1
+        order[levels[level]] = seen[at]
+    return bounds, heads, chain, order[:waiting]
+
+
+@compiled
+def _lines(pages: Any, ids: Any, offsets: Any) -> Any:
+    size = len(pages)
+    for page in pages:
+        size += I64(offsets[page + 1]) - I64(offsets[page])
+        prefetch(ids, offsets[page])
+    lines, end = np.empty(size, np.uint8), U64(0)
+    for page in pages:
+        start, length = U64(offsets[page]), U64(offsets[page + 1] - offsets[page])
+        for step in range(length):
+            lines[end + step] = ids[start + step]
+        lines[end + length] = NEWLINE
+        end += length + U64(1)
+    return lines
 
 
 @compiled
@@ -168,32 +224,20 @@ def _is_lower(key: float, item: int, other_key: float, other_item: int) -> bool:
 
 @compiled
 def _has_phrases(
-    phrases: Any, cursors: Any, place: int, postings: Any, marks: Any, positions: Any
-) -> bool:
-    """`cursors` holds each clause's postings in this range, and ends in room for each slot."""
-    slots = phrases[-1, 1] + 1
-    state = len(cursors) - 3 * slots
-    for row in range(len(phrases)):
-        clause, slot, offset = phrases[row, 0], phrases[row, 1], phrases[row, 2]
-        posting, end = cursors[2 * clause], cursors[2 * clause + 1]
-        while posting < end and postings[U64(posting)].page < place:
-            posting += 1
-        cursors[2 * clause] = posting
-        if posting < end and postings[U64(posting)].page == place:
-            at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
-            while before:
-                before -= positions[U64(at)] < NEXT
-                at += 1
-            own = state + 3 * slot
-            cursors[own], cursors[own + 1], cursors[own + 2] = at, 0, offset
-
-    first = slot = 0
-    start = 1  # the earliest position that the phrase can still start at
-    while slot < slots:
-        own = state + 3 * slot
-        at, position, offset = cursors[own], cursors[own + 1], cursors[own + 2]
-        if offset == 0 and slot != first:
-            first, start = slot, 1
+    steps: Any, place: int, head: int, chain: Any, terms: Any, cursors: Any,
+    postings: Any, marks: Any, positions: Any,
+) -> bool:  # fmt: skip
+    """`cursors` has room for where each word's positions have been read to, and the last one."""
+    first = step = 0
+    start, opened = 1, -1  # the earliest position that the phrase can still start at
+    while step < len(steps):
+        if step > opened:
+            posting = _posting(steps[step], place, head, chain, terms, postings)
+            cursors[step], cursors[step + 1] = _first_position(posting, marks, positions), 0
+            opened = step
+        at, position, offset = cursors[step], cursors[step + 1], steps[step + 1]
+        if offset == 0 and step != first:
+            first, start = step, 1
         while position < start + offset:
             if position and positions[U64(at - 1)] < NEXT:
                 return False
@@ -202,9 +246,41 @@ def _has_phrases(
                 position += I64(positions[U64(at)] - MORE) << shift
                 at, shift = at + 1, shift + 7
             position, at = position + (I64(positions[U64(at)] & NEXT - 1) << shift), at + 1
-        cursors[own], cursors[own + 1] = at, position
+        cursors[step], cursors[step + 1] = at, position
         if position > start + offset:
-            start, slot = position - offset, first
+            start, step = position - offset, first
         else:
-            slot += 1
+            step += 2
     return True
+
+
+@inlined
+def _posting(clause: int, place: int, link: Any, chain: Any, terms: Any, postings: Any) -> int:
+    """A page's posting for a clause. It has just one, that of its language."""
+    while link:
+        run = chain[link]
+        if terms[run.term].clause == clause:
+            at, size = terms[run.term].first_posting + run.start, I64(run.size)
+            while size > 1:
+                at += size // 2 * (postings[U64(at + size // 2)].page <= place)
+                size -= size // 2
+            if postings[U64(at)].page == place:
+                break
+        link = run.next
+    return at  # type: ignore[no-any-return]
+
+
+@inlined
+def _first_position(posting: int, marks: Any, positions: Any) -> int:
+    at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
+    while before and at + 32 <= len(positions):
+        ends = np.uint8(0)
+        for step in range(32):  # LLVM makes this a few vector steps
+            ends = np.uint8(ends + (positions[U64(at + step)] < NEXT))
+        if ends >= before:
+            break
+        at, before = at + 32, before - ends
+    while before:
+        before -= positions[U64(at)] < NEXT
+        at += 1
+    return at  # type: ignore[no-any-return]

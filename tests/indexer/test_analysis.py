@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from indexer.analysis import tokens as t
 from indexer.analysis.stopwords import stop_words
-from indexer.analysis.terms import Language
+from indexer.analysis.terms import Language, terms_of
 from indexer.invert.words import _tokenize
 
 
@@ -71,7 +71,7 @@ def test_a_query_is_cut_as_the_compiled_tokenizer_cuts_a_page(text):
      ("nltk-lancaster", "gen"), ("none", "generally")],
 )  # fmt: skip
 def test_stemmers(stemmer, stem):
-    assert [Language("en", stemmer).term(word, t.WORD) for word in ("Generally", "The")] == [
+    assert terms_of(["Generally", "The"], t.WORD, [Language.of("en", stemmer)]) == [
         f"en:{stem}",
         "en!the",
     ]

@@ -31,7 +31,7 @@ item = st.one_of(
 )  # fmt: skip
 
 
-@pytest.mark.parametrize(("size", "config"), [(1, None), (4, None), (256, None), (4, CLASSIC)])
+@pytest.mark.parametrize(("size", "config"), [(1, None), (4, None), (255, None), (4, CLASSIC)])
 def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
     monkeypatch.setattr(postings, "RANGE", size)
     pages = [
@@ -43,7 +43,7 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
         for path, words in random_texts(size, 300).items()
     ]
     snapshot = index_of(pages, config).snapshot()
-    plain = PlainScorer(snapshot.generation, snapshot.matcher)
+    plain = PlainScorer(snapshot.generation, snapshot.pages, snapshot.matcher)
     assert type(snapshot.scorer) is not PlainScorer
 
     @settings(max_examples=300)

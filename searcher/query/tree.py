@@ -1,0 +1,89 @@
+"""A parsed query."""
+
+import msgspec
+
+
+class _Node(msgspec.Struct, frozen=True, gc=False):
+    pass
+
+
+class Text(_Node, frozen=True):
+    """Loose words: they rank, and a page need not have them all."""
+
+    text: str
+
+
+class Phrase(_Node, frozen=True):
+    text: str
+    in_title: bool = False
+
+
+class Prefix(_Node, frozen=True):
+    text: str
+    in_title: bool = False
+
+
+class Filter(_Node, frozen=True):
+    name: str
+    value: str
+
+
+class Not(_Node, frozen=True):
+    item: "Node"
+
+
+class Both(_Node, frozen=True):
+    items: tuple["Node", ...]
+
+
+class Either(_Node, frozen=True):
+    items: tuple["Node", ...]
+
+
+class Group(_Node, frozen=True):
+    """Items side by side. Text and prefixes are loose; a page must match all the others."""
+
+    items: tuple["Node", ...]
+
+
+Leaf = Text | Phrase | Prefix
+Node = Leaf | Filter | Not | Both | Either | Group
+
+
+def is_loose(node: Node) -> bool:
+    if type(node) is Group:
+        return all(map(is_loose, node.items))
+    return type(node) is Text or (type(node) is Prefix and not node.in_title)
+
+
+def sides(node: Node) -> tuple[list[Leaf], list[Node]]:
+    """The parts of a query that add to a score, and those that it excludes."""
+    ranking, excluded, parts = [], [], [node]
+    while parts:
+        part = parts.pop()
+        if type(part) is Text or type(part) is Phrase or type(part) is Prefix:
+            ranking.append(part)
+        elif type(part) is Both or type(part) is Group or type(part) is Either:
+            parts += part.items[::-1]
+        elif type(part) is Not:
+            excluded.append(part.item)
+    return ranking, excluded
+
+
+def spell(node: Node) -> str:
+    """A node as it could have been typed."""
+    match node:
+        case Text(text):
+            return text
+        case Phrase(text, in_title):
+            return "title:" * in_title + f'"{text}"'
+        case Prefix(text, in_title):
+            return "title:" * in_title + f"{text}*"
+        case Filter(name, value):
+            return f"{name}:{value}"
+        case Not(item):
+            return f"NOT {spell(item)}"
+        case Both((item,)):
+            return f"+{spell(item)}"
+    joiner = {Both: " AND ", Either: " OR ", Group: " "}[type(node)]
+    return f"({joiner.join(map(spell, node.items))})"
