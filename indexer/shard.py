@@ -1,13 +1,13 @@
 """A shard: consecutive packed documents, whose fields are read in columns."""
 
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.strings.spans import Spans
 from store.documents import HEADER, Document
-from store.layout import Array
+from store.layout import Array, offsets
+from store.pages import unsqueeze_all
 
 MOST_PAGES = 1 << 20  # inversion packs a page's number in its shard into 20 bits
 
@@ -61,23 +61,14 @@ class Shard(NamedTuple):
         return Spans(self.data, self.edges[0] - HEADER.size, self.column("targets").starts)
 
 
-def shards(packed: Iterable[bytes], shard_bytes: int) -> Iterator[Shard]:
-    first = size = 0
-    documents: list[bytes] = []
-    for document in packed:
-        documents.append(document)
-        size += len(document)
-        if size >= shard_bytes or len(documents) == MOST_PAGES:
-            yield _shard(first, documents)
-            first, size, documents = first + len(documents), 0, []
-    if documents:
-        yield _shard(first, documents)
-
-
-def _shard(first: int, documents: list[bytes]) -> Shard:
-    records = Spans.of(documents)
-    headers = Spans(records.data, records.starts, records.starts + HEADER.size)
-    lengths, _ = headers.numbers(np.uint32, len(Document._fields))
-    return Shard(
-        first, records.data, np.cumsum(np.vstack([headers.ends, lengths.T]), axis=0).copy()
-    )
+def shard_of(squeezed: list[bytes]) -> Shard:
+    """It is numbered as if it were the first."""
+    buffer, lengths, whole = unsqueeze_all(squeezed)
+    data, starts = np.frombuffer(buffer, np.uint8), offsets(np.array(lengths))[:-1] + 1
+    starts[whole] -= 1
+    sizes, _ = Spans(data, starts, starts + HEADER.size).numbers(np.uint32, len(Document._fields))
+    edges = np.empty((len(Document._fields) + 1, len(starts)), np.int64)
+    edges[0] = starts + HEADER.size
+    for field, size in enumerate(sizes.T):
+        np.add(edges[field], size, out=edges[field + 1])
+    return Shard(0, data, edges)

@@ -12,7 +12,7 @@ import numpy as np
 from indexer.strings.spans import Spans
 from store.layout import Array
 
-IN_MEMORY = 700 << 20
+IN_MEMORY = 1000 << 20
 BYTES_A_PAGE = 150
 FILE_SIZE = 1 << 30
 

@@ -1,5 +1,6 @@
 """Runs a build's passes: a pure function of each shard, on threads or on a cluster."""
 
+import gc
 import os
 import sys
 from collections import deque
@@ -15,7 +16,8 @@ from indexer.spool import Spool
 from store.cluster import Cluster
 from store.progress import Progress
 
-SWITCH_INTERVAL = 0.0002  # seconds that a worker waits for the GIL between two compiled loops
+AHEAD = 4  # shards for each worker, so that one that is slow to take in idles nobody
+SWITCH_INTERVAL = 0.00005  # seconds that a worker waits for the GIL between two compiled loops
 
 T = TypeVar("T")
 
@@ -34,15 +36,14 @@ class Workshop:
         """For a pass that is worth a trip to the cluster: heavy, and needing only its shard."""
         if not self.cluster:
             return self
-        # Twice the threads, so that a shard travels while another is worked on.
-        return replace(self, executor=self.cluster, workers=2 * self.cluster.threads)
+        return replace(self, executor=self.cluster, workers=self.cluster.threads)
 
     def map(self, function: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
         """Like `Executor.map`, but only a few shards are under way at a time."""
         pending: deque[Future[T]] = deque()
         for given in zip(*arguments, strict=True):
             pending.append(self.executor.submit(function, *given))
-            if len(pending) > self.workers:
+            if len(pending) > AHEAD * self.workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -55,9 +56,12 @@ def workshop(
     # Threads, as the compiled loops release the GIL, and a process would load Numba again.
     workers = settings.workers or os.cpu_count() or 1
     with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as executor:
-        usual = sys.getswitchinterval()
+        usual, collecting = sys.getswitchinterval(), gc.isenabled()
+        gc.disable()  # a build makes no cycles, but many lists of words to walk through
         sys.setswitchinterval(SWITCH_INTERVAL)
         try:
             yield Workshop(settings, executor, workers, spool, progress, cluster)
         finally:
             sys.setswitchinterval(usual)
+            if collecting:
+                gc.enable()

@@ -125,14 +125,13 @@ def assemble(
     folder = config.folder
     with workshop(config.index, writer.path, progress, cluster) as shop:
         with PageStore(folder) as store:
-            total = store.count("documents")
-            if not total:
+            if not store.count("documents"):
                 raise DataError(
                     f"{folder.path} holds no pages to index. "
                     f"Add some with: {folder.command('run URL')}"
                 )
             try:
-                pages = survey(store.packed_documents(), total, store.redirects(), shop)
+                pages = survey(store, shop)
             except ZstdError as error:
                 raise folder.damaged_pages(f"a page cannot be unpacked ({error})") from error
         boost = write_ranks(*pages.graph, config.rank, writer, find=pages.find)

@@ -77,7 +77,9 @@ def explain(
     )  # fmt: skip
 
 
-def _shares(snapshot: Snapshot, term: Term, uses: list[Factors], page: int, scale: float) -> list[Share]:
+def _shares(
+    snapshot: Snapshot, term: Term, uses: list[Factors], page: int, scale: float
+) -> list[Share]:
     generation = snapshot.generation
     pages, postings = postings_of(generation, term.number)
     posting = postings[pages == page]

@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 from heapq import nlargest
 from math import hypot
 
+import msgspec
+
 from indexer.analysis.terms import is_stem
 from indexer.analysis.weights import BODY, field_weight
 from searcher.query.analysis import Analyser
 from searcher.query.clauses import Clause
 from searcher.query.plan import Plan
 from searcher.reading.pages import Pages, content
-from searcher.reading.terms import Term, numbers_of
+from searcher.reading.terms import numbers_of
 from searcher.settings import SearchSettings
 from store.generations import Generation
 
@@ -44,19 +46,17 @@ class Vectors:
     ) -> None:
         self.generation, self.analyser, self.settings = generation, analyser, settings
         self._pages = pages
-        self.terms: dict[int, Term] = {}
 
     def of(self, page: int) -> dict[int, float]:
         built, document = self.generation.manifest, self._pages.document(page)
         text = " ".join([document.title.decode()] * 2 + content(document))
         found = self.analyser.counts(text, self._pages.language(page), WORDS_READ)
-        counts = {term.number: count for term, count in found if is_stem(term.spelling)}
-        self.terms.update((term.number, term) for term, _ in found)
         k = built["settings"]["saturation"]
         vector = {
-            number: field_weight((0, 0, count), BODY, 0, k, k)
-            * max(self.analyser.idf(self.terms[number].pages), self.settings.least_idf)
-            for number, count in counts.items()
+            term.number: field_weight((0, 0, count), BODY, 0, k, k)
+            * max(self.analyser.idf(term.pages), self.settings.least_idf)
+            for term, count in found
+            if is_stem(term.spelling)
         }
         return _unit(vector)
 
@@ -69,19 +69,19 @@ def refine(plan: Plan, good: dict[int, float], bad: list[int], vectors: Vectors)
         for number, weight in vectors.of(page).items():
             pull[number] = pull.get(number, 0) + share * weight
     # A term of one page alone can find no other.
-    useful = [number for number in pull if pull[number] > 0 and vectors.terms[number].pages > 1]
+    pages = vectors.analyser.terms.pages
+    useful = [number for number in pull if pull[number] > 0 and pages(number) > 1]
     chosen = nlargest(settings.feedback_terms, useful, key=pull.__getitem__)
     typed = {term: one.weight for one in plan.clauses for term in numbers_of(one.matches)}
     pull = _unit({number: pull[number] for number in [*chosen, *typed] if number in pull})
 
     clauses = list(plan.clauses)
     for number, weight in pull.items():
-        term = vectors.terms[number]
-        idf = vectors.analyser.idf(term.pages) if built["settings"]["idf_in_pages"] else 1
+        idf = vectors.analyser.idf(pages(number)) if built["settings"]["idf_in_pages"] else 1
         more = settings.feedback_weight * weight * idf * built["weight_unit"] / plan.scale
         least = -0.9 * typed.get(number, 0)  # typed words keep a say
         clauses.append(Clause.of_term(number, max(more, least)))
-    return replace(plan, clauses=sorted(clauses, key=lambda clause: -clause.weight))
+    return msgspec.structs.replace(plan, clauses=sorted(clauses, key=lambda clause: -clause.weight))
 
 
 def _unit(vector: dict[int, float]) -> dict[int, float]:

@@ -1,6 +1,6 @@
 """What a search returns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ import msgspec
 from indexer.analysis.terms import analysed_as
 from searcher.passages import Needle, Passage, PassageFinder, needles_of
 from searcher.query.plan import Plan
+from searcher.query.tree import spell
 from searcher.reading.pages import Pages
 from searcher.reading.terms import Terms
 from searcher.sections import Section, section_of
@@ -41,15 +42,14 @@ class Reading:
         return section_of(self.document, self.passage, self._needles)
 
 
-class Source:
+class Source(msgspec.Struct):
     """What the hits of one search share."""
 
-    __slots__ = "_needles", "_readings", "pages", "plan", "terms"
-
-    def __init__(self, pages: Pages, terms: Terms, plan: Plan) -> None:
-        self.pages, self.terms, self.plan = pages, terms, plan
-        self._needles: dict[str, list[Needle]] = {}
-        self._readings: dict[int, Reading] = {}
+    pages: Pages
+    terms: Terms
+    plan: Plan
+    _needles: dict[str, list[Needle]] = {}  # by language; each Struct gets a dict of its own
+    _readings: dict[int, Reading] = {}
 
     def reading(self, page: int) -> Reading:
         if page not in self._readings:
@@ -128,22 +128,24 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 class Results(list[Hit]):
     """The hits, best first, and what the searcher should be told about them."""
 
-    def __init__(
-        self,
-        hits: Iterable[Hit],
-        query: str,
-        plan: Plan,
-        notices: list[str],
-        suggest: Callable[[str], str | None],
-    ) -> None:
-        self += hits
-        self.query, self.plan, self.notices, self._suggest = query, plan, notices, suggest
-        self.corrected: str | None = None  # the query that ran instead of one with no hits
+    query: str
+    plan: Plan
+    suggest: Callable[[str], str | None]
+    corrected: str | None = None  # the query that ran instead of one with no hits
+    loosened = False  # its quotes found nothing, so they were ignored
 
     @cached_property
     def suggestion(self) -> str | None:
         """A likelier spelling of the query."""
-        return self.corrected or self._suggest(self.query)
+        return self.corrected or self.suggest(self.query)
+
+    @property
+    def notices(self) -> list[str]:
+        """How the query was read, where that may surprise."""
+        if self.loosened:
+            return ["No page has the quoted text, so all the words were searched for."]
+        excluded = ", ".join(map(spell, self.plan.excluded))
+        return [f"Excluding pages with: {excluded}"] if excluded else []
 
     def as_json(self) -> dict[str, Any]:
         return {

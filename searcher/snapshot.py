@@ -9,7 +9,7 @@ from searcher.hits import Hit, Results, Source
 from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import MAY_HAVE_OPERATORS, OPERATORS, parse
-from searcher.query.tree import Filter, Phrase, Prefix, Text, sides, spell
+from searcher.query.tree import Filter, Phrase, Prefix, Text, sides
 from searcher.reading.pages import Pages
 from searcher.reading.terms import Terms
 from searcher.reading.wordlist import WordList
@@ -49,7 +49,9 @@ class Snapshot:
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
         self.scorer = PlainScorer(generation, self.pages, self.matcher)
         if "vectors" in generation.arrays and self.settings.semantic_weight:
-            self.scorer = SemanticScorer(generation, self.pages, self.matcher, self.settings.semantic_weight)
+            self.scorer = SemanticScorer(
+                generation, self.pages, self.matcher, self.settings.semantic_weight
+            )
         elif compiled:
             from searcher.scoring.pruned import PrunedScorer
 
@@ -65,43 +67,42 @@ class Snapshot:
     ) -> Results:
         if k < 1:
             raise SettingsError(f"The number of hits must be at least 1, not {k}.")
-        plan, notices = self.plan(query, operators)
+        plan = self.plan(query, operators)
         plan = self._refined(plan, feedback) if feedback else plan
-        hits = self.hits(plan, k)
-        if not hits and plan.conditions and _looks_pasted(query, plan):
-            loose = self.search(query, k, feedback, correct=False, operators=False)
-            if loose:
-                loose.notices.append("No page has the quoted text, so all the words were searched for.")
-                return loose
-        results = Results(hits, query, plan, notices, self.suggest)
-        if not hits and correct and results.suggestion:
+        results = self.hits(plan, k)
+        results.query, results.plan, results.suggest = query, plan, self.suggest
+        if results:
+            return results
+        if _looks_pasted(query, plan) and (loose := self.search(query, k, feedback, False, False)):
+            loose.loosened = True
+            return loose
+        if correct and results.suggestion:
             corrected = self.search(results.suggestion, k, feedback, False, operators)
             if corrected:
                 corrected.query, corrected.corrected = query, results.suggestion
                 return corrected
         return results
 
-    def plan(self, query: str, operators: bool = True) -> tuple[Plan, list[str]]:
-        """A query's plan, and what to tell the searcher of how it was read."""
+    def plan(self, query: str, operators: bool = True) -> Plan:
         if len(query) > LONGEST_QUERY:
             raise SettingsError(
                 f"The query has {len(query):,} characters; shorten it to {LONGEST_QUERY:,}."
             )
-        if not (operators and MAY_HAVE_OPERATORS.search(query)):
-            return self.planner.for_text(query), []
-        plan = self.planner.for_tree(parse(query, self.matcher.is_literal))
-        if plan.excluded:
-            return plan, [f"Excluding pages with: {', '.join(map(spell, plan.excluded))}"]
-        return plan, []
+        if operators and MAY_HAVE_OPERATORS.search(query):
+            return self.planner.for_tree(parse(query, self.matcher.is_literal))
+        return self.planner.for_text(query)
 
-    def hits(self, plan: Plan, k: int) -> list[Hit]:
+    def hits(self, plan: Plan, k: int) -> Results:
         """The best k pages, with one hit for each group of copies."""
         source, wanted = Source(self.pages, self.terms, plan), k + len(plan.unwanted)
         while True:
             pages, ids, scores = self.scorer.top(plan, wanted)
-            hits = list(map(Hit, repeat(source), pages, pages, ids, scores))
-            if plan.unwanted or not self.pages.groups.keys().isdisjoint(pages):
-                hits = collapse(hits, k, plan, self.pages, self.matcher)
+            hits, groups = (
+                Results(map(Hit, repeat(source), pages, pages, ids, scores)),
+                self.pages.groups,
+            )
+            if plan.unwanted or (groups and not groups.keys().isdisjoint(pages)):
+                hits[:] = collapse(hits, k, plan, self.pages, self.matcher)
             if len(pages) < wanted or len(hits) >= k:
                 return hits
             wanted *= 4

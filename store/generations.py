@@ -15,6 +15,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from store.layout import FORMAT, Array
 
 MANIFEST = "manifest.json"
 DISCARDED = "discarded.json"  # the manifest of a generation that is being deleted
+FLUSH_EVERY = 16 << 20  # bytes of an array
 
 
 class GenerationWriter:
@@ -35,6 +37,8 @@ class GenerationWriter:
         self.path = path
         self.facts: dict[str, Any] = {}  # goes into the manifest
         self._arrays: dict[str, dict[str, Any]] = {}
+        self._disk = ThreadPoolExecutor(1)  # it takes in large arrays while the next are made
+        self._flushes: list[Future[None]] = []
 
     def append(self, name: str, array: Array) -> None:
         """Add to the end of the named array."""
@@ -46,9 +50,15 @@ class GenerationWriter:
             file.write(data)
         entry["bytes"] += len(data)
         entry["crc32"] = zlib.crc32(data, entry["crc32"])
+        if entry["bytes"] // FLUSH_EVERY > (entry["bytes"] - len(data)) // FLUSH_EVERY:
+            self._flushes.append(self._disk.submit(flush, self.path / name))
 
     def seal(self) -> None:
         """Flush every array to the disk, then write the manifest."""
+        for early in self._flushes:
+            early.result()  # a failed write is reported only once
+        self._disk.shutdown()
+        self._arrays = dict(sorted(self._arrays.items()))
         for name, entry in self._arrays.items():
             flush(self.path / name)
             entry["modified"] = (self.path / name).stat().st_mtime_ns

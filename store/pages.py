@@ -28,6 +28,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 import lmdb
+import zstandard
 
 from store.documents import Document
 from store.errors import DataError
@@ -62,6 +63,19 @@ def squeeze(value: bytes) -> bytes:
 
 def unsqueeze(stored: bytes) -> bytes:
     return stored[1:] if stored[:1] == _RAW else zstd.decompress(stored[1:])
+
+
+def unsqueeze_all(stored: list[bytes]) -> tuple[bytearray, list[int], list[int]]:
+    """Many values in one buffer, which lets other threads run meanwhile. With it come the length
+    of each one's part, and the places of those that fill their parts; the others begin a byte in."""
+    places = [place for place, value in enumerate(stored) if value[0] == _ZSTD[0]]
+    parts: list[Any] = stored.copy()
+    if places:
+        frames = [memoryview(stored[place])[1:] for place in places]
+        values: Any = zstandard.ZstdDecompressor().multi_decompress_to_buffer(frames)
+        for number, place in enumerate(places):
+            parts[place] = values[number]
+    return bytearray().join(parts), list(map(len, parts)), places
 
 
 class PageStore:
@@ -152,6 +166,20 @@ class PageStore:
         """Every document, in the order of their ids."""
         with self.transaction() as txn:
             yield from map(unsqueeze, txn.cursor(self.tables["documents"]).iternext(keys=False))
+
+    def squeezed_documents(self, size: int, most: int) -> Iterator[list[bytes]]:
+        """The same as they are stored, in batches that unsqueeze to about this size."""
+        batch: list[bytes] = []
+        room, raw = size, _RAW[0]
+        with self.transaction() as txn:
+            for value in txn.cursor(self.tables["documents"]).iternext(keys=False):
+                batch.append(value)
+                room -= len(value) if value[0] == raw else zstandard.frame_content_size(value[1:20])
+                if room <= 0 or len(batch) == most:
+                    yield batch
+                    batch, room = [], size
+        if batch:
+            yield batch
 
     def redirects(self) -> Iterator[tuple[bytes, bytes]]:
         with self.transaction() as txn:

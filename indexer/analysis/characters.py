@@ -21,9 +21,6 @@ _UNSPACED = re.compile(
 _ATTACHED = re.compile("[\u00ad\u200c\u200d\u2060\u1160-\u11ff\uff9e\uff9f]")
 # Kana, Han, Hangul and most of Cyrillic: lower case is all that folding does to them.
 _PLAIN = re.compile("[\u0410-\u044f\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3]+")
-_UNACCENTED = str.maketrans(
-    {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"}
-)
 _ACCENTS = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0591-\u05c7\u064b-\u065f]")
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]|(?<=i)\u0307")
 
@@ -36,11 +33,20 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", folded))
 
 
+class _Unaccented(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        apart = unicodedata.normalize("NFD", chr(point))
+        self[point] = unicodedata.normalize("NFC", _ACCENTS.sub("", apart))
+        return self[point]
+
+
+_UNACCENTED = _Unaccented(
+    str.maketrans({"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"})
+)
+
+
 def unaccent(folded: str) -> str:
-    if folded.isascii() or _PLAIN.fullmatch(folded):
-        return folded
-    apart = unicodedata.normalize("NFD", folded.translate(_UNACCENTED))
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", apart))
+    return folded.translate(_UNACCENTED)
 
 
 @cache
@@ -72,7 +78,7 @@ def classify(text: bytes) -> bytes:
     wide = np.flatnonzero(data >= 0x80)
     points = np.frombuffer(data[wide].tobytes().decode().encode("utf-32-le"), np.uint32)
     table = np.zeros((2, points.max() + 1), np.uint8)
-    for point in np.unique(points).tolist():
+    for point in np.flatnonzero(np.bincount(points)).tolist():
         table[:, point] = _classes_of(chr(point))
     first = data[wide] >= 0xC0
     result = np.frombuffer(classes, np.uint8).copy()

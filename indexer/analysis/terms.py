@@ -57,8 +57,12 @@ def terms_of(words: Iterable[str], kind: int, languages: list[Language]) -> list
     if kind >= WHOLE:
         return [IDENTIFIER + (word if word.isascii() else unaccent(word)) for word in words]
     if kind == UNACCENTED:
-        bare, own = (terms_of(some, WORD, languages) for some in (map(unaccent, words), words))
+        bare, own = _stems(list(map(unaccent, words)), languages), _stems(words, languages)
         return ["" if term == known else term for term, known in zip(bare, own, strict=True)]
+    return _stems(words, languages)
+
+
+def _stems(words: list[str], languages: list[Language]) -> list[str]:
     return [
         stop_terms[word]
         if word in stop_terms

@@ -33,6 +33,13 @@ T = TypeVar("T")
 
 
 def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Workshop) -> None:
+    with ThreadPoolExecutor(1) as aside:  # compressing text fills the cores that others leave idle
+        stored = aside.submit(write_pages, survey, writer)
+        _write_terms(survey, boost, writer, shop)
+    stored.result()
+
+
+def _write_terms(survey: Survey, boost: Array, writer: GenerationWriter, shop: Workshop) -> None:
     settings, shards, keep = shop.settings, survey.shards, shop.spool.keep
 
     def watched(task: str, results: Iterable[T]) -> Iterator[T]:
@@ -40,11 +47,7 @@ def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Wo
             shop.progress(Step(task, shard.span.stop, survey.pages - shard.span.stop))
             yield result
 
-    with ThreadPoolExecutor(1) as aside:  # detecting holds the GIL, and compressing does not
-        detected = aside.submit(languages_of, shards, survey.sites, settings.language)
-        write_pages(survey, writer, shop)
-    language_names, languages = detected.result()
-
+    language_names, languages = languages_of(shards, survey.sites, settings.language)
     vocabulary = Vocabulary(language_names, settings.stemmer)
     cut = shop.anywhere.map(
         partial(cut_words, settings=settings, tags=vocabulary.tags),

@@ -12,7 +12,7 @@ from store.compiled import I64, U32, U64, compiled, inlined
 from store.layout import MORE, NEXT, Array, posting_type
 
 # Pages in a range, at most 255. Shorter ranges let top-k skip more, but make more runs to read.
-RANGE = 128
+RANGE = 255
 RUN = np.dtype([("range", "<u4"), ("peak", "<f4"), ("postings", "<u4")])
 # An occurrence is one number: page, field, form, then 32 bits of position.
 PAGE_SHIFT, FIELD_SHIFT, FORM_SHIFT = 38, 35, 32

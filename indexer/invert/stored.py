@@ -10,7 +10,6 @@ from indexer.strings.spans import Spans
 from indexer.strings.table import hashes
 from indexer.survey import Survey
 from indexer.survey.blocks import Blocks
-from indexer.workshop import Workshop
 from store.documents import HEADER
 from store.generations import GenerationWriter
 from store.layout import Array, compact, offsets
@@ -19,14 +18,14 @@ from store.layout import Array, compact, offsets
 FRAME = 16 << 10
 
 
-def write_pages(survey: Survey, writer: GenerationWriter, shop: Workshop) -> None:
+def write_pages(survey: Survey, writer: GenerationWriter) -> None:
     _write_strings("id", [shard.column("id") for shard in survey.shards], writer)
     if any(shard.column("url").lengths.any() for shard in survey.shards):
         _write_strings("url", [shard.urls() for shard in survey.shards], writer)
     writer.append("sites", survey.sites.numbers)
     writer.facts["sites"] = survey.sites.names
     texts, frames, packed = [], [], []
-    compressed = shop.map(_compress, survey.shards, survey.blocks)
+    compressed = map(_compress, survey.shards, survey.blocks)
     for shard, (data, frame_sizes, packed_sizes) in zip(survey.shards, compressed, strict=True):
         writer.append("frames", data)
         writer.append("id_hashes", hashes(shard.column("id")))

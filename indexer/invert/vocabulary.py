@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.analysis.terms import IDENTIFIER_BYTE, STEM, Language, analysed_as, hash_terms, terms_of
+from indexer.analysis.terms import (
+    IDENTIFIER_BYTE,
+    STEM,
+    Language,
+    analysed_as,
+    hash_terms,
+    terms_of,
+)
 from indexer.analysis.tokens import GAP, PART, TAIL, UNACCENTED, WHOLE, WORD
 from indexer.invert.words import Words
 from indexer.strings.spans import Spans

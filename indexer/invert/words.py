@@ -1,5 +1,6 @@
 """Cuts a shard's fields into one stream of numbered words."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from store.documents import ROLE_BITS, TEMPLATE, Role
 from store.layout import Array, Field, offsets
 
 SPACE = 32
-ROOM = 1 << 16  # about the distinct words of a shard
+ROOM = 1 << 17  # about the distinct words of a shard
+AT_ONCE = 1 << 17  # chunks, so that their bounds stay in the processor's cache
 
 _tokenize = compiled(tokenize)
 
@@ -44,22 +46,34 @@ def cut_words(
     """`tags[language, kind of token]` is how a word is to be analysed."""
     # Text repeats itself, so only the distinct chunks between spaces go through the tokenizer.
     text, page_starts, places = _field_texts(shard, blocks, anchors, settings)
-    bounds = np.empty((2, len(text) // 2 + 1), np.int64)
-    count = _split(text, *bounds)
-    chunks, table = Spans(text, bounds[0, :count], bounds[1, :count]), StringTable(ROOM)
-    per_page = np.diff(np.searchsorted(chunks.starts, page_starts))
-    numbers = table.add(chunks, np.repeat(languages, per_page))
+    table = StringTable(ROOM)
+    # Neighbours mostly share a language, and so need not be told apart.
+    turns = np.flatnonzero(np.diff(languages, prepend=-1))
+    stretches = np.append(page_starts[turns], len(text))
+    numbers = np.concatenate([*_numbered_chunks(text, stretches, languages[turns], table)])
 
     found, kinds, firsts = _tokens(table.strings, settings.tokenizer)
     words = StringTable(ROOM)
     own = words.add(found, tags[np.repeat(table.tags, np.diff(firsts)), kinds])
-    times = np.repeat(np.bincount(numbers, minlength=table.count), np.diff(firsts))
+    times = np.repeat(_tally(numbers, table.count), np.diff(firsts))
     tokens, piece_ends = np.empty(times.sum() + 2, np.int32), np.zeros(len(places) + 2, np.int64)
     coded = np.append(own << 1 | (kinds <= GAP), np.zeros(2, np.int32))
     _expand(numbers, firsts, coded, np.append(kinds == GAP, False), tokens, piece_ends)
     edges = piece_ends[offsets(np.bincount(places, minlength=shard.pages * len(Field)))]
     counts = np.bincount(own, times, words.count).astype(np.int64)
     return Words(Stream(tokens[:-2], edges), words.strings, words.tags, counts)
+
+
+def _numbered_chunks(
+    text: Array, stretches: Array, languages: Array, table: StringTable
+) -> Iterator[Array]:
+    starts, ends = np.empty((2, AT_ONCE + 1), np.int64)
+    done = 0
+    while done < len(text):
+        count, done = _split(text, done, starts, ends)
+        chunks = Spans(text, starts[:count], ends[:count])
+        changes = np.searchsorted(chunks.starts, stretches)
+        yield table.add(chunks, np.repeat(languages, np.diff(changes)))
 
 
 def _tokens(chunks: Spans, tokenizer: str) -> tuple[Spans, Array, Array]:
@@ -73,14 +87,27 @@ def _tokens(chunks: Spans, tokenizer: str) -> tuple[Spans, Array, Array]:
 
 
 @compiled
-def _split(text: Any, starts: Any, ends: Any) -> int:
-    count, start = U64(0), 0
-    for at, byte in enumerate(text):  # with no branch, as one would be mispredicted at every word
-        space = (byte <= SPACE) & (byte > 0)
-        starts[count], ends[count] = start, at
-        count += U64(space & (at > start))
-        start = at + 1 if space else start
-    return I64(count)  # type: ignore[no-any-return]
+def _split(text: Any, first: int, starts: Any, ends: Any) -> tuple[int, int]:
+    """Find chunks until there is no more room. Return how many, and where to go on from."""
+    count, start, at = U64(0), U64(first), U64(first)
+    while count < AT_ONCE and at < len(text):
+        stop = min(at + U64(AT_ONCE) - count, U64(len(text)))
+        for place in range(at, stop):  # with no branch, as one would be mispredicted at every word
+            space = np.uint8(text[place] - 1) < SPACE
+            starts[count], ends[count] = start, place
+            count += U64(space & (place > start))
+            start = place + U64(1) if space else start
+        at = stop
+    return I64(count), I64(start)
+
+
+@compiled
+def _tally(numbers: Any, count: int) -> Any:
+    """`np.bincount` would first widen and scan them."""
+    times = np.zeros(count, np.int64)
+    for number in numbers:
+        times[U32(number)] += 1
+    return times
 
 
 @compiled
@@ -129,7 +156,8 @@ def _field_texts(
     for texts, _, _ in pieces:
         texts.copy_to(joined, starts[first:])
         first += len(texts)
-    np.maximum(joined, 1, out=joined)  # a NUL in imported text must not end a piece
+    if np.count_nonzero(joined) < len(joined):  # a NUL in imported text must not end a piece
+        joined[joined == 0] = SPACE
     joined[edges[1:] - 2] = 0
     return (
         joined,

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from indexer.strings.spans import Spans
-from store.compiled import I64, U64, compiled, inlined
+from store.compiled import I64, U32, U64, compiled, inlined, prefetch
 from store.layout import Array
 
 MULTIPLIER = U64(0x9E3779B97F4A7C15)
-LOW_HALF = U64(0xFFFFFFFF)
+SLOTS_A_STRING = 4
+BATCH = 64  # strings whose slots are fetched from memory together
 
 
 class StringTable:
@@ -17,9 +18,10 @@ class StringTable:
 
     def __init__(self, room: int = 1 << 10) -> None:
         self.count = 0
-        # A slot holds a string's first eight bytes, then its length, tag and number plus one. So
-        # most words are found by reading a single cache line.
-        self._slots = np.zeros((2 * room, 2), U64)
+        self._slots = np.zeros(SLOTS_A_STRING * room, np.uint32)  # a string's number plus one
+        # Its first and last eight bytes, and its hash, length and tag. So a word is nearly always
+        # recognised without reading its text.
+        self._keys = np.zeros((room, 3), U64)
         self._edges = np.zeros(room + 1, np.int64)
         self._tags = np.zeros(room, np.uint16)
         self._data = np.zeros(16 * room, np.uint8)
@@ -42,7 +44,7 @@ class StringTable:
 
     def close(self) -> None:
         """Keep the strings, and free what it takes to add or find any."""
-        del self._slots
+        del self._slots, self._keys
 
     def _number(self, strings: Spans, tags: Array | None, grow: bool) -> Array:
         tags = np.zeros(len(strings), np.uint16) if tags is None else tags
@@ -50,7 +52,7 @@ class StringTable:
         while True:
             done, self.count = _probe(
                 strings.data, strings.starts, strings.ends, tags, numbers, done, grow,
-                self._slots, self._edges, self._tags, self._data, self.count,
+                self._slots, self._keys, self._edges, self._tags, self._data, self.count,
             )  # fmt: skip
             if done == len(strings):
                 return numbers
@@ -62,10 +64,9 @@ class StringTable:
             self._data = _extended(self._data, len(self._data) + needed)
             return
         self._edges, self._tags = _extended(self._edges, room), _extended(self._tags, room)
-        strings, tags = self.strings, self.tags
-        self.close()
-        self._slots, self.count = np.zeros((4 * room, 2), U64), 0
-        self.add(strings, tags)  # each is copied onto itself
+        self._keys = _extended(self._keys, room)
+        self._slots = np.zeros(2 * len(self._slots), np.uint32)
+        _fill(self._slots, self._keys[:room])
 
 
 def hashes(strings: Spans, salts: Array | None = None) -> Array:
@@ -76,7 +77,7 @@ def hashes(strings: Spans, salts: Array | None = None) -> Array:
 
 
 def _extended(array: Array, more: int) -> Array:
-    longer = np.zeros(len(array) + more, array.dtype)
+    longer = np.zeros((len(array) + more, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
 
@@ -110,35 +111,60 @@ def _hash(data: Any, starts: Any, ends: Any, salts: Any) -> None:
 
 
 @compiled
+def _fill(slots: Any, keys: Any) -> None:
+    mask = U64(len(slots) - 1)
+    for number in range(len(keys)):
+        prefetch(slots, keys[min(number + 16, len(keys) - 1), 2] >> U64(32) & mask)
+        slot = keys[number, 2] >> U64(32) & mask
+        while slots[slot]:
+            slot = (slot + U64(1)) & mask
+        slots[slot] = number + 1
+
+
+@compiled
 def _probe(
     data: Any, starts: Any, ends: Any, tags: Any, numbers: Any, first: int, grow: bool,
-    slots: Any, edges: Any, kept_tags: Any, kept: Any, count: int,
+    slots: Any, keys: Any, edges: Any, kept_tags: Any, kept: Any, count: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Number strings from `first` until the table is full; return how far, and the new count."""
-    mask = U64(len(slots) - 1)
-    for string in range(U64(first), U64(len(starts))):
-        start, end = starts[string], ends[string]
-        head, label = _eight(data, start, end), U64(min(end - start, 0xFFFF) << 16 | tags[string])
-        slot, number = _mixed(data, start, end, label << U64(32)) >> U64(32) & mask, -1
-        while slots[slot, 1]:
-            if slots[slot, 0] == head and slots[slot, 1] >> U64(32) == label:
-                number = I64(slots[slot, 1] & LOW_HALF) - 1
-                if end - start <= 8:
-                    break
-                at, there, there_end = start + 8, edges[number] + 8, edges[number + 1]
-                while at < end and _eight(data, at, end) == _eight(kept, there, there_end):
-                    at, there = at + 8, there + 8
-                if at >= end and there_end - there == end - at:
-                    break
-            slot, number = (slot + U64(1)) & mask, -1
-        if number < 0 and grow:
-            there = edges[count]
-            if count == len(kept_tags) or there + end - start > len(kept):
-                return I64(string), count
-            for step in range(U64(end - start)):
-                kept[U64(there) + step] = data[U64(start) + step]
-            edges[count + 1], kept_tags[count] = there + end - start, tags[string]
-            number, count = count, count + 1
-            slots[slot, 0], slots[slot, 1] = head, label << U64(32) | U64(count)
-        numbers[string] = number
+    mask, own = U64(len(slots) - 1), np.empty((BATCH, 3), U64)
+    for batch in range(U64(first), U64(len(starts)), U64(BATCH)):
+        size = min(U64(BATCH), U64(len(starts)) - batch)
+        for step in range(size):
+            start, end = starts[batch + step], ends[batch + step]
+            head, tail = _eight(data, start, end), _eight(data, max(start, end - 8), end)
+            label = U64(min(end - start, 0xFFFF) << 16 | tags[batch + step])
+            mixed = (head ^ label << U64(32)) * MULTIPLIER
+            if end - start > 16:
+                mixed = _mixed(data, start + 8, end - 8, mixed)
+            mixed = (mixed ^ mixed >> U64(29) ^ tail) * MULTIPLIER >> U64(32)
+            own[step, 0], own[step, 1], own[step, 2] = head, tail, mixed << U64(32) | label
+            prefetch(slots, mixed & mask)
+        for step in range(size):
+            prefetch(keys, 3 * (I64(slots[own[step, 2] >> U64(32) & mask]) - 1) + 1)
+        for step in range(size):
+            string, head, tail, label = batch + step, own[step, 0], own[step, 1], own[step, 2]
+            slot, start, end = label >> U64(32) & mask, starts[string], ends[string]
+            while slots[slot]:
+                number = U32(slots[slot] - 1)
+                if not (keys[number, 0] ^ head) | (keys[number, 1] ^ tail) | (keys[number, 2] ^ label):
+                    if end - start <= 16:
+                        break
+                    at, there, there_end = start + 8, edges[number] + 8, edges[number + 1]
+                    while at < end and _eight(data, at, end) == _eight(kept, there, there_end):
+                        at, there = at + 8, there + 8
+                    if at >= end and there_end - there == end - at:
+                        break
+                slot = (slot + U64(1)) & mask
+            if grow and not slots[slot]:
+                there = edges[count]
+                if count == len(kept_tags) or there + end - start > len(kept):
+                    return I64(string), count
+                for at in range(end - start):
+                    kept[U64(there + at)] = data[U64(start + at)]
+                edges[count + 1], kept_tags[count] = there + end - start, tags[string]
+                keys[count, 0], keys[count, 1], keys[count, 2] = head, tail, label
+                count += 1
+                slots[slot] = count
+            numbers[string] = I64(slots[slot]) - 1
     return len(starts), count

@@ -1,12 +1,11 @@
 """The first half of a build: what can only be known by looking at all pages together."""
 
-from collections.abc import Iterable
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.shard import Shard, shards
+from indexer.shard import MOST_PAGES, Shard, shard_of
 from indexer.strings.spans import Spans
 from indexer.survey.blocks import Blocks, blocks_of
 from indexer.survey.links import Anchors, Directory, Graph, links_of
@@ -14,6 +13,7 @@ from indexer.survey.sites import Sites, sites_of
 from indexer.survey.templates import Templates, votes
 from indexer.workshop import Workshop
 from store.layout import offsets
+from store.pages import PageStore
 from store.progress import Step
 
 
@@ -35,15 +35,13 @@ class Survey(NamedTuple):
         return page if page >= 0 else None
 
 
-def survey(
-    packed: Iterable[bytes], total: int, redirects: Iterable[tuple[bytes, bytes]], shop: Workshop
-) -> Survey:
-    keep, settings = shop.spool.keep, shop.settings
+def survey(store: PageStore, shop: Workshop) -> Survey:
+    keep, settings, total = shop.spool.keep, shop.settings, store.count("documents")
     shop.spool.expect(total)
-    read = []
-    for shard in shards(packed, settings.shard_bytes):
-        read.append(keep(shard))
-        done = shard.first + shard.pages
+    read, done = [], 0
+    for shard in shop.map(shard_of, store.squeezed_documents(settings.shard_bytes, MOST_PAGES)):
+        read.append(keep(shard._replace(first=done)))
+        done += shard.pages
         shop.progress(Step("Reading", done, total - done))
 
     sites = sites_of(read)
@@ -61,7 +59,7 @@ def survey(
             )
         )
 
-    directory = Directory(read, redirects)
+    directory = Directory(read, store.redirects())
     weight = repeat(settings.template_link_weight, len(read))
     links = list(map(keep, shop.map(links_of, read, blocks, repeat(directory, len(read)), weight)))
     graph = Graph(

@@ -1,11 +1,11 @@
 """Each page's language: the one that it declares, else the one that its text is in.
 
 Detection is slow, so pages are sorted into kinds by site and by script, and a sample speaks for a
-kind wherever it agrees with itself.
+kind wherever it agrees with itself. Where it does not, a stretch of neighbours still may.
 """
 
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,10 @@ from store.layout import Array
 USUAL = "en"
 SAMPLE = 200
 AGREEMENT, VAST, VAST_AGREEMENT = 0.97, 10_000, 0.9  # a vast kind settles for less
+STRETCH, STRETCH_SAMPLE = 200, 16
 CONFIDENT = 0.6
 EXCERPTS = 160, 320  # the fewest and most bytes read, from the middle, which is seldom template
+GOLDEN = 0.618034
 PUNCTUATION = 0xC2, 0xE2  # the first UTF-8 bytes of symbols, dashes and quotation marks
 
 
@@ -61,12 +63,21 @@ def _languages_of_kind(shards: list[Shard], pages: Array) -> list[str]:
     if len(sample) < len(pages):
         if count >= (VAST_AGREEMENT if len(pages) > VAST else AGREEMENT) * found.total():
             return [usual]
-        sample = _detect(shards, pages)
+        stretches = np.array_split(pages, len(pages) // STRETCH + 1)
+        sample = [code for some in stretches for code in _languages_of_stretch(shards, some)]
     return [code or usual for code in sample]
 
 
-def _excerpts(shard: Shard) -> Spans:
-    texts = shard.column("text")
+def _languages_of_stretch(shards: list[Shard], pages: Array) -> list[str]:
+    # Unevenly spaced, as translations that take turns would fool even steps.
+    chosen = np.unique(np.arange(STRETCH_SAMPLE) * GOLDEN % 1 * len(pages) // 1).astype(int)
+    found = Counter(filter(None, _detect(shards, pages[chosen])))
+    if len(found) == 1 and 2 * found.total() > STRETCH_SAMPLE:
+        return [*found] * len(pages)
+    return _detect(shards, pages)
+
+
+def _excerpts(texts: Spans) -> Spans:
     margins = np.maximum(texts.lengths - np.clip(texts.lengths // 4, *EXCERPTS), 0) // 2
     return Spans(texts.data, texts.starts + margins, texts.ends - margins)
 
@@ -74,7 +85,7 @@ def _excerpts(shard: Shard) -> Spans:
 def _scripts(shard: Shard) -> Array:
     scripts = np.zeros(shard.pages, np.uint8)
     if not shard.column("language").lengths.all():
-        excerpts = _excerpts(shard)
+        excerpts = _excerpts(shard.column("text"))
         _find_scripts(excerpts.data, excerpts.starts, excerpts.ends, scripts)
     return scripts
 
@@ -92,15 +103,18 @@ def _find_scripts(data: Any, starts: Any, ends: Any, scripts: Any) -> None:
 
 def _detect(shards: list[Shard], pages: Array) -> list[str]:
     """The language of each of some ascending pages, or nothing where the text does not tell."""
-    codes, detect = [], _detector().detect
+    codes: list[str] = []
     owners = np.searchsorted([shard.first for shard in shards], pages, side="right") - 1
     for owner in np.unique(owners).tolist():
-        for text in _excerpts(shards[owner])[pages[owners == owner] - shards[owner].first].tolist():
-            best = detect(text.decode(errors="ignore").lower())
-            codes.append(
-                language_code(best[0]["lang"]) if best and best[0]["score"] >= CONFIDENT else ""
-            )
+        texts = shards[owner].column("text")[pages[owners == owner] - shards[owner].first]
+        codes += map(_language_of, _excerpts(texts).tolist())
     return codes
+
+
+@lru_cache(10_000)  # a page of a sample is asked about again, and sites repeat themselves
+def _language_of(excerpt: bytes) -> str:
+    best = _detector().detect(excerpt.decode(errors="ignore").lower())
+    return language_code(best[0]["lang"]) if best and best[0]["score"] >= CONFIDENT else ""
 
 
 @cache

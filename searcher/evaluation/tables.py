@@ -58,7 +58,9 @@ def by_level(
     """At co-ordination level n, the retrieved are all pages with at least n of the query's terms.
     `pages` are those of the relevant documents that the index has."""
     words = {
-        tuple(term.number for term in snapshot.terms.of(token.matches) if not is_stop(term.spelling))
+        tuple(
+            term.number for term in snapshot.terms.of(token.matches) if not is_stop(term.spelling)
+        )
         for token in snapshot.analyser.words(text)
     }
     levels = np.zeros(snapshot.generation.documents, np.int32)

@@ -1,10 +1,11 @@
 """Finds the terms of query text, with the analysis that the pages had."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import starmap
 from math import log2
+
+import msgspec
 
 from indexer.analysis.terms import Language, analysed_as, terms_of
 from indexer.analysis.tokens import WORD, tokens
@@ -15,8 +16,7 @@ from store.generations import Generation
 REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a small index
 
 
-@dataclass(slots=True)
-class Token:
+class Token(msgspec.Struct, gc=False):
     text: str
     kind: int
     matches: bytes  # at most one term for each language of the index; a page has only its own
@@ -68,7 +68,7 @@ class Analyser:
         for chunk, count in Counter(text.split()).most_common(most):
             for word, kind in tokens(chunk, self._tokenizer):
                 spellings[terms_of((word,), kind, own)[0]] += count
-        found = self.terms.of(self.terms.find(list(spellings), "").matches)
+        found = self.terms.of(self.terms.find(list(spellings), "")[0])
         return [(term, spellings[term.spelling]) for term in found]
 
     def idf(self, pages: int) -> float:

@@ -71,7 +71,8 @@ class Weigher:
         if len(tokens) == 1:
             clauses = self.of_token(tokens[0], 1, shape)
             if shape == Shape.ONE_WORD:  # `join` may well mean `os.path.join`
-                tail = replace(self._analyser.token(tokens[0].text, TAIL), idf=tokens[0].idf)
+                tail = self._analyser.token(tokens[0].text, TAIL)
+                tail.idf = tokens[0].idf
                 clauses += self.of_token(tail, ONE_WORD_SHARE * settings.identifier_weight, shape)
             return clauses
         weights = {WORD: 1.0}

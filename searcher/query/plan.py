@@ -1,14 +1,15 @@
 """A plan: the query's vector, and the conditions that a hit must meet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import hypot
 from operator import attrgetter
 
+import msgspec
+
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.clauses import Clause, Shape, Weigher
-from searcher.query.tree import Group, Node, Not, Phrase, Prefix, Text, is_loose, sides
+from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_loose, sides
 from searcher.reading.terms import STOP_MATCH, kinds_of
 from searcher.settings import SearchSettings
 from store.generations import Generation
@@ -18,8 +19,7 @@ _WEIGHT = attrgetter("weight")
 _ONE_WORD, _LOOK_UP, _QUESTION, _ONLY_STOP_WORDS = Shape  # an enum is slow to ask
 
 
-@dataclass(slots=True)
-class Plan:
+class Plan(msgspec.Struct):
     clauses: list[Clause]  # weightiest first, which lets top-k give up on a page soonest
     scale: float  # turns a sum over the clauses into a cosine
     text: str = ""  # the words that rank

@@ -96,7 +96,9 @@ def _literal_readings(lexemes: list[_Lexeme], is_literal: IsLiteral) -> list[_Le
             left, right = _bare(before), _bare(after)
             if left and right and is_literal(left, one.text, right):  # `IS NOT NULL`
                 one = _Lexeme("quoted", f"{read.pop().text} {one.text} {next(upcoming)[0].text}")
-            elif negates and right and (right.isupper() or not left) and is_literal("", "NOT", right):
+            elif (
+                negates and right and (right.isupper() or not left) and is_literal("", "NOT", right)
+            ):
                 one = _Lexeme("quoted", f"NOT {next(upcoming)[0].text}")
             elif (
                 after.kind in (")", "AND", "OR")

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from indexer.analysis.characters import fold
 from indexer.analysis.terms import IDENTIFIER_BYTE, STOP_BYTE, hash_terms
@@ -27,12 +27,9 @@ class Term:
     occurrences: float
 
 
-class Found(NamedTuple):
-    matches: bytes
-    commonest: int
-    pages: int  # these are of all the terms together
-    occurrences: float
-    stopped: int  # the pages on which it is an English stop word
+# The matches, the commonest of their terms, the pages and occurrences of all together, and on how
+# many of those pages it is an English stop word.
+Found = tuple[bytes, int, int, float, int]
 
 
 def match_of(term: int) -> bytes:
@@ -68,8 +65,10 @@ class Terms:
     def __getitem__(self, number: int) -> Term:
         entry = self._text[self._offsets[number] : self._offsets[number + 1] - 1]
         spelling, *words = str(entry, "utf-8", "ignore").split("\0")
-        pages = self._postings[number + 1] - self._postings[number]
-        return Term(number, spelling, words, pages, self._counts[number])
+        return Term(number, spelling, words, self.pages(number), self._counts[number])
+
+    def pages(self, number: int) -> int:
+        return self._postings[number + 1] - self._postings[number]
 
     def of(self, matches: bytes) -> Iterator[Term]:
         return map(self.__getitem__, numbers_of(matches))
@@ -87,8 +86,8 @@ class Terms:
             folded = fold(typed)
             words += {typed.lower(), folded, folded.upper(), folded.capitalize()}
         self._hash(terms, len(self._buckets) - 1, room)
-        count, *facts = self._find(terms, _ended(words), room, *self._arrays)
-        return Found(room[:count].tobytes(), *facts)
+        found = self._find(terms, _ended(words), room, *self._arrays)
+        return (room[: found[0]].tobytes(), *found[1:])
 
 
 def _ended(strings: Iterable[str]) -> bytes:

@@ -81,13 +81,13 @@ class Matcher:
             case Text(text):
                 return self._sequence(self._analyser.words(text), among)
             case Phrase(text, in_title):
-                return self._sequence(
-                    self._analyser.words(text), among, in_title
-                )
+                return self._sequence(self._analyser.words(text), among, in_title)
             case Prefix(text, False):
                 return among & self._having(self._words.numbers_from(text))
             case Prefix(text, _):
-                return self._sequence([self._analyser.completions(text, MOST_IN_TITLES)], among, True)
+                return self._sequence(
+                    [self._analyser.completions(text, MOST_IN_TITLES)], among, True
+                )
             case Filter(name, value):
                 return among & self.filters.mask(name, value)
             case Not(item):

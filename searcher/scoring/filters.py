@@ -36,10 +36,13 @@ class Filters:
         """A host with its subdomains, and maybe a port and a folder."""
         host, slash, path = value.split("://")[-1].partition("/")
         host = re.sub(r"[^\0-\x7f.:][^.:]*|[^.:]*[^\0-\x7f][^.:]*", _punycode, host.lstrip("*."))
-        folder = re.escape(_escaped(slash + path).rstrip("/"))
-        return self._urls_with(
-            rf"\n[a-z]+://([^/\n]*\.)?{re.escape(host)}(:\d+)?{folder}(?=[/?#\n])"
-        )
+        names = [name.lower() for name in self._generation.manifest["sites"]]
+        is_wanted = re.compile(rf"[a-z]+://(.*\.)?{re.escape(host)}(:\d+)?($|[?#])").match
+        wanted = np.array(list(map(is_wanted, names)), bool)
+        on_site: Array = wanted[self._generation["sites"]]
+        if not (folder := re.escape(_escaped(slash + path).rstrip("/"))):
+            return on_site
+        return on_site & self._urls_with(rf"\n[a-z]+://[^/\n]*{folder}(?=[/?#\n])")
 
     def _urls_with(self, pattern: str) -> Array:
         text, starts = self._urls

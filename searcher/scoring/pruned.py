@@ -35,7 +35,9 @@ class PrunedScorer(PlainScorer):
         self._filtered = lru_cache(REMEMBERED_FILTERS)(self._passing)
         self._everywhere = self._filtered(())
         range_boosts = np.maximum.reduceat(generation["boost"], self._range_starts)
-        self._arrays: list[Any] = [range_boosts, *map(generation.arrays.get, _ARRAYS)]
+        # Memoryviews are handed over much faster than arrays, but cannot hold records.
+        arrays = [range_boosts, *map(generation.__getitem__, _ARRAYS)]
+        self._arrays: list[Any] = [one if one.dtype.names else one.data for one in arrays]
         self._top_k = prepared(top_k, b"", b"", 0, 0.0, *self._everywhere, *self._arrays)
 
     def top(self, plan: Plan, k: int) -> Top:

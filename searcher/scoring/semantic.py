@@ -21,7 +21,9 @@ class Fusion(NamedTuple):
 
 
 class SemanticScorer(PlainScorer):
-    def __init__(self, generation: Generation, pages: Pages, matcher: Matcher, weight: float) -> None:
+    def __init__(
+        self, generation: Generation, pages: Pages, matcher: Matcher, weight: float
+    ) -> None:
         super().__init__(generation, pages, matcher)
         self._model, self._weight = model(generation.manifest["settings"]["semantic_model"]), weight
         self._offsets = generation["vector_offsets"]

@@ -59,30 +59,31 @@ def top_k(
             prefetch(postings, terms[chain[link].term].first_posting + chain[link].start)
             link = chain[link].next
 
-        link, highest, clause, most = heads[current], 0.0, -1, range_boosts[current]
+        link, clause, most = heads[current], -1, range_boosts[current]
+        highest, alive = 0.0, True
         while link:
             run = chain[link]
             term = terms[run.term]
             if term.clause != clause:
-                if highest * most + left < threshold or highest == -np.inf:
+                if highest * most + left < threshold or not alive:
                     break
-                clause, highest = term.clause, -np.inf if term.alone else highest
-            weight = real[term.row + WEIGHT]
-            same_word, word_weight = term.match >> WORD_SHIFT & 255, real[term.row + WORD_WEIGHT]
-            same_case, case_weight = term.match >> CASE_SHIFT & 255, real[term.row + CASE_WEIGHT]
+                clause, alive = term.clause, not term.alone
+            same_word, same_case = term.match >> WORD_SHIFT & 255, term.match >> CASE_SHIFT & 255
             start, own, due = U64(term.first_posting + run.start), term.bits, term.due
+            weights = U64(term.row + WEIGHT)
             for at in range(start, start + U64(run.size)):
-                posting = postings[at]
-                place, forms = posting.page, posting.forms
-                factor = word_weight if forms & same_word else weight
-                factor = case_weight if forms & same_case else factor
-                total = sums[place] = sums[place] + factor * posting.weight
+                place, forms, weight = postings[at].page, postings[at].forms, postings[at].weight
+                factor = real[weights + U64(forms & same_word > 0) + U64(forms & same_case > 0)]
+                total = sums[place] = sums[place] + factor * weight
                 has = have[place] = have[place] | own
-                highest = max(highest, total if has & due == due else -np.inf)
+                highest, alive = max(highest, total), alive | (has & due == due)
             link, left = run.next, left - term.unit * run.peak / SLACK
 
-        first, size = U64(range_offsets[current]), range_offsets[current + 1] - range_offsets[current]
-        for place in range(U64(size if not link and highest * most >= threshold else 0)):
+        first, size = (
+            U64(range_offsets[current]),
+            range_offsets[current + 1] - range_offsets[current],
+        )
+        for place in range(U64(size if not link and alive and highest * most >= threshold else 0)):
             if not (sums[place] * most >= threshold) & (have[place] == needed):
                 continue
             page = first + place
@@ -166,16 +167,23 @@ def _ranges(
             bounds[current] += unit * np.float32(peak)
             seen[current] |= own
             run = chain[link]
-            run.term, run.start, run.next, run.size, run.peak = index, start, heads[current], size, peak
+            run.term, run.start, run.next, run.size, run.peak = (
+                index,
+                start,
+                heads[current],
+                size,
+                peak,
+            )
             heads[current] = link
             link, start = U32(link + 1), U32(start + size)
 
-    waiting, highest = U64(0), np.float32(1e-30)
+    highest, waiting = U32(0), U64(0)
+    for current in range(count):  # floats order as their bits do, which LLVM compares many at once
+        highest = max(highest, room[current])
+        order[current] = (seen[current] == needed) & open_ranges[current]
     for current in range(count):
-        fit = (seen[current] == needed) & open_ranges[current]
-        seen[waiting], waiting = current, waiting + U64(fit)
-        highest = max(highest, bounds[current])
-    to_level = np.float32(LEVELS - 1) / highest
+        seen[waiting], waiting = current, waiting + U64(order[current])
+    to_level = np.float32(LEVELS - 1) / (U32(highest).view(np.float32) + np.float32(1e-30))
     for at in range(waiting):
         levels[U32(bounds[seen[at]] * to_level)] += 1
     for level in range(LEVELS - 1, -1, -1):

@@ -49,7 +49,7 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
     @settings(max_examples=300)
     @given(st.lists(item, min_size=1, max_size=4).map(" ".join), st.sampled_from([1, 3, 10, 1000]))
     def agree(query, k):
-        plan, _ = snapshot.plan(query)
+        plan = snapshot.plan(query)
         assert snapshot.scorer.top(plan, k) == plain.top(plan, k)
 
     agree()
