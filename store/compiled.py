@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -41,14 +40,15 @@ def prepared(function: F, *like: object) -> F:
 _dispatcher: Any = cache(compiled)
 
 
-@intrinsic
 def _prefetch(context: Any, array: Any, index: Any) -> Any:
     def emit(target: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = target.make_array(array)(target, builder, arguments[0]).data
         offset = target.cast(builder, arguments[1], index, numba.intp)
         address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
         options = list(map(cgutils.int32_t, (0, 3, 1)))  # to read, keep in all caches, data
-        kind = ir.FunctionType(ir.VoidType(), [part.type for part in (address, *options)])
+        kind = cgutils.ir.FunctionType(
+            cgutils.ir.VoidType(), [part.type for part in (address, *options)]
+        )
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, *options])
 
@@ -56,4 +56,4 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
 
 
 # In a compiled loop, `prefetch(array, index)` starts an item on its way from memory.
-prefetch: Any = _prefetch
+prefetch: Any = intrinsic(_prefetch)

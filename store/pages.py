@@ -33,7 +33,7 @@ import zstandard
 from store.documents import Document
 from store.errors import DataError
 from store.folder import DataFolder
-from store.zstd import zstd
+from store.zstd import LEVEL, zstd
 
 FORMAT = 1
 TABLES = (
@@ -45,7 +45,7 @@ LONGEST_KEY = 511
 # A smaller value shares an LMDB page with others, and would barely shrink.
 SQUEEZE_FROM = 2000
 
-_RAW, _ZSTD = b"r", b"z"
+RAW, _ZSTD = b"r", b"z"
 
 
 def key(id: bytes) -> bytes:
@@ -58,11 +58,21 @@ def key(id: bytes) -> bytes:
 
 def squeeze(value: bytes) -> bytes:
     """b"r" and the value, or b"z" and a Zstandard frame of it."""
-    return _RAW + value if len(value) < SQUEEZE_FROM else _ZSTD + zstd.compress(value)
+    return RAW + value if len(value) < SQUEEZE_FROM else _ZSTD + zstd.compress(value)
+
+
+def squeeze_all(values: list[bytes]) -> None:
+    """Squeeze values that begin with RAW, in place and on all cores."""
+    if max(map(len, values), default=0) > SQUEEZE_FROM:
+        places = [place for place, value in enumerate(values) if len(value) > SQUEEZE_FROM]
+        long: Any = [memoryview(values[place])[1:] for place in places]
+        frames: Any = zstandard.ZstdCompressor(LEVEL).multi_compress_to_buffer(long, threads=-1)
+        for number, place in enumerate(places):
+            values[place] = _ZSTD + frames[number]
 
 
 def unsqueeze(stored: bytes) -> bytes:
-    return stored[1:] if stored[:1] == _RAW else zstd.decompress(stored[1:])
+    return stored[1:] if stored[:1] == RAW else zstd.decompress(stored[1:])
 
 
 def unsqueeze_all(stored: list[bytes]) -> tuple[bytearray, list[int], list[int]]:
@@ -170,7 +180,7 @@ class PageStore:
     def squeezed_documents(self, size: int, most: int) -> Iterator[list[bytes]]:
         """The same as they are stored, in batches that unsqueeze to about this size."""
         batch: list[bytes] = []
-        room, raw = size, _RAW[0]
+        room, raw = size, RAW[0]
         with self.transaction() as txn:
             for value in txn.cursor(self.tables["documents"]).iternext(keys=False):
                 batch.append(value)

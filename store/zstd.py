@@ -4,10 +4,12 @@ import threading
 
 import zstandard
 
+LEVEL = 1
+
 
 class _Contexts(threading.local):
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.compress = zstandard.ZstdCompressor(LEVEL).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 

@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import islice, repeat
+from operator import lt
 from typing import Any, Self
 
 from crawler.importers.records import Link, Redirect, Texts, Unlinked, targets_of, with_links
 from store.documents import HEADER, Document
-from store.pages import LONGEST_KEY, SQUEEZE_FROM, PageStore, key, squeeze, unsqueeze
+from store.pages import LONGEST_KEY, RAW, PageStore, key, squeeze, squeeze_all, unsqueeze
 
 BATCH = 96 << 20  # bytes; ids in no order make each batch rewrite most of the table
 _ROW_COST = 150  # what Python spends on holding a record
-# How `squeeze` and `Document.pack` begin a short document that has only an id, a title and a text.
+# How the store begins a document that has only an id, a title and a text.
 _PLAIN_HEADER = struct.Struct(f"<cI4xI4xI{HEADER.size - 20}x")
 
 CRAWLED = "already crawled, and left as crawled"
@@ -59,12 +60,18 @@ class Batches:
             if kind is None:
                 self._commit().result()
 
+    @property
+    def records(self) -> int:
+        """The documents that wait to be committed."""
+        return len(self._keys)
+
     def _begin(self) -> None:
-        self._values: dict[bytes, bytes] = {}  # as stored, by key
+        self._keys: list[bytes] = []
+        self._values: list[bytes] = []  # as stored, were none compressed
         self._linked: set[bytes] = set()  # the keys of those whose record gave their links
         self._links: dict[bytes, list[bytes]] = {}
         self._redirects: dict[bytes, bytes] = {}
-        self._size = self.records = 0
+        self._size = 0
 
     def add(self, record: Document | Unlinked | Texts | Link | Redirect) -> None:
         match record:
@@ -87,9 +94,9 @@ class Batches:
 
     def _add_document(self, document: Document) -> None:
         if not self._refuses(document.id):
-            self._values[key(document.id)] = value = squeeze(document.pack())
-            self._size += len(value) + _ROW_COST
-            self.records += 1
+            self._keys.append(key(document.id))
+            self._values.append(RAW + document.pack())
+            self._size += len(self._values[-1]) + _ROW_COST
 
     def _add_texts(self, columns: Texts) -> None:
         if self._is_banned or max(map(len, columns.ids), default=0) >= LONGEST_KEY:
@@ -97,13 +104,11 @@ class Batches:
                 self._add_document(Document(id, title=title, text=text))
             return
         lengths = (map(len, column) for column in columns)
-        headers = map(_PLAIN_HEADER.pack, repeat(squeeze(b"")), *lengths)
+        headers = map(_PLAIN_HEADER.pack, repeat(RAW), *lengths)
         values = list(map(b"".join, zip(headers, *columns, strict=True)))
-        if max(map(len, values), default=0) > SQUEEZE_FROM:
-            values = [squeeze(unsqueeze(value)) for value in values]
-        self._values.update(zip(columns.ids, values, strict=True))
+        self._keys += columns.ids
+        self._values += values
         self._size += sum(map(len, values)) + _ROW_COST * len(values)
-        self.records += len(values)
 
     def _refuses(self, id: bytes) -> bool:
         banned = bool(self._is_banned and self._is_banned(id.decode()))
@@ -112,6 +117,7 @@ class Batches:
         return banned
 
     def _commit(self) -> Future[None]:
+        squeeze_all(self._values)
         if self._written:
             self._written.result()
         filled = threading.Event()
@@ -130,22 +136,25 @@ class Batches:
             filled.set()
 
     def _put_documents(self, txn: Any) -> None:
-        keys, cursor = sorted(self._values), txn.cursor(self._table)
+        keys, values, cursor = self._keys, self._values, txn.cursor(self._table)
+        if not all(map(lt, keys, islice(keys, 1, None))):
+            latest = dict(zip(keys, values, strict=True))
+            keys = sorted(latest)
+            values = list(map(latest.__getitem__, keys))
         if repeats := self.records - len(keys):
             self._report.skipped[REPEATED] += repeats
-        pairs = zip(keys, map(self._values.__getitem__, keys), strict=True)
         at_end = bool(keys) and (not cursor.last() or cursor.key() < keys[0])
-        _, added = cursor.putmulti(pairs, overwrite=False, append=at_end)
+        _, added = cursor.putmulti(zip(keys, values, strict=True), overwrite=False, append=at_end)
         if added:
             self._report.added += added
             self._store.touch(txn)
         if added < len(keys):
-            differed = sum(self._replace(txn, one) for one in keys)
+            differed = sum(map(self._replace, repeat(txn), keys, values))
             self._report.unchanged += len(keys) - added - differed
 
-    def _replace(self, txn: Any, key: bytes) -> bool:
+    def _replace(self, txn: Any, key: bytes, value: bytes) -> bool:
         """Put a document over a stored one. Whether the two differed."""
-        stored, value = txn.get(key, db=self._table), self._values[key]
+        stored = txn.get(key, db=self._table)
         if stored == value:
             return False
         old, new = Document.unpack(unsqueeze(stored)), Document.unpack(unsqueeze(value))

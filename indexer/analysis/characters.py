@@ -41,7 +41,9 @@ class _Unaccented(dict[int, str]):
 
 
 _UNACCENTED = _Unaccented(
-    str.maketrans({"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"})
+    str.maketrans(
+        {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"}
+    )
 )
 
 

@@ -11,7 +11,7 @@ import Stemmer
 
 from indexer.analysis.characters import fold, unaccent
 from indexer.analysis.stopwords import stop_words
-from indexer.analysis.tokens import UNACCENTED, WHOLE, WORD
+from indexer.analysis.tokens import UNACCENTED, WHOLE
 
 STEM, STOP, IDENTIFIER = ":", "!", "="
 STOP_BYTE, IDENTIFIER_BYTE = ord(STOP), ord(IDENTIFIER)

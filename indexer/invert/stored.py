@@ -13,6 +13,7 @@ from indexer.survey.blocks import Blocks
 from store.documents import HEADER
 from store.generations import GenerationWriter
 from store.layout import Array, compact, offsets
+from store.zstd import LEVEL
 
 # Larger frames compress better, but a snippet has to unpack all of each frame that it touches.
 FRAME = 16 << 10
@@ -57,6 +58,6 @@ def _compress(shard: Shard, blocks: Blocks) -> tuple[Array, Array, Array]:
     starts = np.arange(0, len(stream.data), FRAME)
     pieces = [stream.data[start : start + FRAME].data for start in starts]
     # In one call, so that it does not queue for the GIL after each frame.
-    packed: Any = zstandard.ZstdCompressor(level=1).multi_compress_to_buffer(pieces)  # type: ignore[arg-type]
+    packed: Any = zstandard.ZstdCompressor(LEVEL).multi_compress_to_buffer(pieces)  # type: ignore[arg-type]
     frames = Spans.of([packed[frame].tobytes() for frame in range(len(packed))])
     return frames.data, np.diff(starts, append=len(stream.data)), frames.lengths

@@ -87,10 +87,10 @@ class Vocabulary:
         buckets, count = np.empty(self.count, np.int64), self.count // TERMS_A_BUCKET + 1
         _hash_terms(self._terms.strings.joined(0).data, count, buckets)
         self._bucket_terms = offsets(np.bincount(buckets, minlength=count))
-        order = np.sort(buckets << 32 | np.arange(self.count)).astype(np.int32)
-        self._spellings = spelt = self._terms.strings[order]
+        by_bucket = np.sort(buckets << 32 | np.arange(self.count)).astype(np.int32)
+        self._spellings = spelt = self._terms.strings[by_bucket]
         numbers = np.full(self.count + 1, -1, np.int32)
-        numbers[order] = np.arange(self.count)
+        numbers[by_bucket] = np.arange(self.count)
         self._word_terms = terms = numbers[np.concatenate(self._new_terms)]
         rarity = 0xFFFFFFFF - np.minimum(self._counts[: len(terms)], 0xFFFFFFFF)
         order = np.argsort(terms.astype(np.int64) << 32 | rarity, kind="stable")

@@ -147,7 +147,11 @@ def _probe(
             slot, start, end = label >> U64(32) & mask, starts[string], ends[string]
             while slots[slot]:
                 number = U32(slots[slot] - 1)
-                if not (keys[number, 0] ^ head) | (keys[number, 1] ^ tail) | (keys[number, 2] ^ label):
+                if (
+                    not (keys[number, 0] ^ head)
+                    | (keys[number, 1] ^ tail)
+                    | (keys[number, 2] ^ label)
+                ):
                     if end - start <= 16:
                         break
                     at, there, there_end = start + 8, edges[number] + 8, edges[number + 1]

@@ -282,7 +282,7 @@ def _posting(clause: int, place: int, link: Any, chain: Any, terms: Any, posting
 def _first_position(posting: int, marks: Any, positions: Any) -> int:
     at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
     while before and at + 32 <= len(positions):
-        ends = np.uint8(0)
+        ends: Any = np.uint8(0)
         for step in range(32):  # LLVM makes this a few vector steps
             ends = np.uint8(ends + (positions[U64(at + step)] < NEXT))
         if ends >= before:
