@@ -76,12 +76,12 @@ def unsqueeze(stored: bytes) -> bytes:
 
 
 def unsqueeze_all(stored: list[bytes]) -> tuple[bytearray, list[int], list[int]]:
-    """Many values in one buffer, which lets other threads run meanwhile. With it come the length
-    of each one's part, and the places of those that fill their parts; the others begin a byte in."""
+    """Many values in one buffer, the length of each one's part, and which fill their parts; the
+    others begin a byte in. Other threads run meanwhile."""
     places = [place for place, value in enumerate(stored) if value[0] == _ZSTD[0]]
     parts: list[Any] = stored.copy()
     if places:
-        frames = [memoryview(stored[place])[1:] for place in places]
+        frames: Any = [memoryview(stored[place])[1:] for place in places]
         values: Any = zstandard.ZstdDecompressor().multi_decompress_to_buffer(frames)
         for number, place in enumerate(places):
             parts[place] = values[number]
