@@ -26,10 +26,10 @@ def write_ranks(
 ) -> Array:
     """Store the graph and its PageRank, and return each page's boost."""
     ranks = ranks_of(_matrix(offsets, targets, weights), settings, find)
-    writer.append("link_offsets", compact(offsets))
+    writer.put("link_offsets", compact(offsets))
     writer.append("link_targets", targets)
     writer.append("link_weights", weights)
-    writer.append("pagerank", ranks)
+    writer.put("pagerank", ranks)
     writer.facts["links"] = len(targets)
     writer.facts["rank"] = vars(settings)
     return boost(ranks, settings.boost)

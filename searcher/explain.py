@@ -89,8 +89,8 @@ def _shares(
     total = scale * factor * posting["weight"].item()
     counts, built = field_counts(generation, term.number, page), generation.manifest["settings"]
     formula = built["title_repeats"], built["saturation"], built["field_saturation"]
-    weights = [field_weight(counts, field, *formula) for field in Field]
-    weights = weights * generation["field_scales"].reshape(-1, len(Field))[page].astype(float)
+    scales = [generation[field.array("scales")].item(page) for field in Field]
+    weights = [scales[field] * field_weight(counts, field, *formula) for field in Field]
     counts[Field.BODY] = counts[: Field.BODY + 1].sum()  # the text includes title and headings
     name = (
         f"{term.spelling[1:]} (identifier)" if term.spelling[0] == IDENTIFIER else term.spelling[3:]

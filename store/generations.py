@@ -5,8 +5,9 @@ generations/LIVE             the name of the folder in use; then, after a rollba
 generations/000007/          one raw little-endian file for each array, and manifest.json
 generations/building/        a build under way, or the remains of one that died
 
-The manifest holds the format, the settings of the build, and each array's type, size and CRC-32.
-Its own first line holds the CRC-32 of its other lines. `layout` says what the arrays mean.
+The manifest holds the format, the settings of the build, and each array's type, size and CRC-32;
+and where a file's one item stands for many, how many. Its own first line holds the CRC-32 of its
+other lines. `layout` says what the arrays mean.
 """
 
 import json
@@ -53,6 +54,13 @@ class GenerationWriter:
         if entry["bytes"] // FLUSH_EVERY > (entry["bytes"] - len(data)) // FLUSH_EVERY:
             self._flushes.append(self._disk.submit(flush, self.path / name))
 
+    def put(self, name: str, array: Array) -> None:
+        """Write a whole array. Where its items are all the same, one of them will do."""
+        same = len(array) > 1 and (array == array[0]).all()
+        self.append(name, array[:1] if same else array)
+        if same:
+            self._arrays[name]["repeat"] = len(array)
+
     def seal(self) -> None:
         """Flush every array to the disk, then write the manifest."""
         for early in self._flushes:
@@ -84,7 +92,13 @@ class Generation:
                 )
             if zlib.crc32(self.manifest_text.partition(b"\n")[2]) != self.manifest["crc32"]:
                 raise self.damaged(f"{self.path / MANIFEST} has been altered")
-            self.arrays = {name: self._map(name) for name in self.manifest["arrays"]}
+            self._files = {name: self._map(name) for name in self.manifest["arrays"]}
+            self.arrays = {
+                name: np.broadcast_to(self._files[name], entry["repeat"])
+                if "repeat" in entry
+                else self._files[name]
+                for name, entry in self.manifest["arrays"].items()
+            }
             self.documents: int = self.manifest["documents"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise self.damaged(f"{self.path} cannot be read ({error})") from error
@@ -109,17 +123,17 @@ class Generation:
 
     @property
     def size(self) -> int:
-        return sum(array.nbytes for array in self.arrays.values())
+        return sum(array.nbytes for array in self._files.values())
 
     def verify(self) -> None:
         """Check every byte. Opening checks only the files that look touched."""
-        for name, array in self.arrays.items():
+        for name, array in self._files.items():
             self._verify(name, array.view(np.uint8).data)
 
     def copy_to(self, path: Path) -> None:
         """It is copied from its maps, as a build may delete its files meanwhile."""
         path.mkdir(parents=True)
-        for name, array in self.arrays.items():
+        for name, array in self._files.items():
             (path / name).write_bytes(array.view(np.uint8).data)
             os.utime(path / name, ns=(self.manifest["arrays"][name]["modified"],) * 2)
             flush(path / name)

@@ -6,14 +6,14 @@ items: item i runs from entry i to entry i + 1.
 By page
   ids, id_offsets          each page's id, in UTF-8
   urls, url_offsets        its URL, or else its id; left out where no page has a URL of its own
-  id_hashes, page_hashes   64-bit hashes of its id and of its whole document, to compare builds by
+  page_hashes              a 64-bit hash of its whole document, to compare builds by
   sites                    its origin, as an index into the manifest's "sites"; "" if it has none
   web_pages                whether it came as HTML
   text_offsets             its packed Document, less the links, in the stream of stored text
   languages                its language, as an index into the manifest's "languages"
   groups                   the first page of its copies and versions, or -1; empty if all are -1
-  field_ends               the last position of each of its fields
-  field_scales             each field's weight over its norm, roughly: only explanations use it
+  FIELD_lengths            the positions that a field takes, such as `title_lengths`
+  FIELD_scales             the field's weight over its norm, roughly: only explanations use it
   pagerank, boost          its PageRank, and what that multiplies its cosine by
   link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
   vectors, vector_offsets  the embeddings of its sections, where a semantic model is set
@@ -52,7 +52,7 @@ from numpy.typing import NDArray
 FORMAT = 1
 LAST_FORM = 7
 MORE, NEXT = 0x80, 0x40
-MARK_EVERY = 32
+MARK_EVERY = 64
 
 Array = NDArray[Any]
 
@@ -63,6 +63,9 @@ class Field(IntEnum):
     BODY = 2
     FRAGMENTS = 3
     ANCHORS = 4
+
+    def array(self, kind: str) -> str:
+        return f"{self.name.lower()}_{kind}"
 
 
 def posting_type(exact: bool) -> np.dtype[np.void]:
@@ -79,6 +82,10 @@ def offsets(lengths: Array) -> Array:
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])
     return result
+
+
+def narrowed(numbers: Array) -> Array:
+    return numbers.astype(np.min_scalar_type(numbers.max()))
 
 
 def compact(ascending: Array) -> Array:

@@ -26,7 +26,7 @@ from indexer.survey.languages import languages_of
 from indexer.survey.links import anchors_to
 from indexer.workshop import Workshop
 from store.generations import GenerationWriter
-from store.layout import Array, offsets
+from store.layout import Array, Field, narrowed, offsets
 from store.progress import Step
 
 T = TypeVar("T")
@@ -86,11 +86,12 @@ def _write_terms(survey: Survey, boost: Array, writer: GenerationWriter, shop: W
     merge(list(map(keep, watched("Inverting", inverted))), terms, writer, shop)
 
     writer.append("range_offsets", offsets(np.concatenate(ranges)))
-    writer.append("field_scales", weighting.scales.astype(np.float16))
+    for field, scales in zip(Field, weighting.scales.T, strict=True):
+        writer.put(field.array("scales"), scales.astype(np.float16))
     writer.append("term_counts", weighting.counts)
-    writer.append("languages", languages)
+    writer.put("languages", narrowed(languages))
     writer.append("groups", groups)
-    writer.append("boost", boost)
+    writer.put("boost", boost)
     writer.facts.update(
         documents=survey.pages,
         terms=terms,

@@ -8,7 +8,7 @@ from indexer.invert.postings import Postings
 from indexer.strings.spans import Spans
 from indexer.workshop import Workshop
 from store.generations import GenerationWriter
-from store.layout import MARK_EVERY, NEXT, Array, compact, run_type
+from store.layout import MARK_EVERY, NEXT, Array, Field, compact, narrowed, run_type
 
 BYTES_AT_ONCE = 16 << 20
 
@@ -18,9 +18,9 @@ def merge(shards: list[Postings], terms: int, writer: GenerationWriter, shop: Wo
     for shard in shards:
         for row, local in zip(edges, shard.offsets, strict=True):
             row[shard.terms + 1] += np.diff(local)
-    longest = max(shard.field_ends.max() for shard in shards)
-    for shard in shards:
-        writer.append("field_ends", shard.field_ends.astype(np.min_scalar_type(longest)))
+    for field in Field:
+        lengths = [shard.field_lengths[field :: len(Field)] for shard in shards]
+        writer.put(field.array("lengths"), narrowed(np.concatenate(lengths)))
     np.cumsum(edges, axis=1, out=edges)
     writer.append("term_runs", compact(edges[0]))
     writer.append("term_postings", compact(edges[1]))

@@ -24,7 +24,7 @@ class Postings(NamedTuple):
     runs: Array
     postings: Array
     positions: Array
-    field_ends: Array
+    field_lengths: Array
 
 
 def ranges_of(pages: int) -> Array:
@@ -38,8 +38,8 @@ def invert(
 ) -> Postings:  # fmt: skip
     count = len(stream.tokens)
     ends, occurrences = np.zeros(len(lexicon.terms) + 1, np.int64), np.empty(count, np.int64)
-    field_ends = np.empty(len(stream.edges) - 1, np.uint32)
-    _sort(*stream, lexicon.word_terms, lexicon.word_forms, ends, occurrences, field_ends)
+    field_lengths = np.empty(len(stream.edges) - 1, np.uint32)
+    _sort(*stream, lexicon.word_terms, lexicon.word_forms, ends, occurrences, field_lengths)
 
     page_ranges = np.repeat(np.arange(len(ranges)) + first_range, ranges)
     page_places = (np.arange(len(scales)) % ranges[0]).astype(np.uint8)
@@ -54,13 +54,13 @@ def invert(
         array[:used].view(np.uint8).copy().view(array.dtype)
         for array, used in zip((runs, postings, positions), offsets[:, -1], strict=True)
     )
-    return Postings(lexicon.terms, offsets, runs, postings, positions, field_ends)
+    return Postings(lexicon.terms, offsets, runs, postings, positions, field_lengths)
 
 
 @compiled
 def _sort(
     tokens: Any, edges: Any, word_terms: Any, word_forms: Any,
-    ends: Any, occurrences: Any, field_ends: Any,
+    ends: Any, occurrences: Any, field_lengths: Any,
 ) -> None:  # fmt: skip
     """Group occurrences by term, each term's up to `ends[term]`, in the order of the text."""
     for token in tokens:
@@ -72,7 +72,7 @@ def _sort(
     for piece in range(len(edges) - 1):
         page, field = divmod(piece, FIELDS)
         position *= field > 0
-        place = page << PAGE_SHIFT | field << FIELD_SHIFT
+        start, place = position, page << PAGE_SHIFT | field << FIELD_SHIFT
         for at in range(edges[piece], edges[piece + 1]):
             token = tokens[U64(at)]
             word, position = U32(token >> 1), position + (token & 1)
@@ -81,7 +81,7 @@ def _sort(
                 form = I64(word_forms[word]) << FORM_SHIFT
                 occurrences[U64(ends[term])] = place | form | position
                 ends[term] += 1
-        field_ends[piece] = position
+        field_lengths[piece] = position - start
 
 
 @inlined

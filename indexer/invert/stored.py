@@ -12,28 +12,27 @@ from indexer.survey import Survey
 from indexer.survey.blocks import Blocks
 from store.documents import HEADER
 from store.generations import GenerationWriter
-from store.layout import Array, compact, offsets
+from store.layout import Array, compact, narrowed, offsets
 from store.zstd import LEVEL
 
 # Larger frames compress better, but a snippet has to unpack all of each frame that it touches.
-FRAME = 16 << 10
+FRAME = 64 << 10
 
 
 def write_pages(survey: Survey, writer: GenerationWriter) -> None:
     _write_strings("id", [shard.column("id") for shard in survey.shards], writer)
     if any(shard.column("url").lengths.any() for shard in survey.shards):
         _write_strings("url", [shard.urls() for shard in survey.shards], writer)
-    writer.append("sites", survey.sites.numbers)
+    writer.put("sites", narrowed(survey.sites.numbers))
+    writer.put("web_pages", np.concatenate([s.column("roles").lengths > 0 for s in survey.shards]))
     writer.facts["sites"] = survey.sites.names
     texts, frames, packed = [], [], []
     compressed = map(_compress, survey.shards, survey.blocks)
     for shard, (data, frame_sizes, packed_sizes) in zip(survey.shards, compressed, strict=True):
         writer.append("frames", data)
-        writer.append("id_hashes", hashes(shard.column("id")))
         writer.append(
             "page_hashes", hashes(Spans(shard.data, shard.edges[0] - HEADER.size, shard.edges[-1]))
         )
-        writer.append("web_pages", shard.column("roles").lengths > 0)
         texts.append(shard.without_links().lengths)
         frames.append(frame_sizes)
         packed.append(packed_sizes)

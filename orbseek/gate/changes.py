@@ -11,7 +11,8 @@ class Changes:
 
     def __init__(self, old: Generation, new: Generation) -> None:
         self.old, self.new = old, new
-        self.removed, self.added = _unshared(old["id_hashes"], new["id_hashes"])
+        self.old_ids = _id_hashes(old)
+        self.removed, self.added = _unshared(self.old_ids, _id_hashes(new))
         outdated, fresh = _unshared(old["page_hashes"], new["page_hashes"])
         self.outdated, self.changed = outdated & ~self.removed, fresh & ~self.added
 
@@ -21,7 +22,7 @@ class Changes:
     def marks(self) -> Array:
         """A hash for each addition, change and removal."""
         fresh = self.new["page_hashes"][self.added | self.changed]
-        return np.concatenate([fresh, self.old["id_hashes"][self.removed]])
+        return np.concatenate([fresh, self.old_ids[self.removed]])
 
     def is_empty(self) -> bool:
         """Redirects are no part of a page, but they show in the link graph."""
@@ -39,8 +40,16 @@ def repeats(new: Generation, live: Generation, rejected: Generation, banned: Arr
     recipe = new.manifest.get("recipe")
     if recipe == rejected.manifest.get("recipe") != live.manifest.get("recipe"):
         return True
-    unwanted = np.setdiff1d(Changes(live, rejected).marks(), live["id_hashes"][banned])
+    refused = Changes(live, rejected)
+    unwanted = np.setdiff1d(refused.marks(), refused.old_ids[banned])
     return bool(2 * np.isin(unwanted, Changes(live, new).marks()).sum() > len(unwanted))
+
+
+def _id_hashes(generation: Generation) -> Array:
+    from indexer.strings.spans import Spans  # these load Numba, as only a build's gate needs to
+    from indexer.strings.table import hashes
+
+    return hashes(Spans.cut(generation["ids"].copy(), generation["id_offsets"].astype(np.int64)))
 
 
 def _unshared(left: Array, right: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from store.zstd import zstd
 FIRST_OF_WEB_PAGE, FIRST_OF_TEXT = 200_000, 24_000
 USUAL_HEAD = 500  # bytes, up to the end of the title
 _TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
+REMEMBERED_FRAMES = 32  # a hit's title and its snippet are read apart
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
 
@@ -28,6 +29,7 @@ class Pages:
             generation["frames"].data,
             generation["frame_offsets"].data,
         )
+        self._frame = lru_cache(REMEMBERED_FRAMES)(self._unpacked)
         self._frame_starts = generation["frame_starts"].data
         self._text_offsets = generation["text_offsets"].data
         self._language_names: list[str] = generation.manifest["languages"]
@@ -116,10 +118,15 @@ class Pages:
         yield self.document(page)
 
     def _read(self, start: int, end: int) -> bytes:
-        starts, edges = self._frame_starts, self._frame_offsets
+        starts = self._frame_starts
         frames = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
-        stream = b"".join([zstd.decompress(self._frames[edges[n] : edges[n + 1]]) for n in frames])
-        return stream[start - starts[frames.start] : end - starts[frames.start]]
+        return b"".join(
+            [self._frame(n)[max(start - starts[n], 0) : end - starts[n]] for n in frames]
+        )
+
+    def _unpacked(self, frame: int) -> memoryview:
+        edges = self._frame_offsets
+        return memoryview(zstd.decompress(self._frames[edges[frame] : edges[frame + 1]]))
 
 
 def content(document: Document) -> list[str]:

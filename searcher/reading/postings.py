@@ -48,9 +48,9 @@ def occurrences_of(generation: Generation, term: int, among: Array) -> Array:
 
 
 def fields_of(generation: Generation, occurrences: Array) -> Array:
-    ends = generation["field_ends"].reshape(-1, len(Field))[occurrences >> POSITION_BITS]
-    positions = occurrences & (1 << POSITION_BITS) - 1
-    return (ends < positions[:, None]).sum(axis=1)  # type: ignore[no-any-return]
+    pages, positions = occurrences >> POSITION_BITS, occurrences & (1 << POSITION_BITS) - 1
+    ends = np.cumsum([generation[field.array("lengths")][pages] for field in Field], axis=0)
+    return (ends < positions).sum(axis=0)  # type: ignore[no-any-return]
 
 
 def field_counts(generation: Generation, term: int, page: int) -> Array:

@@ -36,7 +36,9 @@ class PrunedScorer(PlainScorer):
         self._everywhere = self._filtered(())
         range_boosts = np.maximum.reduceat(generation["boost"], self._range_starts)
         # Memoryviews are handed over much faster than arrays, but cannot hold records.
-        arrays = [range_boosts, *map(generation.__getitem__, _ARRAYS)]
+        arrays = [range_boosts, *(np.ascontiguousarray(generation[name]) for name in _ARRAYS)]
+        for one in arrays:
+            one.flags.writeable = False  # as those that are mapped, so that one version serves all
         self._arrays: list[Any] = [one if one.dtype.names else one.data for one in arrays]
         self._top_k = prepared(top_k, b"", b"", 0, 0.0, *self._everywhere, *self._arrays)
 

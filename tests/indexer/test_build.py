@@ -117,7 +117,7 @@ def test_stop_words_add_nothing_to_a_norm():
 def test_odd_pages_build(body):
     index = index_of([text("odd", body)])
     assert found(index, body[:1000] or "nothing") == ["odd"] * body[:1].isalpha()
-    assert np.isfinite(index.snapshot().generation["field_scales"]).all()
+    assert np.isfinite(index.snapshot().generation["body_scales"]).all()
 
 
 def test_ids_longer_than_a_key_stay_apart():
