@@ -1,4 +1,8 @@
-"""The one way that hot loops are compiled, so that all share one cache."""
+"""The one way that hot loops are compiled, so that all share one cache.
+
+Numba compiles a loop again only when its own file changes. After changing a constant or a loop that
+another file's loops use, delete the `*.nbi` files.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,7 +31,7 @@ def compiled(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A helper that only compiled loops call. It must stand in their file, or caches go stale."""
+    """A helper that only compiled loops call."""
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))
 
 

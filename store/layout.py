@@ -52,7 +52,7 @@ from numpy.typing import NDArray
 FORMAT = 1
 LAST_FORM = 7
 MORE, NEXT = 0x80, 0x40
-MARK_EVERY = 64
+MARK_EVERY = 32
 
 Array = NDArray[Any]
 

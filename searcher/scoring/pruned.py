@@ -71,7 +71,9 @@ class _Conditions:
     def __init__(self, analyser: Analyser, conditions: Sequence[Node]) -> None:
         self._words, self.required = analyser.words, 0
         self._bits: dict[bytes, int] = {}  # by a word's matches
-        self._steps: list[tuple[bytes, int]] = []  # each word of a phrase, and its place in it
+        self._steps: list[
+            tuple[bytes, int, int]
+        ] = []  # the words of phrases, as `has_phrases` says
         self.filters: tuple[Node, ...] = ()
         self.others: list[Node] = []
         waiting = list(conditions)
@@ -91,8 +93,8 @@ class _Conditions:
             clauses = clauses + [Clause(word, 0, 0, 0, 0, NONE) for word in bits]
             words += bits
             marks += bits.values()
-        for word, place in self._steps:
-            marks += words.index(word), place
+        for word, place, first in self._steps:
+            marks += words.index(word), place, first
         return clauses, array("q", marks).tobytes()
 
     def _take(self, node: Node) -> bool:
@@ -106,12 +108,14 @@ class _Conditions:
         words = sequence or self._choice(node)
         if not 0 < len(words) <= MOST_REQUIRED - self.required:
             return False
-        for place, word in enumerate(words):
+        for word in words:
             bits[word.matches] = bits.get(word.matches, 0) | FINDS | FIRST_REQUIRED << self.required
             self.required += bool(sequence)  # the words of a choice share one bit
-            if len(sequence) > 1:
-                self._steps.append((word.matches, place))
         self.required += not sequence
+        if len(sequence) > 1:  # rarest first, so that a common word's positions are seldom read
+            order = sorted([(word.pages, place, word.matches) for place, word in enumerate(words)])
+            first = len(self._steps)
+            self._steps += [(word, place, first) for _, place, word in order]
         return True
 
     def _sequence(self, node: Node) -> list[Token]:

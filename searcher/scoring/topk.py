@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from searcher.reading.terms import CASE_SHIFT, KIND_SHIFT, WORD_SHIFT
+from searcher.scoring.phrases import has_phrases
 from store.compiled import I64, U32, U64, compiled, inlined, prefetch
-from store.layout import MARK_EVERY, MORE, NEXT
 
 COUNT, FINDING, WEIGHT, WORD_WEIGHT, CASE_WEIGHT, HEADER = range(6)  # a clause's row
 # What a page or a range has. Each required word has a bit of its own.
@@ -38,16 +38,16 @@ def top_k(
 ) -> tuple[Any, Any, Any]:  # fmt: skip
     """The best pages, their ids in lines, and their scores.
 
-    `marks` is empty, or has each clause's bits and then, for each word of a phrase, its clause and
-    its place in the phrase. A hit has all the bits but FORBIDDEN.
+    `marks` is empty, or has each clause's bits and then the steps of `has_phrases`.
+    A hit has all the bits but FORBIDDEN.
     """
     whole, real = np.frombuffer(rows, np.int64), np.frombuffer(rows, np.float64)
     bits = np.frombuffer(marks, np.int64)
     terms, clauses, needed = _terms(whole, real, bits, term_postings, peak_units)
-    steps = bits[clauses:]
+    steps = bits[clauses:].reshape((len(bits) - min(clauses, len(bits))) // 3, 3)
     bounds, heads, chain, order = _ranges(terms, needed, open_ranges, term_runs, runs)
 
-    sums, have, cursors = np.zeros(256), np.zeros(256, np.uint32), np.empty(2 * len(steps), I64)
+    sums, have, cursors = np.zeros(256), np.zeros(256, np.uint32), np.empty((len(steps), 2), I64)
     scores, pages, found, threshold = np.empty(k), np.empty(k, np.int64), 0, -np.inf
     for turn in range(len(order)):
         current = order[turn]
@@ -90,7 +90,7 @@ def top_k(
             score = sums[place] * boost[page]
             if score < threshold or (score == threshold and page > pages[0]) or not allowed[page]:
                 continue
-            if len(steps) and not _has_phrases(
+            if len(steps) and not has_phrases(
                 steps, place, heads[current], chain, terms, cursors,
                 postings, position_marks, positions,
             ):  # fmt: skip
@@ -228,67 +228,3 @@ def _sink(keys: Any, items: Any, at: int, size: int) -> None:
 @inlined
 def _is_lower(key: float, item: int, other_key: float, other_item: int) -> bool:
     return (key < other_key) | ((key == other_key) & (item > other_item))
-
-
-@compiled
-def _has_phrases(
-    steps: Any, place: int, head: int, chain: Any, terms: Any, cursors: Any,
-    postings: Any, marks: Any, positions: Any,
-) -> bool:  # fmt: skip
-    """`cursors` has room for where each word's positions have been read to, and the last one."""
-    first = step = 0
-    start, opened = 1, -1  # the earliest position that the phrase can still start at
-    while step < len(steps):
-        if step > opened:
-            posting = _posting(steps[step], place, head, chain, terms, postings)
-            cursors[step], cursors[step + 1] = _first_position(posting, marks, positions), 0
-            opened = step
-        at, position, offset = cursors[step], cursors[step + 1], steps[step + 1]
-        if offset == 0 and step != first:
-            first, start = step, 1
-        while position < start + offset:
-            if position and positions[U64(at - 1)] < NEXT:
-                return False
-            shift = 0
-            while positions[U64(at)] >= MORE:
-                position += I64(positions[U64(at)] - MORE) << shift
-                at, shift = at + 1, shift + 7
-            position, at = position + (I64(positions[U64(at)] & NEXT - 1) << shift), at + 1
-        cursors[step], cursors[step + 1] = at, position
-        if position > start + offset:
-            start, step = position - offset, first
-        else:
-            step += 2
-    return True
-
-
-@inlined
-def _posting(clause: int, place: int, link: Any, chain: Any, terms: Any, postings: Any) -> int:
-    """A page's posting for a clause. It has just one, that of its language."""
-    while link:
-        run = chain[link]
-        if terms[run.term].clause == clause:
-            at, size = terms[run.term].first_posting + run.start, I64(run.size)
-            while size > 1:
-                at += size // 2 * (postings[U64(at + size // 2)].page <= place)
-                size -= size // 2
-            if postings[U64(at)].page == place:
-                break
-        link = run.next
-    return at  # type: ignore[no-any-return]
-
-
-@inlined
-def _first_position(posting: int, marks: Any, positions: Any) -> int:
-    at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
-    while before and at + 32 <= len(positions):
-        ends: Any = np.uint8(0)
-        for step in range(32):  # LLVM makes this a few vector steps
-            ends = np.uint8(ends + (positions[U64(at + step)] < NEXT))
-        if ends >= before:
-            break
-        at, before = at + 32, before - ends
-    while before:
-        before -= positions[U64(at)] < NEXT
-        at += 1
-    return at  # type: ignore[no-any-return]
