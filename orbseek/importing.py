@@ -14,7 +14,7 @@ from crawler.importers.records import Bad, Skipped
 from crawler.importers.sources import FORMATS, Options, records_under
 from crawler.importers.storing import Batches, ImportReport
 from crawler.urls import seed_url
-from orbseek.config import Location, load
+from orbseek.config import File, Location, load
 from store.errors import SettingsError
 from store.folder import DataFolder
 from store.pages import PageStore
@@ -22,8 +22,6 @@ from store.progress import Progress, Step, silent
 from store.removals import Removals
 
 MOST_PROBLEMS = 100  # that a report spells out
-
-File = str | os.PathLike[str]
 
 
 def import_documents(

@@ -1,10 +1,9 @@
 """An open index, which follows the live generation."""
 
-from collections.abc import Sequence
 from time import monotonic
 from typing import Self
 
-from orbseek.config import Config, Location, load
+from orbseek.config import Config, Location, Several, load, several
 from searcher.explain import Explanation, explain
 from searcher.feedback import Feedback
 from searcher.hits import Results
@@ -41,13 +40,15 @@ class Index:
         query: str,
         k: int = 10,
         *,
-        good: Sequence[str] = (),
-        bad: Sequence[str] = (),
+        good: Several = (),
+        bad: Several = (),
         feedback: bool = False,
     ) -> Results:
         """The best k hits. The query is moved towards the `good` pages and away from the `bad`;
         with `feedback`, towards its own best hits."""
-        marks = Feedback(tuple(good), tuple(bad), (), feedback) if good or bad or feedback else None
+        marks = None
+        if good or bad or feedback:
+            marks = Feedback(several(good), several(bad), (), feedback)
         return self.snapshot().search(query, k, marks)
 
     def like(self, id: str, k: int = 10) -> Results:

@@ -45,7 +45,7 @@ class Snapshot:
         self.analyser = Analyser(generation, self.terms, words)
         self.planner = Planner(generation, self.analyser, self.settings)
         self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
-        self.speller = Speller(generation, self.terms, words, self.analyser)
+        self.speller = Speller(generation, words, self.analyser, self.removed)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
         self.scorer = PlainScorer(generation, self.pages, self.matcher)
         if "vectors" in generation.arrays and self.settings.semantic_weight:

@@ -1,6 +1,7 @@
 """Did you mean, and completion, from the index's own words."""
 
 import re
+from itertools import islice
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.tokens import WHOLE, WORD
 from searcher.query.analysis import Analyser, Token
 from searcher.reading.postings import postings_of
-from searcher.reading.terms import Terms
 from searcher.reading.wordlist import Word, WordList, commonness, plain
 from store.generations import Generation
+from store.layout import LAST_FORM, Array
 
 SHORTEST, TWO_EDITS_FROM = 4, 6  # letters
 MOST_CORRECTED = 8  # words of one query; more than that are not slips
@@ -23,14 +24,10 @@ FINALISTS = 5
 
 class Speller:
     def __init__(
-        self, generation: Generation, terms: Terms, words: WordList, analyser: Analyser
+        self, generation: Generation, words: WordList, analyser: Analyser, removed: Array
     ) -> None:
-        self._generation, self._terms, self._words, self._analyser = (
-            generation,
-            terms,
-            words,
-            analyser,
-        )
+        self._generation, self._words, self._analyser = generation, words, analyser
+        self._terms, self._removed = analyser.terms, removed if removed.any() else None
 
     def correct(self, query: str, texts: list[str]) -> str | None:
         """The query with the slips in these parts of it put right, if it seems to have any."""
@@ -58,9 +55,11 @@ class Speller:
 
     def complete(self, prefix: str, most: int) -> list[str]:
         words: dict[str, Word] = {}
-        for word in self._words.starting(prefix, 8 * most):
+        for word in filter(self._is_shown, self._words.starting(prefix, 8 * most)):
             words.setdefault(plain(word.plain), word)
-        return [self._written(word) for word in list(words.values())[:most]]
+            if len(words) == most:
+                break
+        return list(map(self._written, words.values()))
 
     def _best(self, token: Token, context: list[Token]) -> str | None:
         from rapidfuzz import process
@@ -82,11 +81,20 @@ class Speller:
             if token.kind == WHOLE:
                 found = [word for word in found if self._terms[word.term].spelling[0] == IDENTIFIER]
                 found = [word for word in found if _letters(word.plain) != _letters(typed)]
-            if found:
-                finalists = sorted(found, key=commonness, reverse=True)[:FINALISTS]
+            found.sort(key=commonness, reverse=True)
+            if finalists := list(islice(filter(self._is_shown, found), FINALISTS)):
                 others = [other for other in context if other is not token]
                 return self._written(max(finalists, key=lambda word: self._support(word, others)))
         return None
+
+    def _is_shown(self, word: Word) -> bool:
+        """A word that only removed pages have must not come out."""
+        if self._removed is None:
+            return True
+        pages, postings = postings_of(self._generation, word.term)
+        removed = self._removed[pages[postings["forms"] >> min(word.form, LAST_FORM) & 1 > 0]]
+        # The later forms share a bit, which does not tell whose they are.
+        return not (removed.all() if word.form < LAST_FORM else removed.any())
 
     def _support(self, word: Word, context: list[Token]) -> float:
         """How likely a word is, given the pages that it shares with the query's rarest other."""

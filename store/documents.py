@@ -6,7 +6,7 @@ of `Document`. Being flat, a whole batch of them can be read by compiled code as
 
 import struct
 from enum import IntEnum
-from itertools import accumulate, pairwise
+from io import BytesIO
 from typing import NamedTuple, Self
 
 
@@ -54,8 +54,8 @@ class Document(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        edges = accumulate(HEADER.unpack_from(packed), initial=HEADER.size)
-        return cls(*(packed[start:end] for start, end in pairwise(edges)))
+        read = BytesIO(packed).read
+        return cls._make(map(read, HEADER.unpack(read(HEADER.size))))
 
 
 HEADER = struct.Struct(f"<{len(Document._fields)}I")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from crawler.importers.json_lines import line_of
 from crawler.importers.records import LINK, retargeted, targets_of
 from store.crawls import unpack_document
-from store.documents import NOFOLLOW
+from store.documents import NOFOLLOW, Document
 from store.pages import PageStore, key
 
 LONGEST_CHAIN = 32  # of redirects
@@ -34,14 +34,18 @@ def exported(
             document = unpack_document(stored)
             if is_banned and is_banned(document.id.decode()):
                 continue
-            document = retargeted(document, list(map(destination, targets_of(document))))
+            if redirects and document.targets:
+                document = retargeted(document, list(map(destination, targets_of(document))))
             if format != "edges":
                 yield line_of(document)
-                continue
-            targets, links = targets_of(document), LINK.iter_unpack(document.links)
-            for target in sorted({targets[at] for at, _, _, flags in links if ~flags & NOFOLLOW}):
-                if target != document.id and is_page(target):
+            elif document.links:
+                for target in filter(is_page, _followed(document)):
                     yield b"%s\t%s\n" % (_cell(document.id), _cell(target))
+
+
+def _followed(document: Document) -> list[bytes]:
+    targets, links = targets_of(document), LINK.iter_unpack(document.links)
+    return sorted({targets[at] for at, _, _, flags in links if ~flags & NOFOLLOW} - {document.id})
 
 
 def _cell(id: bytes) -> bytes:

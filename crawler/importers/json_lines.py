@@ -21,7 +21,6 @@ from crawler.importers.records import (
     Unlinked,
     id_fault,
     retargeted,
-    targets_of,
     with_links,
 )
 from store.documents import Document
@@ -155,12 +154,12 @@ def line_of(document: Document) -> bytes:
         document.id.decode(),
         document.title.decode(),
         document.text.decode(),
-        [target.decode() for target in targets_of(document)] or None,
+        [*document.targets.decode().split("\n")[:-1]] or None,
         document.url.decode() or None,
         document.language.decode() or None,
     )
-    anchors = list(LINK.iter_unpack(document.links))
-    if document.roles or document.fragments or any(any(anchor[1:]) for anchor in anchors):
+    anchors = list(LINK.iter_unpack(document.links)) if document.links else []
+    if document.roles or document.fragments or (anchors and any(any(one[1:]) for one in anchors)):
         names = document.fragments.decode().split("\n")[:-1]
         offsets = [offset for (offset,) in struct.iter_unpack("<I", document.fragment_offsets)]
         row.markup = Markup(list(document.roles), dict(zip(names, offsets, strict=True)), anchors)

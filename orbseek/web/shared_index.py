@@ -41,8 +41,8 @@ class SharedIndex(Index):
                 "site": _facets(snapshot, "sites"),
                 "lang": _facets(snapshot, "languages"),
             }
-            if self._admitted:
-                _lend(self._admitted.speller, snapshot)
+            if self._admitted:  # a large index takes half a second to list its words
+                Thread(target=_exercise, args=[snapshot.speller], daemon=True).start()
             self._admitted = snapshot
         return snapshot
 
@@ -81,20 +81,6 @@ def _origin(site: str) -> str:
 def _exercise(speller: Speller) -> None:
     speller.correct("missspelt", ["missspelt"])
     speller.complete("miss", 1)
-
-
-def _lend(old: Speller, snapshot: Snapshot) -> None:
-    """A large index takes half a second to list its words. Searches do not wait: their hits
-    are new at once, and their spelling is the old index's meanwhile."""
-
-    def prepare() -> None:
-        _exercise(own)
-        snapshot.speller = own
-
-    own, snapshot.speller = snapshot.speller, old
-    preparing = Thread(target=prepare, daemon=True)
-    preparing.start()
-    preparing.join(0.02)  # which is enough for a small one
 
 
 def _facets(snapshot: Snapshot, array: str) -> list[Facet]:

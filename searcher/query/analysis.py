@@ -36,6 +36,7 @@ class Analyser:
         self._languages = [Language.of(code, settings["stemmer"]) for code in codes]
         self._by_code = dict(zip(codes, self._languages, strict=True))
         self.chunk_tokens = lru_cache(REMEMBERED_WORDS)(self._analyse)
+        self._spellings = lru_cache(REMEMBERED_WORDS)(self._spell)
         self.chunk_words = lru_cache(REMEMBERED_WORDS)(self._words_of)
 
     def tokens(self, text: str) -> list[Token]:
@@ -64,10 +65,10 @@ class Analyser:
     def counts(self, text: str, language: str, most: int | None = None) -> list[tuple[Term, int]]:
         """The terms of a page's text, and how often it has each. With `most`, only that many of
         its commonest words are read."""
-        own, spellings = [self._by_code[analysed_as(language)]], Counter[str]()
+        code, spellings = analysed_as(language), Counter[str]()
         for chunk, count in Counter(text.split()).most_common(most):
-            for word, kind in tokens(chunk, self._tokenizer):
-                spellings[terms_of((word,), kind, own)[0]] += count
+            for spelling in self._spellings(chunk, code):
+                spellings[spelling] += count
         found = self.terms.of(self.terms.find(list(spellings), "")[0])
         return [(term, spellings[term.spelling]) for term in found]
 
@@ -76,6 +77,10 @@ class Analyser:
 
     def _analyse(self, chunk: str) -> list[Token]:
         return [*starmap(self.token, tokens(chunk, self._tokenizer))]
+
+    def _spell(self, chunk: str, code: str) -> list[str]:
+        own = [self._by_code[code]]
+        return [terms_of((word,), kind, own)[0] for word, kind in tokens(chunk, self._tokenizer)]
 
     def _words_of(self, chunk: str) -> list[Token]:
         return [token for token in self.chunk_tokens(chunk) if token.kind == WORD]

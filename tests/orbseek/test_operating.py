@@ -289,6 +289,18 @@ def test_remove_takes_imported_ids_and_refuses_what_would_take_everything():
     assert found(orbseek.open(), "zebra") == ["d10"]
 
 
+def test_the_words_of_a_removed_page_are_neither_completed_nor_suggested():
+    publish(text("a", "zebra hunter"), text("b", "zebra hunters hunter2secret платёжка"))
+    typed = "hunter2secrte", "платежкв"
+    index = orbseek.open()
+    assert sorted(index.complete("hun")) == ["hunter", "hunter2secret", "hunters"]
+    assert all(index.search(slip).suggestion for slip in typed)
+    orbseek.remove("b")
+    index = orbseek.open()
+    assert (index.complete("hun"), index.complete("пла")) == (["hunter"], [])
+    assert [index.search(slip).suggestion for slip in typed] == [None, None]
+
+
 def test_no_command_touches_a_folder_that_is_not_orbseeks():
     for name in "pages/index.js", "generations/building/plan", "generations/000001/family.txt":
         Path("mine", name).parent.mkdir(parents=True)

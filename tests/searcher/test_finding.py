@@ -205,7 +205,7 @@ def test_feedback_moves_the_query():
         lion="lion jungle prey",
         van="van engine wheels",
     )
-    assert found(index, "jaguar", good=[SITE + "/cat"]) == ["/cat", "/car", "/lion"]
+    assert found(index, "jaguar", good=SITE + "/cat") == ["/cat", "/car", "/lion"]
     assert found(index, "jaguar", bad=[SITE + "/car"]) == ["/cat"]
     assert found(index, "lion", feedback=True) == ["/lion", "/cat"]
     assert [hit.id for hit in index.like(SITE + "/van")] == [SITE + "/car"]
