@@ -84,6 +84,11 @@ def offsets(lengths: Array) -> Array:
     return result
 
 
+def order_of(keys: Array) -> Array:
+    """A stable `argsort` of keys that fit 32 bits, several times faster."""
+    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
 def narrowed(numbers: Array) -> Array:
     return numbers.astype(np.min_scalar_type(numbers.max()))
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from indexer.analysis.weights import BODY, field_weight, is_significant
+from indexer.analysis.weights import BODY, HEADINGS, TITLE, field_weight, is_significant
 from indexer.invert.vocabulary import Lexicon
 from indexer.invert.words import Stream
 from indexer.settings import IndexSettings
@@ -26,6 +26,10 @@ class Formula(NamedTuple):
     field_k: float
     unit: float = 1.0  # what a stored weight of 1 stands for
     exact: bool = True  # floats, rather than whole units
+
+    def usual(self) -> Array:
+        """The weights of the counts that most terms have, in the body alone."""
+        return np.array([field_weight((0, 0, count), BODY, *self[:3]) for count in range(64)])
 
 
 class Weighting(NamedTuple):
@@ -91,15 +95,16 @@ def measure(
     tallies = np.zeros((len(lexicon.terms), FIELDS + 1), np.int32)
     seen = np.empty(len(lexicon.terms) + 1, np.uint32)
     _measure(
-        *stream, lexicon.word_terms, factors, *formula[:3], tallies, seen, norms, pages, counts
-    )
+        *stream, lexicon.word_terms, factors, *formula[:3], formula.usual(),
+        tallies, seen, norms, pages, counts,
+    )  # fmt: skip
     return np.sqrt(norms).astype(np.float32), pages, counts
 
 
 @compiled
 def _measure(
     tokens: Any, edges: Any, word_terms: Any, factors: Any,
-    title_repeats: float, k: float, field_k: float,
+    title_repeats: float, k: float, field_k: float, usual: Any,
     tallies: Any, seen: Any, squares: Any, pages: Any, counts: Any,
 ) -> None:  # fmt: skip
     for page in range(len(squares)):
@@ -116,10 +121,12 @@ def _measure(
             term = seen[index]
             tally = tallies[term]
             pages[term] += 1
-            for field in range(FIELDS):
-                if field == BODY or tally[field]:
+            counts[term] += tally[TITLE] + tally[HEADINGS] + tally[BODY]
+            if tally[BODY] == tally[FIELDS] < len(usual):
+                squares[page, BODY] += (usual[U32(tally[BODY])] * factors[term]) ** 2
+            else:
+                for field in range(FIELDS):
                     weight = compiled_field_weight(tally, field, title_repeats, k, field_k)
                     squares[page, field] += (weight * factors[term]) ** 2
-                    counts[term] += tally[field] * (field <= BODY)
             for field in range(FIELDS + 1):
                 tally[field] = 0

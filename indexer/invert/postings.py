@@ -48,7 +48,7 @@ def invert(
     positions = np.empty(5 * count, np.uint8)
     _encode(
         occurrences, ends, scales, boost, page_ranges, page_places, *weighting,
-        np.zeros(FIELDS, np.int32), offsets, runs, postings, positions,
+        weighting.usual(), np.zeros(FIELDS, np.int32), offsets, runs, postings, positions,
     )  # fmt: skip
     runs, postings, positions = (
         array[:used].view(np.uint8).copy().view(array.dtype)
@@ -97,33 +97,37 @@ def _put_gap(target: Any, at: int, gap: int) -> int:
 def _encode(
     occurrences: Any, ends: Any, scales: Any, boost: Any, page_ranges: Any, page_places: Any,
     title_repeats: float, k: float, field_k: float, unit: float, exact: bool,
-    tally: Any, offsets: Any, runs: Any, postings: Any, positions: Any,
+    usual: Any, tally: Any, offsets: Any, runs: Any, postings: Any, positions: Any,
 ) -> None:  # fmt: skip
     at = run_count = posting_count = size = 0
     for term in range(len(ends) - 1):
         last_range, end = -1, ends[term]
         while at < end:
             page = occurrences[U64(at)] >> PAGE_SHIFT
-            forms = previous = 0
+            first, forms, fields, previous = at, 0, 0, 0
             while at < end and occurrences[U64(at)] >> PAGE_SHIFT == page:
                 occurrence = occurrences[U64(at)]
-                tally[occurrence >> FIELD_SHIFT & 7] += 1
+                fields |= 1 << (occurrence >> FIELD_SHIFT & 7)
                 forms |= 1 << (occurrence >> FORM_SHIFT & 7)
                 position = occurrence & 0xFFFFFFFF
                 size = _put_gap(positions, size, position - previous)
                 at, previous = at + 1, position
             positions[U64(size - 1)] -= NEXT
 
-            weight = 0.0
-            for field in range(FIELDS):
-                if field == BODY or tally[field]:
-                    share = compiled_field_weight(tally, field, title_repeats, k, field_k)
-                    weight += scales[page, field] * share
-            for field in range(FIELDS):
-                tally[field] = 0
+            page = U64(page)
+            if fields == 1 << BODY and at - first < len(usual):
+                weight = scales[page, BODY] * usual[U64(at - first)]
+            else:
+                weight, tally[:] = 0.0, 0
+                for own in range(first, at):
+                    tally[occurrences[U64(own)] >> FIELD_SHIFT & 7] += 1
+                for field in range(FIELDS):
+                    if field == BODY or tally[field]:
+                        share = compiled_field_weight(tally, field, title_repeats, k, field_k)
+                        weight += scales[page, field] * share
             posting = postings[U64(posting_count)]
             posting.page, posting.forms = page_places[page], forms
-            posting.weight = weight if exact else max(weight / unit + 0.5, 1)
+            posting.weight = weight if exact else max(weight * (1 / unit) + 0.5, 1)
             posting_count += 1
 
             if page_ranges[page] != last_range:

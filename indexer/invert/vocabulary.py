@@ -20,7 +20,7 @@ from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable
 from store.compiled import compiled
 from store.generations import GenerationWriter
-from store.layout import LAST_FORM, Array, compact, offsets
+from store.layout import LAST_FORM, Array, compact, offsets, order_of
 
 # Tags: then, for each language, one for its words and one for them without accents.
 NO_TERM, IDENTIFIERS, FIRST_LANGUAGE = range(3)
@@ -87,13 +87,13 @@ class Vocabulary:
         buckets, count = np.empty(self.count, np.int64), self.count // TERMS_A_BUCKET + 1
         _hash_terms(self._terms.strings.joined(0).data, count, buckets)
         self._bucket_terms = offsets(np.bincount(buckets, minlength=count))
-        by_bucket = np.sort(buckets << 32 | np.arange(self.count)).astype(np.int32)
+        by_bucket = order_of(buckets)
         self._spellings = spelt = self._terms.strings[by_bucket]
         numbers = np.full(self.count + 1, -1, np.int32)
         numbers[by_bucket] = np.arange(self.count)
         self._word_terms = terms = numbers[np.concatenate(self._new_terms)]
-        rarity = 0xFFFFFFFF - np.minimum(self._counts[: len(terms)], 0xFFFFFFFF)
-        order = np.argsort(terms.astype(np.int64) << 32 | rarity, kind="stable")
+        by_count = order_of(-np.minimum(self._counts[: len(terms)], 1 << 30))
+        order = by_count[order_of(terms[by_count])]
         self._by_term = order[np.count_nonzero(terms < 0) :]
         self._term_words = offsets(np.bincount(terms[self._by_term], minlength=self.count))
         rank = np.arange(len(self._by_term)) - self._term_words[terms[self._by_term]]

@@ -67,7 +67,7 @@ def cut_words(
 def _numbered_chunks(
     text: Array, stretches: Array, languages: Array, table: StringTable
 ) -> Iterator[Array]:
-    starts, ends = np.empty((2, AT_ONCE + 1), np.int64)
+    starts, ends = np.empty((2, AT_ONCE), np.int64)
     done = 0
     while done < len(text):
         count, done = _split(text, done, starts, ends)
@@ -90,8 +90,8 @@ def _tokens(chunks: Spans, tokenizer: str) -> tuple[Spans, Array, Array]:
 def _split(text: Any, first: int, starts: Any, ends: Any) -> tuple[int, int]:
     """Find chunks until there is no more room. Return how many, and where to go on from."""
     count, start, at = U64(0), U64(first), U64(first)
-    while count < AT_ONCE and at < len(text):
-        stop = min(at + U64(AT_ONCE) - count, U64(len(text)))
+    while count < len(starts) and at < len(text):
+        stop = min(at + U64(len(starts)) - count, U64(len(text)))
         for place in range(at, stop):  # with no branch, as one would be mispredicted at every word
             space = np.uint8(text[place] - 1) < SPACE
             starts[count], ends[count] = start, place

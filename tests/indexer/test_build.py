@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from indexer import spool
-from indexer.invert import merging
+from indexer.invert import merging, words
 from indexer.survey import templates
 from store.errors import SettingsError
 from tests.corpus import SITE, found, html, index_of, text
@@ -41,6 +41,7 @@ def test_results_do_not_depend_on_shards_workers_or_memory(shard_bytes, workers,
     monkeypatch.setattr(spool, "IN_MEMORY", 1000)
     monkeypatch.setattr(spool, "FILE_SIZE", 50_000)
     monkeypatch.setattr(merging, "BYTES_AT_ONCE", 500)
+    monkeypatch.setattr(words, "AT_ONCE", 7)
     monkeypatch.setattr(templates, "VOTES_AT_ONCE", 10)
     config = f"[index]\nshard_bytes = {shard_bytes}\nworkers = {workers}"
     assert answers(index_of(site(), config)) == expected
