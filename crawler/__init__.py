@@ -4,6 +4,6 @@ Read `crawl` first, then `dispatch`, which carries each URL between two halves. 
 `extraction` turn orders into `records`, with no state on disk, here or on a `cluster`. `keeping`
 owns the page store, and takes links past the `policies`.
 
-`choosing` picks the seeds to run; `report`, `seeds` and `tracing` say what happened; `upkeep`
+`choosing` picks the `seeds` to run; `report`, `status` and `tracing` say what happened; `upkeep`
 applies the operator's choices to stored pages; and `importers` adds documents from files.
 """

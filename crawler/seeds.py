@@ -1,26 +1,13 @@
-"""The seeds that the config and its files list, and what `orbseek status` shows of all seeds."""
+"""The seeds that the config and its files list."""
 
-import os
 import re
-import time
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-import msgspec
-
 from crawler.fetching.credentials import read_lines
-from crawler.policies.scope import Scope
 from crawler.settings import CrawlSettings
 from crawler.urls import seed_url
-from store.crawls import Ledger, Outcome, Pulse, Seed
 from store.errors import SettingsError
-from store.pages import PageStore
-
-MOST_LISTED = 100
-SILENT_SECONDS = 600  # a crawl commits twice a second, but not while it reviews a lap
 
 # One word, which begins as a URL or a host does. So a heading is not taken for a host.
 _ONE_SEED = re.compile(r"(?=\w+://|localhost|[^/]+[.:]\w)[^\s\"]*[^\s\",;]")
@@ -46,92 +33,3 @@ def read_seeds_file(path: str | PathLike[str]) -> tuple[str, ...]:
 
 def configured(settings: CrawlSettings) -> tuple[str, ...]:
     return (*settings.seeds, *(read_seeds_file(settings.seeds_file) if settings.seeds_file else ()))
-
-
-@dataclass
-class SeedStatus:
-    url: str
-    scope: str
-    include: tuple[str, ...]
-    exclude: tuple[str, ...]
-    stored: int  # in its latest crawl
-    queued: int  # for the next run to resume with
-    last_success: float | None  # Unix time of its last run without an error, changed or not
-    error: str  # why its last run failed
-
-
-@dataclass
-class Running:
-    process: int
-    seconds: float
-    stored: int  # in this run
-    queued: int
-
-
-@dataclass
-class Problem:
-    url: str
-    reason: str
-    detail: str
-    referrer: str
-
-
-@dataclass
-class CrawlStatus:
-    seeds: list[SeedStatus]
-    stored: int  # all documents, crawled or imported
-    queued: int
-    running: Running | None
-    outcomes: dict[str, dict[str, int]]  # the URLs of each seed's latest crawl, then by reason
-    failures: list[Problem]  # the first MOST_LISTED
-    broken_links: list[Problem]
-
-
-def status(pages: PageStore) -> CrawlStatus:
-    """Its cost depends on the number of seeds alone."""
-    with pages.transaction() as txn:
-        ledger = Ledger(pages, txn)
-        seeds = ledger.seeds()
-        failures, broken = (_problems(ledger, seeds, o) for o in (Outcome.FAILED, Outcome.GONE))
-        running = _running(ledger.get("meta", b"running"))
-    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for seed in seeds:
-        for outcome, reasons in seed.fates.items():
-            counts[outcome].update(reasons)
-    outcomes = {
-        name: dict((+reasons).most_common()) for name, reasons in counts.items() if +reasons
-    }
-    each = [
-        SeedStatus(
-            seed.url,
-            str(Scope(seed)),
-            seed.rules.include,
-            seed.rules.exclude,
-            seed.stored,
-            seed.queued if seed.unfinished else 0,
-            seed.last_success,
-            seed.error,
-        )
-        for seed in seeds
-    ]
-    queued = sum(seed.queued for seed in each)
-    return CrawlStatus(each, pages.count("documents"), queued, running, outcomes, failures, broken)
-
-
-def _problems(ledger: Ledger, seeds: list[Seed], outcome: Outcome) -> list[Problem]:
-    visits = (ledger.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
-    still = (visit for visit in visits if visit and visit.outcome is outcome)
-    return [Problem(v.url, v.reason, v.detail, v.referrer) for v in islice(still, MOST_LISTED)]
-
-
-def _running(packed: bytes) -> Running | None:
-    if not packed:
-        return None
-    pulse = msgspec.json.decode(packed, type=Pulse)
-    try:
-        os.kill(pulse.process, 0)
-    except OSError:  # it was killed, or its number is now another user's
-        return None
-    if time.time() - pulse.updated > SILENT_SECONDS:
-        return None
-    return Running(pulse.process, pulse.updated - pulse.started, pulse.stored, pulse.queued)

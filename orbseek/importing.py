@@ -36,7 +36,8 @@ def import_documents(
 ) -> ImportReport:
     """Add the documents of these files and folders to the page store. Bad records are reported,
     and the good ones kept."""
-    started, folder, report = time.perf_counter(), load(data, config).folder, ImportReport()
+    started, settings, report = time.perf_counter(), load(data, config), ImportReport()
+    folder = settings.folder
     named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     for path in named:
         if not path.exists():
@@ -47,18 +48,17 @@ def import_documents(
         PageStore(folder, write=True) as store,
         Batches(store, report, _bans(folder)) as batches,
     ):
-        for path in named:
-            for file, record in records_under(path, options, folder.path):
-                if isinstance(record, Bad):
-                    report.bad += 1
-                    if report.bad <= MOST_PROBLEMS:
-                        line = f":{record.line}" if record.line else ""
-                        report.problems.append(f"{file}{line}: {record.reason}")
-                elif isinstance(record, Skipped):
-                    report.skipped[record.reason] += 1
-                else:
-                    batches.add(record)
-                    progress(Step("Importing", report.documents + batches.records, 0))
+        for file, record in records_under(named, options, folder.path, settings.crawl):
+            if isinstance(record, Bad):
+                report.bad += 1
+                if report.bad <= MOST_PROBLEMS:
+                    line = f":{record.line}" if record.line else ""
+                    report.problems.append(f"{file}{line}: {record.reason}")
+            elif isinstance(record, Skipped):
+                report.skipped[record.reason] += 1
+            else:
+                batches.add(record)
+                progress(Step("Importing", report.documents + batches.records, 0))
     report.seconds = time.perf_counter() - started
     return report
 

@@ -33,13 +33,10 @@ class Options(NamedTuple):
 
 
 def records_under(
-    path: Path,
-    options: Options,
-    data: Path,
-    settings: CrawlSettings = CrawlSettings(),  # noqa: B008
+    paths: list[Path], options: Options, data: Path, settings: CrawlSettings
 ) -> Iterator[tuple[Path, Record]]:
-    """Each record of a file or a folder, with its file. The data folder is left out."""
-    return extracted(_found(path, options, data), settings)
+    """Each record of these files and folders, with its file. The data folder is left out."""
+    return extracted((one for path in paths for one in _found(path, options, data)), settings)
 
 
 def _found(path: Path, options: Options, data: Path) -> Iterator[tuple[Path, Record | Markup]]:

@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and `search` start quickly.
 """
 
+import gc
 import os
 import sys
 
@@ -62,6 +63,7 @@ def main() -> None:
         try:
             app(prog_name="orbseek")
         finally:
+            gc.freeze()  # or the exit spends 0.3 s on collecting Scrapy and Numba
             sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

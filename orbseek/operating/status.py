@@ -3,7 +3,9 @@
 import time
 from dataclasses import dataclass, field
 
-from crawler import seeds
+from crawler.seeds import configured
+from crawler.status import CrawlStatus
+from crawler.status import status as crawl_status
 from crawler.urls import seed_url
 from orbseek import durations
 from orbseek.config import Config, Location, load
@@ -16,7 +18,7 @@ from store.removals import Removals
 
 
 @dataclass
-class Status(seeds.CrawlStatus):
+class Status(CrawlStatus):
     data: str
     runs: list[history.Run]  # oldest first
     removed: list[str]
@@ -40,7 +42,7 @@ def status(
     settings = load(data, config)
     folder = settings.folder
     with PageStore(folder) as store:
-        crawl, remembered = seeds.status(store), read_seeds(store)
+        crawl, remembered = crawl_status(store), read_seeds(store)
     past, removals = history.read(folder), Removals.read(folder)
     report = Status(
         **vars(crawl),
@@ -66,7 +68,7 @@ def status(
 
 def _wanted(remembered: list[Seed], config: Config) -> list[str]:
     """The seeds that a run would take. With no config to say, they all count."""
-    listed = [seed_url(url) for url in seeds.configured(config.crawl)]
+    listed = [seed_url(url) for url in configured(config.crawl)]
     kept = (seed.url for seed in remembered if seed.named or not listed)
     return sorted({*listed, *kept})
 

@@ -8,7 +8,7 @@ from store.text import printable
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
-    from crawler.seeds import CrawlStatus, Problem
+    from crawler.status import CrawlStatus, Problem
     from orbseek.tracing import Why
 
 MOST_SHOWN = 10

@@ -8,7 +8,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse, Response
 
-from crawler.seeds import MOST_LISTED
+from crawler.status import MOST_LISTED
 from orbseek.ranking import rank
 from orbseek.web import api, metrics, questions
 from orbseek.web.access import Audience

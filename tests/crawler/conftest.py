@@ -8,8 +8,8 @@ import pytest
 from crawler.crawl import crawl
 from crawler.extraction.response import read
 from crawler.fetching import hosts
-from crawler.seeds import status
 from crawler.settings import CrawlSettings
+from crawler.status import status
 from crawler.upkeep import prepare_build
 from store.crawls import Ledger, SeedOptions
 from store.documents import Document

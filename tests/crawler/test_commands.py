@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pytest
 
 import orbseek
-from crawler.seeds import status
 from crawler.settings import Login
+from crawler.status import status
 from orbseek import running
 from orbseek.config import load
 from store.progress import Step

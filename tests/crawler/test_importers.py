@@ -12,9 +12,7 @@ from warcio.warcwriter import WARCWriter
 
 import orbseek
 from crawler.importers import json_lines, storing
-from crawler.importers.records import Skipped, targets_of
-from crawler.importers.sources import Options, records_under
-from crawler.settings import CrawlSettings
+from crawler.importers.records import targets_of
 from store.documents import TEMPLATE, Document
 from store.folder import DataFolder
 from store.pages import PageStore
@@ -202,12 +200,12 @@ def test_html_is_read_as_a_crawl_reads_it(monkeypatch):
     write("site/draft.html", '<meta name="robots" content="noindex">draft')
     write("site/old.html", '<meta http-equiv="refresh" content="0; url=z.html">')
     write("site/z.html", "last")
-    settings = CrawlSettings(template_selectors=("#menu",))
-    found = records_under(Path("site"), Options(None, "", "utf-8"), Path("data"), settings)
-    first, deep, draft, old, last = (record for _, record in found)
-    assert (list(first.roles), targets_of(first)) == ([TEMPLATE, 0], [b"site/old.html"])
-    assert "hung" in deep.reason and draft == Skipped("noindex")
-    assert (old, last.text) == ((b"site/old.html", last.id), b"last\n")
+    write("orbseek.toml", '[crawl]\ntemplate_selectors = ["#menu"]')
+    report = orbseek.import_documents("site", "data")
+    assert (report.bad, report.skipped) == (1, {"noindex": 1}) and "hung" in report.problems[0]
+    assert list(stored()["site/a.html"].roles) == [TEMPLATE, 0]
+    orbseek.export("edges.tsv", "data", format="edges")
+    assert Path("edges.tsv").read_text() == "site/a.html\tsite/z.html\n"
 
 
 @pytest.mark.parametrize("zipped", [True, False])

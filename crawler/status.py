@@ -1,0 +1,105 @@
+"""How the seeds stand, and a crawl that is under way."""
+
+import os
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import islice
+
+import msgspec
+
+from crawler.policies.scope import Scope
+from store.crawls import Ledger, Outcome, Pulse, Seed
+from store.pages import PageStore
+
+MOST_LISTED = 100
+SILENT_SECONDS = 600  # a crawl commits twice a second, but not while it reviews a lap
+
+
+@dataclass
+class SeedStatus:
+    url: str
+    scope: str
+    include: tuple[str, ...]
+    exclude: tuple[str, ...]
+    stored: int  # in its latest crawl
+    queued: int  # for the next run to resume with
+    last_success: float | None  # Unix time of its last run without an error, changed or not
+    error: str  # why its last run failed
+
+
+@dataclass
+class Running:
+    process: int
+    seconds: float
+    stored: int  # in this run
+    queued: int
+
+
+@dataclass
+class Problem:
+    url: str
+    reason: str
+    detail: str
+    referrer: str
+
+
+@dataclass
+class CrawlStatus:
+    seeds: list[SeedStatus]
+    stored: int  # all documents, crawled or imported
+    queued: int
+    running: Running | None
+    outcomes: dict[str, dict[str, int]]  # the URLs of each seed's latest crawl, then by reason
+    failures: list[Problem]  # the first MOST_LISTED
+    broken_links: list[Problem]
+
+
+def status(pages: PageStore) -> CrawlStatus:
+    """Its cost depends on the number of seeds alone."""
+    with pages.transaction() as txn:
+        ledger = Ledger(pages, txn)
+        seeds = ledger.seeds()
+        failures, broken = (_problems(ledger, seeds, o) for o in (Outcome.FAILED, Outcome.GONE))
+        running = _running(ledger.get("meta", b"running"))
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for seed in seeds:
+        for outcome, reasons in seed.fates.items():
+            counts[outcome].update(reasons)
+    outcomes = {
+        name: dict((+reasons).most_common()) for name, reasons in counts.items() if +reasons
+    }
+    each = [
+        SeedStatus(
+            seed.url,
+            str(Scope(seed)),
+            seed.rules.include,
+            seed.rules.exclude,
+            seed.stored,
+            seed.queued if seed.unfinished else 0,
+            seed.last_success,
+            seed.error,
+        )
+        for seed in seeds
+    ]
+    queued = sum(seed.queued for seed in each)
+    return CrawlStatus(each, pages.count("documents"), queued, running, outcomes, failures, broken)
+
+
+def _problems(ledger: Ledger, seeds: list[Seed], outcome: Outcome) -> list[Problem]:
+    visits = (ledger.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
+    still = (visit for visit in visits if visit and visit.outcome is outcome)
+    return [Problem(v.url, v.reason, v.detail, v.referrer) for v in islice(still, MOST_LISTED)]
+
+
+def _running(packed: bytes) -> Running | None:
+    if not packed:
+        return None
+    pulse = msgspec.json.decode(packed, type=Pulse)
+    try:
+        os.kill(pulse.process, 0)
+    except OSError:  # it was killed, or its number is now another user's
+        return None
+    if time.time() - pulse.updated > SILENT_SECONDS:
+        return None
+    return Running(pulse.process, pulse.updated - pulse.started, pulse.stored, pulse.queued)
