@@ -1,7 +1,6 @@
 """Runs a build's passes: a pure function of each shard, on threads or on a cluster."""
 
 import gc
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,13 +10,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from loky import cpu_count
+
 from indexer.settings import IndexSettings
 from indexer.spool import Spool
 from store.cluster import Cluster
 from store.progress import Progress
 
 AHEAD = 4  # shards for each worker, so that one that is slow to take in idles nobody
-SWITCH_INTERVAL = 0.00005  # seconds that a worker waits for the GIL between two compiled loops
+SWITCH_INTERVAL = 0.0003  # seconds that a worker waits for the GIL between two compiled loops
 
 T = TypeVar("T")
 
@@ -54,7 +55,7 @@ def workshop(
     settings: IndexSettings, scratch: Path, progress: Progress, cluster: Cluster | None = None
 ) -> Iterator[Workshop]:
     # Threads, as the compiled loops release the GIL, and a process would load Numba again.
-    workers = settings.workers or os.cpu_count() or 1
+    workers = settings.workers or cpu_count()
     with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as executor:
         usual, collecting = sys.getswitchinterval(), gc.isenabled()
         gc.disable()  # a build makes no cycles, but many lists of words to walk through

@@ -69,10 +69,10 @@ def _write_terms(survey: Survey, boost: Array, writer: GenerationWriter, shop: W
         groups = groups_of(list(sketches), survey.sites)
     lexicons = list(map(keep, shop.map(vocabulary.lexicon, numbers)))
 
-    weighting = weigh(streams, lexicons, vocabulary.count, shop)
-    vocabulary.write(writer)
-    terms = vocabulary.count
+    terms, written = vocabulary.count, shop.executor.submit(vocabulary.write, writer)
     del vocabulary  # the merge needs its memory
+    weighting = weigh(streams, lexicons, terms, shop)
+    written.result()
     ranges = [ranges_of(shard.pages) for shard in shards]
     inverted = shop.anywhere.map(
         partial(invert, weighting=weighting.formula),

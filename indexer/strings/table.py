@@ -51,7 +51,7 @@ class StringTable:
         numbers, done = np.empty(len(strings), np.int32), 0
         while True:
             done, self.count = _probe(
-                strings.data, strings.starts, strings.ends, tags, numbers, done, grow,
+                _padded(strings.data), strings.starts, strings.ends, tags, numbers, done, grow,
                 self._slots, self._keys, self._edges, self._tags, self._data, self.count,
             )  # fmt: skip
             if done == len(strings):
@@ -72,8 +72,13 @@ class StringTable:
 def hashes(strings: Spans, salts: Array | None = None) -> Array:
     """A 64-bit hash of each string with its salt."""
     result = np.zeros(len(strings), U64) if salts is None else salts.astype(U64)
-    _hash(strings.data, strings.starts, strings.ends, result)
+    _hash(_padded(strings.data), strings.starts, strings.ends, result)
     return result
+
+
+def _padded(data: Array) -> Array:
+    """Bytes are read eight at a time."""
+    return data if len(data) >= 8 else _extended(data, 8)
 
 
 def _extended(array: Array, more: int) -> Array:
@@ -84,15 +89,12 @@ def _extended(array: Array, more: int) -> Array:
 
 @inlined
 def _eight(data: Any, at: Any, end: Any) -> Any:
-    """Up to eight bytes as one number."""
-    value = U64(0)
-    if at + 8 <= len(data):
-        for step in range(8):  # LLVM makes this a single load
-            value |= U64(data[U64(at) + U64(step)]) << U64(8 * step)
-        return value & (~U64(0) >> U64(8 * max(8 - (end - at), 0)))
-    for step in range(min(end - at, 8)):
-        value |= U64(data[at + step]) << U64(8 * step)
-    return value
+    """Up to eight bytes as one number. Each shift is made in halves, as it may be by all 64 bits."""
+    value, place = U64(0), min(at, len(data) - 8)
+    for step in range(8):  # LLVM makes this a single load
+        value |= U64(data[U64(place) + U64(step)]) << U64(8 * step)
+    before, bits = U64(4 * (at - place)), U64(4 * min(end - at, 8))
+    return value >> before >> before & ~(~U64(0) << bits << bits)
 
 
 @inlined
@@ -137,7 +139,8 @@ def _probe(
             mixed = (head ^ label << U64(32)) * MULTIPLIER
             if end - start > 16:
                 mixed = _mixed(data, start + 8, end - 8, mixed)
-            mixed = (mixed ^ mixed >> U64(29) ^ tail) * MULTIPLIER >> U64(32)
+            mixed = (mixed ^ mixed >> U64(29) ^ tail) * MULTIPLIER
+            mixed ^= mixed >> U64(32)
             own[step, 0], own[step, 1], own[step, 2] = head, tail, mixed << U64(32) | label
             prefetch(slots, mixed & mask)
         for step in range(size):
