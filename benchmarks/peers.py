@@ -2,8 +2,10 @@
 and scores on one thread."""
 
 import json
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import tantivy_index
@@ -61,9 +63,10 @@ def pisa(rows: list[dict], scratch: Path) -> Timer:
     from pyterrier_pisa import PisaIndex
 
     index = PisaIndex(str(scratch / "pisa"), text_field="text", stemmer="porter2", threads=2)
-    index.index({"docno": row["_id"], "text": _text(row)} for row in rows)
+    with _silenced():
+        index.index({"docno": row["_id"], "text": _text(row)} for row in rows)
+        retriever = index.bm25(num_results=10, threads=1)
     require(index.num_docs() == len(rows), "PISA skipped documents")
-    retriever = index.bm25(num_results=10, threads=1)
     return batched(
         lambda queries, k: retriever(
             pandas.DataFrame({"qid": map(str, range(len(queries))), "query": queries})
@@ -86,6 +89,21 @@ def bm25s(rows: list[dict], scratch: Path) -> Timer:
         return ids[found], scores
 
     return batched(search)
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """PISA logs from C++, past Python's streams."""
+    kept = {stream: os.dup(stream) for stream in (1, 2)}
+    with Path(os.devnull).open("w") as nowhere:
+        for stream in kept:
+            os.dup2(nowhere.fileno(), stream)
+    try:
+        yield
+    finally:
+        for stream, copy in kept.items():
+            os.dup2(copy, stream)
+            os.close(copy)
 
 
 def _text(row: dict) -> str:

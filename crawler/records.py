@@ -11,7 +11,7 @@ from store.errors import SettingsError
 DISALLOWED = "disallowed by robots.txt"
 DUPLICATE = "duplicate"
 LOGIN_REQUIRED = "login required"
-NOT_A_LISTING = "not a sitemap or feed"
+NOT_A_LISTING = "no sitemap or feed there"
 NOT_A_PAGE = "not a page"
 PRIVATE = "private address"
 REFUSED = "connection refused"

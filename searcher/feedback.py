@@ -7,6 +7,7 @@ from math import hypot
 import msgspec
 
 from indexer.analysis.terms import is_stem
+from indexer.analysis.tokens import WORD
 from indexer.analysis.weights import BODY, field_weight
 from searcher.query.analysis import Analyser
 from searcher.query.clauses import Clause
@@ -50,7 +51,7 @@ class Vectors:
     def of(self, page: int) -> dict[int, float]:
         built, document = self.generation.manifest, self._pages.document(page)
         text = " ".join([document.title.decode()] * 2 + content(document))
-        found = self.analyser.counts(text, self._pages.language(page), WORDS_READ)
+        found = self.analyser.counts(text, self._pages.language(page), WORDS_READ, WORD)
         k = built["settings"]["saturation"]
         vector = {
             term.number: field_weight((0, 0, count), BODY, 0, k, k)

@@ -97,10 +97,8 @@ class Snapshot:
         source, wanted = Source(self.pages, self.terms, plan), k + len(plan.unwanted)
         while True:
             pages, ids, scores = self.scorer.top(plan, wanted)
-            hits, groups = (
-                Results(map(Hit, repeat(source), pages, pages, ids, scores)),
-                self.pages.groups,
-            )
+            hits = Results(map(Hit, repeat(source), pages, pages, ids, scores))
+            groups = self.pages.groups
             if plan.unwanted or (groups and not groups.keys().isdisjoint(pages)):
                 hits[:] = collapse(hits, k, plan, self.pages, self.matcher)
             if len(pages) < wanted or len(hits) >= k:

@@ -89,7 +89,7 @@ def _extended(array: Array, more: int) -> Array:
 
 @inlined
 def _eight(data: Any, at: Any, end: Any) -> Any:
-    """Up to eight bytes as one number. Each shift is made in halves, as it may be by all 64 bits."""
+    """Up to eight bytes as one number. Shifts are made in halves, as they may be by 64."""
     value, place = U64(0), min(at, len(data) - 8)
     for step in range(8):  # LLVM makes this a single load
         value |= U64(data[U64(place) + U64(step)]) << U64(8 * step)

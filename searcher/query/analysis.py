@@ -8,7 +8,7 @@ from math import log2
 import msgspec
 
 from indexer.analysis.terms import Language, analysed_as, terms_of
-from indexer.analysis.tokens import WORD, tokens
+from indexer.analysis.tokens import TAIL, WORD, tokens
 from searcher.reading.terms import Term, Terms
 from searcher.reading.wordlist import WordList
 from store.generations import Generation
@@ -62,12 +62,14 @@ class Analyser:
         facts = first.number, first.pages, first.occurrences, self.idf(first.pages)
         return Token(prefix, WORD, matches, *facts, False)
 
-    def counts(self, text: str, language: str, most: int | None = None) -> list[tuple[Term, int]]:
+    def counts(
+        self, text: str, language: str, most: int | None = None, last_kind: int = TAIL
+    ) -> list[tuple[Term, int]]:
         """The terms of a page's text, and how often it has each. With `most`, only that many of
         its commonest words are read."""
         code, spellings = analysed_as(language), Counter[str]()
         for chunk, count in Counter(text.split()).most_common(most):
-            for spelling in self._spellings(chunk, code):
+            for spelling in self._spellings(chunk, code, last_kind):
                 spellings[spelling] += count
         found = self.terms.of(self.terms.find(list(spellings), "")[0])
         return [(term, spellings[term.spelling]) for term in found]
@@ -78,9 +80,9 @@ class Analyser:
     def _analyse(self, chunk: str) -> list[Token]:
         return [*starmap(self.token, tokens(chunk, self._tokenizer))]
 
-    def _spell(self, chunk: str, code: str) -> list[str]:
-        own = [self._by_code[code]]
-        return [terms_of((word,), kind, own)[0] for word, kind in tokens(chunk, self._tokenizer)]
+    def _spell(self, chunk: str, code: str, last_kind: int) -> list[str]:
+        own, cut = [self._by_code[code]], tokens(chunk, self._tokenizer)
+        return [terms_of((word,), kind, own)[0] for word, kind in cut if kind <= last_kind]
 
     def _words_of(self, chunk: str) -> list[Token]:
         return [token for token in self.chunk_tokens(chunk) if token.kind == WORD]

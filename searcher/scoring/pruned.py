@@ -14,7 +14,8 @@ from searcher.query.tree import Both, Either, Filter, Group, Node, Not, Phrase, 
 from searcher.reading.pages import Pages
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.plain import PlainScorer, Top
-from searcher.scoring.topk import FINDS, FIRST_REQUIRED, FORBIDDEN, MOST_REQUIRED, top_k
+from searcher.scoring.ranges import FINDS, FIRST_REQUIRED, FORBIDDEN, MOST_REQUIRED
+from searcher.scoring.topk import top_k
 from store.compiled import prepared
 from store.generations import Generation
 from store.layout import Array

@@ -143,3 +143,15 @@ def test_templates_are_learnt_whatever_pages_are_called(path, title, heading):
 def test_a_language_must_be_a_code():
     with pytest.raises(SettingsError, match="such as"):
         index_of([text("a", "b")], "[index]\nlanguage = 'german'")
+
+
+@pytest.mark.parametrize("run", [1, 2, 13, 450])
+def test_languages_are_told_apart_however_they_take_turns(run):
+    texts = {
+        "de": "Die Straße führt über die Brücke, und wir können dort später das Haus sehen",
+        "fr": "La rue mène à l'église, et nous pourrons y voir la maison un peu plus tard",
+    }
+    wanted = {f"{n:03}": ["de", "fr"][n // run % 2] for n in range(900)}
+    index = index_of([text(id, texts[code]) for id, code in wanted.items()])
+    pages = index.snapshot().pages
+    assert [pages.language(page) for page in range(900)] == list(wanted.values())

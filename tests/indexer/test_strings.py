@@ -6,9 +6,11 @@ from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable
 
 strings = st.lists(st.binary(max_size=3) | st.binary(min_size=7, max_size=40), max_size=40)
+# These agree in the ends that the table compares first.
+alike = st.lists(st.text("ab", max_size=20).map(lambda s: f"12345678{s}12345678".encode()))
 
 
-@given(strings, strings)
+@given(strings | alike, strings | alike)
 def test_the_table_numbers_strings_as_a_dict_does(added, sought):
     table, numbers = StringTable(room=2), {}
     assert table.add(Spans.of(added * 2)).tolist() == [

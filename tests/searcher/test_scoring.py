@@ -6,8 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from indexer.analysis.characters import fold
+from indexer.analysis.terms import Language, is_stop, terms_of
+from indexer.analysis.tokens import WHOLE, WORD
 from indexer.invert import postings
 from indexer.settings import IndexSettings
+from searcher.reading.terms import MATCH, STEM_MATCH, STOP_MATCH, Terms
 from searcher.scoring.plain import PlainScorer
 from tests.corpus import CLASSIC, SITE, found, html, index_of, text
 
@@ -26,7 +30,7 @@ phrase = st.lists(word, min_size=1, max_size=4).map(lambda words: f'"{" ".join(w
 item = st.one_of(
     word, word, phrase, word.map("+{}".format), word.map("-{}".format), st.just("ca*"),
     st.tuples(word, word).map(" AND ".join), st.tuples(word, phrase).map(" OR ".join),
-    st.just("inurl:1"), st.tuples(word, word).map(" OR ".join),
+    st.sampled_from(["inurl:1", "lang:de", "-inurl:2"]), st.tuples(word, word).map(" OR ".join),
     st.tuples(st.sampled_from("+-"), word, word).map(lambda parts: "{}({} {})".format(*parts)),
 )  # fmt: skip
 
@@ -53,6 +57,35 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
         assert snapshot.scorer.top(plan, k) == plain.top(plan, k)
 
     agree()
+
+
+def test_looking_a_word_up_finds_what_reading_every_term_does():
+    bodies = {
+        "en": "the Connection connected CONNECT connects die table Tables os.Path",
+        "de": "die Verbindung connect Häuser häuser HÄUSER Haus the",
+        "fr": "la table Table connection Été été",
+        "ru": "Сеть сети СЕТЬ table",
+    }
+    pages = [html(f"/{code}", f"<p>{body}", lang=code) for code, body in bodies.items()]
+    generation = index_of(pages).snapshot().generation
+    fast, slow = Terms(generation, compiled=True), Terms(generation, compiled=False)
+    every = {slow[number].spelling: slow[number] for number in range(len(slow))}
+    languages = [Language.of(code, "snowball") for code in bodies]
+    for typed in [*" ".join(bodies.values()).split(), "absent", "connecting", "Häusern"]:
+        spellings = [*terms_of([typed], WORD, languages), *terms_of([typed], WHOLE, [])]
+        terms = [every[spelling] for spelling in spellings if spelling in every]
+        expected = [
+            (
+                term.number,
+                sum(1 << n for n, word in enumerate(term.words) if fold(word) == fold(typed)),
+                sum(1 << n for n, word in enumerate(term.words) if word == typed),
+                STOP_MATCH if is_stop(term.spelling) else STEM_MATCH,
+            )
+            for term in terms
+        ]
+        matches, _, count, *_ = answer = fast.find(spellings, typed)
+        assert answer == slow.find(spellings, typed)
+        assert (list(MATCH.iter_unpack(matches)), count) == (expected, len(terms))
 
 
 def test_phrases_are_found_where_the_text_has_them():
