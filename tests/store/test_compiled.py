@@ -18,6 +18,7 @@ def test_a_loop_is_compiled_again_when_what_it_imports_changes():
 
     def run(size):
         Path("store/constants.py").write_text(f"SIZE = {size}")
-        return subprocess.check_output([sys.executable, "-Bm", "store.loop"], text=True).split()
+        words = [sys.executable, "-Bc", "import store.loop"]
+        return subprocess.check_output(words, text=True).split()
 
     assert [run(32), run(32), run(64)] == [["32", "0"], ["32", "1"], ["64", "0"]]
