@@ -1,6 +1,5 @@
 """Runs a build's passes: a pure function of each shard, on threads or on a cluster."""
 
-import gc
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -57,12 +56,9 @@ def workshop(
     # Threads, as the compiled loops release the GIL, and a process would load Numba again.
     workers = settings.workers or cpu_count()
     with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as executor:
-        usual, collecting = sys.getswitchinterval(), gc.isenabled()
-        gc.disable()  # a build makes no cycles, but many lists of words to walk through
+        usual = sys.getswitchinterval()
         sys.setswitchinterval(SWITCH_INTERVAL)
         try:
             yield Workshop(settings, executor, workers, spool, progress, cluster)
         finally:
             sys.setswitchinterval(usual)
-            if collecting:
-                gc.enable()

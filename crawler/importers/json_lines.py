@@ -27,6 +27,7 @@ from store.documents import Document
 from store.textfiles import LONGEST_RECORD
 
 CHUNK = 1 << 17  # bytes; its rows stay in the processor's cache from decoding to packing
+_AN_ARRAY = "it is a JSON array; write one object to a line, as with: jq -c '.[]'"
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]
 
@@ -107,7 +108,7 @@ def _each_line(first: int, chunk: bytes) -> Iterator[Record]:
             except UnicodeError:
                 yield Bad(number, "it is not UTF-8 text, as JSON must be")
             except (ValueError, RecursionError) as error:
-                yield Bad(number, str(error))
+                yield Bad(number, _AN_ARRAY if line.startswith(b"[") else str(error))
 
 
 def _record(row: Row) -> Record:

@@ -122,6 +122,12 @@ def test_a_bad_row_is_named_and_the_good_ones_kept(bad):
     assert report.problems[0].startswith("a.jsonl:601: ")
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_json_array_is_told_from_json_lines(indent):
+    array = json.dumps([{"_id": "a", "text": "b"}], indent=indent)
+    assert "JSON array" in imported("a.jsonl", array.encode()).problems[0]
+
+
 def test_the_command_reports_bad_records_and_files():
     write(
         "a.trec",
