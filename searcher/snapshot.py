@@ -70,14 +70,18 @@ class Snapshot:
         plan = self.plan(query, operators)
         plan = self._refined(plan, feedback) if feedback else plan
         results = self.hits(plan, k)
-        results.query, results.plan, results.suggest = query, plan, self.suggest
+        results.query, results.suggest = query, self.suggest
         if results:
             return results
-        if _looks_pasted(query, plan) and (loose := self.search(query, k, feedback, False, False)):
-            loose.loosened = True
-            return loose
+        if _looks_pasted(query, plan):
+            loose = self.search(query, k, feedback, correct=False, operators=False)
+            if loose:
+                loose.loosened = True
+                return loose
         if correct and results.suggestion:
-            corrected = self.search(results.suggestion, k, feedback, False, operators)
+            corrected = self.search(
+                results.suggestion, k, feedback, correct=False, operators=operators
+            )
             if corrected:
                 corrected.query, corrected.corrected = query, results.suggestion
                 return corrected
@@ -102,6 +106,7 @@ class Snapshot:
             if plan.unwanted or (groups and not groups.keys().isdisjoint(pages)):
                 hits[:] = collapse(hits, k, plan, self.pages, self.matcher)
             if len(pages) < wanted or len(hits) >= k:
+                hits.plan = plan
                 return hits
             wanted *= 4
 

@@ -9,10 +9,10 @@ from indexer.analysis.characters import fold
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.tokens import WHOLE, WORD
 from searcher.query.analysis import Analyser, Token
-from searcher.reading.postings import postings_of
+from searcher.reading.postings import fields_of, occurrences_of, postings_of
 from searcher.reading.wordlist import Word, WordList, commonness, plain
 from store.generations import Generation
-from store.layout import LAST_FORM, Array
+from store.layout import LAST_FORM, Array, Field
 
 SHORTEST, TWO_EDITS_FROM = 4, 6  # letters
 MOST_CORRECTED = 8  # words of one query; more than that are not slips
@@ -20,6 +20,7 @@ MOST_CORRECTED = 8  # words of one query; more than that are not slips
 # many times more.
 RARE, FAR_COMMONER = 2, 50
 FINALISTS = 5
+WITNESSES = 100  # pages that are asked whether they say a word themselves
 
 
 class Speller:
@@ -88,13 +89,17 @@ class Speller:
         return None
 
     def _is_shown(self, word: Word) -> bool:
-        """A word that only removed pages have must not come out."""
+        """A word must not come out if only removed pages have it, or their links' text."""
         if self._removed is None:
             return True
         pages, postings = postings_of(self._generation, word.term)
-        removed = self._removed[pages[postings["forms"] >> min(word.form, LAST_FORM) & 1 > 0]]
-        # The later forms share a bit, which does not tell whose they are.
-        return not (removed.all() if word.form < LAST_FORM else removed.any())
+        pages = pages[postings["forms"] >> min(word.form, LAST_FORM) & 1 > 0]
+        if word.form >= LAST_FORM and self._removed[pages].any():
+            return False  # the later forms share a bit, which does not tell whose they are
+        among = np.zeros_like(self._removed)
+        among[pages[~self._removed[pages]][:WITNESSES]] = True
+        fields = fields_of(self._generation, occurrences_of(self._generation, word.term, among))
+        return bool((fields != Field.ANCHORS).any())
 
     def _support(self, word: Word, context: list[Token]) -> float:
         """How likely a word is, given the pages that it shares with the query's rarest other."""

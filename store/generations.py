@@ -90,6 +90,8 @@ class Generation:
                     f"{self.path} has format {self.manifest['format']}, "
                     f"and this orbseek reads up to {FORMAT}. Upgrade orbseek."
                 )
+            if self.manifest["format"] < FORMAT:
+                raise self.damaged(f"{self.path} is in a format that was never released")
             if zlib.crc32(self.manifest_text.partition(b"\n")[2]) != self.manifest["crc32"]:
                 raise self.damaged(f"{self.path / MANIFEST} has been altered")
             self._files = {name: self._map(name) for name in self.manifest["arrays"]}

@@ -1,4 +1,4 @@
-"""The arrays of a generation, format 1. Changing what any of them means raises FORMAT.
+"""The arrays of a generation, format 2. Changing what any of them means raises FORMAT.
 
 Pages are numbered in the order of their ids. An `*_offsets` array has one more entry than it has
 items: item i runs from entry i to entry i + 1.
@@ -49,7 +49,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT = 1
+FORMAT = 2
 LAST_FORM = 7
 MORE, NEXT = 0x80, 0x40
 MARK_EVERY = 32

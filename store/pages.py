@@ -1,4 +1,4 @@
-"""The page store, format 1: one LMDB environment with these tables.
+"""The page store, format 2: one LMDB environment with these tables.
 
 meta        b"format" -> the format number, in decimal
 documents   key(id) -> a packed Document (see `documents`), through `squeeze`
@@ -35,7 +35,7 @@ from store.errors import DataError
 from store.folder import DataFolder
 from store.zstd import LEVEL, zstd
 
-FORMAT = 1
+FORMAT = 2
 TABLES = (
     *("meta", "documents", "redirects", "bodies", "seeds", "urls", "frontier"),
     *("copies", "originals", "doubts", "hosts", "left"),
@@ -111,11 +111,11 @@ class PageStore:
                 if write:
                     txn.put(b"format", b"%d" % FORMAT, db=meta, overwrite=False)
                 found = int(txn.get(b"format", b"%d" % FORMAT, db=meta))
-            if found > FORMAT:
+            if found != FORMAT:
                 self.env.close()
+                advice = "Upgrade orbseek" if found > FORMAT else "Crawl into a new data folder"
                 raise DataError(
-                    f"{folder.pages} has format {found}, and this orbseek reads up to {FORMAT}. "
-                    "Upgrade orbseek."
+                    f"{folder.pages} has format {found}, and this orbseek reads {FORMAT}. {advice}."
                 )
             self.tables: dict[str, Any] = {
                 name: self.env.open_db(name.encode(), create=write) for name in TABLES

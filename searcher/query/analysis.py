@@ -48,9 +48,8 @@ class Analyser:
 
     def token(self, text: str, kind: int) -> Token:
         found = self.terms.find(terms_of((text,), kind, self._languages), text)
-        matches, commonest, pages, occurrences, stopped = found
-        idf = self.idf(pages)
-        return Token(text, kind, matches, commonest, pages, occurrences, idf, 2 * stopped > pages)
+        facts = found.commonest, found.pages, found.occurrences, self.idf(found.pages)
+        return Token(text, kind, found.matches, *facts, 2 * found.stopped > found.pages)
 
     def completions(self, prefix: str, most: int) -> Token:
         """The commonest terms of the words that start so. All have the first one's IDF, or the
@@ -58,7 +57,10 @@ class Analyser:
         terms = self._words.terms_from(prefix, most)
         if not terms:
             return Token(prefix, WORD, b"", 0, 0, 0, 0, False)
-        first, matches = terms[0], self.terms.find([term.spelling for term in terms], prefix)[0]
+        first, matches = (
+            terms[0],
+            self.terms.find([term.spelling for term in terms], prefix).matches,
+        )
         facts = first.number, first.pages, first.occurrences, self.idf(first.pages)
         return Token(prefix, WORD, matches, *facts, False)
 
@@ -71,7 +73,7 @@ class Analyser:
         for chunk, count in Counter(text.split()).most_common(most):
             for spelling in self._spellings(chunk, code, last_kind):
                 spellings[spelling] += count
-        found = self.terms.of(self.terms.find(list(spellings), "")[0])
+        found = self.terms.of(self.terms.find(list(spellings), "").matches)
         return [(term, spellings[term.spelling]) for term in found]
 
     def idf(self, pages: int) -> float:

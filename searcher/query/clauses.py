@@ -17,7 +17,9 @@ from store.generations import Generation
 # As shares of `identifier_weight`: a typed identifier's tail, and one word taken for a tail.
 TAIL_SHARE, ONE_WORD_SHARE = 0.4, 0.8
 QUESTION_BONUS = 0.2  # as a share of `exact_bonus`: a question's endings are only grammar
-HEADER = struct.Struct("<2q3d")  # of a row: how many matches, `finding`, and the three weights
+# A clause's row, in numbers of eight bytes: a header, and then its matches.
+COUNT, FINDING, WEIGHT, WORD_WEIGHT, CASE_WEIGHT, MATCHES = range(6)
+HEADER = struct.Struct("<2q3d")
 NONE, ALL = 0, STEM_MATCH | STOP_MATCH
 
 

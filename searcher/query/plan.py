@@ -10,7 +10,7 @@ import msgspec
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.clauses import Clause, Shape, Weigher
 from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_loose, sides
-from searcher.reading.terms import STOP_MATCH, kinds_of
+from searcher.reading.terms import STOP_MATCH, kinds_of, numbers_of
 from searcher.settings import SearchSettings
 from store.generations import Generation
 
@@ -90,6 +90,9 @@ class Planner:
                     sizes[clause.commonest] = clause.size
                 finds |= clause.finding
                 clauses.append(clause)
+            if more and found is more:  # a typed word repeats any of a prefix's completions
+                completed = numbers_of(b"".join(clause.matches for clause in more))
+                sizes = dict.fromkeys(completed, 0.0) | sizes
         return clauses, hypot(*sizes.values()), finds
 
     def _has_only_stop_words(self, text: str) -> bool:

@@ -1,9 +1,11 @@
 """The vocabulary of a generation."""
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from indexer.analysis.characters import fold
 from indexer.analysis.terms import IDENTIFIER_BYTE, STOP_BYTE, hash_terms
@@ -27,9 +29,12 @@ class Term:
     occurrences: float
 
 
-# The matches, the commonest of their terms, the pages and occurrences of all together, and on how
-# many of those pages it is an English stop word.
-Found = tuple[bytes, int, int, float, int]
+class Found(msgspec.Struct, gc=False):
+    matches: bytes
+    commonest: int  # of their terms
+    pages: int  # these are of all the terms together
+    occurrences: float
+    stopped: int  # the pages on which it is an English stop word
 
 
 def match_of(term: int) -> bytes:
@@ -81,36 +86,34 @@ class Terms:
     def find(self, spellings: list[str], typed: str) -> Found:
         """Those of these terms that the index has, as matches of the typed word."""
         terms, room = _ended(spellings), memoryview(bytearray(8 * len(spellings))).cast("q")
-        words = [typed]
-        if not typed.isascii():  # `find` knows only the cases of ASCII
-            folded = fold(typed)
-            words += {typed.lower(), folded, folded.upper(), folded.capitalize()}
         self._hash(terms, len(self._buckets) - 1, room)
-        found = self._find(terms, _ended(words), room, *self._arrays)
-        return (room[: found[0]].tobytes(), *found[1:])
+        count, wide, commonest, pages, occurrences, stopped = self._find(
+            terms, _ended([typed]), room, *self._arrays
+        )
+        if typed and (wide or not typed.isascii()):  # `find` knows only the cases of ASCII
+            folded = fold(typed)
+            for place, term in enumerate(self.of(room[:count].tobytes())):
+                for form, word in enumerate(term.words):
+                    room[place] |= (fold(word) == folded) << WORD_SHIFT + min(form, LAST_FORM)
+        return Found(room[:count].tobytes(), commonest, pages, occurrences, stopped)
 
 
-def _ended(strings: Iterable[str]) -> bytes:
+def _ended(strings: list[str]) -> bytes:
     return ("\0".join(strings) + "\0").encode(errors="ignore")
 
 
 def find(
     wanted: Any, typed: Any, room: Any,
     bucket_terms: Any, text: Any, offsets: Any, postings: Any, counts: Any,
-) -> tuple[int, int, int, float, int]:  # fmt: skip
-    """Turn the buckets of the wanted terms, in `room`, into matches. Return how many, and the rest
-    of a `Found`. It runs both compiled and interpreted."""
-
-    def past(data: Any, at: int) -> int:
-        while data[at]:
-            at += 1
-        return at + 1
+) -> tuple[int, bool, int, int, float, int]:  # fmt: skip
+    """Turn the buckets of the wanted terms, in `room`, into matches. Return how many, whether any
+    has a word beyond ASCII, and the rest of a `Found`. It runs both compiled and interpreted."""
 
     def lower(byte: int) -> int:
         return byte | 32 if 65 <= byte <= 90 else byte
 
     count = commonest = most = pages = stopped = start = 0
-    occurrences = 0.0
+    occurrences, wide = 0.0, False
     for place in range(len(room)):
         for term in range(bucket_terms[room[place]], bucket_terms[room[place] + 1]):
             at, step = offsets[term], 0
@@ -128,16 +131,17 @@ def find(
             match, form = term | (STOP_MATCH if stop else STEM_MATCH) << KIND_SHIFT, 0
             at += step + 1
             while at < offsets[term + 1]:
-                word = 0
-                while word < len(typed):
-                    step, exact = 0, word == 0
-                    while text[at + step] and lower(text[at + step]) == lower(typed[word + step]):
-                        step, exact = step + 1, exact and text[at + step] == typed[word + step]
-                    if text[at + step] == typed[word + step]:
-                        match |= (1 << WORD_SHIFT | int(exact) << CASE_SHIFT) << form
-                    word = past(typed, word + step)
-                at, form = past(text, at), min(form + 1, LAST_FORM)
+                step, exact = 0, True
+                while text[at + step] and lower(text[at + step]) == lower(typed[step]):
+                    step, exact = step + 1, exact and text[at + step] == typed[step]
+                if text[at + step] == typed[step]:
+                    match |= (1 << WORD_SHIFT | int(exact) << CASE_SHIFT) << form
+                while text[at + step]:
+                    step, wide = step + 1, wide or text[at + step] > 127
+                at, form = at + step + 1, min(form + 1, LAST_FORM)
             room[count], count = match, count + 1
             break
-        start = past(wanted, start)
-    return count, commonest, pages, occurrences, stopped
+        while wanted[start]:
+            start += 1
+        start += 1
+    return count, wide, commonest, pages, occurrences, stopped

@@ -15,16 +15,12 @@ from searcher.reading.pages import Pages
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.plain import PlainScorer, Top
 from searcher.scoring.ranges import FINDS, FIRST_REQUIRED, FORBIDDEN, MOST_REQUIRED
-from searcher.scoring.topk import top_k
+from searcher.scoring.topk import ARRAYS, top_k
 from store.compiled import prepared
 from store.generations import Generation
 from store.layout import Array
 
 REMEMBERED_FILTERS = 32
-_ARRAYS = (
-    "term_runs", "term_postings", "peak_units", "runs", "postings", "position_marks", "positions",
-    "range_offsets", "boost", "ids", "id_offsets",
-)  # fmt: skip
 
 
 class PrunedScorer(PlainScorer):
@@ -37,7 +33,7 @@ class PrunedScorer(PlainScorer):
         self._everywhere = self._filtered(())
         range_boosts = np.maximum.reduceat(generation["boost"], self._range_starts)
         # Memoryviews are handed over much faster than arrays, but cannot hold records.
-        arrays = [range_boosts, *(np.ascontiguousarray(generation[name]) for name in _ARRAYS)]
+        arrays = [range_boosts, *(np.ascontiguousarray(generation[name]) for name in ARRAYS)]
         for one in arrays:
             one.flags.writeable = False  # as those that are mapped, so that one version serves all
         self._arrays: list[Any] = [one if one.dtype.names else one.data for one in arrays]

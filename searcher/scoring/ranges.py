@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from searcher.query.clauses import CASE_WEIGHT, COUNT, FINDING, MATCHES, WEIGHT, WORD_WEIGHT
 from searcher.reading.terms import CASE_SHIFT, KIND_SHIFT, WORD_SHIFT
 from store.compiled import I64, U32, U64, compiled, prefetch
 
-COUNT, FINDING, WEIGHT, WORD_WEIGHT, CASE_WEIGHT, HEADER = range(6)  # a clause's row
 # What a page or a range has. Each required word has a bit of its own.
 FINDS, FORBIDDEN, FIRST_REQUIRED, MOST_REQUIRED = 1, 2, 4, 30
 LEVELS = 64  # bounds are sorted only this finely
@@ -30,7 +30,7 @@ LINK = np.dtype([("term", "u4"), ("start", "u4"), ("next", "u4"), ("size", "u2")
 
 
 @compiled
-def terms_of(
+def read_clauses(
     whole: Any, real: Any, bits: Any, term_postings: Any, peak_units: Any
 ) -> tuple[Any, int, int]:
     """The terms of the clauses, how many clauses there are, and the bits that a hit has."""
@@ -39,7 +39,7 @@ def terms_of(
     while row < len(whole):
         own = bits[clause] if len(bits) else 0
         needed, shared = needed | own & ~FORBIDDEN, shared | needed & own
-        for at in range(row + HEADER, row + HEADER + whole[row + COUNT]):
+        for at in range(row + MATCHES, row + MATCHES + whole[row + COUNT]):
             term, match = terms[count], whole[at]
             most = real[row + WORD_WEIGHT] if match >> WORD_SHIFT & 255 else real[row + WEIGHT]
             most = real[row + CASE_WEIGHT] if match >> CASE_SHIFT & 255 else most
@@ -48,7 +48,7 @@ def terms_of(
             term.unit = max(most, 0) * peak_units[U32(match)] * SLACK
             term.bits = own | FINDS * (match >> KIND_SHIFT & whole[row + FINDING] > 0)
             count += 1
-        row, clause = row + HEADER + whole[row + COUNT], clause + 1
+        row, clause = row + MATCHES + whole[row + COUNT], clause + 1
     later = FINDS
     for index in range(count - 1, -1, -1):  # a bit is due once no later term can bring it
         term = terms[index]
@@ -59,7 +59,7 @@ def terms_of(
 
 
 @compiled
-def ranges_of(
+def bound_ranges(
     terms: Any, needed: int, open_ranges: Any, term_runs: Any, runs: Any
 ) -> tuple[Any, Any, Any, Any]:
     """Each range's bound and its list of runs, and the ranges that can hold a hit, in order."""

@@ -1,8 +1,8 @@
 """Top-k by ranges of pages.
 
 The peaks of a range's runs add up to a bound on its scores. Ranges are scored about best bound
-first, skipping those under the k-th score so far, and each is given up once its remaining runs
-cannot lift a page to that score. Positions are read only for a page that would enter the top k.
+first, skipping those under a threshold that k hits have reached, and each is given up once its
+remaining runs cannot lift a page to it. Positions are read only for a page that does reach it.
 """
 
 from typing import Any
@@ -10,14 +10,21 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from searcher.query.clauses import WEIGHT
 from searcher.reading.terms import CASE_SHIFT, WORD_SHIFT
 from searcher.scoring.phrases import has_phrases
-from searcher.scoring.ranges import SLACK, WEIGHT, ranges_of, terms_of
+from searcher.scoring.ranges import SLACK, bound_ranges, read_clauses
 from store.compiled import I64, U64, compiled, inlined, prefetch
 
 AHEAD = 2  # ranges whose postings are on their way from memory
+LEVELS = 1024
 PLACES = 256  # for the pages of a range
-NEWLINE = 10
+
+# The arrays of a generation that `top_k` takes, in order.
+ARRAYS = (
+    "term_runs", "term_postings", "peak_units", "runs", "postings", "position_marks", "positions",
+    "range_offsets", "boost", "ids", "id_offsets",
+)  # fmt: skip
 
 
 def top_k(
@@ -32,13 +39,17 @@ def top_k(
     """
     whole, real = np.frombuffer(rows, np.int64), np.frombuffer(rows, np.float64)
     bits = np.frombuffer(marks, np.int64)
-    terms, clauses, needed = terms_of(whole, real, bits, term_postings, peak_units)
+    terms, clauses, needed = read_clauses(whole, real, bits, term_postings, peak_units)
     steps = bits[clauses:].reshape((len(bits) - min(clauses, len(bits))) // 3, 3)
-    bounds, heads, chain, order = ranges_of(terms, needed, open_ranges, term_runs, runs)
+    bounds, heads, chain, order = bound_ranges(terms, needed, open_ranges, term_runs, runs)
 
     sums, have, places = np.zeros(PLACES), np.zeros(PLACES, np.uint32), np.empty(PLACES, np.uint8)
     cursors = np.empty((len(steps), 2), I64)
-    scores, pages, found, threshold = np.empty(k), np.empty(k, np.int64), 0, -np.inf
+    scores, pages, found = np.empty(4 * k), np.empty(4 * k, np.int64), 0
+    # Hits are counted by level of score. The highest level with k at or above it is the threshold.
+    levels, floor, above = np.zeros(LEVELS + 1, np.int32), 0, 0
+    step = (float(bounds[order[0]]) * 1.02 if len(order) else 0.0) / LEVELS + 1e-30
+    threshold, last_score, last_page = -np.inf, -np.inf, 0
     for turn in range(len(order)):
         current = order[turn]
         left = float(bounds[current])
@@ -70,7 +81,8 @@ def top_k(
             link, left = run.next, left - term.unit * run.peak / SLACK
 
         count = U64(0)
-        for part in range(0, PLACES * (not link and alive and highest * most >= threshold), 64):
+        finished = not link and alive and highest * most >= threshold
+        for part in range(0, PLACES if finished else 0, 64):
             hopeful = U64(0)
             for bit in range(64):  # LLVM tests many at once
                 place = U64(part + bit)
@@ -83,33 +95,46 @@ def top_k(
             place = places[index]
             page = range_offsets[current] + place
             score = sums[place] * boost[page]
-            if score < threshold or (score == threshold and page > pages[0]) or not allowed[page]:
+            if score < threshold or (score == last_score and page > last_page) or not allowed[page]:
                 continue
             if len(steps) and not has_phrases(
                 steps, place, heads[current], chain, terms, cursors,
                 postings, position_marks, positions,
             ):  # fmt: skip
                 continue
-            if found < k:
-                scores[found], pages[found] = score, page
-                found += 1
-                for parent in range(k // 2 - 1 if found == k else -1, -1, -1):
-                    _sink(scores, pages, parent, k)
-            else:
-                scores[0], pages[0] = score, page
-                _sink(scores, pages, 0, k)
-            threshold = scores[0] if found == k else -np.inf
+            scores[found], pages[found], found = score, page, found + 1
+            level = int(min(max(score / step, 0), LEVELS))
+            levels[level], above = levels[level] + 1, above + (level >= floor)
+            while above - levels[floor] >= k:
+                above, floor = above - levels[floor], floor + 1
+                threshold = max(threshold, (floor - 0.001) * step)
+            if found == len(scores):
+                found = _keep_best(scores, pages, found, k, threshold)
+                threshold = last_score = scores[k - 1]
+                last_page = pages[k - 1]
         for index in range(PLACES):
             sums[index], have[index] = 0, 0
 
-    for parent in range(found // 2 - 1, -1, -1):
-        _sink(scores, pages, parent, found)
-    for last in range(found - 1, -1, -1):
-        prefetch(id_offsets, pages[0])
-        scores[0], scores[last] = scores[last], scores[0] * scale
+    found = _keep_best(scores, pages, found, k, threshold)
+    for hit in range(found):
+        scores[hit] *= scale
+    return pages[:found], _lines(pages[:found], ids, id_offsets), scores[:found]
+
+
+@compiled
+def _keep_best(scores: Any, pages: Any, found: int, k: int, threshold: float) -> int:
+    """Put the best k in order at the start, by heapsort. Return how many there are."""
+    kept = 0
+    for at in range(found):
+        scores[kept], pages[kept] = scores[at], pages[at]
+        kept += scores[at] >= threshold
+    for parent in range(kept // 2 - 1, -1, -1):
+        _sink(scores, pages, parent, kept)
+    for last in range(kept - 1, 0, -1):
+        scores[0], scores[last] = scores[last], scores[0]
         pages[0], pages[last] = pages[last], pages[0]
         _sink(scores, pages, 0, last)
-    return pages[:found], _lines(pages[:found], ids, id_offsets), scores[:found]
+    return min(kept, k)
 
 
 @compiled
@@ -123,7 +148,7 @@ def _lines(pages: Any, ids: Any, offsets: Any) -> Any:
         start, length = U64(offsets[page]), U64(offsets[page + 1] - offsets[page])
         for step in range(length):
             lines[end + step] = ids[start + step]
-        lines[end + length] = NEWLINE
+        lines[end + length] = ord("\n")
         end += length + U64(1)
     return lines
 

@@ -301,6 +301,13 @@ def test_the_words_of_a_removed_page_are_neither_completed_nor_suggested():
     assert [index.search(slip).suggestion for slip in typed] == [None, None]
 
 
+def test_nor_is_the_text_of_its_links():
+    publish(html("/a", "<p>see <a href=b>codename</a> now"), html("/b", "<p>code"))
+    assert sorted(orbseek.open().complete("cod")) == ["code", "codename"]
+    orbseek.remove(SITE + "/a")
+    assert orbseek.open().complete("cod") == ["code"]
+
+
 def test_no_command_touches_a_folder_that_is_not_orbseeks():
     for name in "pages/index.js", "generations/building/plan", "generations/000001/family.txt":
         Path("mine", name).parent.mkdir(parents=True)

@@ -61,8 +61,8 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
 
 def test_looking_a_word_up_finds_what_reading_every_term_does():
     bodies = {
-        "en": "the Connection connected CONNECT connects die table Tables os.Path",
-        "de": "die Verbindung connect Häuser häuser HÄUSER Haus the",
+        "en": "the Connection connected CONNECT die table Tables os.Path ﬁne fine ＦＩＮＥ",
+        "de": "die Verbindung connect Häuser häuser HÄUSER Straße strasse Haus the",
         "fr": "la table Table connection Été été",
         "ru": "Сеть сети СЕТЬ table",
     }
@@ -83,9 +83,10 @@ def test_looking_a_word_up_finds_what_reading_every_term_does():
             )
             for term in terms
         ]
-        matches, _, count, *_ = answer = fast.find(spellings, typed)
+        answer = fast.find(spellings, typed)
         assert answer == slow.find(spellings, typed)
-        assert (list(MATCH.iter_unpack(matches)), count) == (expected, len(terms))
+        assert list(MATCH.iter_unpack(answer.matches)) == expected
+        assert answer.pages == sum(term.pages for term in terms)
 
 
 def test_phrases_are_found_where_the_text_has_them():
@@ -150,6 +151,14 @@ def test_a_word_on_every_page_still_finds_them(pages, config):
     hits = index.search("zebra", k=10**12)
     assert sorted(hit.id for hit in hits) == [str(n) for n in range(pages)]
     assert all(0 <= hit.score < math.inf for hit in hits)
+
+
+@pytest.mark.parametrize("query", ["car car dog", "car cars dog", "car ca* dog"])
+def test_a_word_that_a_query_repeats_counts_for_less(query):
+    bodies = {"a": "cat", "b": "car", "c": "cat mouse", "d": "other", "e": "dog"}
+    index = index_of([text(*page) for page in bodies.items()], "[index]\nlanguage = 'en'")
+    scores = {hit.id: hit.score for hit in index.search(query)}
+    assert scores["b"] < 1.31 * scores["e"]
 
 
 def test_pagerank_orders_pages_that_match_equally():

@@ -58,6 +58,13 @@ def test_an_edited_manifest_gives_no_wrong_hits(data):
         orbseek.open(data)
 
 
+def test_a_build_replaces_an_unreleased_format(data, monkeypatch):
+    monkeypatch.setattr(generations, "FORMAT", generations.FORMAT + 1)
+    with pytest.raises(DataError, match=r"never released.*orbseek build"):
+        orbseek.open(data)
+    assert orbseek.build(data).outcome == "published"
+
+
 @pytest.mark.parametrize("live", ["", "000009", "\0"])
 def test_a_build_repairs_a_damaged_pointer(data, live):
     (data / "generations" / "LIVE").write_text(live)
