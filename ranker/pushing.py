@@ -34,11 +34,14 @@ def weigh_rows(
 @compiled
 def sweep(
     offsets: Any, targets: Any, weights: Any, shares: Any, even: Any,
-    jumps: Any, ranks: Any, residuals: Any,
-) -> float:  # fmt: skip
-    """Push each page in turn. Returns the L1 residual, as a share of all rank."""
+    jumps: Any, ranks: Any, residuals: Any, least: float,
+) -> tuple[float, float]:  # fmt: skip
+    """Push each page whose residual is at least `least` for each link. Returns the L1 residual,
+    and all rank."""
     for page in range(len(ranks)):
         residual, start, end = residuals[page], offsets[page], offsets[page + 1]
+        if abs(residual) < least * (end - start):
+            continue
         ranks[page] += residual
         share = residual * shares[page]
         if even[page]:
@@ -57,4 +60,4 @@ def sweep(
     for page in range(len(ranks)):
         residuals[page] += lost * jumps[page]
         change += abs(residuals[page])
-    return change / total
+    return change, total

@@ -8,6 +8,8 @@ import numpy as np
 from store.layout import Array
 
 MOST_SWEEPS = 10_000  # only a tolerance below rounding error needs more
+# A page waits while its residual for each link is under this share of the mean.
+WORTH_PUSHING = 0.5
 
 
 def pagerank(
@@ -39,8 +41,11 @@ def pagerank(
     if not weigh_rows(*rows, float(damping), shares, even):
         raise ValueError(refusal)
     ranks, residuals = np.zeros(pages), jumps.copy()
+    change = 0.0
     for _ in range(MOST_SWEEPS):
-        if sweep(*rows, shares, even, jumps, ranks, residuals) <= tolerance:
+        least = WORTH_PUSHING * change / links.nnz
+        change, total = sweep(*rows, shares, even, jumps, ranks, residuals, least)
+        if change <= tolerance * total:
             break
     ranks = np.maximum(ranks + residuals, 0)
     return ranks / ranks.sum()  # type: ignore[no-any-return]
