@@ -1,5 +1,6 @@
 """A crawl and then a build, under one lock and as one entry of the history."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -20,7 +21,8 @@ from store.progress import Progress, Step, silent
 if TYPE_CHECKING:  # the build is imported late, so that the crawl starts sooner
     from orbseek.building import BuildReport
 
-LONG_QUEUE = 100  # URLs: such a crawl leaves the build time to load
+# A crawl with this many URLs queued, or that has taken this long, leaves the build time to load.
+LONG_QUEUE, LONG_SECONDS = 100, 1.0
 
 
 @dataclass(frozen=True)
@@ -79,11 +81,12 @@ def _failures(crawled: CrawlReport) -> list[str]:
 @contextmanager
 def _rehearsing(settings: Config, progress: Progress) -> Iterator[Progress]:
     """A progress callback that, once a crawl looks long, loads the build beside it."""
-    rehearsal = None
+    rehearsal, late = None, time.monotonic() + LONG_SECONDS
 
     def watch(event: Step | str) -> None:
         nonlocal rehearsal
-        if not rehearsal and isinstance(event, Step) and event.waiting >= LONG_QUEUE:
+        waiting = event.waiting if isinstance(event, Step) else 0
+        if not rehearsal and (waiting >= LONG_QUEUE or (waiting and time.monotonic() > late)):
             rehearsal = thread.submit(_rehearse, settings)  # if it fails, the build will say why
         progress(event)
 
