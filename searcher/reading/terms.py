@@ -17,6 +17,7 @@ from store.layout import LAST_FORM
 MATCH = struct.Struct("<IBBH")
 STEM_MATCH, STOP_MATCH = 1, 2
 WORD_SHIFT, CASE_SHIFT, KIND_SHIFT = 32, 40, 48  # where those are, with a match read as one number
+_WIDE = 1 << 56  # while looking up: the term has a word beyond ASCII that may fold to the typed one
 _E, _N = b"en"
 
 
@@ -90,11 +91,13 @@ class Terms:
         count, wide, commonest, pages, occurrences, stopped = self._find(
             terms, _ended([typed]), room, *self._arrays
         )
-        if typed and (wide or not typed.isascii()):  # `find` knows only the cases of ASCII
+        if wide or not typed.isascii():  # `find` knows only the cases of ASCII
             folded = fold(typed)
-            for place, term in enumerate(self.of(room[:count].tobytes())):
-                for form, word in enumerate(term.words):
-                    room[place] |= (fold(word) == folded) << WORD_SHIFT + min(form, LAST_FORM)
+            for place, match in enumerate(room[:count].tolist()):
+                if match & _WIDE or not typed.isascii():
+                    for form, word in enumerate(self[match & 0xFFFFFFFF].words):
+                        match |= (fold(word) == folded) << WORD_SHIFT + min(form, LAST_FORM)
+                    room[place] = match & ~_WIDE
         return Found(room[:count].tobytes(), commonest, pages, occurrences, stopped)
 
 
@@ -107,7 +110,7 @@ def find(
     bucket_terms: Any, text: Any, offsets: Any, postings: Any, counts: Any,
 ) -> tuple[int, bool, int, int, float, int]:  # fmt: skip
     """Turn the buckets of the wanted terms, in `room`, into matches. Return how many, whether any
-    has a word beyond ASCII, and the rest of a `Found`. It runs both compiled and interpreted."""
+    is _WIDE, and the rest of a `Found`. It runs both compiled and interpreted."""
 
     def lower(byte: int) -> int:
         return byte | 32 if 65 <= byte <= 90 else byte
@@ -136,8 +139,10 @@ def find(
                     step, exact = step + 1, exact and text[at + step] == typed[step]
                 if text[at + step] == typed[step]:
                     match |= (1 << WORD_SHIFT | int(exact) << CASE_SHIFT) << form
+                elif text[at + step] > 127 and typed[0]:
+                    match, wide = match | _WIDE, True
                 while text[at + step]:
-                    step, wide = step + 1, wide or text[at + step] > 127
+                    step += 1
                 at, form = at + step + 1, min(form + 1, LAST_FORM)
             room[count], count = match, count + 1
             break
