@@ -101,7 +101,7 @@ def _all_plain(chunk: bytes) -> Texts | None:
 
 
 def _each_line(first: int, chunk: bytes) -> Iterator[Record]:
-    for number, line in enumerate(chunk.split(b"\n"), first):
+    for number, line in enumerate(chunk.splitlines(), first):
         if line := line.removeprefix(codecs.BOM_UTF8).strip():
             try:
                 yield _record(_decode_row(line))

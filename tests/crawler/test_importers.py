@@ -64,15 +64,18 @@ SAMPLES = {
 
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize("suffix", ["", ".gz"])
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff\r\n" + text.replace("\n", "\r\n")])
-def test_each_format_gives_the_same_documents_and_twice_changes_nothing(name, suffix, saved):
-    assert imported(name + suffix, saved(SAMPLES[name])).added == 2
+@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff\r\n", "\r\n"), ("", "\r")])
+def test_each_format_gives_the_same_documents_and_twice_changes_nothing(
+    name, suffix, start, newline
+):
+    saved = start + SAMPLES[name].replace("\n", newline)
+    assert imported(name + suffix, saved).added == 2
     assert stored() == {
         "1": Document(b"1", title=b"Owls", text="café & mice".encode()),
         "2": Document(b"2", text=b"b"),
     }
     before = revision()
-    again = imported(name + suffix, saved(SAMPLES[name]))
+    again = imported(name + suffix, saved)
     assert (again.added, again.replaced, again.unchanged, again.bad) == (0, 0, 2, 0)
     assert revision() == before > 0
 
