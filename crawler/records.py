@@ -59,6 +59,7 @@ class Download(NamedTuple):
     login: bool = False  # it was asked for with credentials
     listing: bool = False
     seed: bool = False
+    rendered: bool = False  # its scripts have been run
 
     def validators(self) -> tuple[str, str]:
         """Its ETag and Last-Modified, if they can be sent back."""

@@ -83,7 +83,7 @@ def _read(download: Download, reading: Reading) -> Page:
         copy.leads += document.targets * copy.follow
     elif kind is Kind.HTML and (words := _says_not_found(document)):
         copy.outcome, copy.reason, copy.detail = Outcome.GONE, "soft 404", f"it says {words!r}"
-    elif kind is Kind.HTML and _is_shell(document, body):
+    elif kind is Kind.HTML and not download.rendered and _is_shell(document, body):
         copy.reason = SHELL
     copy.fingerprint = _fingerprint(url, parsed)
     stored = squeeze(download.pack()) if copy.outcome is Outcome.STORED else b""

@@ -163,7 +163,7 @@ class Renderer:
         headers = download.headers | {"Content-Type": "text/html; charset=utf-8"}
         # Its text can change while it does not, so it is never revalidated.
         kept = {name: headers[name] for name in headers.keys() - {"ETag", "Last-Modified"}}
-        return download._replace(headers=dict(sorted(kept.items())), body=body)
+        return download._replace(headers=dict(sorted(kept.items())), body=body, rendered=True)
 
     async def _resource(self, url: str, page: Download) -> Download | NoPage | None:
         """Redirects are followed here, as the browser would follow them unrouted. Only a failure

@@ -121,7 +121,7 @@ def test_rendering_runs_scripts_behind_the_same_guards(data, serve, public):
         new WebSocket("{inner.url("/socket").replace("http", "ws")}");
         for (const url of ["{inner.url("/a")}", "/bounce", "/private"]) fetch(url).catch(() => 0);
         fetch("/act", {{method: "POST"}}).catch(() => 0);
-        fetch("/data").then(r => r.text()).then(t => root.innerHTML = t + "<a href=/next>on</a>");
+        fetch("/data").then(r => r.text()).then(t => root.innerHTML = t + "<a href=/next></a>");
     """
     shell = f"<div id=root></div><script src={other.url()}></script><script src=/app.js></script>"
     routes = {
@@ -135,7 +135,8 @@ def test_rendering_runs_scripts_behind_the_same_guards(data, serve, public):
     site = serve(routes, address=public)
     logins = {one.origin: Login(token="t") for one in (site, other)}
     for _ in range(2):  # the second time, its data fails
-        data.crawl(site.url(), render=("/$",), logins=logins)
+        report = data.crawl(site.url(), render=("/$",), logins=logins)
+        assert "`render`" not in " ".join(report.notices)
         assert "Drawn by script" in data.text(site.url())
     assert data.stored(site) == {"/", "/next"}
     assert not inner.hits and not {"/private", "/act"} & set(site.paths)
