@@ -3,6 +3,8 @@
 from os.path import commonprefix
 from typing import NamedTuple
 
+from stringzilla import contains, count, find  # on a whole page, many times faster than bytes'
+
 from searcher.query.plan import Plan
 from searcher.query.tree import Phrase
 from searcher.reading.terms import MATCH, Terms
@@ -56,7 +58,7 @@ def needles_of(plan: Plan, terms: Terms, language: str) -> list[Needle]:
 class PassageFinder:
     def __init__(self, document: Document, needles: list[Needle]) -> None:
         self._text, self._roles, self._lower = document.text, document.roles, document.text.lower()
-        self._needles = [needle for needle in needles if needle.start in self._lower]
+        self._needles = [needle for needle in needles if contains(self._lower, needle.start)]
         self.document = document
         self.weight = self._needles[0].weight if self._needles else 0  # of its weightiest word
 
@@ -75,11 +77,11 @@ class PassageFinder:
             block = counted = found = role = first = 0
             at = -1
             for _ in range(TRIED_FOR_HEADINGS):
-                at = lower.find(needle.start, at + 1)
+                at = find(lower, needle.start, at + 1)
                 if at < 0 or (found >= TRIED_PLACES and not roles):
                     break
                 if roles:
-                    block, counted = block + lower.count(b"\n", counted, at), at
+                    block, counted = block + count(lower, b"\n", counted, at), at
                     role = roles[block]
                     if role & TEMPLATE or (found >= TRIED_PLACES and not _IS_HEADING[role]):
                         continue
@@ -89,7 +91,7 @@ class PassageFinder:
                 window = lower[start : start + LENGTH]
                 window, score = window.partition(b"\n")[0] if roles else window, 0.0
                 for other, weight in weights:
-                    score += weight * (other in window)
+                    score += weight * contains(window, other)
                 # A heading that says little else names its subject; so does a defined term.
                 size = len(window)
                 score *= (

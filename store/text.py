@@ -8,7 +8,7 @@ _UNPRINTABLE = re.compile("[\0-\x20\x7f-\xa0\u2028-\u202e\u2066-\u2069\ud800-\ud
 
 def printable(text: str) -> str:
     """The text on one line, with a space for each run of white space or control characters."""
-    return _UNPRINTABLE.sub(" ", text)
+    return text if text.isprintable() and "  " not in text else _UNPRINTABLE.sub(" ", text)
 
 
 def printable_lines(text: str) -> str:
