@@ -3,6 +3,7 @@
 Every round samples new queries, so a word that no earlier query had is looked up afresh.
 """
 
+import gc
 import random
 import re
 import tempfile
@@ -52,6 +53,7 @@ def races(name: str, index: orbseek.Index, rows: list[dict], scratch: Path, opti
         label: str, sides: dict, query: Callable[[], str], k: int = 10, count: int = QUERIES
     ) -> None:
         micros = {side: [] for side in sides}
+        gc.freeze()  # or some side's query would pay for a sweep of the benchmark's own rows
         for _ in range(options.rounds + 1):  # the first round warms up
             queries = [query() for _ in range(count)]
             for side, timer in sides.items():
