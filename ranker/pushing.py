@@ -8,6 +8,8 @@ from typing import Any
 
 from store.compiled import U32, U64, compiled
 
+FARTHEST = 100  # leap, in lengths of the last step
+
 
 @compiled
 def weigh_rows(
@@ -61,3 +63,29 @@ def sweep(
         residuals[page] += lost * jumps[page]
         change += abs(residuals[page])
     return change, total
+
+
+@compiled
+def leap(ranks: Any, residuals: Any, earlier: Any, best: float) -> float:
+    """Anderson's extrapolation: go on along the line from an earlier state to where the residuals
+    are least. Make the result the earlier state, and return the best error so far."""
+    along = length = change = before = total = 0.0
+    for page in range(len(ranks)):
+        step = residuals[page] - earlier[1, page]
+        along, length = along - residuals[page] * step, length + step * step
+        before += ranks[page]
+    far = along / length
+    for page in range(len(ranks)):
+        change += abs(residuals[page] + far * (residuals[page] - earlier[1, page]))
+        total += ranks[page] + far * (ranks[page] - earlier[0, page])
+    # Only a clear record is taken, or leaps and sweeps could undo each other for ever. A vast leap,
+    # or one that cancels most of the rank, would magnify rounding errors.
+    if change < 0.99 * best * total and abs(far) < FARTHEST and 2 * total > before:
+        best = change / total
+    else:
+        far = 0.0
+    for page in range(len(ranks)):
+        ranks[page] += far * (ranks[page] - earlier[0, page])
+        residuals[page] += far * (residuals[page] - earlier[1, page])
+        earlier[0, page], earlier[1, page] = ranks[page], residuals[page]
+    return best

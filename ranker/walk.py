@@ -9,7 +9,7 @@ from store.layout import Array
 
 MOST_SWEEPS = 10_000  # only a tolerance below rounding error needs more
 # A page waits while its residual for each link is under this share of the mean.
-WORTH_PUSHING = 0.5
+WORTH_PUSHING = 0.3
 
 
 def pagerank(
@@ -33,7 +33,7 @@ def pagerank(
     if not links.nnz:
         return jumps
 
-    from ranker.pushing import sweep, weigh_rows
+    from ranker.pushing import leap, sweep, weigh_rows
 
     weights = links.data if links.dtype == np.float32 else links.data.astype(np.float64, copy=False)
     rows = links.indptr.astype(np.int64), links.indices, weights
@@ -41,12 +41,14 @@ def pagerank(
     if not weigh_rows(*rows, float(damping), shares, even):
         raise ValueError(refusal)
     ranks, residuals = np.zeros(pages), jumps.copy()
-    change = 0.0
-    for _ in range(MOST_SWEEPS):
+    earlier, change, best = np.zeros((2, pages)), 0.0, np.inf
+    for turn in range(MOST_SWEEPS):
         least = WORTH_PUSHING * change / links.nnz
         change, total = sweep(*rows, shares, even, jumps, ranks, residuals, least)
         if change <= tolerance * total:
             break
+        if turn % 2:  # rank seeps slowly between sites, but steadily enough to extrapolate
+            best = leap(ranks, residuals, earlier, min(best, change / total))
     ranks = np.maximum(ranks + residuals, 0)
     return ranks / ranks.sum()  # type: ignore[no-any-return]
 

@@ -25,6 +25,29 @@ def test_it_solves_the_pagerank_equation(pages, seed, damping):
     assert ranks.sum() == pytest.approx(1, abs=1e-12)
 
 
+@given(st.integers(0, 9999), st.sampled_from([0.5, 0.85, 0.99]), st.sampled_from([0, 0.001, 0.02]))
+def test_it_is_exact_where_rank_seeps_slowly_between_rings(seed, damping, shortcuts):
+    chance = np.random.default_rng(seed)
+    rings = [np.roll(np.eye(size), 1, axis=1) for size in chance.integers(1, 40, 5)]
+    links = sparse.block_diag(rings).toarray()
+    links += chance.random(links.shape) < shortcuts
+    order = chance.permutation(len(links))
+    links = links[order][:, order]
+    error = pagerank(sparse.csr_array(links), damping) - dense_pagerank(links, damping)
+    assert abs(error).sum() < 1e-9 / (1 - damping)
+
+
+def test_it_converges_on_cycles_that_are_hardly_damped():
+    for seed in range(600):
+        chance = np.random.default_rng(seed)
+        pages = chance.integers(2, 60)
+        links = np.eye(pages)[chance.integers(pages, size=pages)]
+        np.fill_diagonal(links, 0)
+        links[~links.any(axis=1), 0] = 1
+        wanted = np.linalg.solve(np.eye(pages) - 0.99 * links.T, 0.01 * np.eye(pages)[0])
+        assert abs(pagerank(sparse.csr_array(links), 0.99, trusted=[0]) - wanted).sum() < 1e-6, seed
+
+
 @pytest.mark.parametrize(
     "kind", [sparse.csr_matrix, sparse.coo_array, sparse.csc_array, sparse.lil_matrix]
 )
