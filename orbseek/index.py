@@ -1,5 +1,6 @@
 """An open index, which follows the live generation."""
 
+import gc
 from time import monotonic
 from typing import Self
 
@@ -76,7 +77,9 @@ class Index:
             generation = Generation.live(self._config.folder)
             removals = Removals.read(self._config.folder)
             self._snapshot = Snapshot(generation, self._config.search, self._compiled, removals)
-            self._stamp = stamp
+            replaced, self._stamp = self._stamp is not None, stamp
+            if replaced:  # the old one's caches make cycles, which would keep its files on disk
+                gc.collect()
         return self._snapshot
 
     def close(self) -> None:
