@@ -26,8 +26,9 @@ _held: set[tuple[int, int, Path]] = set()  # the process, the thread and the loc
 
 
 class DataFolder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], config: Path | None = None) -> None:
         self.path = Path(path).expanduser().absolute()
+        self.config = config  # the file that it is being used with
         self.lock = self.path / "orbseek.lock"
         self.pages = self.path / "pages"
         self.page_file = self.pages / "data.mdb"
@@ -38,8 +39,9 @@ class DataFolder:
         self.history = self.path / "history.json"
 
     def command(self, words: str) -> str:
-        """An orbseek command on this folder, ready to paste."""
-        return f"orbseek {words} --data {shlex.quote(str(self.path))}"
+        """An orbseek command on this folder and with its config, ready to paste anywhere."""
+        config = f" --config {shlex.quote(str(self.config))}" if self.config else ""
+        return f"orbseek {words} --data {shlex.quote(str(self.path))}{config}"
 
     def require(self) -> None:
         """Fail unless orbseek has written here. Commands that only read create nothing."""

@@ -44,8 +44,9 @@ def load(data: Location = None, config: Location = None) -> Config:
     path = _find(config)
     sections = read(path) if path else {}
     own = sections.pop("data", None)
-    folder = DataFolder(data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data")
-    return Config(folder, path.absolute() if path and path.is_file() else None, **sections)
+    file = path.absolute() if path and path.is_file() else None
+    folder = DataFolder(data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data", file)
+    return Config(folder, file, **sections)
 
 
 def _find(given: Location) -> Path | None:
