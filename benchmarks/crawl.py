@@ -9,9 +9,9 @@ from urllib.parse import unquote, urlsplit
 
 from benchmarks.measure import compare, in_turn, require, timed
 from benchmarks.setup import HERE, ORBSEEK, Site, served
-from store.documents import Document
-from store.folder import DataFolder
-from store.pages import PageStore
+from orbcore.store.documents import Document
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
 
 WGET_SAW_AN_ERROR_PAGE = 8
 

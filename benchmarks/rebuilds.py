@@ -14,8 +14,8 @@ from pathlib import Path
 
 import orbseek
 from benchmarks.measure import require
-from store import generations
-from store.folder import DataFolder
+from orbcore.store import generations
+from orbcore.store.folder import DataFolder
 from tests.web import Site, page
 
 BUILD = [sys.executable, "-m", "orbseek", "build", "--config", "/dev/null", "--data"]

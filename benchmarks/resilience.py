@@ -19,9 +19,9 @@ from aiohttp import web
 from benchmarks.measure import require, timed
 from benchmarks.setup import ORBSEEK, SITES_DIR, served
 from crawler.records import digest
-from store.errors import DataError
-from store.folder import DataFolder
-from store.pages import PageStore
+from orbcore.errors import DataError
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
 
 KILLS = 20
 HOSTS, PAGES, DELAY, LATENCY = 200, 20, 1.0, 0.7

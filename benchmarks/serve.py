@@ -17,8 +17,8 @@ import orbseek
 from benchmarks.measure import require, timed
 from benchmarks.query import words
 from benchmarks.setup import ORBSEEK, SITES, Site, served
-from store import generations
-from store.folder import DataFolder
+from orbcore.store import generations
+from orbcore.store.folder import DataFolder
 
 SECONDS, CONNECTIONS = 30, 16
 QUERIES, SAMPLED_PAGES = 50_000, 3000

@@ -17,7 +17,7 @@ import orbseek
 from benchmarks.corpora import corpus
 from benchmarks.measure import require, timed
 from benchmarks.setup import ORBSEEK, SITES, served
-from orbseek.ranking import MEASURES
+from orbseek.api.rank import MEASURES
 
 SAMPLES = 50
 ENOUGH = 0.6  # seconds; a command that has had so many gets no further round

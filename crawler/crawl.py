@@ -12,20 +12,20 @@ from queue import SimpleQueue
 
 import uvloop
 
-from crawler import choosing, seeds
-from crawler.extraction.workers import Workers
+from crawler import seed_files, seeds
+from crawler.extract.workers import Workers
 from crawler.fetching.credentials import Credentials
-from crawler.keeping.keeper import Keeper
-from crawler.keeping.review import Review
+from crawler.frontier.finalize import Finalizer
+from crawler.frontier.state import CrawlState
 from crawler.records import Reading
 from crawler.report import CrawlReport, crawl_report, scope_notices
 from crawler.settings import CrawlSettings
-from store.cluster import Cluster
-from store.crawls import SeedOptions
-from store.errors import CrawlError, SettingsError
-from store.folder import DataFolder
-from store.pages import PageStore
-from store.progress import Progress, Step
+from orbcore.cluster import Cluster
+from orbcore.errors import CrawlError, SettingsError
+from orbcore.progress import Progress, Step
+from orbcore.store.crawldb import SeedOptions
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
 
 
 def crawl(
@@ -41,8 +41,8 @@ def crawl(
     The caller holds `folder.writing()`, and `progress` is called on the caller's thread.
     A KeyboardInterrupt ends the crawl early, with what it has committed; a second propagates.
     """
-    choosing.check(urls, settings, options)
-    credentials = Credentials(settings, (*urls, *seeds.configured(settings)))
+    seeds.check(urls, settings, options)
+    credentials = Credentials(settings, (*urls, *seed_files.configured(settings)))
     reading = Reading.of(settings)
     if settings.render and cluster:  # a page's requests go to hosts that other tasks have leased
         raise SettingsError(
@@ -59,9 +59,11 @@ def crawl(
     def work() -> None:
         try:
             with PageStore(folder, write=True) as pages, ExitStack() as transaction:
-                chosen = choosing.choose(pages, urls, settings, options)
-                keeper = Keeper(pages, transaction, chosen, set(credentials.keys))
-                crawling = _crawl(keeper, settings, credentials, reading, events.put, stop, cluster)
+                chosen = seeds.choose(pages, urls, settings, options)
+                crawl_state = CrawlState(pages, transaction, chosen, set(credentials.keys))
+                crawling = _crawl(
+                    crawl_state, settings, credentials, reading, events.put, stop, cluster
+                )
                 report = uvloop.run(crawling)
             outcome.set_result(report)
         except BaseException as error:
@@ -87,7 +89,7 @@ def crawl(
 
 
 async def _crawl(
-    keeper: Keeper,
+    crawl_state: CrawlState,
     settings: CrawlSettings,
     credentials: Credentials,
     reading: Reading,
@@ -96,11 +98,11 @@ async def _crawl(
     cluster: Cluster | None,
 ) -> CrawlReport:
     started = time.monotonic()
-    for notice in scope_notices(list(keeper.laps)):
+    for notice in scope_notices(list(crawl_state.passes)):
         progress(notice)
-    keeper.note_reading(reading)
-    keeper.commit()
-    review = Review(keeper, settings.expire_after)
+    crawl_state.note_reading(reading)
+    crawl_state.commit()
+    review = Finalizer(crawl_state, settings.expire_after)
 
     async with AsyncExitStack() as stack:
         # The workers load their libraries while this process loads Scrapy.
@@ -118,10 +120,10 @@ async def _crawl(
         dispatcher: Callable[[], Dispatcher]
         if cluster:
             terms = Terms.of(settings, credentials)
-            dispatcher = partial(ClusterDispatcher, keeper, hosts, cluster, terms)
+            dispatcher = partial(ClusterDispatcher, crawl_state, hosts, cluster, terms)
         else:
-            renderer = await stack.enter_async_context(aclosing(Renderer(hosts, keeper.bans)))
-            dispatcher = partial(LocalDispatcher, keeper, hosts, renderer, workers)
+            renderer = await stack.enter_async_context(aclosing(Renderer(hosts, crawl_state.bans)))
+            dispatcher = partial(LocalDispatcher, crawl_state, hosts, renderer, workers)
         deadline = time.monotonic() + (settings.max_seconds or math.inf)
 
         def must_stop() -> bool:
@@ -134,7 +136,7 @@ async def _crawl(
 
     if not stop.is_set():
         review.close()
-    report = crawl_report(keeper, out_of_time=not stop.is_set())
-    keeper.commit(running=False)
+    report = crawl_report(crawl_state, out_of_time=not stop.is_set())
+    crawl_state.commit(running=False)
     report.seconds = time.monotonic() - started
     return report

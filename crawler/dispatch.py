@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from crawler.extraction.workers import Workers
+from crawler.extract.workers import Workers
 from crawler.fetching.hosts import Host, Hosts
 from crawler.fetching.render import Renderer
-from crawler.keeping.frontier import Queue, Ticket
-from crawler.keeping.keeper import Keeper
-from crawler.records import Download, Fetched, Order, Result
-from store.progress import Step
+from crawler.frontier.queues import FrontierEntry, Queue
+from crawler.frontier.state import CrawlState
+from crawler.records import Download, Fetched, FetchRequest, Result
+from orbcore.progress import Step
 
-MOST_LANES = 4096  # most are waiting out their host's delay
+MAX_SLOTS = 4096  # most are waiting out their host's delay
 # A batch is big enough to make its trip to a worker cheap, or as much as arrives in a moment.
 BATCH_BYTES = 1 << 20
 BATCH_SECONDS = 0.03
@@ -29,8 +29,8 @@ GRACE_SECONDS = 2.0  # how long a stop waits for pages that are already fetched
 class Dispatcher(ABC):
     """Opens lanes wherever there is work. A lane sees to one queue's URLs, one after another."""
 
-    def __init__(self, keeper: Keeper, hosts: Hosts) -> None:
-        self._keeper, self._frontier, self._hosts = keeper, keeper.frontier, hosts
+    def __init__(self, crawl_state: CrawlState, hosts: Hosts) -> None:
+        self._crawl_state, self._frontier, self._hosts = crawl_state, crawl_state.frontier, hosts
         self._lanes: Counter[Queue] = Counter()
         self._fetching: set[asyncio.Task[None]] = set()
         self._extracting: set[asyncio.Task[None]] = set()
@@ -45,7 +45,7 @@ class Dispatcher(ABC):
             while not (self._ended.done() or stop()):
                 await asyncio.wait([self._ended], timeout=TICK_SECONDS)
                 if not self._ended.done() and time.monotonic() - committed > COMMIT_SECONDS:
-                    self._keeper.commit()
+                    self._crawl_state.commit()
                     committed = time.monotonic()
                 self._tell_progress()
             self._stopping = True
@@ -60,13 +60,13 @@ class Dispatcher(ABC):
             await _cancel(self._fetching | self._extracting)
 
     @abstractmethod
-    async def _lane(self, host: Host, first: Ticket) -> None: ...
+    async def _lane(self, host: Host, first: FrontierEntry) -> None: ...
 
     @abstractmethod
     def _wants_lane(self, host: Host, queue: Queue) -> bool: ...
 
     def _has_room(self) -> bool:
-        return not self._stopping and len(self._fetching) < MOST_LANES
+        return not self._stopping and len(self._fetching) < MAX_SLOTS
 
     def _advance(self) -> None:
         """Open lanes, and notice when there is no work left."""
@@ -74,9 +74,9 @@ class Dispatcher(ABC):
         while stirred and self._has_room():
             queue, _ = stirred.popitem(last=False)
             host = self._hosts[queue.origin]
-            while self._wants_lane(host, queue) and (ticket := self._frontier.take(queue)):
+            while self._wants_lane(host, queue) and (entry := self._frontier.take(queue)):
                 self._lanes[queue] += 1
-                self._spawn(self._lane(host, ticket), self._fetching)
+                self._spawn(self._lane(host, entry), self._fetching)
         if not (self._fetching or self._extracting or self._ended.done()):
             self._ended.set_result(None)
 
@@ -96,28 +96,30 @@ class Dispatcher(ABC):
         task.add_done_callback(finished)
         tasks.add(task)
 
-    def _conclude(self, host: Host, ticket: Ticket, result: Result | None) -> None:
+    def _conclude(self, host: Host, entry: FrontierEntry, result: Result | None) -> None:
         """There is no result if the host is closed."""
-        queue = ticket.queue
+        queue = entry.queue
         if host.robots and not queue.sitemaps_sought:
-            self._keeper.follower.sitemaps(queue, host.robots, ticket.visit.trusted)
+            self._crawl_state.follower.sitemaps(queue, host.robots, entry.visit.trusted)
         if result:
-            self._keeper.settle(ticket, result)
+            self._crawl_state.settle(entry, result)
         else:
             assert host.closed
-            self._keeper.shut_out(ticket, host.closed)
+            self._crawl_state.shut_out(entry, host.closed)
 
     def _tell_progress(self) -> None:
-        seeds = [lap.seed for lap in self._keeper.laps]
+        seeds = [crawl_pass.seed for crawl_pass in self._crawl_state.passes]
         waiting = sum(max(min(seed.queued, seed.budget - seed.stored), 0) for seed in seeds)
-        self._hosts.progress(Step("Crawling", self._keeper.stored(), waiting))
+        self._hosts.progress(Step("Crawling", self._crawl_state.stored(), waiting))
 
 
 class LocalDispatcher(Dispatcher):
     """Fetches on this event loop, and sends the downloads to the workers in batches."""
 
-    def __init__(self, keeper: Keeper, hosts: Hosts, renderer: Renderer, workers: Workers) -> None:
-        super().__init__(keeper, hosts)
+    def __init__(
+        self, crawl_state: CrawlState, hosts: Hosts, renderer: Renderer, workers: Workers
+    ) -> None:
+        super().__init__(crawl_state, hosts)
         self._renderer, self._workers = renderer, workers
         self._batch: _Batch | None = None  # the one that is filling
         self._room = (BATCHES_AHEAD * workers.count + 2) * BATCH_BYTES
@@ -128,37 +130,37 @@ class LocalDispatcher(Dispatcher):
     def _wants_lane(self, host: Host, queue: Queue) -> bool:
         return self._lanes[queue] < host.connections
 
-    async def _lane(self, host: Host, first: Ticket) -> None:
+    async def _lane(self, host: Host, first: FrontierEntry) -> None:
         queue = first.queue
-        ticket: Ticket | None = first
-        while ticket:
-            order = self._keeper.order(ticket)
-            result = await self._fetch(host, order) if isinstance(order, Order) else order
+        entry: FrontierEntry | None = first
+        while entry:
+            order = self._crawl_state.order(entry)
+            result = await self._fetch(host, order) if isinstance(order, FetchRequest) else order
             if isinstance(result, Download):
-                self._add_to_batch(host, ticket, result)
+                self._add_to_batch(host, entry, result)
             else:
-                self._conclude(host, ticket, result)
+                self._conclude(host, entry, result)
                 self._advance()
                 await asyncio.sleep(0)  # if no request was made, the loop has had no other turn
             if self._room <= 0:
                 self._frontier.stirred[queue] = None
                 break
-            ticket = self._frontier.take(queue)
+            entry = self._frontier.take(queue)
         self._lanes[queue] -= 1
         if self._batch and len(self._fetching) == 1:  # no other lane could add to it
             self._batch.full.set()
 
-    async def _fetch(self, host: Host, order: Order) -> Fetched | None:
+    async def _fetch(self, host: Host, order: FetchRequest) -> Fetched | None:
         if self._renderer.wants(order):
             return order.compare(await self._renderer.fetch(host, order))
         return order.compare(await host.fetch(order))
 
-    def _add_to_batch(self, host: Host, ticket: Ticket, download: Download) -> None:
+    def _add_to_batch(self, host: Host, entry: FrontierEntry, download: Download) -> None:
         if not self._batch or self._batch.full.is_set():
             self._batch = _Batch()
             self._spawn(self._extract(self._batch), self._extracting)
         batch, size = self._batch, len(download.body) + PAGE_BYTES
-        batch.places.append((host, ticket))
+        batch.places.append((host, entry))
         batch.downloads.append(download)
         batch.size += size
         self._room -= size
@@ -169,14 +171,14 @@ class LocalDispatcher(Dispatcher):
         asyncio.get_running_loop().call_later(BATCH_SECONDS, batch.full.set)
         await batch.full.wait()
         results = await asyncio.wrap_future(self._workers.submit(batch.downloads))
-        for (host, ticket), result in zip(batch.places, results, strict=True):
-            self._conclude(host, ticket, result)
+        for (host, entry), result in zip(batch.places, results, strict=True):
+            self._conclude(host, entry, result)
         self._room += batch.size
 
 
 class _Batch:
     def __init__(self) -> None:
-        self.places: list[tuple[Host, Ticket]] = []
+        self.places: list[tuple[Host, FrontierEntry]] = []
         self.downloads: list[Download] = []
         self.size = 0
         self.full = asyncio.Event()

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-LARGEST_LISTING = 50 << 20  # bytes, as the sitemap protocol allows
+MAX_SITEMAP_BYTES = 50 << 20  # bytes, as the sitemap protocol allows
 
 
 class Kind(StrEnum):

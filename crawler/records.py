@@ -4,14 +4,14 @@ import hashlib
 from typing import NamedTuple, Self
 
 from crawler.settings import CrawlSettings
-from store.crawls import Copy, Outcome
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
+from orbcore.store.crawldb import FetchRecord, Outcome
 
 # The reasons that more than one part acts on.
 DISALLOWED = "disallowed by robots.txt"
 DUPLICATE = "duplicate"
 LOGIN_REQUIRED = "login required"
-NOT_A_LISTING = "no sitemap or feed there"
+NOT_A_SITEMAP = "no sitemap or feed there"
 NOT_A_PAGE = "not a page"
 PRIVATE = "private address"
 REFUSED = "connection refused"
@@ -30,7 +30,7 @@ def digest(*parts: bytes) -> bytes:
     return hasher.digest()[:16]
 
 
-class Order(NamedTuple):
+class FetchRequest(NamedTuple):
     """All that it takes to fetch a URL."""
 
     url: str
@@ -39,7 +39,7 @@ class Order(NamedTuple):
     seed: bool = False  # it may be either
     any_type: bool = False  # read its body, whatever its Content-Type
     anonymous: bool = False  # send no credentials
-    known: Copy | None = None  # its last good response, to compare with
+    known: FetchRecord | None = None  # its last good response, to compare with
 
     def compare(self, result: "Fetched | None") -> "Fetched | None":
         """The result, unless it is the response that is known."""
@@ -94,14 +94,14 @@ class Unchanged(NamedTuple):
 class Page(NamedTuple):
     """A download, read and ready to store."""
 
-    copy: Copy
+    copy: FetchRecord
     document: bytes = b""  # packed and squeezed, as is the body
     body: bytes = b""
     targets: bytes = b""  # as in the document
     asks_password: bool = False
 
 
-class NoPage(NamedTuple):
+class FetchFailure(NamedTuple):
     """Why a URL gave no page."""
 
     outcome: Outcome
@@ -112,8 +112,8 @@ class NoPage(NamedTuple):
     private: bool = False
 
 
-Fetched = Download | Unchanged | NoPage
-Result = Page | Unchanged | NoPage
+Fetched = Download | Unchanged | FetchFailure
+Result = Page | Unchanged | FetchFailure
 
 
 class Reading(NamedTuple):

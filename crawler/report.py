@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crawler.keeping.keeper import Keeper
-from crawler.keeping.laps import Lap
-from crawler.policies.scope import MOST_REDIRECTS, OUT_OF_SCOPE
+from crawler.frontier.passes import CrawlPass
+from crawler.frontier.state import CrawlState
+from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE
 from crawler.policies.traps import TRAP
 from crawler.records import DUPLICATE, SHELL
 from crawler.urls import origin
-from store.crawls import Outcome, Visit
-from store.folder import DataFolder
+from orbcore.store.crawldb import Outcome, UrlRecord
+from orbcore.store.folder import DataFolder
 
-MOST_NAMED = 5  # seeds' scopes, and traps
+MAX_NAMED = 5  # seeds' scopes, and traps
 
 _LOGIN = "The login failed, or the site wants one. Give credentials under [crawl.logins]."
 _ADVICE = {
@@ -61,14 +61,14 @@ class CrawlReport:
     parsed: int = 0  # responses that had to be read
 
 
-def scope_notices(laps: list[Lap]) -> list[str]:
-    more = [f"And {len(laps) - MOST_NAMED:,} more seeds."] * (len(laps) > MOST_NAMED)
-    return [*map(_scope_notice, laps[:MOST_NAMED]), *more]
+def scope_notices(passes: list[CrawlPass]) -> list[str]:
+    more = [f"And {len(passes) - MAX_NAMED:,} more seeds."] * (len(passes) > MAX_NAMED)
+    return [*map(_scope_notice, passes[:MAX_NAMED]), *more]
 
 
-def _scope_notice(lap: Lap) -> str:
-    seed, rules = lap.seed, lap.seed.rules
-    parts = [f"Scope: {lap.scope}"]
+def _scope_notice(crawl_pass: CrawlPass) -> str:
+    seed, rules = crawl_pass.seed, crawl_pass.seed.rules
+    parts = [f"Scope: {crawl_pass.scope}"]
     if rules.include:
         parts.append(f"only {' or '.join(map(shlex.quote, rules.include))}")
     if rules.exclude:
@@ -78,37 +78,46 @@ def _scope_notice(lap: Lap) -> str:
     return ", ".join(parts) + (resuming if seed.stored else "")
 
 
-def crawl_report(keeper: Keeper, out_of_time: bool) -> CrawlReport:
+def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
     """Also writes each seed's result into it. `out_of_time` is why any that is unfinished is."""
-    folder, visit = keeper.ledger.pages.folder, keeper.ledger.visit
-    report = CrawlReport(keeper.stored(), 0, {}, [], [], False)
-    report.unchanged = min(keeper.shelf.unchanged, report.stored)
-    report.removed, report.parsed = keeper.shelf.removed, keeper.parsed
+    folder, visit = crawl_state.crawldb.pages.folder, crawl_state.crawldb.visit
+    report = CrawlReport(crawl_state.stored(), 0, {}, [], [], False)
+    report.unchanged = min(crawl_state.page_writer.unchanged, report.stored)
+    report.removed, report.parsed = crawl_state.page_writer.removed, crawl_state.parsed
     skipped: Counter[str] = Counter()
-    for lap in keeper.laps:
-        for (outcome, reason), count in lap.this_run().items():
+    for crawl_pass in crawl_state.passes:
+        for (outcome, reason), count in crawl_pass.this_run().items():
             if outcome not in (Outcome.STORED, Outcome.QUEUED, Outcome.LISTED):
                 skipped[reason] += count
-        result = _seed_report(lap, visit, folder, out_of_time)
+        result = _seed_report(crawl_pass, visit, folder, out_of_time)
         report.seeds.append(result)
-        report.notices += [*_notices(lap, result, folder), *lap.notices, *_findings(lap, visit)]
-        keeper.laps.changed.add(lap)
+        report.notices += [
+            *_notices(crawl_pass, result, folder),
+            *crawl_pass.notices,
+            *_findings(crawl_pass, visit),
+        ]
+        crawl_state.passes.changed.add(crawl_pass)
         if result.outcome != "interrupted":
-            lap.seed.error = result.error
-            lap.seed.last_success = lap.seed.last_success if result.error else time.time()
-        if result.error and not lap.seed.worked:  # a typing mistake must not fail every run
+            crawl_pass.seed.error = result.error
+            crawl_pass.seed.last_success = (
+                crawl_pass.seed.last_success if result.error else time.time()
+            )
+        if result.error and not crawl_pass.seed.worked:  # a typing mistake must not fail every run
             result.forgotten = True
-            keeper.forget(lap)
+            crawl_state.forget(crawl_pass)
     report.skipped = dict(skipped.most_common())
     return report
 
 
 def _seed_report(
-    lap: Lap, visit: Callable[[str], Visit | None], folder: DataFolder, out_of_time: bool
+    crawl_pass: CrawlPass,
+    visit: Callable[[str], UrlRecord | None],
+    folder: DataFolder,
+    out_of_time: bool,
 ) -> SeedReport:
-    seed, error = lap.seed, lap.error
-    if lap.halted and seed.unfinished:
-        error = _explain(seed.url, lap.halted.reason, lap.halted.detail)
+    seed, error = crawl_pass.seed, crawl_pass.error
+    if crawl_pass.halted and seed.unfinished:
+        error = _explain(seed.url, crawl_pass.halted.reason, crawl_pass.halted.detail)
     elif not (error or seed.stored or seed.queued) and seed.reviewed:
         error = _dead_end(seed.url, visit, folder)
     if error:
@@ -117,13 +126,15 @@ def _seed_report(
         outcome = "interrupted"
     else:
         outcome = "budget reached" if seed.queued or not seed.reviewed else "complete"
-    return SeedReport(seed.url, str(lap.scope), outcome, lap.stored_now, seed.queued, error)
+    return SeedReport(
+        seed.url, str(crawl_pass.scope), outcome, crawl_pass.stored_now, seed.queued, error
+    )
 
 
-def _dead_end(url: str, visit: Callable[[str], Visit | None], folder: DataFolder) -> str:
+def _dead_end(url: str, visit: Callable[[str], UrlRecord | None], folder: DataFolder) -> str:
     """Why a seed gave no page; empty if it led to one that another seed took."""
     last = visit(url)
-    for _ in range(MOST_REDIRECTS + 1):
+    for _ in range(MAX_REDIRECTS + 1):
         if last and last.outcome is Outcome.REDIRECTED:
             last = visit(last.detail)
     if last is None or last.outcome in (Outcome.STORED, Outcome.QUEUED):
@@ -144,15 +155,15 @@ def _explain(where: str, reason: str, detail: str) -> str:
     return f"{where}: {reason}{f' ({detail})' if detail else ''}. {advice}"
 
 
-def _findings(lap: Lap, visit: Callable[[str], Visit | None]) -> list[str]:
-    examples, found = lap.seed.examples, []
-    traps: dict[tuple[str, str], Visit] = {}
+def _findings(crawl_pass: CrawlPass, visit: Callable[[str], UrlRecord | None]) -> list[str]:
+    examples, found = crawl_pass.seed.examples, []
+    traps: dict[tuple[str, str], UrlRecord] = {}
     for trap in filter(None, map(visit, examples.get(TRAP, ()))):
         if trap.reason == TRAP:
             traps.setdefault((trap.detail, trap.url.partition("?")[0] * ("?" in trap.url)), trap)
-    for trap in list(traps.values())[:MOST_NAMED]:
+    for trap in list(traps.values())[:MAX_NAMED]:
         found.append(f"Stopped at a trap, {trap.detail}: {trap.url}")
-    if shells := lap.this_run()[Outcome.STORED, SHELL]:
+    if shells := crawl_pass.this_run()[Outcome.STORED, SHELL]:
         found.append(
             f"Pages with next to no text until their JavaScript runs: {shells:,}, such as "
             f"{examples[SHELL][0]}. To render them in Chromium, install the browser extra and "
@@ -161,8 +172,8 @@ def _findings(lap: Lap, visit: Callable[[str], Visit | None]) -> list[str]:
     return found
 
 
-def _notices(lap: Lap, report: SeedReport, folder: DataFolder) -> list[str]:
-    seed = lap.seed
+def _notices(crawl_pass: CrawlPass, report: SeedReport, folder: DataFolder) -> list[str]:
+    seed = crawl_pass.seed
     if report.outcome == "failed":
         return [report.error]
     if report.outcome == "budget reached" and not seed.reviewed:
@@ -175,28 +186,30 @@ def _notices(lap: Lap, report: SeedReport, folder: DataFolder) -> list[str]:
             f"{seed.url} reached its budget of {seed.budget:,} pages, with {seed.queued:,} URLs "
             f"still queued. To go on: {more}"
         ]
-    if report.outcome == "complete" and (wider := _wider(lap)):
+    if report.outcome == "complete" and (wider := _wider(crawl_pass)):
         command = folder.command(f"run {shlex.quote(wider)}")
-        return [f"Most links lead outside {lap.scope.folder}. To crawl more widely: {command}"]
+        return [
+            f"Most links lead outside {crawl_pass.scope.folder}. To crawl more widely: {command}"
+        ]
     return []
 
 
-def _wider(lap: Lap) -> str:
+def _wider(crawl_pass: CrawlPass) -> str:
     """The narrowest folder that would hold most of the links that the scope refused."""
-    if lap.seed.rules.scope != "folder" or lap.seed.rules.hosts:
+    if crawl_pass.seed.rules.scope != "folder" or crawl_pass.seed.rules.hosts:
         return ""
-    site = f"{origin(lap.scope.folder)}/"
-    above = {folder: n for folder, n in lap.outside.items() if folder.startswith(site)}
+    site = f"{origin(crawl_pass.scope.folder)}/"
+    above = {folder: n for folder, n in crawl_pass.outside.items() if folder.startswith(site)}
     outside = sum(above.values())
-    if outside > lap.seed.stored:
+    if outside > crawl_pass.seed.stored:
         held = 0
         for folder in sorted(above, key=len, reverse=True):
             held += above[folder]
             if held * 2 > outside:
                 return folder
     # Any site links to others. That only suggests a mistake if the seed led nowhere else.
-    if lap.seed.stored == 1 and lap.seed.rules.max_depth and lap.outside:
-        folder, count = lap.outside.most_common(1)[0]
-        if count > 2 and count * 2 > lap.outside.total():
+    if crawl_pass.seed.stored == 1 and crawl_pass.seed.rules.max_depth and crawl_pass.outside:
+        folder, count = crawl_pass.outside.most_common(1)[0]
+        if count > 2 and count * 2 > crawl_pass.outside.total():
             return folder
     return ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from store.settings import setting, table
+from orbcore.settings import setting, table
 
 SCOPES = ("folder", "host", "domain", "web")
 

@@ -9,10 +9,10 @@ from itertools import islice
 import msgspec
 
 from crawler.policies.scope import Scope
-from store.crawls import Ledger, Outcome, Pulse, Seed
-from store.pages import PageStore
+from orbcore.store.crawldb import CrawlDb, Heartbeat, Outcome, Seed
+from orbcore.store.pages import PageStore
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 SILENT_SECONDS = 600  # a crawl commits twice a second, but not while it reviews a lap
 
 
@@ -51,17 +51,17 @@ class CrawlStatus:
     queued: int
     running: Running | None
     outcomes: dict[str, dict[str, int]]  # the URLs of each seed's latest crawl, then by reason
-    failures: list[Problem]  # the first MOST_LISTED
+    failures: list[Problem]  # the first MAX_LISTED
     broken_links: list[Problem]
 
 
 def status(pages: PageStore) -> CrawlStatus:
     """Its cost depends on the number of seeds alone."""
     with pages.transaction() as txn:
-        ledger = Ledger(pages, txn)
-        seeds = ledger.seeds()
-        failures, broken = (_problems(ledger, seeds, o) for o in (Outcome.FAILED, Outcome.GONE))
-        running = _running(ledger.get("meta", b"running"))
+        crawldb = CrawlDb(pages, txn)
+        seeds = crawldb.seeds()
+        failures, broken = (_problems(crawldb, seeds, o) for o in (Outcome.FAILED, Outcome.GONE))
+        running = _running(crawldb.get("meta", b"running"))
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for seed in seeds:
         for outcome, reasons in seed.fates.items():
@@ -86,20 +86,22 @@ def status(pages: PageStore) -> CrawlStatus:
     return CrawlStatus(each, pages.count("documents"), queued, running, outcomes, failures, broken)
 
 
-def _problems(ledger: Ledger, seeds: list[Seed], outcome: Outcome) -> list[Problem]:
-    visits = (ledger.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
+def _problems(crawldb: CrawlDb, seeds: list[Seed], outcome: Outcome) -> list[Problem]:
+    visits = (crawldb.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
     still = (visit for visit in visits if visit and visit.outcome is outcome)
-    return [Problem(v.url, v.reason, v.detail, v.referrer) for v in islice(still, MOST_LISTED)]
+    return [Problem(v.url, v.reason, v.detail, v.referrer) for v in islice(still, MAX_LISTED)]
 
 
 def _running(packed: bytes) -> Running | None:
     if not packed:
         return None
-    pulse = msgspec.json.decode(packed, type=Pulse)
+    heartbeat = msgspec.json.decode(packed, type=Heartbeat)
     try:
-        os.kill(pulse.process, 0)
+        os.kill(heartbeat.process, 0)
     except OSError:  # it was killed, or its number is now another user's
         return None
-    if time.time() - pulse.updated > SILENT_SECONDS:
+    if time.time() - heartbeat.updated > SILENT_SECONDS:
         return None
-    return Running(pulse.process, pulse.updated - pulse.started, pulse.stored, pulse.queued)
+    return Running(
+        heartbeat.process, heartbeat.updated - heartbeat.started, heartbeat.stored, heartbeat.queued
+    )

@@ -11,10 +11,10 @@ from urllib.parse import unquote
 
 from ada_url import URL, join_url
 
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
 
-LONGEST_URL = 8000  # about where servers start to refuse
-_LONGEST_ORIGIN = len("https://:65535") + 253
+MAX_URL_LENGTH = 8000  # about where servers start to refuse
+_MAX_ORIGIN_LENGTH = len("https://:65535") + 253
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
 _USER = re.compile("^([^/]*//)[^/?#]*@")
@@ -34,11 +34,11 @@ def resolve(base: str, link: str) -> str:
         url = join_url(base, link).partition("#")[0]
     except ValueError:
         return ""
-    if not url.startswith(("http://", "https://")) or len(url) > LONGEST_URL:
+    if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
         return ""
     if "@" in origin(url):
         url = _USER.sub(r"\1", url)
-    if len(origin(url)) > _LONGEST_ORIGIN:
+    if len(origin(url)) > _MAX_ORIGIN_LENGTH:
         return ""
     return _without_noise(url) if "=" in url or "(" in url else url
 

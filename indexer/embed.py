@@ -16,35 +16,38 @@ import lmdb
 import numpy as np
 
 from indexer.analysis.embedding import model
+from indexer.corpus import Corpus
+from indexer.corpus.blocks import Blocks
+from indexer.executor import ShardExecutor
 from indexer.shard import Shard
-from indexer.survey import Survey
-from indexer.survey.blocks import Blocks
-from indexer.workshop import Workshop
-from store.documents import ROLE_BITS, TEMPLATE, Document, Role
-from store.errors import ClusterError, DataError
-from store.generations import GenerationWriter
-from store.layout import Array, offsets
-from store.pages import MAP_SIZE
-from store.progress import Step
+from orbcore.errors import ClusterError, DataError
+from orbcore.progress import Step
+from orbcore.store.documents import ROLE_BITS, TEMPLATE, Document, Role
+from orbcore.store.generations import GenerationWriter
+from orbcore.store.layout import Array, offsets
+from orbcore.store.pages import MAP_SIZE
 
-SECTION, SHORTEST = 1200, 200  # characters: about what the model reads, and too few to stand alone
+# characters: about what the model reads, and too few to stand alone
+SECTION, MIN_LENGTH = 1200, 200
 AT_ONCE = 16  # sections in a task
 
 
-def write_embeddings(survey: Survey, kept: Path, writer: GenerationWriter, shop: Workshop) -> None:
-    name = shop.settings.semantic_model
+def write_embeddings(
+    analyze_corpus: Corpus, kept: Path, writer: GenerationWriter, executor: ShardExecutor
+) -> None:
+    name = executor.settings.semantic_model
     fingerprint, used = _fingerprint(name), set()
     counts: list[int] = []
     try:
         with lmdb.open(str(kept), MAP_SIZE, metasync=False, mode=0o700, lib_version=0) as env:
-            for shard, blocks in zip(survey.shards, survey.blocks, strict=True):
+            for shard, blocks in zip(analyze_corpus.shards, analyze_corpus.blocks, strict=True):
                 pages = [list(sections(document)) for document in _documents(shard, blocks)]
                 counts += map(len, pages)
                 texts = [text for page in pages for text in page]
                 keys = [hashlib.sha256(fingerprint + text.encode()).digest() for text in texts]
-                for share in _fill(env, dict(zip(keys, texts, strict=True)), shop):
+                for share in _fill(env, dict(zip(keys, texts, strict=True)), executor):
                     done = shard.first + int(share * shard.pages)
-                    shop.progress(Step("Embedding", done, survey.pages - done))
+                    executor.progress(Step("Embedding", done, analyze_corpus.pages - done))
                 with env.begin() as txn:
                     writer.append(
                         "vectors",
@@ -65,11 +68,11 @@ def sections(document: Document) -> Iterator[str]:
     parts = [""]
     for block, role in zip(blocks, document.roles or repeat(Role.BODY), strict=False):
         if not role & TEMPLATE:
-            if Role.H1 <= role & ROLE_BITS <= Role.H6 and len(parts[-1]) >= SHORTEST:
+            if Role.H1 <= role & ROLE_BITS <= Role.H6 and len(parts[-1]) >= MIN_LENGTH:
                 parts.append("")
             parts[-1] += " " + block
     for part in parts:
-        even = len(part) // (len(part) // SECTION + 1) + SHORTEST // 4
+        even = len(part) // (len(part) // SECTION + 1) + MIN_LENGTH // 4
         for piece in textwrap.wrap(part.strip(), even) or [""]:
             yield f"{title} {piece}".strip()
 
@@ -96,14 +99,14 @@ def _documents(shard: Shard, blocks: Blocks) -> Iterator[Document]:
         yield Document.unpack(packed)._replace(roles=roles)
 
 
-def _fill(env: Any, texts: dict[bytes, str], shop: Workshop) -> Iterator[float]:
+def _fill(env: Any, texts: dict[bytes, str], executor: ShardExecutor) -> Iterator[float]:
     """Embed the texts that the cache lacks, and yield the share that is done."""
     with env.begin() as txn:
         missing = [key for key in texts if txn.get(key) is None]
     batches = [missing[at : at + AT_ONCE] for at in range(0, len(missing), AT_ONCE)]
-    name = shop.settings.semantic_model
+    name = executor.settings.semantic_model
     wanted = ([texts[key] for key in keys] for keys in batches)
-    embedded = shop.anywhere.map(partial(_embed_with, name, _fingerprint(name)), wanted)
+    embedded = executor.anywhere.map(partial(_embed_with, name, _fingerprint(name)), wanted)
     for done, (keys, vectors) in enumerate(zip(batches, embedded, strict=True), 1):
         with env.begin(write=True) as txn:
             txn.cursor().putmulti(zip(keys, (vector.tobytes() for vector in vectors), strict=True))

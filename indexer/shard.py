@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.strings.spans import Spans
-from store.documents import HEADER, Document
-from store.layout import Array, offsets
-from store.pages import unsqueeze_all
+from orbcore.store.documents import HEADER, Document
+from orbcore.store.layout import Array, offsets
+from orbcore.store.pages import unsqueeze_all
 
-MOST_PAGES = 1 << 20  # inversion packs a page's number in its shard into 20 bits
+MAX_PAGES = 1 << 20  # inversion packs a page's number in its shard into 20 bits
 
 
 class Links(NamedTuple):

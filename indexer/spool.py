@@ -10,7 +10,7 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from indexer.strings.spans import Spans
-from store.layout import Array
+from orbcore.store.layout import Array
 
 IN_MEMORY = 1000 << 20
 BYTES_A_PAGE = 150

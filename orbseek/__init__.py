@@ -13,42 +13,42 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from orbseek.building import build as build
-    from orbseek.crawling import crawl as crawl
-    from orbseek.evaluating import evaluate as evaluate
-    from orbseek.importing import export as export
-    from orbseek.importing import import_documents as import_documents
-    from orbseek.index import Index as Index
-    from orbseek.index import open as open
-    from orbseek.operating.backups import backup as backup
-    from orbseek.operating.checking import check as check
-    from orbseek.operating.removing import remove as remove
-    from orbseek.operating.rolling_back import rollback as rollback
-    from orbseek.operating.status import status as status
-    from orbseek.ranking import rank as rank
-    from orbseek.running import run as run
-    from orbseek.tracing import why as why
-    from orbseek.vocabulary import terms as terms
-    from store.errors import OrbseekError as OrbseekError
+    from orbcore.errors import OrbseekError as OrbseekError
+    from orbseek.api.build import build as build
+    from orbseek.api.crawl import crawl as crawl
+    from orbseek.api.evaluate import evaluate as evaluate
+    from orbseek.api.import_export import export as export
+    from orbseek.api.import_export import import_documents as import_documents
+    from orbseek.api.index import Index as Index
+    from orbseek.api.index import open as open
+    from orbseek.api.rank import rank as rank
+    from orbseek.api.run import run as run
+    from orbseek.api.terms import terms as terms
+    from orbseek.api.why import why as why
+    from orbseek.ops.backup import backup as backup
+    from orbseek.ops.check import check as check
+    from orbseek.ops.remove import remove as remove
+    from orbseek.ops.rollback import rollback as rollback
+    from orbseek.ops.status import status as status
 
 _HOMES = {
-    "Index": "orbseek.index",
-    "OrbseekError": "store.errors",
-    "backup": "orbseek.operating.backups",
-    "build": "orbseek.building",
-    "check": "orbseek.operating.checking",
-    "crawl": "orbseek.crawling",
-    "evaluate": "orbseek.evaluating",
-    "export": "orbseek.importing",
-    "import_documents": "orbseek.importing",
-    "open": "orbseek.index",
-    "rank": "orbseek.ranking",
-    "remove": "orbseek.operating.removing",
-    "rollback": "orbseek.operating.rolling_back",
-    "run": "orbseek.running",
-    "status": "orbseek.operating.status",
-    "terms": "orbseek.vocabulary",
-    "why": "orbseek.tracing",
+    "Index": "orbseek.api.index",
+    "OrbseekError": "orbcore.errors",
+    "backup": "orbseek.ops.backup",
+    "build": "orbseek.api.build",
+    "check": "orbseek.ops.check",
+    "crawl": "orbseek.api.crawl",
+    "evaluate": "orbseek.api.evaluate",
+    "export": "orbseek.api.import_export",
+    "import_documents": "orbseek.api.import_export",
+    "open": "orbseek.api.index",
+    "rank": "orbseek.api.rank",
+    "remove": "orbseek.ops.remove",
+    "rollback": "orbseek.ops.rollback",
+    "run": "orbseek.api.run",
+    "status": "orbseek.ops.status",
+    "terms": "orbseek.api.terms",
+    "why": "orbseek.api.why",
 }
 
 

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
 
 UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 _PART = r"(\d{1,9}(?:\.\d+)?) *(weeks?|days?|hours?|min(?:ute)?s?|sec(?:ond)?s?|[wdhms]) *"

@@ -6,7 +6,7 @@ ranks with cosines. SciPy and Numba are loaded by the first call that needs them
 """
 
 from ranker.citations import g_index, h_index
-from ranker.hubs import hits, salsa
-from ranker.walk import pagerank
+from ranker.hits import hits, salsa
+from ranker.pagerank import pagerank
 
 __all__ = ["g_index", "h_index", "hits", "pagerank", "salsa"]

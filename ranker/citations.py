@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from store.layout import Array
+from orbcore.store.layout import Array
 
 _PLACE = re.compile(r"(?:[a-z]+://([^/?#]*)/?)?([^/?#]*/)?")
 

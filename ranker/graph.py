@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from orbcore.errors import SettingsError
+from orbcore.store.generations import Generation, GenerationWriter
+from orbcore.store.layout import Array, compact
+from ranker.pagerank import boost, pagerank
 from ranker.settings import RankSettings
-from ranker.walk import boost, pagerank
-from store.errors import SettingsError
-from store.generations import Generation, GenerationWriter
-from store.layout import Array, compact
 
 Find = Callable[[str], int | None]  # from an id to its page
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from store.settings import setting
+from orbcore.settings import setting
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
+from orbcore.store.layout import Array, Field
 from searcher.feedback import Feedback
-from searcher.reading.postings import field_counts, postings_of
-from searcher.reading.terms import MATCH, Term
-from searcher.scoring.plain import factors
+from searcher.readers.postings import field_counts, postings_of
+from searcher.readers.terms import MATCH, Term
+from searcher.scoring.exhaustive import factors
 from searcher.scoring.semantic import SemanticScorer
 from searcher.snapshot import Snapshot
-from store.layout import Array, Field
 
 Factors = Callable[[Array], Array]  # what one clause multiplies each posting's weight by
 
@@ -69,8 +69,8 @@ def explain(
     if page in found and page not in plan.unwanted:
         group = pages.group(page) or [page]
         ahead = snapshot.hits(plan, int(np.sum(scores >= scores[found == page])))
-        standing = ((n, hit.id) for n, hit in enumerate(ahead, 1) if hit.page in group)
-        rank, shown = next(standing, (None, ""))
+        host_state = ((n, hit.id) for n, hit in enumerate(ahead, 1) if hit.page in group)
+        rank, shown = next(host_state, (None, ""))
     return Explanation(
         pages.id(page), query, shares, cosine, pages.pagerank(page), score - cosine, score,
         rank, shown, len(found),

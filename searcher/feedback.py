@@ -9,13 +9,13 @@ import msgspec
 from indexer.analysis.terms import is_stem
 from indexer.analysis.tokens import WORD
 from indexer.analysis.weights import BODY, field_weight
+from orbcore.store.generations import Generation
 from searcher.query.analysis import Analyser
 from searcher.query.clauses import Clause
 from searcher.query.plan import Plan
-from searcher.reading.pages import Pages, content
-from searcher.reading.terms import numbers_of
+from searcher.readers.pages import Pages, content
+from searcher.readers.terms import numbers_of
 from searcher.settings import SearchSettings
-from store.generations import Generation
 
 ASSUMED_GOOD = 10  # hits, when feedback is automatic
 BAD_WEIGHT = 0.3  # of a bad page, beside a good one

@@ -9,28 +9,28 @@ from urllib.parse import quote
 import msgspec
 
 from indexer.analysis.terms import analysed_as
-from searcher.passages import Needle, Passage, PassageFinder, needles_of
+from orbcore.store.documents import Document
+from orbcore.text import printable
 from searcher.query.plan import Plan
 from searcher.query.tree import spell
-from searcher.reading.pages import Pages
-from searcher.reading.terms import Terms
-from searcher.sections import Section, section_of
-from store.documents import Document
-from store.text import printable
+from searcher.readers.pages import Pages
+from searcher.readers.terms import Terms
+from searcher.snippets.passages import HighlightTerm, Passage, PassageFinder, highlights_of
+from searcher.snippets.sections import Section, section_of
 
-LONGEST_TITLE = 300
-MOST_COPIES = 100
+MAX_TITLE_LENGTH = 300
+MAX_COPIES = 100
 
 
 class Reading:
     """A page, as far as it has been read for one query."""
 
-    def __init__(self, pages: Pages, page: int, needles: list[Needle]) -> None:
-        self._needles = needles
+    def __init__(self, pages: Pages, page: int, highlights: list[HighlightTerm]) -> None:
+        self._highlights = highlights
         # As much of the page as it takes to meet the query's weightiest word, or nearly.
         for tried, document in enumerate(pages.beginnings(page)):
-            self.document, self._finder = document, PassageFinder(document, needles)
-            if self._finder.weight and (tried or self._finder.weight == needles[0].weight):
+            self.document, self._finder = document, PassageFinder(document, highlights)
+            if self._finder.weight and (tried or self._finder.weight == highlights[0].weight):
                 break
 
     @cached_property
@@ -39,7 +39,7 @@ class Reading:
 
     @cached_property
     def section(self) -> Section:
-        return section_of(self.document, self.passage, self._needles)
+        return section_of(self.document, self.passage, self._highlights)
 
 
 class Source(msgspec.Struct):
@@ -48,15 +48,17 @@ class Source(msgspec.Struct):
     pages: Pages
     terms: Terms
     plan: Plan
-    _needles: dict[str, list[Needle]] = {}  # by language; each Struct gets a dict of its own
+    _highlights: dict[
+        str, list[HighlightTerm]
+    ] = {}  # by language; each Struct gets a dict of its own
     _readings: dict[int, Reading] = {}
 
     def reading(self, page: int) -> Reading:
         if page not in self._readings:
             language = analysed_as(self.pages.language(page))
-            if language not in self._needles:
-                self._needles[language] = needles_of(self.plan, self.terms, language)
-            self._readings[page] = Reading(self.pages, page, self._needles[language])
+            if language not in self._highlights:
+                self._highlights[language] = highlights_of(self.plan, self.terms, language)
+            self._readings[page] = Reading(self.pages, page, self._highlights[language])
         return self._readings[page]
 
 
@@ -87,7 +89,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
     @property
     def title(self) -> str:
-        return printable(self._source.pages.title(self.page)[:LONGEST_TITLE]).strip()
+        return printable(self._source.pages.title(self.page)[:MAX_TITLE_LENGTH]).strip()
 
     @property
     def url(self) -> str:
@@ -114,7 +116,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         """The ids of its near-duplicates and other versions."""
         pages = self._source.pages
         others = (page for page in pages.group(self.page) if page != self.page)
-        return list(map(pages.id, islice(others, MOST_COPIES)))
+        return list(map(pages.id, islice(others, MAX_COPIES)))
 
     def as_json(self) -> dict[str, Any]:
         names = "id url title snippet score cosine pagerank highlights trail copies"

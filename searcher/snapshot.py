@@ -3,26 +3,26 @@
 from collections import Counter
 from itertools import repeat
 
-from searcher.copies import collapse
+from orbcore.errors import SettingsError
+from orbcore.store.generations import Generation
+from orbcore.store.removals import Removals
+from searcher.collapse import collapse
 from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
 from searcher.hits import Hit, Results, Source
 from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import MAY_HAVE_OPERATORS, OPERATORS, parse
 from searcher.query.tree import Filter, Phrase, Prefix, Text, sides
-from searcher.reading.pages import Pages
-from searcher.reading.terms import Terms
-from searcher.reading.wordlist import WordList
+from searcher.readers.pages import Pages
+from searcher.readers.terms import Terms
+from searcher.readers.wordlist import WordList
 from searcher.scoring.conditions import Matcher
-from searcher.scoring.plain import PlainScorer
+from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.scoring.semantic import SemanticScorer
 from searcher.settings import SearchSettings
 from searcher.spelling import Speller
-from store.errors import SettingsError
-from store.generations import Generation
-from store.removals import Removals
 
-LONGEST_QUERY = 20_000  # characters
+MAX_QUERY_LENGTH = 20_000  # characters
 PASTED = 3  # with this many loose words, a query whose quotes find nothing was probably pasted
 
 
@@ -47,15 +47,15 @@ class Snapshot:
         self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
         self.speller = Speller(generation, words, self.analyser, self.removed)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
-        self.scorer = PlainScorer(generation, self.pages, self.matcher)
+        self.scorer = ExhaustiveScorer(generation, self.pages, self.matcher)
         if "vectors" in generation.arrays and self.settings.semantic_weight:
             self.scorer = SemanticScorer(
                 generation, self.pages, self.matcher, self.settings.semantic_weight
             )
         elif compiled:
-            from searcher.scoring.pruned import PrunedScorer
+            from searcher.scoring.blockmax import BlockMaxScorer
 
-            self.scorer = PrunedScorer(generation, self.pages, self.matcher, self.analyser)
+            self.scorer = BlockMaxScorer(generation, self.pages, self.matcher, self.analyser)
 
     def search(
         self,
@@ -88,9 +88,9 @@ class Snapshot:
         return results
 
     def plan(self, query: str, operators: bool = True) -> Plan:
-        if len(query) > LONGEST_QUERY:
+        if len(query) > MAX_QUERY_LENGTH:
             raise SettingsError(
-                f"The query has {len(query):,} characters; shorten it to {LONGEST_QUERY:,}."
+                f"The query has {len(query):,} characters; shorten it to {MAX_QUERY_LENGTH:,}."
             )
         if operators and MAY_HAVE_OPERATORS.search(query):
             return self.planner.for_tree(parse(query, self.matcher.is_literal))

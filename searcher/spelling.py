@@ -8,14 +8,14 @@ import numpy as np
 from indexer.analysis.characters import fold
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.tokens import WHOLE, WORD
+from orbcore.store.generations import Generation
+from orbcore.store.layout import LAST_FORM, Array, Field
 from searcher.query.analysis import Analyser, Token
-from searcher.reading.postings import fields_of, occurrences_of, postings_of
-from searcher.reading.wordlist import Word, WordList, commonness, plain
-from store.generations import Generation
-from store.layout import LAST_FORM, Array, Field
+from searcher.readers.postings import fields_of, occurrences_of, postings_of
+from searcher.readers.wordlist import Word, WordList, commonness, plain
 
-SHORTEST, TWO_EDITS_FROM = 4, 6  # letters
-MOST_CORRECTED = 8  # words of one query; more than that are not slips
+MIN_LENGTH, TWO_EDITS_FROM = 4, 6  # letters
+MAX_CORRECTED = 8  # words of one query; more than that are not slips
 # A word that pages do have is taken for a slip when it is on this few, and a neighbour is on this
 # many times more.
 RARE, FAR_COMMONER = 2, 50
@@ -38,12 +38,12 @@ class Speller:
         ]
         doubtful = [tokens for tokens in chunks if any(map(_is_doubtful, tokens))]
         corrected = query
-        for tokens in doubtful[:MOST_CORRECTED]:
+        for tokens in doubtful[:MAX_CORRECTED]:
             # An identifier is best put right whole: its other parts say which word was meant.
             for kind in WHOLE, WORD:
                 found = {
                     token.text: better
-                    for token in tokens[: 4 * MOST_CORRECTED]
+                    for token in tokens[: 4 * MAX_CORRECTED]
                     if token.kind == kind and _is_doubtful(token)
                     if (better := self._best(token, context))
                 }
@@ -120,7 +120,7 @@ class Speller:
 
 def _is_doubtful(token: Token) -> bool:
     letters = _letters(token.text)
-    return token.kind in (WORD, WHOLE) and len(letters) >= SHORTEST and token.pages <= RARE
+    return token.kind in (WORD, WHOLE) and len(letters) >= MIN_LENGTH and token.pages <= RARE
 
 
 def _letters(text: str) -> str:

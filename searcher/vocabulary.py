@@ -6,12 +6,12 @@ import numpy as np
 
 from indexer.analysis.terms import IDENTIFIER, is_stop
 from indexer.analysis.weights import is_significant
-from searcher.reading.pages import content
-from searcher.reading.postings import field_counts, postings_of
-from searcher.reading.terms import Term
-from searcher.scoring.plain import best
+from orbcore.store.layout import Array, Field
+from searcher.readers.pages import content
+from searcher.readers.postings import field_counts, postings_of
+from searcher.readers.terms import Term
+from searcher.scoring.exhaustive import best
 from searcher.snapshot import Snapshot
-from store.layout import Array, Field
 
 CURVE_POINTS = 200
 

@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 
 import orbseek
-from crawler.extraction.page import extract
-from store.documents import Document
-from store.folder import DataFolder
-from store.pages import PageStore, key
+from crawler.extract.html import extract
+from orbcore.store.documents import Document
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore, key
 
 ROOT = Path(__file__).parent.parent
 CLASSIC = ROOT / "configs" / "classic.toml"

@@ -10,9 +10,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from store.folder import DataFolder
-from store.generations import Generation
-from store.pages import PageStore
+from orbcore.store.folder import DataFolder
+from orbcore.store.generations import Generation
+from orbcore.store.pages import PageStore
 
 DASK = str(Path(sys.executable).with_name("dask"))
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -10,7 +10,7 @@ import pytest
 import orbseek
 from orbseek.cli import app
 from orbseek.config import load
-from orbseek.config.reading import SECTIONS
+from orbseek.config.parse import SECTIONS
 from tests.corpus import ROOT
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))

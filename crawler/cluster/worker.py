@@ -16,13 +16,13 @@ from typing import NamedTuple, Self
 
 import uvloop
 
-from crawler.extraction.workers import Workers
+from crawler.extract.workers import Workers
 from crawler.fetching.credentials import Credentials
 from crawler.fetching.fetch import fetching
-from crawler.fetching.hosts import Host, Hosts, Standing
-from crawler.records import Download, Fetched, Order, Reading, Result
+from crawler.fetching.hosts import Host, Hosts, HostState
+from crawler.records import Download, Fetched, FetchRequest, Reading, Result
 from crawler.settings import CrawlSettings
-from store.progress import silent
+from orbcore.progress import silent
 
 # A lease starts no request past either of these, which bound what a lost worker costs.
 LEASE_SECONDS = 3.0
@@ -30,7 +30,7 @@ LEASE_BYTES = 16 << 20
 IDLE_SECONDS = 20  # a station, and the secrets in it, outlast the last lease by this long
 WATCH_SECONDS = 0.1
 
-Returned = tuple[Standing, list[Result | None]]  # for the first orders; None if the host is closed
+Returned = tuple[HostState, list[Result | None]]  # for the first orders; None if the host is closed
 
 
 class Terms(NamedTuple):
@@ -46,23 +46,23 @@ class Terms(NamedTuple):
         return cls(uuid.uuid4().hex, portable, credentials)
 
 
-def work_off(terms: Terms, standing: Standing, orders: list[Order]) -> Returned:
+def work_off(terms: Terms, host_state: HostState, orders: list[FetchRequest]) -> Returned:
     """The task."""
     from distributed import get_client, get_worker, secede
 
     worker, scheduler = get_worker(), get_client()
     task = worker.state.tasks[worker.get_current_task()]
     # A rest that the host asks for is noted on the scheduler, in case this task must be redone.
-    note = ["orbseek-rests", standing.origin]
+    note = ["orbseek-rests", host_state.origin]
     noted_by, rest = scheduler.get_metadata(note, ("", 0))  # type: ignore[no-untyped-call]
     if noted_by == task.key:
-        standing = standing._replace(rest=max(rest, standing.rest))
+        host_state = host_state._replace(rest=max(rest, host_state.rest))
     with _station(terms, worker.state.nthreads) as station, station.room:
         # A lease mostly waits. Only a full station keeps Dask's thread, so that it looks elsewhere.
         secede()  # type: ignore[no-untyped-call]
         loop = station.loop.result()
-        host = Host(standing.origin, station.hosts)
-        lease = asyncio.run_coroutine_threadsafe(station.work_off(host, standing, orders), loop)
+        host = Host(host_state.origin, station.hosts)
+        lease = asyncio.run_coroutine_threadsafe(station.work_off(host, host_state, orders), loop)
         noted_until = host.paused_until
         while not wait([lease], WATCH_SECONDS).done:
             # Dask cannot stop a thread, and a new coordinator may be about to lease this host.
@@ -83,19 +83,21 @@ class Station:
         self.leases, self.last_used = 0, time.monotonic()
         threading.Thread(target=self._run, name="station", daemon=True).start()
 
-    async def work_off(self, host: Host, standing: Standing, orders: list[Order]) -> Returned:
-        host.resume(standing)
+    async def work_off(
+        self, host: Host, host_state: HostState, orders: list[FetchRequest]
+    ) -> Returned:
+        host.resume(host_state)
         if not (host.robots or host.closed):
             # Nothing more, so that a task that is redone knows the Crawl-delay.
             refusal = await host.ask_robots(orders[0].trusted)
-            return host.standing(), [refusal] if refusal else []
+            return host.host_state(), [refusal] if refusal else []
         fetched = await _fetch_some(host, orders)
-        standing = host.standing()
+        host_state = host.host_state()
         downloads = [result for result in fetched if isinstance(result, Download)]
         pages = iter(
             await asyncio.wrap_future(self._workers.submit(downloads)) if downloads else ()
         )
-        return standing, [next(pages) if isinstance(one, Download) else one for one in fetched]
+        return host_state, [next(pages) if isinstance(one, Download) else one for one in fetched]
 
     def _run(self) -> None:
         try:
@@ -140,7 +142,7 @@ def _station(terms: Terms, cores: int) -> Iterator[Station]:
             station.leases, station.last_used = station.leases - 1, time.monotonic()
 
 
-async def _fetch_some(host: Host, orders: list[Order]) -> list[Fetched | None]:
+async def _fetch_some(host: Host, orders: list[FetchRequest]) -> list[Fetched | None]:
     results: dict[int, Fetched | None] = {}
     waiting, room = enumerate(orders), LEASE_BYTES
     deadline = float("inf")

@@ -12,10 +12,10 @@ from urllib.parse import unquote, urlsplit
 
 from crawler.settings import CrawlSettings, Login
 from crawler.urls import hostname, origin, seed_url, user_and_password
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
 
 # Shorter ones would blot out ordinary words, and a short cookie is a preference, not a key.
-SHORTEST_SECRET, SHORTEST_COOKIE = 8, 16
+MIN_SECRET_LENGTH, MIN_COOKIE_LENGTH = 8, 16
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -76,7 +76,7 @@ class Credentials:
 
         return _VARIABLE.sub(value, text)
 
-    def _secret(self, text: str, shortest: int = SHORTEST_SECRET) -> str:
+    def _secret(self, text: str, shortest: int = MIN_SECRET_LENGTH) -> str:
         if len(text) >= shortest:
             self._secrets.add(os.fsencode(text))
         return text
@@ -119,7 +119,7 @@ class Credentials:
             ends = int("0" + expires.partition(".")[0].lstrip("-"))
             expired = 1 < ends < time.time()  # 0 and -1 mark those of a session
             if not expired and (host == domain or (wide and host.endswith(f".{domain}"))):
-                cookies.append(f"{name}={self._secret(value, SHORTEST_COOKIE)}; Path={folder}")
+                cookies.append(f"{name}={self._secret(value, MIN_COOKIE_LENGTH)}; Path={folder}")
         if not cookies:
             raise SettingsError(
                 f"{path} has no cookie for {host} that is still valid. "

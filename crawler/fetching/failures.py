@@ -16,11 +16,11 @@ from crawler.records import (
     PRIVATE,
     REFUSED,
     TOO_LARGE,
-    NoPage,
-    Order,
+    FetchFailure,
+    FetchRequest,
 )
 from crawler.urls import resolve
-from store.crawls import Outcome
+from orbcore.store.crawldb import Outcome
 
 NOT_MODIFIED = 304
 
@@ -28,7 +28,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 
-def refusal(order: Order, status: int, headers: Any) -> NoPage | None:
+def refusal(order: FetchRequest, status: int, headers: Any) -> FetchFailure | None:
     """Why this response's body is not worth reading."""
     if status == NOT_MODIFIED and order.known:
         return None
@@ -38,15 +38,15 @@ def refusal(order: Order, status: int, headers: Any) -> NoPage | None:
         if anything or not declared or kind_of(order.url, declared):
             return None
         detail = f"it is {ascii(media_type(declared))[1:-1]}"
-        return NoPage(Outcome.SKIPPED, NOT_A_PAGE, detail, status)
+        return FetchFailure(Outcome.SKIPPED, NOT_A_PAGE, detail, status)
     if status in _REDIRECTS and "Location" in headers:
         location = headers["Location"].encode(errors="surrogateescape").decode(errors="replace")
         if target := resolve(order.url, location):
-            return NoPage(Outcome.REDIRECTED, "redirected", target, status)
-        return NoPage(Outcome.FAILED, "bad redirect", "it leads to no http(s) URL", status)
+            return FetchFailure(Outcome.REDIRECTED, "redirected", target, status)
+        return FetchFailure(Outcome.FAILED, "bad redirect", "it leads to no http(s) URL", status)
     outcome = Outcome.GONE if status in (404, 410) else Outcome.FAILED
     wait = _seconds(headers.get("Retry-After", "")) if status in _TRANSIENT else None
-    return NoPage(outcome, f"HTTP {status}", "", status, wait)
+    return FetchFailure(outcome, f"HTTP {status}", "", status, wait)
 
 
 def _seconds(retry_after: str) -> float:
@@ -57,7 +57,7 @@ def _seconds(retry_after: str) -> float:
     return 0
 
 
-def failure(error: Exception, limit: int, timeout: float) -> NoPage:
+def failure(error: Exception, limit: int, timeout: float) -> FetchFailure:
     """What a download's exception means, given its limits in bytes and seconds."""
     causes: list[BaseException] = [error]
     while causes[-1].__cause__:
@@ -65,26 +65,28 @@ def failure(error: Exception, limit: int, timeout: float) -> NoPage:
     cause = causes[-1]
     # What these say can hold the proxy's URL, and so its password.
     if isinstance(cause, aiohttp.ClientHttpProxyError):
-        return NoPage(Outcome.FAILED, "proxy failed", f"it answers HTTP {cause.status}")
+        return FetchFailure(Outcome.FAILED, "proxy failed", f"it answers HTTP {cause.status}")
     if any(isinstance(one, aiohttp.ClientProxyConnectionError) for one in causes):
-        return NoPage(Outcome.FAILED, "proxy failed", "it cannot be reached", retry_after=0)
+        return FetchFailure(Outcome.FAILED, "proxy failed", "it cannot be reached", retry_after=0)
     match error:
         case PrivateAddress():
-            return NoPage(Outcome.FAILED, PRIVATE, f"a public site led to {error}")
+            return FetchFailure(Outcome.FAILED, PRIVATE, f"a public site led to {error}")
         case exceptions.UnsupportedURLSchemeError():
-            return NoPage(Outcome.FAILED, "unusable URL", "its own, or the proxy's")
+            return FetchFailure(Outcome.FAILED, "unusable URL", "its own, or the proxy's")
         case exceptions.DownloadCancelledError() | exceptions.IgnoreRequest():
-            return NoPage(Outcome.FAILED, TOO_LARGE, f"max_body_bytes is {limit}", 200)
+            return FetchFailure(Outcome.FAILED, TOO_LARGE, f"max_body_bytes is {limit}", 200)
         case exceptions.DownloadTimeoutError():
-            return NoPage(Outcome.FAILED, "timed out", f"timeout is {timeout:g} s", retry_after=0)
+            return FetchFailure(
+                Outcome.FAILED, "timed out", f"timeout is {timeout:g} s", retry_after=0
+            )
         case exceptions.CannotResolveHostError():
-            return NoPage(Outcome.FAILED, "DNS lookup failed", str(cause), retry_after=0)
+            return FetchFailure(Outcome.FAILED, "DNS lookup failed", str(cause), retry_after=0)
         case _ if isinstance(cause, ssl.SSLError):
             detail = getattr(cause, "verify_message", None) or cause.reason or str(cause)
-            return NoPage(Outcome.FAILED, "TLS failed", detail)
+            return FetchFailure(Outcome.FAILED, "TLS failed", detail)
         case _ if isinstance(cause, ConnectionRefusedError):
-            return NoPage(Outcome.FAILED, REFUSED, retry_after=0)
+            return FetchFailure(Outcome.FAILED, REFUSED, retry_after=0)
         case exceptions.DownloadConnectionRefusedError():
-            return NoPage(Outcome.FAILED, "cannot connect", str(cause), retry_after=0)
+            return FetchFailure(Outcome.FAILED, "cannot connect", str(cause), retry_after=0)
     # Only its kind: the text may quote a malformed header, such as a cookie.
-    return NoPage(Outcome.FAILED, "broken response", type(cause).__name__, retry_after=0)
+    return FetchFailure(Outcome.FAILED, "broken response", type(cause).__name__, retry_after=0)

@@ -26,11 +26,11 @@ from crawler.fetching.connections import Exchange, GuardedConnector, exchange
 from crawler.fetching.cookies import Cookies
 from crawler.fetching.credentials import Credentials
 from crawler.fetching.failures import NOT_MODIFIED, failure, refusal
-from crawler.media import LARGEST_LISTING
-from crawler.records import HOW_TO_READ, Download, Fetched, NoPage, Order, Unchanged
+from crawler.media import MAX_SITEMAP_BYTES
+from crawler.records import HOW_TO_READ, Download, Fetched, FetchFailure, FetchRequest, Unchanged
 from crawler.settings import CrawlSettings
 from crawler.urls import origin
-from store.crawls import Outcome
+from orbcore.store.crawldb import Outcome
 
 # Only what says how to read, index or revalidate a page is kept, so no cookie is ever stored.
 _KEPT_HEADERS = {
@@ -75,13 +75,13 @@ class Fetcher:
         for site, keys in credentials.keys.items():
             self.cookies.replace(site, keys.cookies)
 
-    async def fetch(self, order: Order, connected: Callable[[], None]) -> Fetched:
+    async def fetch(self, order: FetchRequest, connected: Callable[[], None]) -> Fetched:
         """One request, with no retry and no redirect followed. It never raises."""
         current = Exchange(order.trusted, connected)
         exchange.set(current)
         site = origin(order.url)
         login = site in self._credentials.keys and not order.anonymous
-        limit = max(self._settings.max_body_bytes, LARGEST_LISTING * order.listing)
+        limit = max(self._settings.max_body_bytes, MAX_SITEMAP_BYTES * order.listing)
         meta = {"verbatim_url": True, "download_maxsize": limit, "proxy": self._proxy(site)}
         try:
             request = _Get(order.url, headers=self._headers(order, site, login), meta=meta)
@@ -100,16 +100,16 @@ class Fetcher:
         headers = _fields(response.raw_headers, scrub)
         if (known := order.known) and response.status == NOT_MODIFIED:
             if headers.get("X-Robots-Tag", "") != known.robots:
-                return NoPage(Outcome.FAILED, "HTTP 304", "", NOT_MODIFIED)
+                return FetchFailure(Outcome.FAILED, "HTTP 304", "", NOT_MODIFIED)
             return Unchanged(current.private, known.etag, known.modified)
         body = scrub(body)
         return Download(order.url, headers, body, current.private, login, order.listing, order.seed)
 
-    def _scrubbed(self, why: NoPage, current: Exchange) -> NoPage:
+    def _scrubbed(self, why: FetchFailure, current: Exchange) -> FetchFailure:
         detail = self.scrub(why.detail.encode(errors="replace")).decode()
         return why._replace(detail=detail, private=current.private)
 
-    def _headers(self, order: Order, site: str, login: bool) -> dict[str, str]:
+    def _headers(self, order: FetchRequest, site: str, login: bool) -> dict[str, str]:
         headers = dict(self._credentials.keys[site].headers) if login else {}
         if not order.anonymous and (cookies := self.cookies.to_send(order.url)):
             headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), *cookies]))

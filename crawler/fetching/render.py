@@ -11,16 +11,16 @@ from typing import Any
 from crawler.fetching.hosts import Host, Hosts
 from crawler.media import Kind, kind_of
 from crawler.policies import logins
-from crawler.policies.scope import MOST_REDIRECTS, compile_patterns, first_match
-from crawler.records import TOO_LARGE, Download, Fetched, NoPage, Order
+from crawler.policies.scope import MAX_REDIRECTS, compile_patterns, first_match
+from crawler.records import TOO_LARGE, Download, Fetched, FetchFailure, FetchRequest
 from crawler.settings import CrawlSettings
 from crawler.urls import origin, resolve
-from store.crawls import Outcome
-from store.errors import CrawlError, SettingsError
-from store.removals import Removals
+from orbcore.errors import CrawlError, SettingsError
+from orbcore.store.crawldb import Outcome
+from orbcore.store.removals import Removals
 
 TABS = 4
-MOST_REQUESTS = 200  # from one page
+MAX_REQUESTS = 200  # from one page
 SETTLE_SECONDS = 10  # a page that keeps polling is taken as it is by then
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
@@ -58,17 +58,17 @@ class Renderer:
         self._playwright: Any = None
         self._browser: Any = None
 
-    def wants(self, order: Order) -> bool:
+    def wants(self, order: FetchRequest) -> bool:
         return bool(first_match(self._patterns, order.url)) and not order.listing
 
-    async def fetch(self, host: Host, order: Order) -> Fetched | None:
+    async def fetch(self, host: Host, order: FetchRequest) -> Fetched | None:
         result = await host.fetch(order._replace(known=None))
         if not isinstance(result, Download):
             return result
         is_html = kind_of(result.url, result.headers.get("Content-Type", "")) is Kind.HTML
         return await self._render(result) if is_html else result
 
-    async def _render(self, download: Download) -> Download | NoPage:
+    async def _render(self, download: Download) -> Download | FetchFailure:
         from playwright.async_api import Error
 
         seconds = self._hosts.settings.timeout
@@ -82,9 +82,11 @@ class Renderer:
                     )
                     return await self._run(context, download)
             except TimeoutError:
-                return NoPage(Outcome.FAILED, "rendering failed", f"timeout is {seconds:g} s")
+                return FetchFailure(Outcome.FAILED, "rendering failed", f"timeout is {seconds:g} s")
             except Error:
-                return NoPage(Outcome.FAILED, "rendering failed", "the page broke the browser")
+                return FetchFailure(
+                    Outcome.FAILED, "rendering failed", "the page broke the browser"
+                )
             finally:
                 with suppress(Error, TimeoutError):
                     if context:
@@ -112,12 +114,12 @@ class Renderer:
                     raise CrawlError(f"Chromium does not start: {error.message[:500]}") from error
         return self._browser
 
-    async def _run(self, context: Any, download: Download) -> Download | NoPage:
+    async def _run(self, context: Any, download: Download) -> Download | FetchFailure:
         from playwright.async_api import Error
         from playwright.async_api import TimeoutError as NotIdle
 
         requests, moved = 0, ""
-        failures: list[NoPage] = []
+        failures: list[FetchFailure] = []
 
         async def answer(route: Any) -> None:
             nonlocal requests, moved
@@ -134,7 +136,7 @@ class Renderer:
                 elif request.method == "GET" and request.resource_type in _NEEDED:
                     result = (
                         await self._resource(request.url, download)
-                        if requests < MOST_REQUESTS
+                        if requests < MAX_REQUESTS
                         else None
                     )
                     if isinstance(result, Download):
@@ -154,33 +156,37 @@ class Renderer:
         with suppress(NotIdle):
             await tab.wait_for_load_state("networkidle", timeout=1000 * SETTLE_SECONDS)
         if moved and moved != download.url:
-            return NoPage(Outcome.REDIRECTED, "redirected", moved, 302, private=download.private)
+            return FetchFailure(
+                Outcome.REDIRECTED, "redirected", moved, 302, private=download.private
+            )
         if failures:  # without its data, it would replace a good copy with an empty one
             return failures[0]
         body = self._hosts.fetcher.scrub((await tab.content()).encode(errors="replace"))
         if len(body) > self._hosts.settings.max_body_bytes:
-            return NoPage(Outcome.FAILED, TOO_LARGE, "once it is rendered")
+            return FetchFailure(Outcome.FAILED, TOO_LARGE, "once it is rendered")
         headers = download.headers | {"Content-Type": "text/html; charset=utf-8"}
         # Its text can change while it does not, so it is never revalidated.
         kept = {name: headers[name] for name in headers.keys() - {"ETag", "Last-Modified"}}
         return download._replace(headers=dict(sorted(kept.items())), body=body, rendered=True)
 
-    async def _resource(self, url: str, page: Download) -> Download | NoPage | None:
+    async def _resource(self, url: str, page: Download) -> Download | FetchFailure | None:
         """Redirects are followed here, as the browser would follow them unrouted. Only a failure
         of the page's own origin is returned."""
         trusted = page.private
-        for _ in range(MOST_REDIRECTS):
+        for _ in range(MAX_REDIRECTS):
             url = resolve(page.url, url)
             if not url or self._bans.covers(url) or (page.login and logins.may_act(url)):
                 return None
             foreign = origin(url) != origin(page.url)
-            order = Order(url, trusted and not foreign, any_type=True, anonymous=foreign)
+            order = FetchRequest(url, trusted and not foreign, any_type=True, anonymous=foreign)
             result = await self._hosts[origin(url)].fetch(order)
-            if not isinstance(result, NoPage):
+            if not isinstance(result, FetchFailure):
                 return result if isinstance(result, Download) else None
             if result.outcome is not Outcome.REDIRECTED:
                 passing = result.retry_after is not None and not foreign
-                failure = NoPage(Outcome.FAILED, "rendering failed", f"{url}: {result.reason}")
+                failure = FetchFailure(
+                    Outcome.FAILED, "rendering failed", f"{url}: {result.reason}"
+                )
                 return failure if passing else None
             url, trusted = result.detail, result.private
         return None

@@ -7,12 +7,12 @@ from urllib.parse import unquote
 from protego import Protego
 from protego._utils import _quote_path
 
-from crawler.records import Download, Fetched, NoPage, Order
+from crawler.records import Download, Fetched, FetchFailure, FetchRequest
 from crawler.urls import resolve
-from store.crawls import Outcome
+from orbcore.store.crawldb import Outcome
 
-MOST_REDIRECTS = 5
-LONGEST = 512 * 1024  # bytes read; the RFC asks for at least 500 KiB
+MAX_REDIRECTS = 5
+MAX_ROBOTS_BYTES = 512 * 1024  # bytes read; the RFC asks for at least 500 KiB
 
 # The RFC takes "orbseek/1.0" to name orbseek, and Protego does not.
 _AFTER_NAME = re.compile(r"^([ \t]*user-agent[ \t]*:[ \t]*[\w-]++)[^\r\n]+", re.I | re.M)
@@ -20,7 +20,9 @@ _AFTER_NAME = re.compile(r"^([ \t]*user-agent[ \t]*:[ \t]*[\w-]++)[^\r\n]+", re.
 
 class Robots:
     def __init__(self, body: bytes, name: str, url: str = "", private: bool = False) -> None:
-        text = body[:LONGEST].decode(errors="replace").lstrip("\ufeff\ufffd")  # any part of a BOM
+        text = (
+            body[:MAX_ROBOTS_BYTES].decode(errors="replace").lstrip("\ufeff\ufffd")
+        )  # any part of a BOM
         self._rules = Protego.parse(_AFTER_NAME.sub(r"\1", text))
         self._name = name
         self.private = private
@@ -40,21 +42,21 @@ class Robots:
 
 
 async def load_robots(
-    origin: str, name: str, trusted: bool, fetch: Callable[[Order], Awaitable[Fetched]]
-) -> Robots | NoPage:
+    origin: str, name: str, trusted: bool, fetch: Callable[[FetchRequest], Awaitable[Fetched]]
+) -> Robots | FetchFailure:
     """The rules; or, if they may exist but cannot be had, why nothing may be fetched."""
     url = f"{origin}/robots.txt"
-    for hops in range(MOST_REDIRECTS + 1):
-        result = await fetch(Order(url, trusted, listing=True))
+    for hops in range(MAX_REDIRECTS + 1):
+        result = await fetch(FetchRequest(url, trusted, listing=True))
         if isinstance(result, Download):
             return Robots(result.body, name, url, result.private)
-        assert isinstance(result, NoPage)
-        if result.outcome is not Outcome.REDIRECTED or hops == MOST_REDIRECTS:
+        assert isinstance(result, FetchFailure)
+        if result.outcome is not Outcome.REDIRECTED or hops == MAX_REDIRECTS:
             break
         url, trusted = result.detail, result.private
-    assert isinstance(result, NoPage)
+    assert isinstance(result, FetchFailure)
     if 300 <= result.status < 500 and result.status not in (407, 408, 429):
         return Robots(b"", name)
     if result.status or hops:
-        return NoPage(Outcome.FAILED, "robots.txt unavailable", result.reason)
+        return FetchFailure(Outcome.FAILED, "robots.txt unavailable", result.reason)
     return result  # the server itself is out of reach

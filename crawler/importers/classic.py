@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 
 from crawler.importers.records import NOT_TEXT, Bad, Record, Unlinked, plain, with_links
-from store.textfiles import LONGEST_RECORD, is_garbled, smart_records
+from orbcore.textfiles import MAX_RECORD_LENGTH, is_garbled, smart_records
 
 TREC_TAG = re.compile(r"(</?DOC(?:\s[^<>]*)?>)", re.IGNORECASE)
 _TITLES = ["title", "headline", "head", "hl", "ti", "doctitle"]
@@ -24,12 +24,12 @@ def read_trec(lines: Iterable[str]) -> Iterator[Record]:
                     yield Bad(start, "its <DOC> is never closed")
                 start, size, parts = number, 0, [part]
             elif is_tag:
-                if start and size > LONGEST_RECORD:
-                    yield Bad(start, f"it is longer than {LONGEST_RECORD >> 20} MB")
+                if start and size > MAX_RECORD_LENGTH:
+                    yield Bad(start, f"it is longer than {MAX_RECORD_LENGTH >> 20} MB")
                 else:
                     yield _trec(start, "".join(parts)) if start else Bad(number, "it has no <DOC>")
                 start = 0
-            elif start and (size := size + len(part)) <= LONGEST_RECORD:
+            elif start and (size := size + len(part)) <= MAX_RECORD_LENGTH:
                 parts.append(part)
     if start:
         yield Bad(start, "its <DOC> is never closed")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from crawler.importers.records import NOT_TEXT, Bad, Link, Record, id_fault
-from store.textfiles import TITLE_ROWS, cells, columns_named, is_garbled
+from orbcore.textfiles import TITLE_ROWS, cells, columns_named, is_garbled
 
 _ARROW = re.compile(r"\s*(?:->|→)\s*")
 _WEIGHT = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?|\{.*\}")  # NetworkX writes a dict

@@ -23,8 +23,8 @@ from crawler.importers.records import (
     retargeted,
     with_links,
 )
-from store.documents import Document
-from store.textfiles import LONGEST_RECORD
+from orbcore.store.documents import Document
+from orbcore.textfiles import MAX_RECORD_LENGTH
 
 CHUNK = 1 << 17  # bytes; its rows stay in the processor's cache from decoding to packing
 _AN_ARRAY = "it is a JSON array; write one object to a line, as with: jq -c '.[]'"
@@ -82,8 +82,10 @@ def read(file: BufferedReader) -> Iterator[Record]:
             first += chunk.count(b"\n") + 1
             unread.clear()
         unread += rest
-        if len(unread) > LONGEST_RECORD:
-            yield Bad(first, f"it is longer than {LONGEST_RECORD >> 20} MB; the rest was not read")
+        if len(unread) > MAX_RECORD_LENGTH:
+            yield Bad(
+                first, f"it is longer than {MAX_RECORD_LENGTH >> 20} MB; the rest was not read"
+            )
             return
     yield from _each_line(first, bytes(unread))
 

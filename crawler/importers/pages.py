@@ -19,11 +19,11 @@ from crawler.importers.records import (
 from crawler.media import media_type
 from crawler.records import HOW_TO_READ, Download
 from crawler.urls import resolve
-from store.textfiles import LONGEST_RECORD, is_garbled
+from orbcore.textfiles import MAX_RECORD_LENGTH, is_garbled
 
-LONGEST_TITLE = 200  # characters of a text file's first line
+MAX_TITLE_LENGTH = 200  # characters of a text file's first line
 _NOWHERE = "http://folder.invalid/"  # what links are resolved against, where there is no base URL
-_TOO_LONG = f"it is longer than {LONGEST_RECORD >> 20} MB"
+_TOO_LONG = f"it is longer than {MAX_RECORD_LENGTH >> 20} MB"
 
 
 class Place(NamedTuple):
@@ -53,7 +53,7 @@ class Markup(NamedTuple):
 
 
 def read_html(file: BufferedReader, place: Place) -> Iterator[Markup | Bad]:
-    download = Download(place.url, {"Content-Type": "text/html"}, file.read(LONGEST_RECORD))
+    download = Download(place.url, {"Content-Type": "text/html"}, file.read(MAX_RECORD_LENGTH))
     yield Bad(0, _TOO_LONG) if file.peek(1) else Markup(download, place)
 
 
@@ -61,7 +61,7 @@ def read_text(lines: Iterator[str], place: Place) -> Iterator[Record]:
     size, kept = 0, []
     for number, line in enumerate(lines, 1):
         size += len(line)
-        if is_garbled(line) or size > LONGEST_RECORD:
+        if is_garbled(line) or size > MAX_RECORD_LENGTH:
             yield Bad(number, NOT_TEXT if is_garbled(line) else _TOO_LONG)
             return
         kept.append(line)
@@ -70,7 +70,7 @@ def read_text(lines: Iterator[str], place: Place) -> Iterator[Record]:
 
 def _text(id: str, text: str) -> Record:
     first = next((line for line in text.splitlines() if any(map(str.isalnum, line))), "")
-    return plain(0, id, first.lstrip("# ")[:LONGEST_TITLE], text)
+    return plain(0, id, first.lstrip("# ")[:MAX_TITLE_LENGTH], text)
 
 
 def read_warc(file: BufferedReader) -> Iterator[Record | Markup]:
@@ -112,8 +112,8 @@ def _archived(entry: Any) -> Record | Markup | str:
         return Skipped("an answer other than 200")
     if kind not in ("text/html", "application/xhtml+xml", "text/plain"):
         return Skipped("neither HTML nor text")
-    body = entry.content_stream().read(LONGEST_RECORD)
-    if len(body) == LONGEST_RECORD:
+    body = entry.content_stream().read(MAX_RECORD_LENGTH)
+    if len(body) == MAX_RECORD_LENGTH:
         return _TOO_LONG
     entry.raw_stream.read()
     if getattr(entry.raw_stream, "limit", 0):

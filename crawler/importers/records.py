@@ -5,10 +5,10 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from store.documents import Document
-from store.textfiles import is_garbled
+from orbcore.store.documents import Document
+from orbcore.textfiles import is_garbled
 
-LONGEST_ID = 8000  # bytes, as for a URL
+MAX_ID_LENGTH = 8000  # bytes, as for a URL
 LINK = struct.Struct("<4I")  # one of a document's `links`
 NOT_TEXT = "it is not UTF-8 text; save it as UTF-8, or name its encoding with --encoding"
 
@@ -57,8 +57,8 @@ def id_fault(*ids: bytes) -> str:
     """Why one of these cannot be an id, or nothing."""
     if not all(ids):
         return "an id is missing or empty"
-    if max(map(len, ids), default=0) > LONGEST_ID:
-        return f"an id is longer than {LONGEST_ID:,} bytes"
+    if max(map(len, ids), default=0) > MAX_ID_LENGTH:
+        return f"an id is longer than {MAX_ID_LENGTH:,} bytes"
     return "an id holds a control character" if _CONTROL.search(b"".join(ids)) else ""
 
 

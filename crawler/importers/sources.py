@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.importers import classic, edges, json_lines, pages
-from crawler.importers.extracting import extracted
+from crawler.importers.extract import extracted
 from crawler.importers.pages import Markup
 from crawler.importers.records import NOT_TEXT, Bad, Record, Skipped
 from crawler.settings import CrawlSettings
-from store.errors import SettingsError
-from store.textfiles import SMART_RECORD, lines_of, opened
+from orbcore.errors import SettingsError
+from orbcore.textfiles import SMART_RECORD, lines_of, opened
 
 FORMATS = ("jsonl", "trec", "smart", "warc", "edges", "html", "text")
 _SUFFIXES = {

@@ -5,7 +5,7 @@ import struct
 
 from crawler.policies.scope import Refusal
 from crawler.urls import origin
-from store.documents import Document
+from orbcore.store.documents import Document
 
 UNSAFE = Refusal("unsafe when logged in", "it may log out, delete or edit")
 

@@ -8,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 from crawler.media import NEVER_PAGES, ending
 from crawler.records import NOT_A_PAGE
 from crawler.urls import is_link_local, origin, seed_url
-from store.crawls import Seed
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
+from orbcore.store.crawldb import Seed
 
-MOST_REDIRECTS = 10
+MAX_REDIRECTS = 10
 
 # "guide.html" names a file, but "3.11" and "v1.2" name folders.
 _FILE = re.compile(r"\.[a-z][a-z0-9]{0,4}$", re.IGNORECASE)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler.policies.scope import Refusal
-from store.documents import Document
+from orbcore.store.documents import Document
 
 TRAP = "trap"
-MOST_REPEATS = 5  # of one name in a URL
+MAX_REPEATS = 5  # of one name in a URL
 
 _NUMBER = re.compile(r"-?\d+")
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -75,11 +75,11 @@ def says_nothing_new(pattern: Pattern, page: Document, referrer: Document) -> bo
 
 def repetition(url: str) -> Refusal | None:
     """The same folders, or the same parameter, over and over."""
-    if url.count("/") + url.count("&") <= MOST_REPEATS + 2:
+    if url.count("/") + url.count("&") <= MAX_REPEATS + 2:
         return None
     path, _, query = url.partition("?")
     folders = [name for name in path.split("/")[3:] if len(name) > 1 and not name.isdigit()]
     counts = Counter([*folders, *filter(None, query.split("&"))]).most_common(1)
-    if counts and counts[0][1] > MOST_REPEATS:
+    if counts and counts[0][1] > MAX_REPEATS:
         return Refusal(TRAP, f"a repeating {counts[0][0]!r}")
     return None

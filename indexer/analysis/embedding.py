@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from store.errors import SettingsError
-from store.layout import Array
+from orbcore.errors import SettingsError
+from orbcore.store.layout import Array
 
-LONGEST = 256  # of the model's tokens; what small models are trained on
+MAX_TOKENS = 256  # of the model's tokens; what small models are trained on
 _FILES = ["onnx/model.onnx", "model.onnx", "tokenizer.json"]
 
 
@@ -23,7 +23,7 @@ class Model:
                 (folder / n for n in _FILES[:2] if (folder / n).exists()), folder / _FILES[1]
             )
             tokenizer = Tokenizer.from_file(folder / _FILES[2])
-            tokenizer.truncation, tokenizer.padding = Truncation(LONGEST), None
+            tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), None
             self._tokenizer = tokenizer.compile()
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1  # a build runs one for each core

@@ -29,7 +29,7 @@ UNACCENTED = 3  # a word with accents again, to be stemmed as it is typed withou
 WHOLE = 4  # `os.path.join`, `pool_size`, `--dry-run`
 TAIL = 5  # `path.join` and `join` in `os.path.join`
 
-LONGEST = 128  # bytes; a longer word is cut short and a longer identifier is only its words
+MAX_WORD_BYTES = 128  # bytes; a longer word is cut short and a longer identifier is only its words
 # Ends every text, so that the tokenizer can look ahead, and behind the start, without checks.
 PADDING = b"   "
 TOKENS_PER_BYTE = 2
@@ -80,20 +80,20 @@ def tokenize(classes: Any, starts: Any, ends: Any, kinds: Any) -> int:
                         before -= 1
                     # Humps: `camel|Case`, `HTTP|Server`, but not `URLs`.
                     lower_follows = classes[at + 1] == LOWER and classes[at + 2] == LOWER
-                    if (classes[before] == LOWER or lower_follows) and at - start < LONGEST:
+                    if (classes[before] == LOWER or lower_follows) and at - start < MAX_WORD_BYTES:
                         count, part = emit(count, part, at, PART), at
                 at += 1
-            if part > start and at - start < LONGEST:
+            if part > start and at - start < MAX_WORD_BYTES:
                 count = emit(count, part, at, PART)
-            if accented and at - start < LONGEST:
+            if accented and at - start < MAX_WORD_BYTES:
                 count = emit(count, start, at, UNACCENTED)
             if classes[at] == PLUS and classes[at + 1] == PLUS:
-                if 1 < at - start < LONGEST:  # `count++` has `count`, but `C++` is not `C`
+                if 1 < at - start < MAX_WORD_BYTES:  # `count++` has `count`, but `C++` is not `C`
                     count = emit(count, start, at, PART)
                 at += 2
             elif classes[at] == HASH and at - start == 1 and classes[at + 1] > DIGIT:
                 at += 1
-            end = min(at, start + LONGEST)
+            end = min(at, start + MAX_WORD_BYTES)
             while end < at and CONTINUATION <= classes[end] <= ACCENT and end > start:
                 end -= 1
             ends[word] = end if end > start else at
@@ -116,9 +116,9 @@ def tokenize(classes: Any, starts: Any, ends: Any, kinds: Any) -> int:
         flag = lead
         while classes[flag - 1] == DASH and lead - flag < 2:
             flag -= 1
-        if flag < lead and classes[flag - 1] > DASH and at - flag <= LONGEST:
+        if flag < lead and classes[flag - 1] > DASH and at - flag <= MAX_WORD_BYTES:
             count = emit(count, flag, at, WHOLE)
-        if (start > lead or classes[at - 1] == UNDERSCORE) and at - lead <= LONGEST:
+        if (start > lead or classes[at - 1] == UNDERSCORE) and at - lead <= MAX_WORD_BYTES:
             count = emit(count, lead, at, WHOLE)
             segment, compound = lead, False
             for inside in range(lead, at):
@@ -148,7 +148,12 @@ def tokens(text: str, tokenizer: str) -> list[tuple[str, int]]:
     """The tokens of a short text, each with its kind."""
     found = []
     for chunk in text.replace("\0", " ").split():
-        if chunk.isascii() and chunk.isalpha() and chunk[1:].islower() and len(chunk) <= LONGEST:
+        if (
+            chunk.isascii()
+            and chunk.isalpha()
+            and chunk[1:].islower()
+            and len(chunk) <= MAX_WORD_BYTES
+        ):
             found.append((chunk, WORD))  # by far the usual case, and slow to interpret
             continue
         data, classes = prepare(chunk.encode(errors="ignore"), tokenizer)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from store.layout import Field
+from orbcore.store.layout import Field
 
 TITLE, HEADINGS, BODY = int(Field.TITLE), int(Field.HEADINGS), int(Field.BODY)
 

@@ -13,47 +13,51 @@ from typing import TypeVar
 import numpy as np
 
 from indexer.analysis.terms import stemmer_version
+from indexer.corpus import Corpus
+from indexer.corpus.languages import languages_of
+from indexer.corpus.links import anchors_to
+from indexer.executor import ShardExecutor
 from indexer.invert.duplicates import groups_of, sketch
-from indexer.invert.merging import merge
+from indexer.invert.merge import merge
 from indexer.invert.norms import weigh
 from indexer.invert.postings import invert, ranges_of
 from indexer.invert.stored import write_pages
 from indexer.invert.vocabulary import NO_TERM, Vocabulary
 from indexer.invert.words import cut_words
 from indexer.strings.table import hashes
-from indexer.survey import Survey
-from indexer.survey.languages import languages_of
-from indexer.survey.links import anchors_to
-from indexer.workshop import Workshop
-from store.generations import GenerationWriter
-from store.layout import Array, Field, narrowed, offsets
-from store.progress import Step
+from orbcore.progress import Step
+from orbcore.store.generations import GenerationWriter
+from orbcore.store.layout import Array, Field, narrowed, offsets
 
 T = TypeVar("T")
 
 
-def write_index(survey: Survey, boost: Array, writer: GenerationWriter, shop: Workshop) -> None:
+def write_index(
+    analyze_corpus: Corpus, boost: Array, writer: GenerationWriter, executor: ShardExecutor
+) -> None:
     with ThreadPoolExecutor(1) as aside:  # compressing text fills the cores that others leave idle
-        stored = aside.submit(write_pages, survey, writer)
-        _write_terms(survey, boost, writer, shop)
+        stored = aside.submit(write_pages, analyze_corpus, writer)
+        _write_terms(analyze_corpus, boost, writer, executor)
     stored.result()
 
 
-def _write_terms(survey: Survey, boost: Array, writer: GenerationWriter, shop: Workshop) -> None:
-    settings, shards, keep = shop.settings, survey.shards, shop.spool.keep
+def _write_terms(
+    analyze_corpus: Corpus, boost: Array, writer: GenerationWriter, executor: ShardExecutor
+) -> None:
+    settings, shards, keep = executor.settings, analyze_corpus.shards, executor.spool.keep
 
     def watched(task: str, results: Iterable[T]) -> Iterator[T]:
         for shard, result in zip(shards, results, strict=True):
-            shop.progress(Step(task, shard.span.stop, survey.pages - shard.span.stop))
+            executor.progress(Step(task, shard.span.stop, analyze_corpus.pages - shard.span.stop))
             yield result
 
-    language_names, languages = languages_of(shards, survey.sites, settings.language)
+    language_names, languages = languages_of(shards, analyze_corpus.sites, settings.language)
     vocabulary = Vocabulary(language_names, settings.stemmer)
-    cut = shop.anywhere.map(
+    cut = executor.anywhere.map(
         partial(cut_words, settings=settings, tags=vocabulary.tags),
         shards,
-        survey.blocks,
-        (anchors_to(shard, survey.anchors) for shard in shards),
+        analyze_corpus.blocks,
+        (anchors_to(shard, analyze_corpus.anchors) for shard in shards),
         (languages[shard.span] for shard in shards),
     )
     streams, numbers, word_hashes = [], [], []
@@ -65,16 +69,16 @@ def _write_terms(survey: Survey, boost: Array, writer: GenerationWriter, shop: W
     groups = np.zeros(0, np.int32)
     if settings.collapse_copies:
         web_pages = (shard.web_pages() for shard in shards)
-        sketches = shop.anywhere.map(sketch, streams, word_hashes, web_pages)
-        groups = groups_of(list(sketches), survey.sites)
-    lexicons = list(map(keep, shop.map(vocabulary.lexicon, numbers)))
+        sketches = executor.anywhere.map(sketch, streams, word_hashes, web_pages)
+        groups = groups_of(list(sketches), analyze_corpus.sites)
+    lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers)))
 
-    terms, written = vocabulary.count, shop.executor.submit(vocabulary.write, writer)
+    terms, written = vocabulary.count, executor.executor.submit(vocabulary.write, writer)
     del vocabulary  # the merge needs its memory
-    weighting = weigh(streams, lexicons, terms, shop)
+    weighting = weigh(streams, lexicons, terms, executor)
     written.result()
     ranges = [ranges_of(shard.pages) for shard in shards]
-    inverted = shop.anywhere.map(
+    inverted = executor.anywhere.map(
         partial(invert, weighting=weighting.formula),
         streams,
         lexicons,
@@ -83,7 +87,7 @@ def _write_terms(survey: Survey, boost: Array, writer: GenerationWriter, shop: W
         ranges,
         offsets(np.array([len(sizes) for sizes in ranges]))[:-1],
     )
-    merge(list(map(keep, watched("Inverting", inverted))), terms, writer, shop)
+    merge(list(map(keep, watched("Inverting", inverted))), terms, writer, executor)
 
     writer.append("range_offsets", offsets(np.concatenate(ranges)))
     for field, scales in zip(Field, weighting.scales.T, strict=True):
@@ -93,7 +97,7 @@ def _write_terms(survey: Survey, boost: Array, writer: GenerationWriter, shop: W
     writer.append("groups", groups)
     writer.put("boost", boost)
     writer.facts.update(
-        documents=survey.pages,
+        documents=analyze_corpus.pages,
         terms=terms,
         languages=language_names,
         weight_unit=weighting.formula.unit,

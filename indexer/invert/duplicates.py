@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from indexer.corpus.sites import Sites
 from indexer.invert.words import Stream
 from indexer.strings.table import MULTIPLIER
-from indexer.survey.sites import Sites
-from store.compiled import U32, U64, compiled
-from store.layout import Array, Field
+from orbcore.jit import U32, U64, compiled
+from orbcore.store.layout import Array, Field
 
 BINS, BANDS, EMPTY = 64, 8, 0xFFFF
 FIELDS, LAST_FIELD = len(Field), int(Field.BODY)

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from indexer.analysis.weights import BODY, HEADINGS, TITLE, field_weight, is_significant
+from indexer.executor import ShardExecutor
 from indexer.invert.vocabulary import Lexicon
 from indexer.invert.words import Stream
 from indexer.settings import IndexSettings
-from indexer.workshop import Workshop
-from store.compiled import U32, U64, compiled, inlined
-from store.layout import Array, Field
+from orbcore.jit import U32, U64, compiled, inlined
+from orbcore.store.layout import Array, Field
 
 FIELDS = len(Field)
 # Weights fit 16 bits while the largest is at most this many times a usual page's smallest.
-WIDEST_RANGE = 1024
+MAX_BLOCK_WIDTH = 1024
 
 compiled_field_weight = inlined(field_weight)
 
@@ -38,14 +38,18 @@ class Weighting(NamedTuple):
     counts: Array  # by term: its occurrences in titles and texts
 
 
-def weigh(streams: list[Stream], lexicons: list[Lexicon], terms: int, shop: Workshop) -> Weighting:
-    settings = shop.settings
+def weigh(
+    streams: list[Stream], lexicons: list[Lexicon], terms: int, executor: ShardExecutor
+) -> Weighting:
+    settings = executor.settings
     formula = Formula(settings.title_repeats, settings.saturation, settings.field_saturation)
 
     def measure_all(factors: Array) -> tuple[Array, Array, Array]:
         norms, pages, counts = [], np.zeros(terms, np.uint32), np.zeros(terms, np.float32)
         local = (factors[lexicon.terms] * lexicon.stems for lexicon in lexicons)
-        measured = shop.anywhere.map(partial(measure, formula=formula), streams, lexicons, local)
+        measured = executor.anywhere.map(
+            partial(measure, formula=formula), streams, lexicons, local
+        )
         for lexicon, (norm, page_count, count) in zip(lexicons, measured, strict=True):
             norms.append(norm)
             pages[lexicon.terms] += page_count
@@ -63,7 +67,7 @@ def weigh(streams: list[Stream], lexicons: list[Lexicon], terms: int, shop: Work
     ceilings = np.where(np.arange(FIELDS) == BODY, formula.k, formula.field_k) + 1
     if np.isfinite(ceilings).all():
         largest = float(scales.max(axis=0) @ ceilings)
-        if largest <= WIDEST_RANGE * np.median(scales[:, BODY]):
+        if largest <= MAX_BLOCK_WIDTH * np.median(scales[:, BODY]):
             formula = formula._replace(unit=largest / 0xFFFE, exact=False)
     return Weighting(formula, scales, counts)
 

@@ -1,4 +1,4 @@
-"""Inverts one shard, by counting sort, into the pieces that `store.layout` describes."""
+"""Inverts one shard, by counting sort, into the pieces that `orbcore.store.layout` describes."""
 
 from typing import Any, NamedTuple
 
@@ -8,8 +8,8 @@ from indexer.analysis.weights import BODY
 from indexer.invert.norms import FIELDS, Formula, compiled_field_weight
 from indexer.invert.vocabulary import Lexicon
 from indexer.invert.words import Stream
-from store.compiled import I64, U32, U64, compiled, inlined
-from store.layout import MORE, NEXT, Array, posting_type
+from orbcore.jit import I64, U32, U64, compiled, inlined
+from orbcore.store.layout import MORE, NEXT, Array, posting_type
 
 # Pages in a range, at most 255. Shorter ranges let top-k skip more, but make more runs to read.
 RANGE = 255

@@ -5,30 +5,34 @@ from typing import Any
 import numpy as np
 import zstandard
 
+from indexer.corpus import Corpus
+from indexer.corpus.blocks import Blocks
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import hashes
-from indexer.survey import Survey
-from indexer.survey.blocks import Blocks
-from store.documents import HEADER
-from store.generations import GenerationWriter
-from store.layout import Array, compact, narrowed, offsets
-from store.zstd import LEVEL
+from orbcore.store.documents import HEADER
+from orbcore.store.generations import GenerationWriter
+from orbcore.store.layout import Array, compact, narrowed, offsets
+from orbcore.zstd import LEVEL
 
 # Larger frames compress better, but a snippet has to unpack all of each frame that it touches.
 FRAME = 64 << 10
 
 
-def write_pages(survey: Survey, writer: GenerationWriter) -> None:
-    _write_strings("id", [shard.column("id") for shard in survey.shards], writer)
-    if any(shard.column("url").lengths.any() for shard in survey.shards):
-        _write_strings("url", [shard.urls() for shard in survey.shards], writer)
-    writer.put("sites", narrowed(survey.sites.numbers))
-    writer.put("web_pages", np.concatenate([s.column("roles").lengths > 0 for s in survey.shards]))
-    writer.facts["sites"] = survey.sites.names
+def write_pages(analyze_corpus: Corpus, writer: GenerationWriter) -> None:
+    _write_strings("id", [shard.column("id") for shard in analyze_corpus.shards], writer)
+    if any(shard.column("url").lengths.any() for shard in analyze_corpus.shards):
+        _write_strings("url", [shard.urls() for shard in analyze_corpus.shards], writer)
+    writer.put("sites", narrowed(analyze_corpus.sites.numbers))
+    writer.put(
+        "web_pages", np.concatenate([s.column("roles").lengths > 0 for s in analyze_corpus.shards])
+    )
+    writer.facts["sites"] = analyze_corpus.sites.names
     texts, frames, packed = [], [], []
-    compressed = map(_compress, survey.shards, survey.blocks)
-    for shard, (data, frame_sizes, packed_sizes) in zip(survey.shards, compressed, strict=True):
+    compressed = map(_compress, analyze_corpus.shards, analyze_corpus.blocks)
+    for shard, (data, frame_sizes, packed_sizes) in zip(
+        analyze_corpus.shards, compressed, strict=True
+    ):
         writer.append("frames", data)
         writer.append(
             "page_hashes", hashes(Spans(shard.data, shard.edges[0] - HEADER.size, shard.edges[-1]))

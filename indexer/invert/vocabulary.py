@@ -18,9 +18,9 @@ from indexer.analysis.tokens import GAP, PART, TAIL, UNACCENTED, WHOLE, WORD
 from indexer.invert.words import Words
 from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable
-from store.compiled import compiled
-from store.generations import GenerationWriter
-from store.layout import LAST_FORM, Array, compact, offsets, order_of
+from orbcore.jit import compiled
+from orbcore.store.generations import GenerationWriter
+from orbcore.store.layout import LAST_FORM, Array, compact, offsets, order_of
 
 # Tags: then, for each language, one for its words and one for them without accents.
 NO_TERM, IDENTIFIERS, FIRST_LANGUAGE = range(3)

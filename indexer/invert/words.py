@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from indexer.analysis.tokens import GAP, TOKENS_PER_BYTE, prepare, tokenize
+from indexer.corpus.blocks import Blocks
+from indexer.corpus.links import Anchors
 from indexer.settings import IndexSettings
 from indexer.shard import Shard
 from indexer.strings.spans import NEWLINE, Spans
 from indexer.strings.table import StringTable
-from indexer.survey.blocks import Blocks
-from indexer.survey.links import Anchors
-from store.compiled import I64, U32, U64, compiled
-from store.documents import ROLE_BITS, TEMPLATE, Role
-from store.layout import Array, Field, offsets
+from orbcore.jit import I64, U32, U64, compiled
+from orbcore.store.documents import ROLE_BITS, TEMPLATE, Role
+from orbcore.store.layout import Array, Field, offsets
 
 SPACE = 32
 ROOM = 1 << 17  # about the distinct words of a shard

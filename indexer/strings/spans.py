@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from store.compiled import U64, compiled
-from store.layout import Array, offsets
+from orbcore.jit import U64, compiled
+from orbcore.store.layout import Array, offsets
 
 NEWLINE = 10
 

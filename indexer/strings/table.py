@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from indexer.strings.spans import Spans
-from store.compiled import I64, U32, U64, compiled, inlined, prefetch
-from store.layout import Array
+from orbcore.jit import I64, U32, U64, compiled, inlined, prefetch
+from orbcore.store.layout import Array
 
 MULTIPLIER = U64(0x9E3779B97F4A7C15)
 SLOTS_A_STRING = 4

@@ -9,20 +9,10 @@ import sys
 
 import click
 
-from orbseek.cli import (
-    crawling,
-    evaluating,
-    importing,
-    operating,
-    ranking,
-    scheduling,
-    searching,
-    serving,
-    setting_up,
-)
+from orbcore.errors import OrbseekError
+from orbcore.text import printable
+from orbseek.cli import crawl, evaluate, import_export, init, ops, rank, schedule, search, serve
 from orbseek.cli.options import ERROR, INTERRUPTED, NO_HITS
-from store.errors import OrbseekError
-from store.text import printable
 
 
 class Commands(click.Group):
@@ -39,15 +29,15 @@ class Commands(click.Group):
 app = Commands("orbseek", help="Crawl a site and search it. Start with: orbseek run URL")
 click.version_option(package_name="orbseek")(app)
 for module in (
-    crawling,
-    importing,
-    searching,
-    serving,
-    ranking,
-    evaluating,
-    operating,
-    scheduling,
-    setting_up,
+    crawl,
+    import_export,
+    search,
+    serve,
+    rank,
+    evaluate,
+    ops,
+    schedule,
+    init,
 ):
     for command in module.COMMANDS:
         app.add_command(command)

@@ -10,7 +10,7 @@ import click
 from orbseek.terminal.output import notice
 
 NO_HITS, ERROR, NOT_PUBLISHED, INTERRUPTED = 1, 2, 3, 130
-MOST_COUNTED = 1_000_000_000_000
+MAX_COUNTED = 1_000_000_000_000
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,7 +36,7 @@ def file_option(name: str, help: str, required: bool = False) -> Callable[[F], F
 
 
 def count_option(name: str, default: int | None, help: str, least: int = 1) -> Callable[[F], F]:
-    kind = click.IntRange(least, MOST_COUNTED)
+    kind = click.IntRange(least, MAX_COUNTED)
     return click.option(name, type=kind, default=default, metavar="N", help=help)
 
 

@@ -13,12 +13,12 @@ from platformdirs import user_config_path
 
 from crawler.settings import CrawlSettings
 from indexer.settings import IndexSettings
-from orbseek.config.reading import read
+from orbcore.store.folder import DataFolder
+from orbseek.config.parse import read
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.web.settings import ServeSettings
 from ranker.settings import RankSettings
 from searcher.settings import SearchSettings
-from store.folder import DataFolder
 
 NAME = "orbseek.toml"
 

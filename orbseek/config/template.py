@@ -6,8 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from orbseek.config.reading import SECTIONS
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
+from orbseek.config.parse import SECTIONS
 
 _TOP = """\
 # orbseek's settings. Each is shown with its default: remove its "# " to change it.

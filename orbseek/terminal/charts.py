@@ -6,12 +6,12 @@ from math import log10
 from pathlib import Path
 from typing import NamedTuple
 
+from orbcore.errors import SettingsError
+from orbcore.text import printable
 from orbseek.terminal.output import BOLD, styled
-from store.errors import SettingsError
-from store.text import printable
 
 MARKERS = "ox+"
-WIDEST, HEIGHT = 72, 16
+MAX_WIDTH, HEIGHT = 72, 16
 
 
 class Chart(NamedTuple):
@@ -56,7 +56,7 @@ def draw(chart: Chart) -> None:
 
     terminal.limit(False, False)
     figure.clear()
-    figure.plot_size(max(min(shutil.get_terminal_size().columns, WIDEST), 30), HEIGHT)
+    figure.plot_size(max(min(shutil.get_terminal_size().columns, MAX_WIDTH), 30), HEIGHT)
     scaled = log10 if chart.logarithmic else float
     for marker, points in zip(MARKERS, chart.curves.values(), strict=False):
         columns = (list(map(scaled, column)) for column in zip(*points, strict=True))

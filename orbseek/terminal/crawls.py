@@ -3,15 +3,15 @@
 import sys
 from typing import TYPE_CHECKING
 
+from orbcore.text import printable
 from orbseek.wording import counted
-from store.text import printable
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
     from crawler.status import CrawlStatus, Problem
-    from orbseek.tracing import Why
+    from orbseek.api.why import Why
 
-MOST_SHOWN = 10
+MAX_SHOWN = 10
 
 
 def show_crawl(report: "CrawlReport") -> None:
@@ -53,7 +53,7 @@ def show_why(why: "Why") -> None:
         lines.append(("Found by", "being a seed, or where sitemaps are looked for"))
     if why.copies:
         lines.append(("Index", "as a copy or version, in one hit with:"))
-        lines += [("", copy) for copy in why.copies[:MOST_SHOWN]]
+        lines += [("", copy) for copy in why.copies[:MAX_SHOWN]]
     elif why.indexed:
         lines.append(("Index", "yes" if why.stored else "yes, until the next build"))
     else:
@@ -63,11 +63,11 @@ def show_why(why: "Why") -> None:
 
 
 def _show_problems(heading: str, problems: list["Problem"]) -> None:
-    if len(problems) > MOST_SHOWN:
-        heading += f" (the first {MOST_SHOWN}; --json lists more)"
+    if len(problems) > MAX_SHOWN:
+        heading += f" (the first {MAX_SHOWN}; --json lists more)"
     if problems:
         print(f"{heading}:")
-    for problem in problems[:MOST_SHOWN]:
+    for problem in problems[:MAX_SHOWN]:
         print("  " + printable(_detailed(f"{problem.url}: {problem.reason}", problem.detail)))
         if problem.referrer:
             print(f"    linked from {printable(problem.referrer)}")

@@ -7,12 +7,12 @@ from orbseek.terminal.charts import Chart, Figure, draw, show_table
 from orbseek.wording import counted
 
 if TYPE_CHECKING:
-    from orbseek.evaluating import Evaluation
-    from searcher.evaluation.comparing import Comparison
+    from orbseek.api.evaluate import Evaluation
+    from searcher.evaluation.compare import Comparison
     from searcher.evaluation.tables import Table
 
 RATIOS = ["Precision", "Recall", "Fallout", "Generality", "F1"]
-LONGEST_QUERY = 60
+MAX_QUERY_LENGTH = 60
 
 
 def show_evaluation(report: "Evaluation", by_query: bool, curves: bool) -> None:
@@ -104,7 +104,10 @@ def _show_comparison(report: "Evaluation", other: "Comparison") -> None:
         print(f"\nThe queries whose {next(iter(report.measures))} moved most")
         show_table(
             ["Query", report.name, other.name, ""],
-            [[one.query, one.first, one.second, one.text[:LONGEST_QUERY]] for one in other.moved],
+            [
+                [one.query, one.first, one.second, one.text[:MAX_QUERY_LENGTH]]
+                for one in other.moved
+            ],
         )
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 
+from orbcore.text import printable
 from orbseek.terminal.output import BOLD, DIM, GREEN, MATCH, linked, notice, styled, wrapped
 from orbseek.wording import marked
 from searcher.explain import Explanation
 from searcher.hits import Hit, Results
-from store.text import printable
 
 INDENT = " " * 4
 NAMED_COPIES = 2
-LONGEST_TRAIL = 100  # a heading may be a function's whole signature
+MAX_TRAIL = 100  # a heading may be a function's whole signature
 
 
 def show_query(query: str) -> None:
@@ -38,7 +38,7 @@ def show_hits(hits: Sequence[Hit], first: int = 1) -> None:
         address = printable(hit.url or hit.id)
         lines = [wrapped(linked(styled(hit.title or address, BOLD), address), f"{number:2}. ")]
         if trail := " › ".join(heading for heading in hit.trail if heading not in hit.title):
-            trail = trail if len(trail) <= LONGEST_TRAIL else trail[:LONGEST_TRAIL] + "…"
+            trail = trail if len(trail) <= MAX_TRAIL else trail[:MAX_TRAIL] + "…"
             lines.append(wrapped(styled(trail, DIM), INDENT))
         lines.append(INDENT + linked(styled(address, GREEN), address))  # unbroken, to be copied
         if hit.snippet:

@@ -6,11 +6,11 @@ import shutil
 import sys
 from dataclasses import asdict
 
+from orbcore.text import printable
 from orbseek.wording import is_web
-from store.text import printable
 
 BOLD, DIM, GREEN, MATCH = "1", "2", "32", "1;33"
-WIDEST = 110  # longer lines are hard to read
+MAX_WIDTH = 110  # longer lines are hard to read
 
 
 def notice(*texts: str) -> None:
@@ -48,5 +48,5 @@ def wrapped(text: str, first: str) -> str:
         return first + text
     from wcwidth import wrap  # knows escape sequences and wide characters
 
-    width = max(min(shutil.get_terminal_size().columns, WIDEST) - len(first), 10)
+    width = max(min(shutil.get_terminal_size().columns, MAX_WIDTH) - len(first), 10)
     return first + f"\n{' ' * len(first)}".join(wrap(text, width, break_on_hyphens=False))

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from orbcore.progress import Step
 from orbseek.terminal.output import notice
 from orbseek.wording import counted
-from store.progress import Step
 
 LOG_EVERY = 5.0  # seconds
 

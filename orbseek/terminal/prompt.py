@@ -14,16 +14,16 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
-from orbseek.index import Index
+from orbcore.errors import OrbseekError, SettingsError
+from orbcore.text import printable
+from orbseek.api.index import Index
 from orbseek.terminal.hits import show_explanation, show_hits, show_notices
-from orbseek.terminal.output import DIM, WIDEST, notice, styled, wrapped
+from orbseek.terminal.output import DIM, MAX_WIDTH, notice, styled, wrapped
 from orbseek.wording import counted, is_web
 from searcher.explain import explain
 from searcher.feedback import Feedback
 from searcher.hits import Hit, Results
-from searcher.passages import LENGTH
-from store.errors import OrbseekError, SettingsError
-from store.text import printable
+from searcher.snippets.passages import LENGTH
 
 COMMANDS = {
     ":more": "the next hits; so does Enter alone",
@@ -48,7 +48,7 @@ class Prompt:
         self._index, self._feedback = index, feedback
         # By default as many hits as fit, so that the best does not scroll out of sight.
         columns, lines = shutil.get_terminal_size()
-        hit_lines = 5 + LENGTH // min(max(columns, 20), WIDEST)
+        hit_lines = 5 + LENGTH // min(max(columns, 20), MAX_WIDTH)
         self._page_size = k or min(max((lines - 4) // hit_lines, 2), 10)
         self._query, self._first = "", 0
         self._marks = Feedback()

@@ -7,11 +7,11 @@ from orbseek.terminal.charts import Chart, Figure, draw, show_table
 from orbseek.wording import counted
 
 if TYPE_CHECKING:
-    from orbseek.ranking import RankedPage, Ranking
-    from orbseek.vocabulary import TermsReport
+    from orbseek.api.rank import RankedPage, Ranking
+    from orbseek.api.terms import TermsReport
     from searcher.vocabulary import Band
 
-LONGEST_TITLE = 50
+MAX_TITLE_LENGTH = 50
 _NAMES = {"pagerank": "PageRank", "salsa": "SALSA", "inlinks": "In-links"}
 
 
@@ -29,7 +29,7 @@ def show_ranking(ranking: "Ranking") -> None:
 def _row(page: "RankedPage") -> list[object]:
     score = page.score if isinstance(page.score, int) else Figure(page.score, ".6f")
     scaled = [] if page.times_n is None else [Figure(page.times_n, ",.2f")]
-    return [score, *scaled, page.id, page.title[:LONGEST_TITLE]]
+    return [score, *scaled, page.id, page.title[:MAX_TITLE_LENGTH]]
 
 
 def show_terms(report: "TermsReport") -> None:

@@ -4,20 +4,20 @@ import time
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from orbcore.text import printable
 from orbseek import durations
 from orbseek.terminal.crawls import show_crawl_status
 from orbseek.terminal.output import notice, show_json
 from orbseek.wording import counted
-from store.text import printable
 
 if TYPE_CHECKING:
-    from crawler.importers.storing import ImportReport
-    from orbseek.building import BuildReport
-    from orbseek.operating.backups import BackupReport
-    from orbseek.operating.checking import CheckReport
-    from orbseek.operating.removing import RemoveReport
-    from orbseek.operating.rolling_back import RollbackReport
-    from orbseek.operating.status import Status
+    from crawler.importers.batches import ImportReport
+    from orbseek.api.build import BuildReport
+    from orbseek.ops.backup import BackupReport
+    from orbseek.ops.check import CheckReport
+    from orbseek.ops.remove import RemoveReport
+    from orbseek.ops.rollback import RollbackReport
+    from orbseek.ops.status import Status
 
 SHOWN = 5  # runs, and bans; `--json` has them all
 

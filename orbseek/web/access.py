@@ -11,10 +11,10 @@ from pathlib import Path
 from ada_url import URL
 
 from crawler.urls import is_loopback
+from orbcore.errors import SettingsError
 from orbseek.web.settings import TOKEN_VARIABLE, ServeSettings
-from store.errors import SettingsError
 
-SHORTEST_TOKEN, LONGEST_TOKEN = 16, 512
+MIN_TOKEN_LENGTH, MAX_TOKEN_LENGTH = 16, 512
 _MAKE_TOKEN = "Make one with: openssl rand -hex 16"
 
 
@@ -90,11 +90,13 @@ def _token(file: str) -> bytes:
         raise SettingsError(f"The token file {file} cannot be read: {error.strerror}.") from error
     token = token.strip()
     if not (
-        SHORTEST_TOKEN <= len(token) <= LONGEST_TOKEN and token.isascii() and token.isprintable()
+        MIN_TOKEN_LENGTH <= len(token) <= MAX_TOKEN_LENGTH
+        and token.isascii()
+        and token.isprintable()
     ):
         raise SettingsError(
-            f"The token in {file or TOKEN_VARIABLE} must be one line of {SHORTEST_TOKEN} to "
-            f"{LONGEST_TOKEN} ASCII characters, and not saved as UTF-16. {_MAKE_TOKEN}"
+            f"The token in {file or TOKEN_VARIABLE} must be one line of {MIN_TOKEN_LENGTH} to "
+            f"{MAX_TOKEN_LENGTH} ASCII characters, and not saved as UTF-16. {_MAKE_TOKEN}"
         )
     return token.encode()
 

@@ -7,13 +7,13 @@ from typing import Literal, TypedDict, cast
 from starlette.responses import Response
 
 import orbseek
-from orbseek.operating.status import Status
-from orbseek.web import metrics, questions
+from orbseek.ops.status import Status
+from orbseek.web import metrics, schemas
 from orbseek.web.access import Audience
-from orbseek.web.endpoints import Endpoint, Visit
+from orbseek.web.endpoints import Endpoint, RequestContext
 from searcher.explain import Explanation
 from searcher.hits import url_of
-from searcher.reading.pages import readable
+from searcher.readers.pages import readable
 
 _LAST_WORD = re.compile(r"""(.*[\s("]|)([-+]?)([^\s(":]*)""", re.DOTALL)
 
@@ -62,14 +62,14 @@ class Failure:
     error: str
 
 
-def search(visit: Visit, asked: questions.Search) -> Results:
+def search(visit: RequestContext, asked: schemas.Search) -> Results:
     """The best hits for a query, with snippets."""
     results = asked.hits(visit.index, asked.offset, asked.k)
     metrics.count_search(results)
     return cast(Results, results.as_json())
 
 
-def suggest(visit: Visit, asked: questions.Completion) -> Suggestions:
+def suggest(visit: RequestContext, asked: schemas.Completion) -> Suggestions:
     """The query with its last word completed."""
     parts = _LAST_WORD.fullmatch(asked.q)
     if not (parts and parts[3]):
@@ -78,30 +78,30 @@ def suggest(visit: Visit, asked: questions.Completion) -> Suggestions:
     return Suggestions(asked.q, [parts[1] + parts[2] + word for word in words])
 
 
-def text(visit: Visit, asked: questions.Text) -> PageText:
+def text(visit: RequestContext, asked: schemas.Text) -> PageText:
     """A page's title and text, without its site's template."""
     document = visit.document(asked.id)
     return PageText(document.id.decode(), url_of(document), readable(document))
 
 
-def explain(visit: Visit, asked: questions.Scoring) -> Explanation:
+def explain(visit: RequestContext, asked: schemas.Scoring) -> Explanation:
     """How a page's score for a query comes about."""
     visit.document(asked.id)  # or 404
     return replace(visit.index.explain(asked.id, asked.filtered), query=asked.q)
 
 
-def status(visit: Visit, asked: questions.Nothing) -> Status:
+def status(visit: RequestContext, asked: schemas.Nothing) -> Status:
     """The seeds, the stored pages, the live index and the latest runs."""
     return orbseek.status(visit.config.folder.path, config=visit.config.path)
 
 
-def health(visit: Visit, asked: questions.Nothing) -> Health:
+def health(visit: RequestContext, asked: schemas.Nothing) -> Health:
     """Whether the index can be searched."""
     visit.index.snapshot()
     return Health("ok")
 
 
-def prometheus(visit: Visit, asked: questions.Nothing) -> Response:
+def prometheus(visit: RequestContext, asked: schemas.Nothing) -> Response:
     """The metrics of all workers, for Prometheus."""
     return Response(metrics.report(visit.index), media_type=metrics.MEDIA_TYPE)
 

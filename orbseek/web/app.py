@@ -17,13 +17,13 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from orbcore.errors import DataError, OrbseekError
+from orbcore.text import printable
 from orbseek.config import Config
-from orbseek.web import api, metrics, openapi, pages, questions, rendering
+from orbseek.web import api, metrics, openapi, pages, rendering, schemas
 from orbseek.web.access import Access
-from orbseek.web.endpoints import Endpoint, Visit
+from orbseek.web.endpoints import Endpoint, RequestContext
 from orbseek.web.shared_index import SharedIndex
-from store.errors import DataError, OrbseekError
-from store.text import printable
 
 ENDPOINTS = (*api.ENDPOINTS, *pages.ENDPOINTS, openapi.ENDPOINT)
 _PATHS = {endpoint.path for endpoint in ENDPOINTS}
@@ -48,10 +48,10 @@ def create_app(config: Config, access: Access) -> ASGIApp:
     page_store = CapacityLimiter(1)  # a process can open LMDB only once at a time
 
     async def respond(endpoint: Endpoint, request: Request) -> Response:
-        visit = Visit(request, config, access, index)
+        visit = RequestContext(request, config, access, index)
         if not visit.may_see(endpoint.audience):
             raise _refusal(access)
-        asked = questions.read(request.query_params, endpoint.asks)
+        asked = schemas.read(request.query_params, endpoint.asks)
         if endpoint.slow:
             answer = await to_thread.run_sync(endpoint.answer, visit, asked, limiter=page_store)
         else:  # a search is over sooner than a thread could be handed it
@@ -59,7 +59,7 @@ def create_app(config: Config, access: Access) -> ASGIApp:
         return answer if isinstance(answer, Response) else _json(answer)
 
     async def fail(request: Request, error: Exception) -> Response:
-        return _failure(Visit(request, config, access, index), error)
+        return _failure(RequestContext(request, config, access, index), error)
 
     cors = Middleware(CORSMiddleware, access.cors, allow_headers=["Authorization"])
     app = Starlette(
@@ -70,10 +70,10 @@ def create_app(config: Config, access: Access) -> ASGIApp:
         middleware=[cors] if access.cors else [],
         exception_handlers={HTTPException: fail, OrbseekError: fail},
     )
-    return Door(app, access)
+    return AccessMiddleware(app, access)
 
 
-class Door:
+class AccessMiddleware:
     """Every request passes here: its Host is checked, and its answer is hardened and counted."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
@@ -109,7 +109,7 @@ def _refusal(access: Access) -> HTTPException:
     )
 
 
-def _failure(visit: Visit, error: Exception) -> Response:
+def _failure(visit: RequestContext, error: Exception) -> Response:
     if isinstance(error, DataError):  # it names folders and private sites
         _log_once(str(error))
         error = HTTPException(503, "The index cannot be served now. The server's log says why.")

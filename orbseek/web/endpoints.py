@@ -7,15 +7,15 @@ from typing import Any, get_type_hints
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from orbcore.errors import SettingsError
+from orbcore.store.documents import Document
 from orbseek.config import Config
 from orbseek.web.access import Access, Audience
 from orbseek.web.shared_index import SharedIndex
-from store.documents import Document
-from store.errors import SettingsError
 
 
 @dataclass
-class Visit:
+class RequestContext:
     request: Request
     config: Config
     access: Access
@@ -37,7 +37,7 @@ class Endpoint:
     """The function's annotations say what it asks and answers, and its docstring what it does."""
 
     path: str
-    answer: Callable[[Visit, Any], Any]  # a Response, or else something to send as JSON
+    answer: Callable[[RequestContext, Any], Any]  # a Response, or else something to send as JSON
     audience: Audience = Audience.SEARCHER
     # It reads the page store, so it runs beside the searches and not in their turn.
     slow: bool = False

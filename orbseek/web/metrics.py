@@ -10,8 +10,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from orbseek.index import Index
-from store.errors import DataError
+from orbcore.errors import DataError
+from orbseek.api.index import Index
 
 MEDIA_TYPE = CONTENT_TYPE_LATEST
 

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from starlette.responses import Response
 
-from orbseek.web import api, questions
+from orbseek.web import api, schemas
 from orbseek.web.access import Audience
-from orbseek.web.endpoints import Endpoint, Visit
+from orbseek.web.endpoints import Endpoint, RequestContext
 
 _FAILURES = {
     "400": "A parameter is missing or past its limit, or the Host is not one of the server's.",
@@ -20,14 +20,14 @@ _FAILURES = {
 }
 
 
-def describe(visit: Visit, asked: questions.Nothing) -> dict[str, Any]:
+def describe(visit: RequestContext, asked: schemas.Nothing) -> dict[str, Any]:
     return description()
 
 
 @cache
 def description() -> dict[str, Any]:
     kinds = [api.Failure, *(one.answers for one in api.ENDPOINTS if one.answers is not Response)]
-    references, schemas = msgspec.json.schema_components(
+    references, components = msgspec.json.schema_components(
         kinds, ref_template="#/components/schemas/{name}"
     )
     contents = {
@@ -39,14 +39,14 @@ def description() -> dict[str, Any]:
         "info": {"title": "orbseek", "version": version("orbseek")},
         "paths": {one.path: {"get": _operation(one, contents)} for one in api.ENDPOINTS},
         "components": {
-            "schemas": schemas,
+            "schemas": components,
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
 
 
 def _operation(endpoint: Endpoint, contents: dict[Any, Any]) -> dict[str, Any]:
-    asks = questions.schema(endpoint.asks)
+    asks = schemas.schema(endpoint.asks)
     answer = contents.get(endpoint.answers, {"text/plain": {"schema": {"type": "string"}}})
     return {
         "operationId": endpoint.answer.__name__,

@@ -8,22 +8,22 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse, Response
 
-from crawler.status import MOST_LISTED
-from orbseek.ranking import rank
-from orbseek.web import api, metrics, questions
+from crawler.status import MAX_LISTED
+from orbcore.store.documents import MAIN, NAVIGATION, ROLE_BITS, TEMPLATE, Document, Role
+from orbcore.text import printable_lines
+from orbseek.api.rank import rank
+from orbseek.web import api, metrics, schemas
 from orbseek.web.access import Audience
-from orbseek.web.endpoints import Endpoint, Visit
-from orbseek.web.questions import LAST_PAGE, PAGE_SIZE
+from orbseek.web.endpoints import Endpoint, RequestContext
 from orbseek.web.rendering import render
+from orbseek.web.schemas import LAST_PAGE, PAGE_SIZE
 from searcher.hits import url_of
-from store.documents import MAIN, NAVIGATION, ROLE_BITS, TEMPLATE, Document, Role
-from store.text import printable_lines
 
 # The page's own title is the h1.
 _TAGS = {Role.BODY: "p", Role.CODE: "pre", Role.H1: "h2", Role.H2: "h2", Role.H3: "h3"}
 
 
-def search(visit: Visit, asked: questions.SearchPage) -> Response:
+def search(visit: RequestContext, asked: schemas.SearchPage) -> Response:
     index = visit.index
     if not asked.q.strip():
         live = index.snapshot()
@@ -47,7 +47,7 @@ def search(visit: Visit, asked: questions.SearchPage) -> Response:
     )
 
 
-def text(visit: Visit, asked: questions.HitPage) -> Response:
+def text(visit: RequestContext, asked: schemas.HitPage) -> Response:
     document = visit.document(asked.id)
     return render(
         visit,
@@ -58,13 +58,13 @@ def text(visit: Visit, asked: questions.HitPage) -> Response:
     )
 
 
-def why(visit: Visit, asked: questions.HitPage) -> Response:
+def why(visit: RequestContext, asked: schemas.HitPage) -> Response:
     heading = _heading(visit.document(asked.id))
     explained = visit.index.explain(asked.id, asked.filtered)
     return render(visit, "why.html", asked=asked, explained=explained, **heading)
 
 
-def overview(visit: Visit, asked: questions.Nothing) -> Response:
+def overview(visit: RequestContext, asked: schemas.Nothing) -> Response:
     status, config = api.status(visit, asked), visit.config
     top = rank(config.folder.path, config=config.path).pages if status.indexed else []
     outcomes = [
@@ -79,29 +79,31 @@ def overview(visit: Visit, asked: questions.Nothing) -> Response:
         top=top,
         outcomes=sorted(outcomes, reverse=True),
         totals={outcome: sum(reasons.values()) for outcome, reasons in status.outcomes.items()},
-        most_listed=MOST_LISTED,
+        most_listed=MAX_LISTED,
     )
 
 
-def guide(visit: Visit, asked: questions.Nothing) -> Response:
+def guide(visit: RequestContext, asked: schemas.Nothing) -> Response:
     offered = [one for one in api.ENDPOINTS if visit.may_see(one.audience)]
     return render(visit, "help.html", endpoints=offered)
 
 
-def opensearch(visit: Visit, asked: questions.Nothing) -> Response:
+def opensearch(visit: RequestContext, asked: schemas.Nothing) -> Response:
     kind = "application/opensearchdescription+xml"
     return render(visit, "opensearch.xml", type=kind, root=visit.request.base_url)
 
 
-def opensearch_suggestions(visit: Visit, asked: questions.Completion) -> tuple[str, list[str]]:
+def opensearch_suggestions(
+    visit: RequestContext, asked: schemas.Completion
+) -> tuple[str, list[str]]:
     return asked.q, api.suggest(visit, asked).suggestions
 
 
-def robots(visit: Visit, asked: questions.Nothing) -> Response:
+def robots(visit: RequestContext, asked: schemas.Nothing) -> Response:
     return PlainTextResponse("User-agent: *\nAllow: /$\nDisallow: /\n")
 
 
-def failure(visit: Visit, error: HTTPException) -> Response:
+def failure(visit: RequestContext, error: HTTPException) -> Response:
     heading = HTTPStatus(error.status_code).phrase
     detail = "" if error.detail == heading else error.detail
     return render(visit, "failure.html", error.status_code, heading=heading, detail=detail)

@@ -7,21 +7,25 @@ from urllib.parse import unquote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import Response
 
+from orbcore.text import printable
 from orbseek import durations
-from orbseek.web import questions
+from orbseek.web import schemas
 from orbseek.web.access import Audience
-from orbseek.web.endpoints import Visit
+from orbseek.web.endpoints import RequestContext
 from orbseek.wording import counted, is_web, marked
-from store.text import printable
 
 STATIC = Path(__file__).with_name("static")
 
 
 def render(
-    visit: Visit, template: str, status: int = 200, type: str = "text/html", **facts: object
+    visit: RequestContext,
+    template: str,
+    status: int = 200,
+    type: str = "text/html",
+    **facts: object,
 ) -> Response:
     facts = {
-        "asked": questions.SearchPage(),
+        "asked": schemas.SearchPage(),
         "name": visit.config.serve.title,
         "operator": visit.may_see(Audience.OPERATOR),
         "path": visit.request.scope["path"],
@@ -30,7 +34,7 @@ def render(
     return Response(_templates.get_template(template).render(facts), status, media_type=type)
 
 
-def link(path: str, asked: questions.SearchPage, **changes: object) -> str:
+def link(path: str, asked: schemas.SearchPage, **changes: object) -> str:
     """A link that keeps the visitor's query, filters and page."""
     kept = {"q": asked.q, "site": asked.site, "lang": asked.lang, "page": asked.page} | changes
     query = urlencode({name: value for name, value in kept.items() if value not in ("", 1)})
@@ -62,6 +66,6 @@ _templates.filters.update(
 )
 _templates.globals.update(
     link=link,
-    limits=questions,
+    limits=schemas,
     version=zlib.crc32(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))),
 )

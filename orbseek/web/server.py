@@ -17,13 +17,13 @@ from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from orbcore.errors import OrbseekError, SettingsError
+from orbcore.store.generations import Generation
+from orbcore.text import printable
 from orbseek.config import Config, Location, load
 from orbseek.web.access import Access
-from orbseek.web.settings import MOST_WORKERS
+from orbseek.web.settings import MAX_WORKERS
 from orbseek.web.shared_index import check_exposure
-from store.errors import OrbseekError, SettingsError
-from store.generations import Generation
-from store.text import printable
 
 PATIENCE = 120  # seconds for which a worker may be silent: its first start compiles the scorer
 
@@ -55,7 +55,7 @@ def serve(
         workers = uvicorn.Config(
             partial(_start_worker, loaded, access, counts),
             factory=True,
-            workers=loaded.serve.workers or min(cpu_count(), MOST_WORKERS),
+            workers=loaded.serve.workers or min(cpu_count(), MAX_WORKERS),
             http="httptools",
             ws="none",
             lifespan="off",

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from store.settings import setting
+from orbcore.settings import setting
 
 TOKEN_VARIABLE = "ORBSEEK_TOKEN"
-MOST_WORKERS = 8  # by default: each takes its own memory, which few searchers would repay
+MAX_WORKERS = 8  # by default: each takes its own memory, which few searchers would repay
 
 
 @dataclass(frozen=True)
@@ -27,5 +27,5 @@ class ServeSettings:
     )
     cors_origins: tuple[str, ...] = setting((), "Origins whose scripts may call the API.")
     workers: int = setting(
-        0, f"Processes. 0 is one a core, up to {MOST_WORKERS}.", least=0, most=256
+        0, f"Processes. 0 is one a core, up to {MAX_WORKERS}.", least=0, most=256
     )

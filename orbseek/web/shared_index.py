@@ -8,13 +8,13 @@ import numpy as np
 from ada_url import URL, check_url
 
 from crawler.urls import is_private
+from orbcore.errors import DataError
+from orbcore.store.generations import Generation
+from orbseek.api.index import Index
 from orbseek.config import Config
-from orbseek.index import Index
 from orbseek.web.access import Access
 from searcher.snapshot import Snapshot
 from searcher.spelling import Speller
-from store.errors import DataError
-from store.generations import Generation
 
 
 class Facet(NamedTuple):

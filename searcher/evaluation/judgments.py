@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from searcher.evaluation.reading import QUERY_ID, fault, lines
-from store.errors import SettingsError
-from store.textfiles import TITLE_ROWS, cells, columns_named
+from orbcore.errors import SettingsError
+from orbcore.textfiles import TITLE_ROWS, cells, columns_named
+from searcher.evaluation.files import QUERY_ID, fault, lines
 
 Judgments = dict[str, dict[str, int]]  # query -> document -> grade
 

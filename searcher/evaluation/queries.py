@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from searcher.evaluation.reading import QUERY_ID, by_position, fault, lines, unpadded
-from store.errors import SettingsError
-from store.textfiles import SMART_RECORD, TITLE_ROWS, columns_named, smart_records
+from orbcore.errors import SettingsError
+from orbcore.textfiles import SMART_RECORD, TITLE_ROWS, columns_named, smart_records
+from searcher.evaluation.files import QUERY_ID, by_position, fault, lines, unpadded
 
 _TEXT = re.compile("(query|question|topic)?(text|string)|query|question|title|keywords")
 _JSON = re.compile(r'^[ \t]*(?:\[\s*)?\{\s*"', re.MULTILINE)

@@ -8,12 +8,12 @@ from urllib.parse import quote
 
 import numpy as np
 
-from searcher.evaluation.reading import fault, lines
+from orbcore.errors import SettingsError
+from orbcore.textfiles import cells
+from searcher.evaluation.files import fault, lines
 from searcher.feedback import Feedback
 from searcher.hits import Results
 from searcher.snapshot import Snapshot
-from store.errors import SettingsError
-from store.textfiles import cells
 
 Run = dict[str, list[str]]  # query -> documents, best first
 

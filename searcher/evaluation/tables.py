@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from indexer.analysis.terms import is_stop
-from searcher.reading.postings import postings_of
+from searcher.readers.postings import postings_of
 from searcher.snapshot import Snapshot
 
 RANKS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)

@@ -9,9 +9,9 @@ import msgspec
 
 from indexer.analysis.terms import Language, analysed_as, terms_of
 from indexer.analysis.tokens import TAIL, WORD, tokens
-from searcher.reading.terms import Term, Terms
-from searcher.reading.wordlist import WordList
-from store.generations import Generation
+from orbcore.store.generations import Generation
+from searcher.readers.terms import Term, Terms
+from searcher.readers.wordlist import WordList
 
 REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a small index
 

@@ -9,10 +9,10 @@ from typing import Self
 from indexer.analysis.stopwords import ARTICLES
 from indexer.analysis.tokens import PART, TAIL, WHOLE, WORD
 from indexer.analysis.weights import is_significant
+from orbcore.store.generations import Generation
 from searcher.query.analysis import Analyser, Token
-from searcher.reading.terms import MATCH, STEM_MATCH, STOP_MATCH, kinds_of, match_of
+from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, kinds_of, match_of
 from searcher.settings import SearchSettings
-from store.generations import Generation
 
 # As shares of `identifier_weight`: a typed identifier's tail, and one word taken for a tail.
 TAIL_SHARE, ONE_WORD_SHARE = 0.4, 0.8

@@ -7,14 +7,14 @@ from operator import attrgetter
 
 import msgspec
 
+from orbcore.store.generations import Generation
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.clauses import Clause, Shape, Weigher
 from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_loose, sides
-from searcher.reading.terms import STOP_MATCH, kinds_of, numbers_of
+from searcher.readers.terms import STOP_MATCH, kinds_of, numbers_of
 from searcher.settings import SearchSettings
-from store.generations import Generation
 
-MOST_COMPLETIONS = 64  # of a prefix*, the commonest this many rank
+MAX_COMPLETIONS = 64  # of a prefix*, the commonest this many rank
 _WEIGHT = attrgetter("weight")
 _ONE_WORD, _LOOK_UP, _QUESTION, _ONLY_STOP_WORDS = Shape  # an enum is slow to ask
 
@@ -65,7 +65,7 @@ class Planner:
                 ranked = True
                 required = required or (strict and bool(self._analyser.words(leaf.text)))
                 if type(leaf) is Prefix:
-                    token = self._analyser.completions(leaf.text, MOST_COMPLETIONS)
+                    token = self._analyser.completions(leaf.text, MAX_COMPLETIONS)
                     completions += self._weigher.of_token(token, 1, _LOOK_UP)
                 else:
                     texts.append(leaf.text)

@@ -13,10 +13,10 @@ from itertools import pairwise
 
 import msgspec
 
-from searcher.query.tree import Both, Either, Filter, Group, Node, Not, Phrase, Prefix, Text
+from searcher.query.tree import And, Filter, Group, Node, Not, Or, Phrase, Prefix, Text
 
-DEEPEST = 16  # brackets; deeper ones are text
-MOST_PREFIXES = 8  # later ones are words, as in pasted C
+MAX_DEPTH = 16  # brackets; deeper ones are text
+MAX_PREFIXES = 8  # later ones are words, as in pasted C
 
 # Whether the index holds an operator as text, given the words before and after it.
 IsLiteral = Callable[[str, str, str], bool]
@@ -59,7 +59,7 @@ def _lex(query: str) -> list[_Lexeme]:
     has_operators = "(" in query and _OPERATOR.search(query)
     for sign, field, quoted, bracket, word in _ITEM.findall(query):
         if bracket:
-            if depth < DEEPEST and (depth or sign or field or has_operators):
+            if depth < MAX_DEPTH and (depth or sign or field or has_operators):
                 lexemes.append(_Lexeme("(", "", sign, field.lower()))
                 depth += 1
         elif not word:
@@ -136,8 +136,8 @@ class _Parser:
             if self._left.pop().kind == "OR":
                 choices.append([])
             choices[-1].append(self._item(field))
-        items = [Both(tuple(both)) if len(both) > 1 else both[0] for both in choices]
-        return Either(tuple(items)) if len(items) > 1 else items[0]
+        items = [And(tuple(both)) if len(both) > 1 else both[0] for both in choices]
+        return Or(tuple(items)) if len(items) > 1 else items[0]
 
     def _item(self, field: str) -> Node:
         lexeme = self._left.pop()
@@ -151,11 +151,11 @@ class _Parser:
             node = Filter(field, text)
         elif lexeme.kind == "quoted":
             node = Phrase(text, bool(field))
-        elif text[-1] == "*" and self._prefixes < MOST_PREFIXES and _PREFIX.fullmatch(text):
+        elif text[-1] == "*" and self._prefixes < MAX_PREFIXES and _PREFIX.fullmatch(text):
             self._prefixes += 1
             node = Prefix(text[:-1], bool(field))
         else:
             node = Phrase(text, True) if field else Text(text)
         if negated or lexeme.sign == "-":
             return Not(node)
-        return Both((node,)) if lexeme.sign else node
+        return And((node,)) if lexeme.sign else node

@@ -32,11 +32,11 @@ class Not(_Node, frozen=True):
     item: "Node"
 
 
-class Both(_Node, frozen=True):
+class And(_Node, frozen=True):
     items: tuple["Node", ...]
 
 
-class Either(_Node, frozen=True):
+class Or(_Node, frozen=True):
     items: tuple["Node", ...]
 
 
@@ -47,7 +47,7 @@ class Group(_Node, frozen=True):
 
 
 Leaf = Text | Phrase | Prefix
-Node = Leaf | Filter | Not | Both | Either | Group
+Node = Leaf | Filter | Not | And | Or | Group
 
 
 def is_loose(node: Node) -> bool:
@@ -63,7 +63,7 @@ def sides(node: Node) -> tuple[list[Leaf], list[Node]]:
         part = parts.pop()
         if type(part) is Text or type(part) is Phrase or type(part) is Prefix:
             ranking.append(part)
-        elif type(part) is Both or type(part) is Group or type(part) is Either:
+        elif type(part) is And or type(part) is Group or type(part) is Or:
             parts += part.items[::-1]
         elif type(part) is Not:
             excluded.append(part.item)
@@ -83,7 +83,7 @@ def spell(node: Node) -> str:
             return f"{name}:{value}"
         case Not(item):
             return f"NOT {spell(item)}"
-        case Both((item,)):
+        case And((item,)):
             return f"+{spell(item)}"
-    joiner = {Both: " AND ", Either: " OR ", Group: " "}[type(node)]
+    joiner = {And: " AND ", Or: " OR ", Group: " "}[type(node)]
     return f"({joiner.join(map(spell, node.items))})"

@@ -6,19 +6,21 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from indexer.analysis.tokens import WHOLE
+from orbcore.store.generations import Generation
+from orbcore.store.layout import Array, Field
 from searcher.query.analysis import Analyser, Token
 from searcher.query.tree import (
-    Both,
-    Either,
+    And,
     Filter,
     Node,
     Not,
+    Or,
     Phrase,
     Prefix,
     Text,
     is_loose,
 )
-from searcher.reading.postings import (
+from searcher.readers.postings import (
     POSITION_BITS,
     field_counts,
     fields_of,
@@ -26,13 +28,11 @@ from searcher.reading.postings import (
     pages_with,
     postings_of,
 )
-from searcher.reading.terms import MATCH, numbers_of
-from searcher.reading.wordlist import WordList
+from searcher.readers.terms import MATCH, numbers_of
+from searcher.readers.wordlist import WordList
 from searcher.scoring.filters import Filters
-from store.generations import Generation
-from store.layout import Array, Field
 
-MOST_IN_TITLES = 200  # completions of `title:prefix*`, as each one's positions must be read
+MAX_IN_TITLES = 200  # completions of `title:prefix*`, as each one's positions must be read
 
 
 class Matcher:
@@ -86,20 +86,20 @@ class Matcher:
                 return among & self._having(self._words.numbers_from(text))
             case Prefix(text, _):
                 return self._sequence(
-                    [self._analyser.completions(text, MOST_IN_TITLES)], among, True
+                    [self._analyser.completions(text, MAX_IN_TITLES)], among, True
                 )
             case Filter(name, value):
                 return among & self.filters.mask(name, value)
             case Not(item):
                 return among & ~self._matching(item, among) if self._has_words(item) else among
-            case Both(items):
+            case And(items):
                 return self.meeting(items, among)
         strict = [item for item in node.items if not is_loose(item)]
-        if not isinstance(node, Either):
+        if not isinstance(node, Or):
             among = self.meeting(strict, among)
             if not node.items or any(not isinstance(item, Not) for item in strict):
                 return among
-        choices = [item for item in node.items if isinstance(node, Either) or is_loose(item)]
+        choices = [item for item in node.items if isinstance(node, Or) or is_loose(item)]
         found = [self._matching(item, among) for item in choices if self._has_words(item)]
         return np.logical_or.reduce(found) if found else among
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import numpy as np
 
 from indexer.analysis.languages import language_code
-from store.generations import Generation
-from store.layout import Array
+from orbcore.store.generations import Generation
+from orbcore.store.layout import Array
 
 _ENDS_PATH = r"(?=[?#\n])"
 

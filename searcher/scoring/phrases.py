@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from store.compiled import I64, U64, compiled, inlined
-from store.layout import MARK_EVERY, MORE, NEXT
+from orbcore.jit import I64, U64, compiled, inlined
+from orbcore.store.layout import MARK_EVERY, MORE, NEXT
 
 
 @compiled

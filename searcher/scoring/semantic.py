@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.analysis.embedding import model
+from orbcore.store.generations import Generation
+from orbcore.store.layout import Array
 from searcher.query.plan import Plan
-from searcher.reading.pages import Pages
+from searcher.readers.pages import Pages
 from searcher.scoring.conditions import Matcher
-from searcher.scoring.plain import PlainScorer
-from store.generations import Generation
-from store.layout import Array
+from searcher.scoring.exhaustive import ExhaustiveScorer
 
 RELATED = 0.3  # a page with none of the query's words is a hit only if it is at least this near
 
@@ -20,7 +20,7 @@ class Fusion(NamedTuple):
     meanings: Array  # what is added to each page's
 
 
-class SemanticScorer(PlainScorer):
+class SemanticScorer(ExhaustiveScorer):
     def __init__(
         self, generation: Generation, pages: Pages, matcher: Matcher, weight: float
     ) -> None:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from orbcore.jit import I64, U64, compiled, inlined, prefetch
 from searcher.query.clauses import WEIGHT
-from searcher.reading.terms import CASE_SHIFT, WORD_SHIFT
+from searcher.readers.terms import CASE_SHIFT, WORD_SHIFT
+from searcher.scoring.blocks import SLACK, bound_ranges, read_clauses
 from searcher.scoring.phrases import has_phrases
-from searcher.scoring.ranges import SLACK, bound_ranges, read_clauses
-from store.compiled import I64, U64, compiled, inlined, prefetch
 
 AHEAD = 2  # ranges whose postings are on their way from memory
 LEVELS = 1024

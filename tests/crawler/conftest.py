@@ -6,16 +6,16 @@ import aiohttp
 import pytest
 
 from crawler.crawl import crawl
-from crawler.extraction.response import read
+from crawler.extract.response import read
 from crawler.fetching import hosts
+from crawler.prune import prepare_build
 from crawler.settings import CrawlSettings
 from crawler.status import status
-from crawler.upkeep import prepare_build
-from store.crawls import Ledger, SeedOptions
-from store.documents import Document
-from store.folder import DataFolder
-from store.pages import PageStore
-from store.progress import silent
+from orbcore.progress import silent
+from orbcore.store.crawldb import CrawlDb, SeedOptions
+from orbcore.store.documents import Document
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
 from tests.web import Site
 
 
@@ -59,7 +59,7 @@ class Data:
 
     def visit(self, url):
         with PageStore(self.folder) as pages, pages.transaction() as txn:
-            return Ledger(pages, txn).visit(url)
+            return CrawlDb(pages, txn).visit(url)
 
     def reason(self, url):
         return self.visit(url).reason
@@ -86,7 +86,7 @@ def real_data(tmp_path):
 @pytest.fixture
 def data(real_data, monkeypatch):
     monkeypatch.setattr("crawler.crawl.Workers", InlineWorkers)
-    monkeypatch.setattr("crawler.extraction.workers.Workers", InlineWorkers)
+    monkeypatch.setattr("crawler.extract.workers.Workers", InlineWorkers)
     monkeypatch.setattr(hosts, "LOOPBACK_BACKOFF", (0.01, 0.01))
     return real_data
 

@@ -7,13 +7,13 @@ import pytest
 import trustme
 
 from crawler.policies.scope import Scope
-from crawler.seeds import read_seeds_file
+from crawler.prune import restricted_origins
+from crawler.seed_files import read_seeds_file
 from crawler.settings import Login
-from crawler.upkeep import restricted_origins
 from crawler.urls import is_public, origin
-from store.crawls import Ledger, Rules, Seed
-from store.errors import CrawlError, SettingsError
-from store.pages import TABLES, unsqueeze
+from orbcore.errors import CrawlError, SettingsError
+from orbcore.store.crawldb import CrawlDb, Rules, Seed
+from orbcore.store.pages import TABLES, unsqueeze
 from tests.web import Reply, any_page, page, redirect, robots
 
 SECRET = "s3cret-0123456789-value"
@@ -22,7 +22,7 @@ BASIC = "Basic " + base64.b64encode(f"me:{SECRET}".encode()).decode()
 
 def everything(pages):
     with pages.transaction() as txn:
-        rows = ((table, *row) for table in TABLES for row in Ledger(pages, txn).rows(table))
+        rows = ((table, *row) for table in TABLES for row in CrawlDb(pages, txn).rows(table))
         return b"".join(
             k + (unsqueeze(v) if t in ("bodies", "documents") else v) for t, k, v in rows
         )

@@ -8,9 +8,9 @@ import pytest
 import orbseek
 from crawler.settings import Login
 from crawler.status import status
-from orbseek import running
+from orbcore.progress import Step
+from orbseek.api import run
 from orbseek.config import load
-from store.progress import Step
 from tests import corpus
 from tests.crawler.test_finding import pdf
 from tests.web import Reply, any_page, page, redirect, robots
@@ -77,9 +77,9 @@ def test_links_to_a_page_that_moved_count_for_its_new_place(data, serve):
 
 
 def test_a_long_run_rehearses_its_build_and_leaves_no_trace(data, serve, monkeypatch, tmp_path):
-    rehearse, rehearsed = running._rehearse, []
-    monkeypatch.setattr(running, "_rehearse", lambda config: rehearsed.append(rehearse(config)))
-    monkeypatch.setattr(running, "LONG_QUEUE", 2)
+    rehearse, rehearsed = run._rehearse, []
+    monkeypatch.setattr(run, "_rehearse", lambda config: rehearsed.append(rehearse(config)))
+    monkeypatch.setattr(run, "LONG_QUEUE", 2)
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(scratch))
     slow = Reply(page("Slow"), delay=0.5)

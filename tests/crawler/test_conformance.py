@@ -7,7 +7,7 @@ import re
 import pytest
 from w3lib.encoding import resolve_encoding
 
-from crawler.extraction.page import extract
+from crawler.extract.html import extract
 from crawler.fetching.robots import Robots
 from crawler.urls import resolve
 from tests.corpus import SHARED

@@ -9,9 +9,9 @@ import lmdb
 import pytest
 
 from crawler.fetching import hosts
-from store.crawls import Outcome
-from store.errors import CrawlError, DataError
-from store.pages import unsqueeze
+from orbcore.errors import CrawlError, DataError
+from orbcore.store.crawldb import Outcome
+from orbcore.store.pages import unsqueeze
 from tests.web import Reply, any_page, page, redirect, robots
 
 
@@ -133,7 +133,7 @@ def test_an_outage_keeps_the_queue_for_the_next_run(data, serve):
 def test_a_full_store_is_an_error_and_the_crawl_resumes(data, serve, monkeypatch):
     site = serve({"*": lambda hit: page("P", random.randbytes(9000).hex(), map(str, range(60)))})
     with monkeypatch.context() as patch:
-        patch.setattr("store.pages.MAP_SIZE", 1 << 19)
+        patch.setattr("orbcore.store.pages.MAP_SIZE", 1 << 19)
         with pytest.raises(DataError, match="disk is full") as raised:
             data.crawl(site.url())
     assert isinstance(raised.value.__cause__, lmdb.MapFullError)

@@ -7,9 +7,9 @@ from bs4 import BeautifulSoup
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from crawler.extraction.page import extract
+from crawler.extract.html import extract
 from crawler.urls import resolve
-from store.documents import MAIN, NAVIGATION, NOFOLLOW, ROLE_BITS, Role
+from orbcore.store.documents import MAIN, NAVIGATION, NOFOLLOW, ROLE_BITS, Role
 
 URL = "http://example.test/docs/page.html?q=1"
 

@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from crawler.urls import resolve
-from store.documents import NOFOLLOW
+from orbcore.store.documents import NOFOLLOW
 from tests.web import Reply, any_page, page, redirect, robots
 
 SITEMAP = (

@@ -11,12 +11,12 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 import orbseek
-from crawler.importers import json_lines, storing
+from crawler.importers import batches, json_lines
 from crawler.importers.records import targets_of
-from store.documents import TEMPLATE, Document
-from store.folder import DataFolder
-from store.pages import PageStore
-from store.removals import Removals
+from orbcore.store.documents import TEMPLATE, Document
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
+from orbcore.store.removals import Removals
 from tests.corpus import SHARED, SITE, command, html, store
 
 CRANFIELD = SHARED / "collections" / "cranfield"
@@ -94,7 +94,7 @@ def test_each_format_gives_the_same_documents_and_twice_changes_nothing(
 def test_plain_rows_are_stored_as_any_document_is(tmp_path_factory, records, batch):
     data = tmp_path_factory.mktemp("data")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(storing, "BATCH", batch)
+        patch.setattr(batches, "BATCH", batch)
         patch.setattr(json_lines, "CHUNK", 100)
         imported("a.jsonl", rows(*({"_id": i, "title": t, "text": x} for i, t, x in records)), data)
     wanted = [Document(str(i).encode(), title=t.encode(), text=x.encode()) for i, t, x in records]
@@ -180,7 +180,7 @@ def test_a_crawled_page_keeps_its_text_and_its_body():
         for table in "bodies", "copies":
             txn.put(page.id, b"row", db=pages.tables[table])
     report = imported("a.jsonl", rows({"_id": SITE + "/a", "text": ""}))
-    assert report.skipped == {storing.CRAWLED: 1}
+    assert report.skipped == {batches.CRAWLED: 1}
     imported("a.tsv", f"{SITE}/a\t{SITE}/b\n")
     assert stored()[SITE + "/a"].text == page.text
     with PageStore(DataFolder("data")) as pages:
@@ -203,7 +203,7 @@ def test_a_folder_keeps_its_links_and_nothing_outside_it(base, prefix):
 
 
 def test_html_is_read_as_a_crawl_reads_it(monkeypatch):
-    monkeypatch.setattr("crawler.extraction.workers.PAGE_CPU_SECONDS", 0.2)
+    monkeypatch.setattr("crawler.extract.workers.PAGE_CPU_SECONDS", 0.2)
     write("site/a.html", '<p id=menu>menu<p><a href="old.html">text</a>')
     write("site/deep.html", "<div>" * 500_000)
     write("site/draft.html", '<meta name="robots" content="noindex">draft')
@@ -267,7 +267,7 @@ def test_an_edge_list_keeps_awkward_ids():
 def test_removed_pages_go_neither_in_nor_out():
     imported("a.jsonl", rows({"_id": "a", "links": ["b"]}, {"_id": "b", "text": "secret"}))
     Removals(frozenset("bc")).write(DataFolder("data"))
-    assert imported("a.jsonl", rows({"_id": "c", "text": ""})).skipped == {storing.BANNED: 1}
+    assert imported("a.jsonl", rows({"_id": "c", "text": ""})).skipped == {batches.BANNED: 1}
     assert "secret" not in command("export", "--data", "data").stdout
     assert orbseek.export("edges.tsv", "data", format="edges") == 0
     with pytest.raises(orbseek.OrbseekError, match="outside the data"):

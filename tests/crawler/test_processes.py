@@ -13,8 +13,8 @@ from collections import Counter
 import psutil
 import pytest
 
-from store.errors import CrawlError
-from store.progress import Step
+from orbcore.errors import CrawlError
+from orbcore.progress import Step
 from tests.web import Reply, any_page, page
 
 PAGES = 120
@@ -24,8 +24,8 @@ SCRIPT = """
 import sys
 from crawler.crawl import crawl
 from crawler.settings import CrawlSettings
-from store.crawls import SeedOptions
-from store.folder import DataFolder
+from orbcore.store.crawldb import SeedOptions
+from orbcore.store.folder import DataFolder
 
 folder = DataFolder(sys.argv[1])
 with folder.writing():
@@ -127,7 +127,7 @@ def test_it_runs_twice_inside_an_event_loop(real_data, stalling):
 
 
 def test_a_page_that_hangs_the_parser_costs_only_itself(real_data, serve, monkeypatch):
-    monkeypatch.setattr("crawler.extraction.workers.PAGE_CPU_SECONDS", 0.2)
+    monkeypatch.setattr("crawler.extract.workers.PAGE_CPU_SECONDS", 0.2)
     site = serve({"*": any_page(["a", "b", "nested", "c"]), "/nested": "<div>" * 500_000})
     assert real_data.crawl(site.url(), workers=1).skipped == {"unreadable": 1}
     assert real_data.stored(site) == {"/", "/a", "/b", "/c"}

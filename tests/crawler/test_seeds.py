@@ -7,8 +7,8 @@ import trustme
 from crawler.fetching.fetch import Fetcher
 from crawler.policies.scope import Scope, same_site
 from crawler.urls import origin, seed_url
-from store.crawls import Rules, Seed
-from store.errors import CrawlError, SettingsError
+from orbcore.errors import CrawlError, SettingsError
+from orbcore.store.crawldb import Rules, Seed
 from tests.web import Reply, any_page, closed_port, page, redirect, robots
 
 

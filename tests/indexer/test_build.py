@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from indexer import spool
-from indexer.invert import merging, words
-from indexer.survey import templates
-from store.errors import SettingsError
+from indexer.corpus import templates
+from indexer.invert import merge, words
+from orbcore.errors import SettingsError
 from tests.corpus import SITE, found, html, index_of, text
 
 WORDS = [
@@ -40,7 +40,7 @@ def test_results_do_not_depend_on_shards_workers_or_memory(shard_bytes, workers,
     assert sum(map(len, expected)) > 300
     monkeypatch.setattr(spool, "IN_MEMORY", 1000)
     monkeypatch.setattr(spool, "FILE_SIZE", 50_000)
-    monkeypatch.setattr(merging, "BYTES_AT_ONCE", 500)
+    monkeypatch.setattr(merge, "BYTES_AT_ONCE", 500)
     monkeypatch.setattr(words, "AT_ONCE", 7)
     monkeypatch.setattr(templates, "VOTES_AT_ONCE", 10)
     config = f"[index]\nshard_bytes = {shard_bytes}\nworkers = {workers}"

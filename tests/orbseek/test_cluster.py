@@ -15,9 +15,9 @@ import trustme
 
 import orbseek
 from indexer.analysis import embedding
-from store import cluster
-from store.documents import Document
-from store.errors import ClusterError, SettingsError
+from orbcore import cluster
+from orbcore.errors import ClusterError, SettingsError
+from orbcore.store.documents import Document
 from tests.corpus import COMMAND, command, html, store
 from tests.dask_cluster import Dask, arrays, documents
 from tests.web import Reply, Site, any_page, closed_port, page, redirect, robots

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from orbcore.errors import SettingsError
 from orbseek.config import load
-from orbseek.config.reading import SECTIONS
-from store.errors import SettingsError
+from orbseek.config.parse import SECTIONS
 from tests.corpus import ROOT, command
 
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import orbseek
-from orbseek.building import NotPublishedError
-from store.folder import DataFolder
-from store.pages import PageStore
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
+from orbseek.api.build import NotPublishedError
 from tests.corpus import SITE, command, command_json, found, html, store, text
 from tests.web import Reply, Site, page
 
@@ -179,7 +179,7 @@ def test_whatever_an_index_depends_on_counts_as_change(monkeypatch):
     for config in "[index]\nstemmer = 'none'", "[rank]\nboost = 0", "[search]\nburst = 1":
         Path("orbseek.toml").write_text(config)
         assert orbseek.build().outcome == "published"
-    monkeypatch.setattr("orbseek.building.stemmer_version", lambda name: "another")
+    monkeypatch.setattr("orbseek.api.build.stemmer_version", lambda name: "another")
     assert orbseek.build().outcome == "published"
     for row in {"_id": "a", "text": "one"}, {"_id": "a", "text": "two"}:
         Path("new.jsonl").write_text(json.dumps(row))

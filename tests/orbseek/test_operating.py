@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import orbseek
-from orbseek.building import NotPublishedError
-from store import history
-from store.errors import DataError, SettingsError
-from store.folder import DataFolder
-from store.pages import PageStore
+from orbcore.errors import DataError, SettingsError
+from orbcore.store import history
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
+from orbseek.api.build import NotPublishedError
 from tests.corpus import SITE, command, command_json, found, html, store, text
 from tests.web import Reply, Site, page
 
@@ -160,9 +160,9 @@ def test_a_folder_that_has_lost_its_pages_says_so_and_is_still_searched():
 
 
 def test_check_finds_a_flipped_bit_in_any_file_of_the_index(many, monkeypatch):
-    from orbseek.operating import checking
+    from orbseek.ops import check
 
-    monkeypatch.setattr(checking, "_check_pages", lambda folder: checking.PagesChecked())
+    monkeypatch.setattr(check, "_check_pages", lambda folder: check.PagesChecked())
 
     def flip(data):
         return (
@@ -230,7 +230,7 @@ def test_a_backup_overwrites_nothing_and_leaves_nothing_when_it_fails(many, monk
     def full_disk(path):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("orbseek.operating.backups.flush", full_disk)
+    monkeypatch.setattr("orbseek.ops.backup.flush", full_disk)
     with pytest.raises(DataError, match="No space left"):
         orbseek.backup("copy")
     assert not any(Path("copy").iterdir())

@@ -14,10 +14,10 @@ import pytest
 from cronsim import CronSim
 
 import orbseek
+from orbcore.errors import SettingsError
 from orbseek.config import load
-from orbseek.schedule import times, units
+from orbseek.ops.schedule import times, units
 from orbseek.terminal.termination import Termination
-from store.errors import SettingsError
 from tests.corpus import COMMAND, ROOT, command, found
 from tests.web import Reply, Site, page
 

@@ -11,10 +11,10 @@ from scipy import sparse
 import orbseek
 import ranker
 from crawler.importers.records import with_links
+from orbcore.store.folder import DataFolder
+from orbcore.store.removals import Removals
 from ranker.citations import sites_of
 from ranker.graph import links_of
-from store.folder import DataFolder
-from store.removals import Removals
 from tests.corpus import SHARED, html, index_of, store, text
 
 

@@ -12,8 +12,8 @@ from scipy.stats import ttest_rel
 
 import orbseek
 from searcher.evaluation.judgments import read_judgments, with_grades_reversed
+from searcher.evaluation.measures import measures_named
 from searcher.evaluation.queries import read_queries
-from searcher.evaluation.scoring import measures_named
 from searcher.evaluation.tables import at_rank
 from tests.corpus import CLASSIC, SHARED, command, command_json, store, text
 

@@ -11,8 +11,8 @@ from indexer.analysis.terms import Language, is_stop, terms_of
 from indexer.analysis.tokens import WHOLE, WORD
 from indexer.invert import postings
 from indexer.settings import IndexSettings
-from searcher.reading.terms import MATCH, STEM_MATCH, STOP_MATCH, Terms
-from searcher.scoring.plain import PlainScorer
+from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, Terms
+from searcher.scoring.exhaustive import ExhaustiveScorer
 from tests.corpus import CLASSIC, SITE, found, html, index_of, text
 
 WORDS = ["the", "of", "cat", "cats", "Cat", "dog", "bird", "fish", "pool_size", "size", "rare"]
@@ -47,8 +47,8 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
         for path, words in random_texts(size, 300).items()
     ]
     snapshot = index_of(pages, config).snapshot()
-    plain = PlainScorer(snapshot.generation, snapshot.pages, snapshot.matcher)
-    assert type(snapshot.scorer) is not PlainScorer
+    plain = ExhaustiveScorer(snapshot.generation, snapshot.pages, snapshot.matcher)
+    assert type(snapshot.scorer) is not ExhaustiveScorer
 
     @settings(max_examples=300)
     @given(st.lists(item, min_size=1, max_size=4).map(" ".join), st.sampled_from([1, 3, 10, 1000]))

@@ -4,7 +4,7 @@ import orbseek
 from indexer import embed
 from indexer.analysis import embedding
 from indexer.embed import sections
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
 from tests.corpus import SITE, found, html, store
 
 MODEL = "Xenova/all-MiniLM-L6-v2"

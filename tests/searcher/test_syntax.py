@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from store.errors import SettingsError
+from orbcore.errors import SettingsError
 from tests.corpus import SITE, found, html, index_of, text
 
 PAGES = {

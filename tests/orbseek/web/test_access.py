@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 import orbseek
+from orbcore.errors import SettingsError
 from orbseek.web.access import Access, Audience
 from orbseek.web.app import ENDPOINTS
 from orbseek.web.settings import ServeSettings
-from store.errors import SettingsError
 from tests.corpus import command, store, text
 from tests.orbseek.web.serving import TOKEN, Server
 from tests.web import Site, page

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import orbseek
-from store.documents import Document
+from orbcore.store.documents import Document
 from tests.corpus import store
 from tests.orbseek.web.serving import NOTES, SCRIPT, TOKEN, Server
 

@@ -1,0 +1,89 @@
+"""What a page tells crawlers, in its meta and link elements and in its headers."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from crawler.extract.html import Parsed
+from crawler.urls import resolve
+from orbcore.store.documents import NOFOLLOW, Document
+
+MAX_FEEDS = 10
+
+_FEEDS = ("application/rss+xml", "application/atom+xml")
+_LINK = re.compile(rb'<link [^>]*rel="[^"]*(?i:canonical|alternate|sitemap)')
+_REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(["']?)(.+?)\2?\s*""", re.I | re.S)
+_CANONICAL = re.compile(r"""<([^<>]*)>[^,<]*\brel="?canonical""", re.IGNORECASE)
+# In "otherbot: noindex" a name comes first, but these are rules that take a value.
+_NAMED = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)")
+
+
+class Directives(NamedTuple):
+    noindex: str  # where it says so
+    nofollow: bool
+    canonical: str  # if that is another URL
+    refresh: str
+    at_once: bool  # the refresh does not wait for anyone to read
+    feeds: list[str]
+
+
+def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
+    url, base = parsed.document.id.decode(), parsed.base
+    rules = dict.fromkeys(_header_rules(headers.get("X-Robots-Tag", ""), robot), "X-Robots-Tag")
+    refresh, feeds = headers.get("Refresh", ""), []
+    canonicals = {resolve(url, link) for link in _CANONICAL.findall(headers.get("Link", ""))}
+    tree, html = parsed.tree, parsed.preamble
+    meta = rb'<meta [^>]*"(?i:robots|refresh|%b)"' % re.escape(robot.encode())
+    for element in tree.tags("meta") if tree and re.search(meta, html) else ():
+        attributes = element.attributes
+        name, content = (attributes.get("name") or "").lower(), attributes.get("content") or ""
+        if name in ("robots", robot):
+            rules |= dict.fromkeys(_words(content), f'<meta name="{name}">')
+        elif (attributes.get("http-equiv") or "").lower() == "refresh":
+            refresh = refresh or content
+    # Only the head's links count: in the body, anyone's comment could hold one.
+    head = tree.head if tree and _LINK.search(html) else None
+    for element in head.iter() if head else ():
+        if element.tag == "link" and (rel := element.attrs.get("rel")) != "stylesheet":
+            kinds, href = (rel or "").lower().split(), element.attrs.get("href") or ""
+            if "canonical" in kinds:
+                canonicals.add(resolve(base, href))
+            elif "sitemap" in kinds or (
+                "alternate" in kinds and element.attrs.get("type") in _FEEDS
+            ):
+                feeds.append(resolve(base, href))
+    canonical = canonicals.pop() if len(canonicals) == 1 else ""  # two that differ say nothing
+    moves = _REFRESH.fullmatch(refresh[:10_000])
+    target = resolve(base, moves[3]) if moves else ""
+    source = rules.get("noindex") or rules.get("none")
+    return Directives(
+        f"{source} says so" if source else "",
+        "nofollow" in rules or "none" in rules,
+        canonical * (canonical != url),
+        target * (target != url),
+        bool(moves and re.fullmatch(r"0*[0-5]?(\..*)?", moves[1])),
+        feeds[:MAX_FEEDS],
+    )
+
+
+def unendorsed(document: Document) -> Document:
+    links = np.frombuffer(document.links, "<u4").reshape(-1, 4).copy()
+    links[:, 3] |= NOFOLLOW
+    return document._replace(links=links.tobytes())
+
+
+def _words(rules: str) -> list[str]:
+    """Less the values, as in "max-image-preview: none"."""
+    return re.findall(r"[\w-]+", re.sub(r":\s*[\w-]+", "", rules.lower()))
+
+
+def _header_rules(fields: str, robot: str) -> Iterator[str]:
+    for field in fields.lower().split(";") if fields else ():
+        ours = True
+        for rule in field.split(","):
+            if named := _NAMED.fullmatch(rule):
+                ours, rule = named[1] in (robot, "robots"), named[2]
+            if ours:
+                yield from _words(rule)

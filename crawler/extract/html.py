@@ -1,0 +1,170 @@
+"""One HTML page's title, text, fragments and links, read as a browser reads them."""
+
+import html
+import re
+from functools import lru_cache
+from itertools import repeat
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+from crawler.extract import markup
+from crawler.extract.scan import Scanned, scan
+from crawler.records import Reading
+from crawler.urls import MAX_URL_LENGTH, resolve
+from orbcore.store.documents import ROLE_BITS, Document, Role
+
+MAX_TITLE_LENGTH = 500  # characters; an unclosed <title> swallows the whole page
+MAX_TARGETS = 50_000  # distinct URLs that one page links to
+REMEMBERED_LINKS = 2048  # for each folder
+
+CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
+# A link that only goes up, or to the root, and names folders needs no URL parser. Most are such.
+_PLAIN_LINK = re.compile(rb"(/|(?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
+_LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
+
+
+class Parsed(NamedTuple):
+    document: Document
+    tree: LexborHTMLParser | None = None
+    base: str = ""
+    hrefs: bytes = b""  # as they are written
+    preamble: bytes = b""  # to look for an element in, which is quicker than walking the tree
+
+
+def extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
+    """`language` is the server's Content-Language, which the page's own declaration overrides."""
+    return parse(url, body, content_type, language).document
+
+
+def parse(
+    url: str, body: bytes, content_type: str, language: str, reading: Reading | None = None
+) -> Parsed:
+    encoding, source = html_to_unicode(content_type, body, url=url)
+    tree = LexborHTMLParser(source)
+    # A script can hold its own end tag, which the scan would take for its end.
+    tree.strip_tags(["script"])
+    root = tree.root
+    assert root is not None  # the parser makes one even from nothing
+    if reading:
+        _mark_selected(tree, reading)
+    scanned = scan((root.html or "").encode())
+    declared = _LANGUAGE.match(
+        (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
+    )
+    base = _base(url, tree) if b"<base " in scanned.preamble else url
+    document = Document(
+        url.encode(),
+        b"",
+        _title(tree, scanned),
+        declared[0].encode() if declared else b"",
+        scanned.text,
+        scanned.roles,
+        *_fragments(scanned),
+        *_links(url, base, scanned, encoding),
+    )
+    return Parsed(document, tree, base, scanned.hrefs, scanned.preamble)
+
+
+def as_title(text: str) -> bytes:
+    return " ".join(CONTROLS.sub("", text).split())[:MAX_TITLE_LENGTH].encode(errors="replace")
+
+
+def _mark_selected(tree: LexborHTMLParser, reading: Reading) -> None:
+    content = [element for selector in reading.content for element in tree.css(selector)]
+    template = [element for selector in reading.template for element in tree.css(selector)]
+    if content and tree.root and tree.root not in content:
+        template.append(tree.root)
+    for elements, mark in (content, markup.CONTENT_MARK), (template, markup.TEMPLATE_MARK):
+        for element in elements:
+            element.attrs[mark] = ""
+
+
+def _title(tree: LexborHTMLParser, scanned: Scanned) -> bytes:
+    element = tree.css_first("title:not(svg *)")
+    title = CONTROLS.sub("", element.text() if element else "").strip()
+    if not title:
+        blocks = zip(scanned.text.split(b"\n"), scanned.roles, strict=False)
+        headings = (text for text, role in blocks if Role.H1 <= role & ROLE_BITS <= Role.H6)
+        title = next(headings, b"").decode()
+    return as_title(title)
+
+
+def _base(url: str, tree: LexborHTMLParser) -> str:
+    for element in tree.tags("base"):
+        if "href" in element.attrs:
+            return resolve(url, element.attrs["href"] or "") or url
+    return url
+
+
+def _lines(escaped: bytes) -> list[bytes]:
+    if b"&" in escaped:
+        escaped = html.unescape(escaped.decode()).encode()
+    return escaped.split(b"\n")[:-1]
+
+
+def _fragments(scanned: Scanned) -> tuple[bytes, bytes]:
+    first: dict[bytes, int] = {}
+    for name, offset in zip(_lines(scanned.names), scanned.offsets.tolist(), strict=True):
+        first.setdefault(name, offset)
+    first.pop(b"", None)
+    return b"\n".join([*first, b""]), np.array([*first.values()], "<u4").tobytes()
+
+
+def _links(url: str, base: str, scanned: Scanned, encoding: str) -> tuple[bytes, bytes]:
+    hrefs = _lines(scanned.hrefs)
+    if not (encoding.startswith("utf") or scanned.hrefs.isascii()):
+        hrefs = [_with_query_in(encoding, href.decode()) for href in hrefs]
+
+    def from_page(href: bytes) -> bytes:
+        return resolve(base, href.decode()).encode() if href or base != url else b""
+
+    # Only an empty link or a bare query depends on more of the base than its folder.
+    in_folder = _folder(base.partition("?")[0].rpartition("/")[0] + "/")
+    resolved = [from_page(href) if (to := in_folder[href]) is None else to for href in hrefs]
+    found = dict.fromkeys(resolved)
+    found.pop(b"", None)
+    found.pop(url.encode(), None)
+    targets = dict(zip(found, range(MAX_TARGETS), strict=False))
+    indexes = map(targets.get, resolved, repeat(-1))
+    scanned.links[:, 0] = column = np.fromiter(indexes, np.int64, len(hrefs))
+    return b"\n".join([*targets, b""]), scanned.links.compress(column >= 0, axis=0).tobytes()
+
+
+def _with_query_in(encoding: str, href: str) -> bytes:
+    """A browser writes a link's query in its page's encoding, and the rest in UTF-8."""
+    place, mark, query = href.partition("?")
+    escaped = re.sub(
+        "[^\0-\x7f]+", lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query
+    )
+    return (place + mark + escaped).encode()
+
+
+class _Folder(dict[bytes, bytes | None]):
+    """Where links lead from one folder, whose pages share most of them."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._parents = [resolve(url, "./").encode()]
+        while self._parents[-1].count(b"/") > 3:
+            self._parents.append(self._parents[-1][:-1].rpartition(b"/")[0] + b"/")
+
+    def __missing__(self, href: bytes) -> bytes | None:
+        if len(self) > REMEMBERED_LINKS:
+            self.clear()
+        if href.lstrip()[:1] in b"?":
+            target = None
+        elif (plain := _PLAIN_LINK.fullmatch(href)) and self._parents[0]:
+            up = -1 if plain[1] == b"/" else min(len(plain[1]) // 3, len(self._parents) - 1)
+            target = self._parents[up] + plain[2]
+            target *= len(target) <= MAX_URL_LENGTH
+        else:
+            target = resolve(self._url, href.decode()).encode()
+        self[href] = target
+        return target
+
+
+_folder = lru_cache(maxsize=128)(_Folder)

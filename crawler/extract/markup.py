@@ -1,0 +1,101 @@
+"""What standard HTML and ARIA markup means for text and links, as a table for `scan`.
+
+An element's traits are those of its tag, its attributes and their keywords, joined. Their low
+byte is the block byte of `orbcore.store.documents`. Numba freezes these numbers into its cache of
+`scan.py`, so changing one means touching that file.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orbcore.store.documents import CONTENT, MAIN, NAVIGATION, TEMPLATE, Role
+
+# The attributes given to what the operator's selectors match. No parsed name can hold a slash.
+CONTENT_MARK, TEMPLATE_MARK = "/content", "/template"
+CHOSEN = CONTENT | TEMPLATE
+
+# Traits that hold for everything inside the element.
+HIDDEN = 1 << 8  # its text is not shown, though its links may lead somewhere
+INERT = 1 << 9  # it is no part of the page at all
+SECTION = 1 << 10  # a header or footer in here belongs to the content
+INHERITED = (1 << 11) - 1
+
+# Traits of the element alone.
+BLOCK = 1 << 11
+GAP = 1 << 12  # it parts words without ending the block
+BREAK = 1 << 13
+VOID = 1 << 14  # it has no end tag
+RAW = 1 << 15  # its content is serialised with no escapes
+BANNER = 1 << 16  # navigation, unless it is inside a SECTION
+ANCHOR = 1 << 17  # it links by href, and its name is a fragment
+FRAME = 1 << 18  # it links by src
+UNENDORSED = 1 << 19
+FINDABLE = 1 << 20  # hidden only until the reader searches for it
+
+# What an attribute's value is.
+HREF = 1 << 21
+SRC = 1 << 22
+ID = 1 << 23
+NAME = 1 << 24
+KEYWORDS = 1 << 25
+DECLARATIONS = 1 << 26
+
+ABOUT = 1 << 27  # an element that says something of the whole page
+
+_MEANINGS: dict[int, str] = {
+    BLOCK: "address article aside blockquote body caption center dd details dialog dir div dl dt "
+    "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing "
+    "main menu nav ol optgroup option p plaintext pre search section summary table td th tr ul xmp",
+    GAP: "audio button canvas embed iframe img input meter object progress rt select svg text "
+    "textarea video",
+    BREAK: "br",
+    ABOUT: "base link meta",
+    VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param "
+    "source track wbr",
+    RAW: "iframe noembed noframes plaintext script style xmp",
+    HIDDEN: "annotation annotation-xml datalist desc head iframe metadata noembed noframes rp "
+    "script style title @hidden @style=display:none @style=display:none!important",
+    INERT | HIDDEN: "template",
+    FINDABLE: "@hidden=until-found",
+    MAIN | SECTION: "article main @role=article @role=main",
+    SECTION: "aside section @role=complementary @role=region",
+    NAVIGATION: "nav search @role=banner @role=contentinfo @role=menu @role=menubar "
+    "@role=navigation @role=search",
+    BANNER: "footer header",
+    ANCHOR: "a area",
+    FRAME: "frame iframe",
+    UNENDORSED: "@rel=nofollow @rel=sponsored @rel=ugc",
+    CONTENT | BLOCK | KEYWORDS: f"@{CONTENT_MARK}",
+    TEMPLATE | BLOCK | KEYWORDS: f"@{TEMPLATE_MARK}",
+    HREF: "@href",
+    SRC: "@src",
+    ID: "@id",
+    NAME: "@name",
+    KEYWORDS: "@hidden @rel @role",
+    DECLARATIONS: "@style",
+    Role.TERM: "dt",
+    Role.CODE: "listing plaintext pre xmp",
+    **{Role(level): f"h{level}" for level in range(1, 7)},
+}
+
+SLOTS = 1024
+MULTIPLIER = 131
+HASH_BITS = (1 << 55) - 1  # so that the next step cannot overflow
+
+
+def _table() -> NDArray[np.int64]:
+    """Rows of (a name's hash, its traits), by open addressing."""
+    table = np.zeros((SLOTS, 2), np.int64)
+    for traits, names in _MEANINGS.items():
+        for name in names.split():
+            code = 0
+            for byte in name.encode():
+                code = (code * MULTIPLIER + byte) & HASH_BITS
+            slot = code % SLOTS
+            while table[slot, 0] not in (0, code):
+                slot = (slot + 1) % SLOTS
+            table[slot] = code, table[slot, 1] | traits
+    return table
+
+
+TRAITS = _table()

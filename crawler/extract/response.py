@@ -1,0 +1,159 @@
+"""From a download to all that the crawl keeps of it: its document, and what it says of itself."""
+
+import re
+from urllib.parse import unquote
+
+from crawler.extract import directives, files
+from crawler.extract.html import Parsed, parse
+from crawler.extract.sitemaps import read_sitemap
+from crawler.media import Kind, kind_of, media_type
+from crawler.records import (
+    NOT_A_PAGE,
+    NOT_A_SITEMAP,
+    SHELL,
+    UNREADABLE,
+    Download,
+    FetchFailure,
+    Page,
+    Reading,
+    digest,
+)
+from crawler.urls import origin
+from orbcore.store.crawldb import FetchRecord, Outcome
+from orbcore.store.documents import NAVIGATION, WITHOUT_FLAGS, Document, Role
+from orbcore.store.pages import squeeze
+from orbcore.text import printable
+from orbcore.versions import recency
+
+LITTLE_TEXT = 200  # bytes: what a redirecting page or an empty shell has to say
+SHORT_TEXT = 1000  # and an error page, besides its menus
+
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|!--|p>)", re.I)
+_RELATIVE = re.compile(rb"^(?![a-zA-Z]+:|[/?\n]|\Z)", re.MULTILINE)
+_PASSWORD = re.compile(rb"<input[^<>]{0,500}type=[\"']?password", re.IGNORECASE)
+_NOT_FOUND = re.compile(
+    r"\W*(?:(?:oops|sorry|error|http|404)\W*)*(?:404(?: error)?|(?:the |this )?(?:page|article|"
+    r"product) (?:was |could )?(?:not|cannot|can.t) (?:be )?found|not found|seite nicht gefunden|"
+    r"page (?:non trouvée|introuvable)|página no encontrada|страница не найдена|页面不存在|"
+    r"ページが見つかりません)(?:\W*(?:404)?\W*|\s*[-–—|:·].*)",
+    re.IGNORECASE,
+)
+_ABOUT_ERRORS = re.compile(r"404|not.?found", re.IGNORECASE)
+
+
+def read(download: Download, reading: Reading) -> Page | FetchFailure:
+    """Everything but the write: decode, extract, pack and compress."""
+    try:
+        return _read(download, reading)
+    except Exception as error:
+        return FetchFailure(Outcome.FAILED, UNREADABLE, printable(str(error) or repr(error))[:200])
+
+
+def _read(download: Download, reading: Reading) -> Page:
+    url, headers, body = download[:3]
+    copy = FetchRecord(url, digest=download.digest(), selectors=reading.selectors())
+    copy.etag, copy.modified = download.validators()
+    copy.robots = headers.get("X-Robots-Tag", "")
+    copy.private, copy.login = download.private, download.login
+    declared = headers.get("Content-Type", "")
+    kind = _kind(download, declared)
+    if listing := read_sitemap(url, body, plain=download.listing or download.seed):
+        copy.outcome, (copy.leads, copy.listings) = Outcome.LISTED, listing
+        return Page(copy)
+    if download.listing:
+        return Page(
+            FetchRecord(url, Outcome.LISTED, NOT_A_SITEMAP, f"it is {kind or 'something else'}")
+        )
+    if kind in (None, Kind.XML):
+        copy.outcome, copy.reason = Outcome.SKIPPED, NOT_A_PAGE
+        copy.detail = f"it is {media_type(declared)}" if declared else "it has no Content-Type"
+        return Page(copy)
+
+    parsed = _parse(download, kind, reading)
+    document = parsed.document
+    said = directives.read(parsed, headers, reading.robot_name)
+    if said.nofollow:
+        copy.follow, document = False, directives.unendorsed(document)
+    else:
+        copy.listings = _lines(*said.feeds)
+        copy.leads = _lines(said.refresh, said.canonical)
+    copy.canonical = said.canonical
+    if said.refresh and said.at_once and len(document.text) < LITTLE_TEXT + 2 * len(said.refresh):
+        copy.outcome, copy.reason, copy.detail = Outcome.REDIRECTED, "redirected", said.refresh
+    elif said.noindex:
+        copy.outcome, copy.reason, copy.detail = Outcome.SKIPPED, "noindex", said.noindex
+        copy.leads += document.targets * copy.follow
+    elif kind is Kind.HTML and (words := _says_not_found(document)):
+        copy.outcome, copy.reason, copy.detail = Outcome.GONE, "soft 404", f"it says {words!r}"
+    elif kind is Kind.HTML and not download.rendered and _is_shell(document, body):
+        copy.reason = SHELL
+    copy.fingerprint = _fingerprint(url, parsed)
+    stored = squeeze(download.pack()) if copy.outcome is Outcome.STORED else b""
+    asks_password = download.login and bool(_PASSWORD.search(body))
+    return Page(copy, squeeze(document.pack()), stored, document.targets, asks_password)
+
+
+def _kind(download: Download, declared: str) -> Kind | None:
+    """As browsers do, the first bytes decide where the server has not said."""
+    kind = kind_of(download.url, declared)
+    if download.body.startswith(b"%PDF-"):
+        return Kind.PDF
+    return Kind.HTML if not (kind or declared) and _MARKUP.match(download.body) else kind
+
+
+def _parse(download: Download, kind: Kind | None, reading: Reading) -> Parsed:
+    url, headers, body = download[:3]
+    declared, language = headers.get("Content-Type", ""), headers.get("Content-Language", "")
+    if kind is Kind.HTML:
+        return parse(url, body, declared, language, reading)
+    if kind is Kind.MARKDOWN:
+        parsed = parse(
+            url, files.markdown_as_html(body, declared), "text/html;charset=utf-8", language
+        )
+    elif kind is Kind.PDF:
+        parsed = Parsed(files.read_pdf(url, body))
+    else:
+        parsed = Parsed(files.read_text(url, body, declared))
+    document = parsed.document
+    path = url.partition("?")[0]
+    title = document.title or unquote(path.rstrip("/").rpartition("/")[2]).encode()
+    # `filetype:` goes by the URL's ending, so one that has none is given it as a fragment.
+    named = b"" if path.lower().endswith(f".{kind}") else f"{url}#.{kind}".encode()
+    return parsed._replace(document=document._replace(title=title, url=named))
+
+
+def _lines(*urls: str) -> bytes:
+    return "".join([f"{url}\n" for url in urls if url]).encode()
+
+
+def _says_not_found(document: Document) -> str:
+    title = document.title.decode()
+    short = len(document.text) < SHORT_TEXT
+    headline = document.roles.translate(WITHOUT_FLAGS).find(Role.H1) if short else -1
+    heading = document.text.split(b"\n")[headline].decode() if headline >= 0 else ""
+    words = next(filter(_NOT_FOUND.fullmatch, (title, heading)), "")
+    if not words or _ABOUT_ERRORS.search(document.id.decode().split("/", 3)[3]):
+        return ""
+    blocks = zip(document.text.split(b"\n"), document.roles, strict=False)
+    own = sum(len(block) for block, role in blocks if not role & NAVIGATION)
+    return words if own < SHORT_TEXT else ""
+
+
+def _is_shell(document: Document, body: bytes) -> bool:
+    if len(document.text) > LITTLE_TEXT or b"<script" not in body.lower():
+        return False
+    return len(document.text) < 20 or b"javascript" in document.text.lower()
+
+
+def _fingerprint(url: str, parsed: Parsed) -> bytes:
+    """The same for pages of one origin and version with the same text and the same links. Links
+    that only pass on the URL's own parameters, such as a session's, count as the same."""
+    document, hrefs = parsed.document, parsed.hrefs
+    if not (document.text or document.title):
+        return b""
+    if names := re.findall(r"[?&]([^=&]+)=", url):
+        own = "|".join(map(re.escape, names[:20])).encode()
+        hrefs = re.sub(rb"(?:\?|&amp;)(?:%b)=[^&\n]*" % own, b"", hrefs)
+    place = parsed.base.partition("?")[0].rpartition("/")[0] if _RELATIVE.search(hrefs) else ""
+    where = f"{origin(url)} {place} {recency(url.encode())}"
+    return digest(where.encode(), document.title, document.text, hrefs)

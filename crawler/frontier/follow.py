@@ -1,0 +1,219 @@
+"""From a page's links, a redirect or a sitemap to the queue, past every policy.
+
+No level waits for the one above it. When a slow page turns out to be a shorter way to a URL, the
+URL's depth is lowered and its links are offered again, so depths end as shortest paths.
+"""
+
+from collections import defaultdict, deque
+
+from crawler.fetching.robots import Robots
+from crawler.frontier.passes import CrawlPass, Passes
+from crawler.frontier.queues import Frontier, Queue
+from crawler.policies import logins, traps
+from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE, Refusal, same_site
+from crawler.records import NOT_A_SITEMAP, PRIVATE
+from crawler.urls import is_private, origin
+from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
+from orbcore.store.removals import Removals
+
+RECENT_URLS = 100_000  # remembered in memory, to spare most links a look-up
+MAX_SITEMAPS = 5000  # sitemaps and feeds in a lap
+FEED_DEPTH = 1  # deeper pages' feeds are mostly their own comments
+BANNED = Refusal("removed by the operator", "`orbseek remove` bans it")
+
+_UNKNOWN = 1 << 32
+
+
+class Follower:
+    def __init__(
+        self,
+        crawldb: CrawlDb,
+        passes: Passes,
+        frontier: Frontier,
+        bans: Removals,
+        logged_in: set[str],
+    ) -> None:
+        self._crawldb = crawldb
+        self._passes = passes
+        self._frontier = frontier
+        self._bans = bans
+        self._logged_in = logged_in
+        # The least depth at which each was offered, by each lap's public and private pages.
+        self._recent: defaultdict[tuple[int, bool], dict[bytes, int]] = defaultdict(dict)
+        self._remembered = 0
+        self._improved: deque[UrlRecord] = deque()
+
+    def links(self, visit: UrlRecord, copy: FetchRecord, targets: bytes | None = None) -> None:
+        """Offer all that a response leads to. `targets` spares reading its stored document."""
+        self._links(visit, copy, targets)
+        self._catch_up()
+
+    def redirect(self, visit: UrlRecord, target: str, trusted: bool) -> None:
+        crawl_pass = self._passes[visit.crawl_pass]
+        if visit.depth == 0 and not visit.listing and same_site(visit.url, target):
+            self.extend(crawl_pass, target)
+        hop = UrlRecord(target, crawl_pass.number, visit.depth, visit.url, visit.redirects + 1)
+        hop.trusted, hop.listing, hop.streak = trusted, visit.listing, visit.streak
+        self._offer(crawl_pass, hop)
+        self._catch_up()
+
+    def extend(self, crawl_pass: CrawlPass, url: str) -> None:
+        self._passes.extend(crawl_pass, origin(url))
+        self._recent.clear()
+
+    def sitemaps(self, queue: Queue, robots: Robots, trusted: bool) -> None:
+        """Offer an origin's sitemaps. On the open web they would fill the budget from one host."""
+        queue.sitemaps_sought = True
+        crawl_pass, rules = queue.crawl_pass, queue.crawl_pass.seed.rules
+        if rules.max_depth and (rules.scope != "web" or queue.origin in crawl_pass.seed.origins):
+            named = f"{queue.origin}/robots.txt"
+            for url in robots.sitemaps:
+                self._offer(
+                    crawl_pass, UrlRecord(url, 0, 0, named, trusted=robots.private, listing=True)
+                )
+            guess = f"{queue.origin}/sitemap.xml"
+            self._offer(crawl_pass, UrlRecord(guess, 0, 0, "", trusted=trusted, listing=True))
+            self._catch_up()
+
+    def _links(self, visit: UrlRecord, copy: FetchRecord, targets: bytes | None) -> None:
+        crawl_pass, depth = self._passes[visit.crawl_pass], visit.depth + 1
+        if targets is None:
+            document = self._crawldb.document(copy.url) if copy.outcome is Outcome.STORED else None
+            targets = document.targets if document else b""
+        targets = targets * copy.follow + copy.leads
+        if self._remembered > RECENT_URLS:
+            self._recent.clear()
+            self._remembered = 0
+        recent = self._recent[crawl_pass.number, copy.private]
+        if copy.outcome is Outcome.LISTED and crawl_pass.seed.url == self.start_of(visit).url:
+            crawl_pass.scope.widen_to(targets.decode().split())
+            recent.clear()
+        fresh = [one for one in targets.splitlines() if recent.get(one, _UNKNOWN) > depth]
+        if fresh:
+            self._remembered += len(fresh)
+            self._offer_all(crawl_pass, visit, copy, fresh, self._endless(visit, targets))
+        nested = copy.outcome is Outcome.LISTED
+        if visit.redirects < MAX_REDIRECTS and (nested or visit.depth <= FEED_DEPTH):
+            for url in copy.listings.decode().split() if crawl_pass.seed.rules.max_depth else ():
+                listing = UrlRecord(url, 0, visit.depth, visit.url, visit.redirects + 1)
+                listing.trusted, listing.listing = copy.private, True
+                self._offer(crawl_pass, listing)
+
+    def _offer_all(
+        self,
+        crawl_pass: CrawlPass,
+        visit: UrlRecord,
+        copy: FetchRecord,
+        links: list[bytes],
+        way: traps.Pattern | None,
+    ) -> None:
+        document = self._crawldb.document(copy.url) if copy.login else None
+        leaving = logins.logout_links(document) if document else set()
+        recent, depth = self._recent[crawl_pass.number, copy.private], visit.depth + 1
+        onward, queued = [], crawl_pass.seed.queued
+        for link in links:
+            found = UrlRecord(link.decode(), 0, depth, visit.url, trusted=copy.private)
+            if way and way.continues(visit.url, found.url):
+                onward.append(found)
+            else:
+                self._offer(crawl_pass, found, logins.UNSAFE if link in leaving else None)
+                recent[link] = depth
+        # The pages of a listing may look alike, but each leads to other pages that are new.
+        fruitful = way is traps.COUNTER and crawl_pass.seed.queued > queued
+        for found in onward:
+            assert way
+            found.streak = 0 if fruitful else visit.streak + 1
+            closed = found.streak >= way.patience
+            self._offer(crawl_pass, found, Refusal(traps.TRAP, way.name) if closed else None)
+
+    def _endless(self, visit: UrlRecord, targets: bytes) -> traps.Pattern | None:
+        """The way in which this page only repeats its referrer, if it does."""
+        if visit.referrer and (way := traps.pattern_of(visit.referrer, visit.url, targets)):
+            page, before = map(self._crawldb.document, (visit.url, visit.referrer))
+            # Pages that ask not to be indexed have no document, and give nothing either.
+            if not (page or before) or (
+                page and before and traps.says_nothing_new(way, page, before)
+            ):
+                return way
+        return None
+
+    def start_of(self, visit: UrlRecord) -> UrlRecord:
+        """The first of the redirects and sitemap indexes that led here."""
+        for _ in range(visit.redirects):
+            before = self._crawldb.visit(visit.referrer) if visit.referrer else None
+            if not before or before.outcome is Outcome.STORED:
+                break
+            visit = before
+        return visit
+
+    def _offer(self, finder: CrawlPass, visit: UrlRecord, refusal: Refusal | None = None) -> None:
+        """Queue a URL, or record why not."""
+        known = self._crawldb.visit(visit.url)
+        seen = known if known and known.crawl_pass in self._passes else None
+        if seen and seen.outcome is not Outcome.IGNORED:
+            self._improve(seen, visit, finder)
+            return
+        taker = self._passes.taker(finder, visit)
+        if isinstance(taker, CrawlPass):
+            taker = refusal or self._refusal(taker, visit, seen) or taker
+        if isinstance(taker, CrawlPass):
+            taker.seed.listings += visit.listing
+            self._frontier.add(taker, visit)
+        elif not seen and (visit.referrer or not visit.listing):  # a mere guess leaves no record
+            if taker.reason == OUT_OF_SCOPE:
+                finder.note_outside(visit.url)
+            if not (known and self._is_another_seeds(known, finder)):
+                visit.crawl_pass = finder.number
+                self._passes.decide(visit, Outcome.IGNORED, *taker)
+
+    def _is_another_seeds(self, known: UrlRecord, finder: CrawlPass) -> bool:
+        copy = self._crawldb.copy(known.url)
+        return bool(copy and copy.seed != finder.seed.url)
+
+    def _refusal(
+        self, crawl_pass: CrawlPass, visit: UrlRecord, seen: UrlRecord | None
+    ) -> Refusal | None:
+        url = visit.url
+        if self._bans.covers(url):
+            return BANNED
+        if not visit.trusted and is_private(origin(url)):
+            return Refusal(PRIVATE, "a public site led to it")
+        known_to_act = seen and seen.reason == logins.UNSAFE.reason
+        if known_to_act or (origin(url) in self._logged_in and logins.may_act(url)):
+            return logins.UNSAFE
+        if visit.listing and crawl_pass.seed.listings >= MAX_SITEMAPS:
+            return Refusal("too many sitemaps", f"a seed may have {MAX_SITEMAPS:,}")
+        return traps.repetition(url)
+
+    def _improve(self, seen: UrlRecord, offer: UrlRecord, finder: CrawlPass) -> None:
+        """Take what is better about another way to a URL that is already queued or settled."""
+        if offer.listing:
+            return
+        if seen.listing and seen.outcome is not Outcome.STORED:
+            if not finder.scope.refusal(offer.url, offer.depth) and not (
+                seen.outcome is Outcome.LISTED and seen.reason != NOT_A_SITEMAP
+            ):
+                offer.crawl_pass, offer.outcome = seen.crawl_pass, seen.outcome
+                self._passes.record(offer)
+                self._frontier.add_again(offer)
+        elif offer.trusted > seen.trusted and seen.reason == PRIVATE:
+            self._frontier.add(self._passes[seen.crawl_pass], offer)
+        elif offer.trusted > seen.trusted and seen.outcome is Outcome.QUEUED:
+            offer.crawl_pass, offer.depth = seen.crawl_pass, min(offer.depth, seen.depth)
+            self._passes.record(offer)
+        elif offer.depth < seen.depth and seen.crawl_pass == finder.number:
+            seen.depth, seen.referrer, seen.redirects = offer.depth, offer.referrer, offer.redirects
+            self._passes.record(seen)
+            if seen.outcome is not Outcome.QUEUED:
+                self._improved.append(seen)
+
+    def _catch_up(self) -> None:
+        while self._improved:
+            visit = self._improved.popleft()
+            if visit.outcome is Outcome.REDIRECTED:
+                hop = UrlRecord(visit.detail, 0, visit.depth, visit.url, visit.redirects + 1)
+                before = self._passes.seen(hop.url)
+                hop.trusted = bool(before and before.trusted)
+                self._offer(self._passes[visit.crawl_pass], hop)
+            elif copy := self._crawldb.copy(visit.url):
+                self._links(visit, copy, None)

@@ -1,0 +1,132 @@
+"""The seeds of one run, which of them takes a URL, and the record of each URL's fate."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from crawler.policies.scope import Refusal, Scope
+from crawler.policies.traps import TRAP
+from crawler.records import SHELL, FetchFailure
+from crawler.urls import origin
+from orbcore.store.crawldb import CrawlDb, Outcome, Seed, UrlRecord, pack
+
+MAX_EXAMPLES = 100
+_MAX_FOLDERS = 1000
+
+
+class CrawlPass:
+    """A seed while it is being crawled."""
+
+    def __init__(self, seed: Seed) -> None:
+        self.seed = seed
+        self.number = seed.crawl_pass
+        self.scope = Scope(seed)
+        self.under_way = 0
+        self.halted: FetchFailure | None = None  # why its own host gets no more requests
+        self.error = ""  # what its review found
+        self.notices: list[str] = []
+        self.signs: Counter[str] = Counter()  # of its doubts
+        self.outside: Counter[str] = Counter()  # refused URLs, by a folder that would hold them
+        self._before, self._stored_before = self._fates(), seed.stored
+
+    def has_room(self) -> bool:
+        return self.seed.stored + self.under_way < self.seed.budget and not self.seed.tried_enough
+
+    @property
+    def stored_now(self) -> int:
+        return max(self.seed.stored - self._stored_before, 0)
+
+    def this_run(self) -> Counter[tuple[str, str]]:
+        """URLs by outcome and reason."""
+        return self._fates() - self._before
+
+    def note_outside(self, url: str) -> None:
+        folder = f"{origin(url)}/"
+        if self.scope.folder.startswith(folder):
+            folder = self.scope.folder
+            while not url.startswith(folder):
+                folder = folder[: folder.rindex("/", 0, -1) + 1]
+        if len(self.outside) < _MAX_FOLDERS or folder in self.outside:
+            self.outside[folder] += 1
+
+    def count(self, visit: UrlRecord, change: int) -> None:
+        seed = self.seed
+        reasons = seed.fates.setdefault(visit.outcome, {})
+        reasons[visit.reason] = reasons.get(visit.reason, 0) + change
+        if visit.outcome is Outcome.STORED:
+            seed.stored += change
+
+    def note_example(self, kind: str, url: str) -> None:
+        examples = self.seed.examples.setdefault(kind, [])
+        if len(examples) < MAX_EXAMPLES and url not in examples:
+            examples.append(url)
+
+    def _fates(self) -> Counter[tuple[str, str]]:
+        fates = self.seed.fates
+        return Counter({(o, reason): n for o in fates for reason, n in fates[o].items()})
+
+
+class Passes:
+    """Seeds share one seen set, so a page that is in several scopes is fetched once."""
+
+    def __init__(self, crawldb: CrawlDb, seeds: list[Seed]) -> None:
+        self._crawldb = crawldb
+        self._passes = {seed.crawl_pass: CrawlPass(seed) for seed in seeds}
+        self.changed = set(self)  # since the last commit
+        self._by_origin: defaultdict[str, list[CrawlPass]] = defaultdict(list)
+        for crawl_pass in self:
+            for site in crawl_pass.seed.origins:
+                self._by_origin[site].append(crawl_pass)
+
+    def __iter__(self) -> Iterator[CrawlPass]:
+        return iter(self._passes.values())
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._passes
+
+    def __getitem__(self, number: int) -> CrawlPass:
+        return self._passes[number]
+
+    def seen(self, url: str) -> UrlRecord | None:
+        """The URL's record, if one of these laps has met it."""
+        visit = self._crawldb.visit(url)
+        return visit if visit and visit.crawl_pass in self._passes else None
+
+    def record(self, visit: UrlRecord) -> None:
+        """Write a URL's record, and keep its lap's counts true."""
+        if before := self.seen(visit.url):
+            self[before.crawl_pass].count(before, -1)
+            self.changed.add(self[before.crawl_pass])
+        self._crawldb.put("urls", visit.url.encode(), pack(visit))
+        if crawl_pass := self._passes.get(visit.crawl_pass):
+            crawl_pass.count(visit, 1)
+            self.changed.add(crawl_pass)
+            if visit.outcome in (Outcome.FAILED, Outcome.GONE):
+                crawl_pass.note_example(visit.outcome, visit.url)
+            elif visit.reason in (TRAP, SHELL):
+                crawl_pass.note_example(visit.reason, visit.url)
+
+    def decide(
+        self, visit: UrlRecord, outcome: Outcome, reason: str = "", detail: str = ""
+    ) -> None:
+        visit.outcome, visit.reason, visit.detail = outcome, reason, detail
+        self.record(visit)
+
+    def taker(self, finder: CrawlPass, visit: UrlRecord) -> CrawlPass | Refusal:
+        """The lap that found the URL if it wants it, else any other that does, else why not."""
+        url, depth, listing = visit.url, visit.depth, visit.listing
+        refusal = finder.scope.refusal(url, depth, listing)
+        if refusal is None:
+            return finder
+        for crawl_pass in self._by_origin.get(origin(url), ()):
+            wanted = crawl_pass is not finder and not crawl_pass.scope.refusal(
+                url, depth or 1, listing
+            )
+            if wanted and crawl_pass.has_room():
+                return crawl_pass
+        return refusal
+
+    def extend(self, crawl_pass: CrawlPass, site: str) -> None:
+        """Carry a lap's scope over to another origin."""
+        if site not in crawl_pass.seed.origins:
+            crawl_pass.seed.origins.append(site)
+            self._by_origin[site].append(crawl_pass)

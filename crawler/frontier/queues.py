@@ -1,0 +1,135 @@
+"""The queues, in LMDB: one for each lap on each origin, so that a slow host holds up no other."""
+
+import struct
+from collections import OrderedDict, deque
+
+import msgspec
+
+from crawler.frontier.passes import CrawlPass, Passes
+from crawler.urls import origin
+from orbcore.store.crawldb import PASS_NUMBER, CrawlDb, Outcome, UrlRecord, pack, unpack_url_record
+
+READ_AHEAD = 64
+
+_PLACE = struct.Struct(">IQ")
+
+
+class Queue:
+    """A URL stays in LMDB until its fate is settled."""
+
+    def __init__(self, crawl_pass: CrawlPass, origin: str) -> None:
+        self.crawl_pass = crawl_pass
+        self.origin = origin
+        self.prefix = PASS_NUMBER.pack(crawl_pass.number) + origin.encode() + b"\0"
+        self.ahead: deque[tuple[bytes, bytes]] = deque()
+        self.held: set[bytes] = set()  # the keys that are read ahead or being worked on
+        self.under_way = 0
+        self.stored = 0  # counted only where hosts have a budget
+        self.sitemaps_sought = False
+        self.halted = False  # its URLs are left for another run
+
+    @property
+    def is_full(self) -> bool:
+        return 0 < self.crawl_pass.seed.host_budget <= self.stored
+
+    def has_room(self) -> bool:
+        """A full queue has room too, as its URLs are handed out to be skipped."""
+        return (
+            self.is_full or not 0 < self.crawl_pass.seed.host_budget <= self.stored + self.under_way
+        )
+
+
+class FrontierEntry(msgspec.Struct, gc=False):
+    queue: Queue
+    key: bytes
+    visit: UrlRecord
+
+
+class Frontier:
+    def __init__(self, crawldb: CrawlDb, passes: Passes) -> None:
+        self._crawldb = crawldb
+        self._passes = passes
+        self._db = crawldb.db["frontier"]
+        self.turn = int(crawldb.get("meta", b"turns") or 0)
+        self._queues: dict[tuple[int, str], Queue] = {}
+        self._starved: dict[CrawlPass, dict[Queue, None]] = {
+            crawl_pass: {} for crawl_pass in passes
+        }  # of budget
+        self.stirred: OrderedDict[Queue, None] = OrderedDict()  # they may have more to give
+        for crawl_pass in passes:
+            self._find_queues(crawl_pass)
+
+    def add(self, crawl_pass: CrawlPass, visit: UrlRecord) -> None:
+        queue = self._queue(crawl_pass, origin(visit.url))
+        visit.crawl_pass = crawl_pass.number
+        self._passes.decide(visit, Outcome.QUEUED)
+        self.turn += 1
+        place = queue.prefix + _PLACE.pack(visit.depth, self.turn)
+        self._crawldb.txn.put(place, pack(visit), db=self._db)
+        crawl_pass.seed.queued += 1
+        self.stirred[queue] = None
+
+    def add_again(self, visit: UrlRecord) -> None:
+        if visit.outcome is not Outcome.QUEUED:
+            self.add(self._passes[visit.crawl_pass], visit)
+
+    def take(self, queue: Queue) -> FrontierEntry | None:
+        crawl_pass, entry = queue.crawl_pass, None
+        if not queue.halted and queue.has_room() and (queue.ahead or self._read_ahead(queue)):
+            if not crawl_pass.has_room():
+                self._starved[crawl_pass][queue] = None
+                return None
+            place, packed = queue.ahead.popleft()
+            crawl_pass.under_way += 1
+            queue.under_way += 1
+            entry = FrontierEntry(queue, place, unpack_url_record(packed))
+        self._feed(crawl_pass)
+        return entry
+
+    def give_back(self, entry: FrontierEntry) -> None:
+        """Leave a URL for another run."""
+        entry.queue.crawl_pass.under_way -= 1
+        entry.queue.under_way -= 1
+        self._feed(entry.queue.crawl_pass)
+
+    def finish(self, entry: FrontierEntry, stored: bool) -> None:
+        queue, seed = entry.queue, entry.queue.crawl_pass.seed
+        self._crawldb.delete_row("frontier", entry.key)
+        queue.held.remove(entry.key)
+        seed.queued -= 1
+        seed.tried += not queue.is_full
+        if stored and seed.host_budget:
+            queue.stored += 1
+            self._crawldb.put("hosts", queue.prefix, b"%d" % queue.stored)
+        self.stirred[queue] = None
+        self.give_back(entry)
+
+    def _feed(self, crawl_pass: CrawlPass) -> None:
+        if (starved := self._starved[crawl_pass]) and crawl_pass.has_room():
+            self.stirred[starved.popitem()[0]] = None
+
+    def _queue(self, crawl_pass: CrawlPass, site: str) -> Queue:
+        if (queue := self._queues.get((crawl_pass.number, site))) is None:
+            queue = self._queues[crawl_pass.number, site] = Queue(crawl_pass, site)
+            queue.stored = int(self._crawldb.get("hosts", queue.prefix) or 0)
+        return queue
+
+    def _find_queues(self, crawl_pass: CrawlPass) -> None:
+        start = prefix = PASS_NUMBER.pack(crawl_pass.number)
+        cursor = self._crawldb.txn.cursor(self._db)
+        while cursor.set_range(start) and cursor.key().startswith(prefix):
+            site = cursor.key()[len(prefix) :].partition(b"\0")[0]
+            self.stirred[self._queue(crawl_pass, site.decode())] = None
+            start = prefix + site + b"\1"
+
+    def _read_ahead(self, queue: Queue) -> bool:
+        cursor = self._crawldb.txn.cursor(self._db)
+        if not cursor.set_range(queue.prefix):
+            return False
+        for place in cursor.iternext(values=False):
+            if not place.startswith(queue.prefix) or len(queue.ahead) == READ_AHEAD:
+                break
+            if place not in queue.held:
+                queue.held.add(place)
+                queue.ahead.append((place, cursor.value()))
+        return bool(queue.ahead)

@@ -1,0 +1,302 @@
+"""Hands out orders and takes in results. In a crawl, all that touches the page store is behind it.
+
+All changes go to one open transaction, which `commit` ends between pages. So a page, the links
+that it adds and its leaving the queue reach the disk together or not at all.
+"""
+
+import os
+import time
+from collections import defaultdict, deque
+from contextlib import ExitStack
+
+import msgspec
+
+from crawler.frontier import quarantine
+from crawler.frontier.follow import BANNED, Follower
+from crawler.frontier.passes import CrawlPass, Passes
+from crawler.frontier.queues import Frontier, FrontierEntry
+from crawler.frontier.writer import PageWriter
+from crawler.policies import logins
+from crawler.policies.scope import MAX_REDIRECTS
+from crawler.records import (
+    DISALLOWED,
+    LOGIN_REQUIRED,
+    NOT_A_SITEMAP,
+    PRIVATE,
+    REFUSED,
+    FetchFailure,
+    FetchRequest,
+    Page,
+    Reading,
+    Result,
+    Unchanged,
+)
+from crawler.urls import origin
+from orbcore.store.crawldb import (
+    PASS_NUMBER,
+    CrawlDb,
+    FetchRecord,
+    Heartbeat,
+    Outcome,
+    QuarantineRecord,
+    Seed,
+    UrlRecord,
+    pack,
+    unpack_quarantined,
+)
+from orbcore.store.pages import PageStore
+from orbcore.store.removals import Removals
+
+HOST_BUDGET = "host's budget reached"
+# When so many pages have given one same response and no other, the rest need not be asked.
+ENOUGH_ALIKE = 20
+COMMIT_URLS = 20_000  # newly queued; a transaction is held in memory
+
+
+class CrawlState:
+    def __init__(
+        self, pages: PageStore, transaction: ExitStack, seeds: list[Seed], logged_in: set[str]
+    ) -> None:
+        """An error that leaves `transaction` undoes everything since the last commit."""
+        self._transaction = transaction
+        self._started = time.time()
+        self.bans = Removals.read(pages.folder)
+        self.logged_in = logged_in
+        self.crawldb = CrawlDb(pages, transaction.enter_context(pages.transaction(write=True)))
+        fresh = {seed.url for seed in seeds if not seed.crawl_pass}
+        for seed in seeds:
+            if seed.url in fresh:
+                self._restart(seed)
+            seed.reviewed = False
+        self.passes = Passes(self.crawldb, seeds)
+        self.frontier = Frontier(self.crawldb, self.passes)
+        self.follower = Follower(self.crawldb, self.passes, self.frontier, self.bans, logged_in)
+        self.page_writer = PageWriter(self.crawldb, self.passes)
+        self.parsed = 0
+        self._committed_turn = self.frontier.turn
+        self._has_crawled = any(self.crawldb.rows("copies"))
+        # By origin, the latest temporary redirects, which a cookie might have ended.
+        self._bounced: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=64))
+        for crawl_pass in self.passes:
+            if crawl_pass.seed.url in fresh:
+                self.frontier.add(
+                    crawl_pass,
+                    UrlRecord(crawl_pass.seed.url, crawl_pass.number, 0, "", trusted=True),
+                )
+            else:
+                self._resume(crawl_pass)
+
+    def order(self, entry: FrontierEntry) -> FetchRequest | FetchFailure:
+        """What to fetch for a ticket, or why nothing is."""
+        visit, queue = entry.visit, entry.queue
+        if self.bans.covers(visit.url):
+            return FetchFailure(Outcome.IGNORED, *BANNED)
+        if queue.is_full:
+            limit = f"max_pages_per_host is {queue.crawl_pass.seed.host_budget}"
+            return FetchFailure(Outcome.IGNORED, HOST_BUDGET, limit)
+        known = self.crawldb.copy(visit.url) if self._has_crawled else None
+        return FetchRequest(
+            visit.url, visit.trusted, visit.listing, seed=not visit.depth, known=known
+        )
+
+    def settle(self, entry: FrontierEntry, result: Result) -> None:
+        visit = self.passes.seen(entry.visit.url) or entry.visit  # a better way may have been found
+        old = self.crawldb.copy(visit.url)
+        self.parsed += isinstance(result, Page)
+        now_a_page = entry.visit.listing > visit.listing and not isinstance(result, Unchanged)
+        refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
+        if now_a_page or (refused and visit.trusted > entry.visit.trusted):
+            self.frontier.add(entry.queue.crawl_pass, visit)
+        elif isinstance(result, Unchanged):
+            self._confirm(visit, old, result)
+        else:
+            self._receive(visit, old, self._reconsider(visit, old, result))
+        self.frontier.finish(entry, visit.outcome is Outcome.STORED)
+        if self.frontier.turn - self._committed_turn > COMMIT_URLS:
+            self.commit()
+
+    def accept(self, visit: UrlRecord, page: Page, old: FetchRecord | None) -> None:
+        """Believe a response."""
+        self.page_writer.put(visit, page, old)
+        stored = page.copy.outcome is Outcome.STORED
+        self._follow(visit, page.copy, page.targets if stored else b"")
+
+    def shut_out(self, entry: FrontierEntry, why: FetchFailure) -> None:
+        """A ticket's host gets no more requests in this run."""
+        queue, url, seed = entry.queue, entry.visit.url, entry.queue.crawl_pass.seed
+        if queue.origin not in seed.origins:  # it must not keep the lap from ever ending
+            self.settle(entry, why)
+        elif why.reason == REFUSED and seed.guessed and url == seed.url and url[:6] == "https:":
+            plain = url.replace("https", "http", 1)
+            self.follower.extend(queue.crawl_pass, plain)
+            self.settle(entry, FetchFailure(Outcome.REDIRECTED, why.reason, plain, private=True))
+        else:
+            queue.crawl_pass.halted, queue.halted = why, True
+            self.frontier.give_back(entry)
+
+    def note_reading(self, reading: Reading) -> None:
+        """Have the next build check all pages, if they may now differ in how they were read."""
+        upkept_with = self.crawldb.get("meta", b"upkept").partition(b" ")[0]
+        if upkept_with.decode() != reading.selectors().hex():
+            self.crawldb.delete("meta", b"upkept")
+
+    def forget(self, crawl_pass: CrawlPass) -> None:
+        self.crawldb.drop_seed(crawl_pass.seed)
+        self.passes.changed.discard(crawl_pass)
+
+    def stored(self) -> int:
+        """Pages stored or confirmed in this run."""
+        return sum(crawl_pass.stored_now for crawl_pass in self.passes)
+
+    def commit(self, running: bool = True) -> None:
+        crawldb = self.crawldb
+        for crawl_pass in self.passes.changed:
+            crawldb.put_seed(crawl_pass.seed)
+        self.passes.changed.clear()
+        crawldb.put("meta", b"turns", b"%d" % self.frontier.turn)
+        self._committed_turn = self.frontier.turn
+        queued = sum(crawl_pass.seed.queued for crawl_pass in self.passes)
+        heartbeat = Heartbeat(os.getpid(), self._started, time.time(), self.stored(), queued)
+        crawldb.put("meta", b"running", msgspec.json.encode(heartbeat) if running else b"")
+        self._transaction.close()
+        crawldb.txn = self._transaction.enter_context(crawldb.pages.transaction(write=True))
+
+    def _restart(self, seed: Seed) -> None:
+        if old := self.crawldb.get("seeds", seed.url.encode()):
+            self.crawldb.clear_pass(msgspec.json.decode(old, type=Seed).crawl_pass)
+        seed.crawl_pass = int(self.crawldb.get("meta", b"laps") or 0) + 1
+        self.crawldb.put("meta", b"laps", b"%d" % seed.crawl_pass)
+        seed.origins = seed.origins or [origin(seed.url)]
+        seed.stored = seed.queued = seed.tried = seed.listings = 0
+        seed.fates, seed.examples = {}, {}
+
+    def _resume(self, crawl_pass: CrawlPass) -> None:
+        """What was learnt in an outage is asked again."""
+        retry = (
+            list(crawl_pass.seed.examples.get(Outcome.FAILED, ())) if crawl_pass.seed.error else []
+        )
+        for place, packed in self.crawldb.rows("doubts", PASS_NUMBER.pack(crawl_pass.number)):
+            doubt = unpack_quarantined(packed)
+            if crawl_pass.seed.error:
+                self.crawldb.delete_row("doubts", place)
+                retry.append(doubt.copy.url)
+            else:
+                crawl_pass.signs[doubt.sign] += 1
+        for visit in filter(None, map(self.passes.seen, retry)):
+            self.frontier.add_again(visit)
+
+    def _confirm(self, visit: UrlRecord, copy: FetchRecord | None, news: Unchanged) -> None:
+        if not copy:  # it was discarded while the request was under way
+            self.frontier.add(self.passes[visit.crawl_pass], visit)
+            return
+        copy.private, copy.etag, copy.modified = news
+        self.page_writer.stamp(visit, copy)
+        self.page_writer.unchanged += copy.outcome is Outcome.STORED
+        self.passes.decide(visit, copy.outcome, copy.reason, copy.detail)
+        self._follow(visit, copy)
+
+    def _follow(self, visit: UrlRecord, copy: FetchRecord, targets: bytes | None = None) -> None:
+        if copy.outcome is Outcome.REDIRECTED:
+            self.follower.redirect(visit, copy.detail, copy.private)
+        else:
+            self.follower.links(visit, copy, targets)
+
+    def _reconsider(
+        self, visit: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
+    ) -> Page | FetchFailure:
+        """A response, in the light of the way that led to it."""
+        news = result.copy if isinstance(result, Page) else result
+        if old and news.reason == NOT_A_SITEMAP:
+            return FetchFailure(Outcome.FAILED, news.reason, news.detail)
+        if news.outcome is Outcome.REDIRECTED:
+            status = result.status if isinstance(result, FetchFailure) else 302
+            return self._redirect_fault(visit, old, news.detail, status) or result
+        if (
+            isinstance(result, Page)
+            and result.asks_password
+            and (visit.redirects or not visit.depth)
+        ):
+            return FetchFailure(Outcome.FAILED, LOGIN_REQUIRED, "it asks for a password")
+        if isinstance(result, FetchFailure) and visit.listing:
+            if old and result.reason != DISALLOWED:  # the pages that it listed depend on it
+                return result._replace(outcome=Outcome.FAILED)
+            start = self.follower.start_of(visit)
+            if start.listing and not start.referrer:  # it was only a guess
+                return FetchFailure(Outcome.LISTED, NOT_A_SITEMAP, result.reason)
+        return result
+
+    def _redirect_fault(
+        self, visit: UrlRecord, old: FetchRecord | None, to: str, status: int
+    ) -> FetchFailure | None:
+        expected_in = (old and old.detail != to) or origin(visit.url) in self.logged_in
+        if expected_in and not visit.listing and logins.is_sent_to_login(visit.url, status, to):
+            return FetchFailure(
+                Outcome.FAILED, LOGIN_REQUIRED, f"it redirects to {to.partition('?')[0]}"
+            )
+        if visit.redirects >= MAX_REDIRECTS:
+            return FetchFailure(
+                Outcome.FAILED, "too many redirects", f"a chain may have {MAX_REDIRECTS}"
+            )
+        if status not in (301, 308):
+            self._bounced[origin(visit.url)].append(visit.url)
+        if self._loop(visit.url, to) and (visit.again or (self.passes.seen(to) or visit).again):
+            return FetchFailure(Outcome.FAILED, "redirect loop", to)
+        return None
+
+    def _loop(self, url: str, target: str) -> bool:
+        for _ in range(MAX_REDIRECTS):
+            hop = None if target == url else self.passes.seen(target)
+            if not (hop and hop.outcome is Outcome.REDIRECTED):
+                break
+            target = hop.detail
+        return target == url
+
+    def _receive(
+        self, visit: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
+    ) -> None:
+        crawl_pass = self.passes[visit.crawl_pass]
+        if isinstance(result, FetchFailure):
+            if result.outcome in (Outcome.FAILED, Outcome.IGNORED):  # it keeps its last good copy
+                self.passes.decide(visit, *result[:3])
+                if old and result.outcome is Outcome.FAILED:
+                    self.page_writer.stamp(visit, old, result.reason)
+                    self.follower.links(visit, old)
+                return
+            result = Page(FetchRecord(visit.url, *result[:3], private=result.private))
+            if result.copy.outcome is Outcome.REDIRECTED and not (visit.depth or visit.listing):
+                # The way in is remembered, to reach the pages on a day when it leads elsewhere.
+                result.copy.leads = result.copy.digest = f"{result.copy.detail}\n".encode()
+        copy = result.copy
+        sign = quarantine.suspicion(self.crawldb, old, result, bool(crawl_pass.signs))
+        if sign and (old or sign in crawl_pass.signs):
+            self._hold(visit, old, QuarantineRecord(sign, copy, result.document, result.body))
+        else:
+            if old and copy.reason == DISALLOWED:  # what lies beyond may be disallowed too
+                self.follower.links(visit, old)
+            self.accept(visit, result, old)
+        if copy.outcome is Outcome.REDIRECTED and self._loop(visit.url, copy.detail):
+            self._try_with_cookies(copy.detail)
+
+    def _hold(self, visit: UrlRecord, old: FetchRecord | None, doubt: QuarantineRecord) -> None:
+        crawl_pass, new = self.passes[visit.crawl_pass], doubt.copy
+        self.crawldb.put(
+            "doubts", PASS_NUMBER.pack(crawl_pass.number) + visit.url.encode(), pack(doubt)
+        )
+        crawl_pass.signs[doubt.sign] += 1
+        self.passes.decide(visit, new.outcome, new.reason, new.detail)
+        if old:
+            self.page_writer.stamp(visit, old, quarantine.HELD)
+            hopeless = crawl_pass.signs[doubt.sign] >= max(ENOUGH_ALIKE, crawl_pass.seed.tried - 2)
+            if new.outcome is Outcome.GONE or not hopeless:
+                self.follower.links(visit, old)
+        if new.outcome is Outcome.REDIRECTED:
+            self.follower.redirect(visit, new.detail, new.private)
+
+    def _try_with_cookies(self, start: str) -> None:
+        """A loop may only have been setting a cookie, so it gets one more try, and so do the
+        other pages that were sent the same way."""
+        for url in dict.fromkeys([start, *self._bounced.pop(origin(start), ())]):
+            if (visit := self.passes.seen(url)) and visit.outcome is Outcome.REDIRECTED:
+                visit.again |= url == start
+                self.crawldb.delete("doubts", PASS_NUMBER.pack(visit.crawl_pass) + url.encode())
+                self.frontier.add_again(visit)

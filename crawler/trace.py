@@ -1,0 +1,69 @@
+"""How a URL was found and what became of it, from the page store alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from crawler.frontier.follow import BANNED
+from crawler.policies.scope import Scope
+from crawler.records import DUPLICATE
+from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
+from orbcore.store.pages import PageStore
+from orbcore.store.removals import Removals
+
+MAX_PATH_LENGTH = 200
+
+
+@dataclass
+class Trace:
+    id: str
+    outcome: str  # an Outcome; or "imported", "removed" or "unknown"
+    reason: str
+    detail: str  # the rule or response that decided
+    path: list[str]  # the URLs that led to it, from a seed or a sitemap on
+    stored: bool
+    note: str = ""
+
+    @classmethod
+    def read(cls, store: PageStore, id: str) -> Self:
+        with store.transaction() as txn:
+            crawldb = CrawlDb(store, txn)
+            visit, copy = crawldb.visit(id), crawldb.copy(id)
+            stored = bool(crawldb.get("documents", id.encode()))
+            path = _path(crawldb, visit) if visit else []
+            if Removals.read(store.folder).covers(id):
+                return cls(id, "removed", *BANNED, path, stored)
+            if stored and not (copy and copy.outcome is Outcome.STORED):
+                return cls(id, "imported", "", "", [], stored)
+            if not visit:
+                return cls(id, "unknown", *_unseen(crawldb, id), path, stored)
+            trace = cls(id, visit.outcome, visit.reason, visit.detail, path, stored)
+            if visit.reason == DUPLICATE:
+                trace.detail = f"the same page as {visit.detail}"
+            if copy and stored and copy.misses:
+                trouble = "failed on it" if visit.outcome is Outcome.FAILED else "did not reach it"
+                trace.note = (
+                    f"Its last good copy is kept. Crawls in a row that {trouble}: {copy.misses}."
+                )
+            elif stored and visit.outcome is Outcome.FAILED:
+                trace.note = "Its last good copy is kept."
+            return trace
+
+
+def _path(crawldb: CrawlDb, visit: UrlRecord) -> list[str]:
+    path: list[str] = []
+    while visit.referrer and visit.referrer not in path and len(path) < MAX_PATH_LENGTH:
+        path.append(visit.referrer)
+        if not (before := crawldb.visit(visit.referrer)):
+            break
+        visit = before
+    return path[::-1]
+
+
+def _unseen(crawldb: CrawlDb, id: str) -> tuple[str, str]:
+    if not id.startswith(("http://", "https://")) or id.count("/") < 3:
+        return "never imported", "no document has this id"
+    refusals = [Scope(seed).refusal(id, 1) for seed in crawldb.seeds()]
+    detail = "no page or sitemap that was crawled leads to it"
+    if refusals and all(refusals):
+        detail += "; nor would it be fetched: " + ", ".join(filter(None, refusals[0] or ()))
+    return "never linked", detail

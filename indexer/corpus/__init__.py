@@ -1,0 +1,73 @@
+"""The first half of a build: what can only be known by looking at all pages together."""
+
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.corpus.blocks import Blocks, blocks_of
+from indexer.corpus.links import Anchors, Directory, Graph, links_of
+from indexer.corpus.sites import Sites, sites_of
+from indexer.corpus.templates import Templates, votes
+from indexer.executor import ShardExecutor
+from indexer.shard import MAX_PAGES, Shard, shard_of
+from indexer.strings.spans import Spans
+from orbcore.progress import Step
+from orbcore.store.layout import offsets
+from orbcore.store.pages import PageStore
+
+
+class Corpus(NamedTuple):
+    shards: list[Shard]
+    sites: Sites
+    blocks: list[Blocks]  # of each shard, with the template flagged
+    anchors: list[Anchors]  # of the links from each shard
+    graph: Graph
+    directory: Directory
+
+    @property
+    def pages(self) -> int:
+        return len(self.sites.numbers)
+
+    def find(self, id: str) -> int | None:
+        """The page that an id names or redirects to, in a collection that has links."""
+        page = int(self.directory.find(Spans.of([id.encode(errors="ignore")]))[0])
+        return page if page >= 0 else None
+
+
+def analyze_corpus(store: PageStore, executor: ShardExecutor) -> Corpus:
+    keep, settings, total = executor.spool.keep, executor.settings, store.count("documents")
+    executor.spool.expect(total)
+    read, done = [], 0
+    for shard in executor.map(shard_of, store.squeezed_documents(settings.shard_bytes, MAX_PAGES)):
+        read.append(keep(shard._replace(first=done)))
+        done += shard.pages
+        executor.progress(Step("Reading", done, total - done))
+
+    sites = sites_of(read)
+    site_numbers = [sites.numbers[shard.span] for shard in read]
+    blocks = list(map(keep, executor.map(blocks_of, read, site_numbers)))
+    if settings.learn_templates:
+        voters = [sites.distinct[shard.span] for shard in read]
+        templates = Templates(list(map(keep, executor.map(votes, blocks, voters))), sites)
+        blocks = list(
+            executor.map(
+                templates.flag,
+                blocks,
+                site_numbers,
+                (sites.namesakes[shard.span] for shard in read),
+            )
+        )
+
+    directory = Directory(read, store.redirects())
+    weight = repeat(settings.template_link_weight, len(read))
+    links = list(
+        map(keep, executor.map(links_of, read, blocks, repeat(directory, len(read)), weight))
+    )
+    graph = Graph(
+        offsets(np.concatenate([found.counts for found in links])),
+        np.concatenate([found.targets for found in links]),
+        np.concatenate([found.weights for found in links]),
+    )
+    anchors = [found.anchors for found in links]
+    return Corpus(read, sites, blocks, anchors, graph, directory)

@@ -1,0 +1,79 @@
+"""Which site each page is on, and which pages are only versions or copies of others."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from indexer.shard import Shard
+from indexer.strings.spans import Spans
+from indexer.strings.table import StringTable, hashes
+from orbcore.jit import compiled
+from orbcore.store.documents import WITHOUT_FLAGS
+from orbcore.store.layout import Array
+from orbcore.versions import place_of
+
+_FIRST_HEADING = re.compile(b"[\x01-\x06]")
+COLON, SLASH = b":/"
+
+
+class Sites(NamedTuple):
+    names: list[str]  # origins; pages with no URL make one site, whose name is empty
+    numbers: Array  # each page's site
+    distinct: Array  # whether it is a web page, and the first with its place
+    namesakes: Array  # whether another web page has its title
+    web_pages: Array  # the pages that came as HTML
+    places: Array  # for each of those, a hash of its URL without version numbers
+    titles: Array  # and one of its title
+
+
+def sites_of(shards: list[Shard]) -> Sites:
+    table, columns = StringTable(), []
+    for shard in shards:
+        urls, web = shard.urls(), shard.web_pages()
+        origins = Spans(urls.data, urls.starts, urls.ends.copy())
+        _cut_to_origin(origins.data, origins.starts, origins.ends)
+        own_titles = shard.column("title")[web].tolist()
+        versionless = Spans.of(list(map(place_of, urls[web].tolist(), own_titles)))
+        columns.append(
+            (
+                table.add(origins),
+                shard.first + web,
+                hashes(versionless),
+                hashes(_headlines(shard, web)),
+            )
+        )
+    numbers, web_pages, places, titles = map(np.concatenate, zip(*columns, strict=True))
+
+    distinct, namesakes = np.zeros((2, len(numbers)), bool)
+    distinct[web_pages[np.unique(places, return_index=True)[1]]] = True
+    _, kinds, counts = np.unique(titles, return_inverse=True, return_counts=True)
+    namesakes[web_pages] = (counts[kinds] > 1) & (titles != hashes(Spans.of([b""])))
+    names = [name.decode() for name in table.strings.tolist()]
+    return Sites(names, numbers, distinct, namesakes, web_pages, places, titles)
+
+
+def _headlines(shard: Shard, pages: Array) -> Spans:
+    """Each page's title. Where a whole site has one title, its first heading tells pages apart."""
+    texts = shard.column("text")[pages]
+    headlines = shard.column("title")[pages].tolist()
+    for page, roles in enumerate(shard.column("roles")[pages].tolist()):
+        if heading := _FIRST_HEADING.search(roles.translate(WITHOUT_FLAGS)):
+            text = texts.data[texts.starts[page] : texts.ends[page]].tobytes()
+            headlines[page] += text.split(b"\n", heading.end())[heading.start()]
+    return Spans.of(headlines)
+
+
+@compiled
+def _cut_to_origin(data: Any, starts: Any, ends: Any) -> None:
+    for url in range(len(starts)):
+        at = starts[url]
+        while at < ends[url] and data[at] != COLON:
+            at += 1
+        if at + 2 >= ends[url] or data[at + 1] != SLASH or data[at + 2] != SLASH:
+            ends[url] = starts[url]
+            continue
+        at += 3
+        while at < ends[url] and data[at] != SLASH:
+            at += 1
+        ends[url] = at

@@ -1,0 +1,64 @@
+"""Runs a build's passes: a pure function of each shard, on threads or on a cluster."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from loky import cpu_count
+
+from indexer.settings import IndexSettings
+from indexer.spool import Spool
+from orbcore.cluster import Cluster
+from orbcore.progress import Progress
+
+AHEAD = 4  # shards for each worker, so that one that is slow to take in idles nobody
+SWITCH_INTERVAL = 0.0003  # seconds that a worker waits for the GIL between two compiled loops
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ShardExecutor:
+    settings: IndexSettings
+    executor: Executor
+    workers: int
+    spool: Spool
+    progress: Progress
+    cluster: Cluster | None = None
+
+    @property
+    def anywhere(self) -> "ShardExecutor":
+        """For a pass that is worth a trip to the cluster: heavy, and needing only its shard."""
+        if not self.cluster:
+            return self
+        return replace(self, executor=self.cluster, workers=self.cluster.threads)
+
+    def map(self, function: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
+        """Like `Executor.map`, but only a few shards are under way at a time."""
+        pending: deque[Future[T]] = deque()
+        for given in zip(*arguments, strict=True):
+            pending.append(self.executor.submit(function, *given))
+            if len(pending) > AHEAD * self.workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def open_executor(
+    settings: IndexSettings, scratch: Path, progress: Progress, cluster: Cluster | None = None
+) -> Iterator[ShardExecutor]:
+    # Threads, as the compiled loops release the GIL, and a process would load Numba again.
+    workers = settings.workers or cpu_count()
+    with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as executor:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_INTERVAL)
+        try:
+            yield ShardExecutor(settings, executor, workers, spool, progress, cluster)
+        finally:
+            sys.setswitchinterval(usual)

@@ -1,0 +1,80 @@
+"""Joins the shards' postings term by term. They are already encoded, so this only copies."""
+
+from functools import partial
+
+import numpy as np
+
+from indexer.executor import ShardExecutor
+from indexer.invert.postings import Postings
+from indexer.strings.spans import Spans
+from orbcore.store.generations import GenerationWriter
+from orbcore.store.layout import MARK_EVERY, NEXT, Array, Field, compact, narrowed, run_type
+
+BYTES_AT_ONCE = 16 << 20
+
+
+def merge(
+    shards: list[Postings], terms: int, writer: GenerationWriter, executor: ShardExecutor
+) -> None:
+    edges = np.zeros((3, terms + 1), np.int64)
+    for shard in shards:
+        for row, local in zip(edges, shard.offsets, strict=True):
+            row[shard.terms + 1] += np.diff(local)
+    for field in Field:
+        lengths = [shard.field_lengths[field :: len(Field)] for shard in shards]
+        writer.put(field.array("lengths"), narrowed(np.concatenate(lengths)))
+    np.cumsum(edges, axis=1, out=edges)
+    writer.append("term_runs", compact(edges[0]))
+    writer.append("term_postings", compact(edges[1]))
+
+    total = np.array([array.itemsize for array in _arrays(shards[0])]) @ edges
+    cuts = np.unique(np.searchsorted(total, np.arange(BYTES_AT_ONCE, total[-1], BYTES_AT_ONCE)))
+    firsts, lasts = np.append(0, cuts), np.append(cuts, terms)
+    last_range = max(shard.runs["range"].max(initial=0) for shard in shards)
+    for arrays in executor.map(
+        partial(_merged, shards, edges, run_type(last_range)), firsts, lasts
+    ):
+        for name, array in arrays.items():
+            writer.append(name, array)
+    writer.append("position_marks", compact(edges[2][-1:]))
+
+
+def _merged(
+    shards: list[Postings], edges: Array, stored_run: np.dtype[np.void], first: int, last: int
+) -> dict[str, Array]:
+    """The part of each array that belongs to the terms from `first` up to `last`."""
+    runs, postings, positions = _joined(shards, edges, first, last)
+    term_runs = edges[0][first : last + 1] - edges[0][first]
+    units = np.maximum(np.maximum.reduceat(runs["peak"], term_runs[:-1]) / 254, 1e-30)
+    stored = np.empty(len(runs), stored_run)
+    stored["range"], stored["postings"] = runs["range"], runs["postings"]
+    stored["peak"] = runs["peak"] / np.repeat(units, np.diff(term_runs)) + 1.01  # rounded up
+    starts = np.append(0, np.flatnonzero(positions < NEXT) + 1)[:-1]
+    marks = starts[-edges[1][first] % MARK_EVERY :: MARK_EVERY] + edges[2][first]
+    return {
+        "peak_units": units,
+        "runs": stored,
+        "postings": postings,
+        "positions": positions,
+        "position_marks": marks.astype(compact(edges[2][-1:]).dtype),
+    }
+
+
+def _arrays(shard: Postings) -> tuple[Array, Array, Array]:
+    return shard.runs, shard.postings, shard.positions
+
+
+def _joined(shards: list[Postings], edges: Array, first: int, last: int) -> list[Array]:
+    cuts = [np.searchsorted(shard.terms, [first, last]) for shard in shards]
+    joined = []
+    for kind, edge in enumerate(edges):
+        target = np.empty(edge[last] - edge[first], _arrays(shards[0])[kind].dtype)
+        cursors = (edge[first:last] - edge[first]) * target.itemsize
+        for shard, (start, end) in zip(shards, cuts, strict=True):
+            source = _arrays(shard)[kind].view(np.uint8)
+            pieces = Spans.cut(source, shard.offsets[kind, start : end + 1] * target.itemsize)
+            terms = shard.terms[start:end] - first
+            pieces.copy_to(target.view(np.uint8), cursors[terms])
+            cursors[terms] += pieces.lengths
+        joined.append(target)
+    return joined

@@ -1,0 +1,76 @@
+"""The one way that hot loops are compiled, so that all share one cache."""
+
+import re
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ROOT = Path(__file__).parent.parent
+_IMPORTED = re.compile(rb"^from ((?:crawler|indexer|ranker|searcher|orbcore)\.[\w.]+) import", re.M)
+
+# Casts for compiled code. An unsigned index spares Numba's test for a negative one.
+I64: Any = np.int64
+U32: Any = np.uint32
+U64: Any = np.uint64
+
+
+def compiled(function: F) -> F:
+    """Compile on first call, keep the result on disk, and let other threads run meanwhile."""
+    # Numba notices only changes to a loop's own file, but builds in what that file imports. After
+    # an upgrade, a stale loop would misread the index. The name decides where it is cached.
+    function.__qualname__ = f"{function.__name__}_{_checksum(function.__module__):08x}"
+    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # no folder is writable: compile in every process instead
+        kernel.enable_caching()
+    return cast(F, kernel)
+
+
+@cache
+def _checksum(module: str) -> int:
+    """Of a module's source, and that of all of ours that it imports."""
+    path = ROOT.joinpath(*module.split("."))
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    imported = [_checksum(name.decode()) for name in _IMPORTED.findall(source)]
+    return zlib.crc32(source + repr(imported).encode())
+
+
+def inlined(function: F) -> F:
+    """A helper that only compiled loops call."""
+    return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def prepared(function: F, *like: object) -> F:
+    """A loop compiled now, for arguments just like these. Calls skip the search for the version
+    that fits their types, which takes as long as a small query."""
+    return cast(F, _dispatcher(function).compile(tuple(map(numba.typeof, like))))
+
+
+_dispatcher: Any = cache(compiled)
+
+
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(target: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = target.make_array(array)(target, builder, arguments[0]).data
+        offset = target.cast(builder, arguments[1], index, numba.intp)
+        address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
+        options = list(map(cgutils.int32_t, (0, 3, 1)))  # to read, keep in all caches, data
+        ir = cgutils.ir
+        kind = ir.FunctionType(ir.VoidType(), [part.type for part in (address, *options)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *options])
+
+    return numba.void(array, index), emit
+
+
+# In a compiled loop, `prefetch(array, index)` starts an item on its way from memory.
+prefetch: Any = intrinsic(_prefetch)

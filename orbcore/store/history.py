@@ -1,0 +1,87 @@
+"""history.json in the data folder: a `History`, as JSON. Reading it needs no lock and no LMDB."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+import msgspec
+
+from orbcore.store.folder import DataFolder, now, replace_file
+
+KEPT_RUNS = 50
+MAX_DETAIL_LENGTH = 2000
+RUNNING = "running"
+
+
+@dataclass
+class Run:
+    command: str
+    started: str
+    seconds: float = 0
+    # Then "published", "unchanged", "refused", "done", "failed", "interrupted" or "killed".
+    outcome: str = RUNNING
+    detail: str = ""
+
+
+@dataclass
+class History:
+    runs: list[Run] = field(default_factory=list)  # oldest first
+    # When a build last left the live index equal to the page store, and at that time, when each
+    # seed had last been crawled with success. These are Unix times.
+    current: float | None = None
+    seeds: dict[str, float] = field(default_factory=dict)
+
+
+def read(folder: DataFolder) -> History:
+    history = _read(folder)
+    if history.runs and history.runs[-1].outcome == RUNNING and not folder.is_busy():
+        again = _read(folder)  # it may have just finished
+        if again != history:
+            return again
+        history.runs[-1].outcome = "killed"
+    return history
+
+
+@contextmanager
+def recording(folder: DataFolder, command: str) -> Iterator[Run]:
+    """Be the folder's writer, and note how the work ended, unless the caller does."""
+    with folder.writing():
+        run, started, history = Run(command, now()), time.monotonic(), _read(folder)
+        if history.runs and history.runs[-1].outcome == RUNNING:
+            history.runs[-1].outcome = "killed"
+        history.runs = [*history.runs, run][-KEPT_RUNS:]
+        _write(folder, history)
+        try:
+            yield run
+        except Exception as error:
+            if run.outcome == RUNNING:
+                run.outcome, run.detail = "failed", str(error) or repr(error)
+            raise
+        except BaseException:
+            run.outcome = "interrupted"
+            raise
+        finally:
+            run.outcome = "done" if run.outcome == RUNNING else run.outcome
+            run.seconds = round(time.monotonic() - started, 2)
+            run.detail = run.detail[:MAX_DETAIL_LENGTH].encode(errors="replace").decode()
+            latest = _read(folder)
+            latest.runs = history.runs
+            _write(folder, latest)
+
+
+def note_current(folder: DataFolder, seeds: dict[str, float]) -> None:
+    _write(folder, History(_read(folder).runs, time.time(), seeds))
+
+
+def _read(folder: DataFolder) -> History:
+    """A lost history starts afresh, and `status --max-age` fails until a run succeeds."""
+    try:
+        return msgspec.json.decode(folder.history.read_bytes(), type=History)
+    except (OSError, ValueError):
+        return History()
+
+
+def _write(folder: DataFolder, history: History) -> None:
+    with suppress(OSError):  # on a full disk, the work itself has more to say
+        replace_file(folder.history, msgspec.json.encode(history).decode())

@@ -1,0 +1,208 @@
+"""The page store, format 2: one LMDB environment with these tables.
+
+meta        b"format" -> the format number, in decimal
+documents   key(id) -> a packed Document (see `documents`), through `squeeze`
+redirects   key(url) -> the URL, a newline, and the URL that it leads to
+bodies      key(url) -> the response's header lines, an empty line and the body, through `squeeze`
+seeds       key(url) -> a Seed, as JSON (see `crawls`)
+urls        key(url) -> a Visit, as MessagePack: every URL seen, and what became of it
+frontier    lap (u32), origin, a zero byte, depth (u32), turn (u64), all big-endian -> a Visit;
+            so each lap has a queue for each origin, which sorts breadth first
+copies      key(url) -> a Copy, as MessagePack: what a recrawl needs to know of a good response.
+            A document with no Copy was imported
+originals   a fingerprint -> the URL that is stored, of those that gave this same page
+doubts      key(lap (u32), url) -> a Doubt, as MessagePack: bad news that waits for its lap's end
+hosts       lap (u32), origin -> the pages stored from it, in decimal, where they have a budget
+left        key(id) -> nothing: the documents that the operator chose to take out
+
+`meta` also holds b"laps" and b"turns", the last of those numbers given out, and b"revision", all
+in decimal; b"running", the Pulse of a crawl under way; and b"upkept", a digest of the selectors
+and scopes that all stored pages are known to agree with.
+Keys sort as ids do, so a build meets documents in an order that no crawl's timing can change.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import lmdb
+import zstandard
+
+from orbcore.errors import DataError
+from orbcore.store.documents import Document
+from orbcore.store.folder import DataFolder
+from orbcore.zstd import LEVEL, zstd
+
+FORMAT = 2
+TABLES = (
+    *("meta", "documents", "redirects", "bodies", "seeds", "urls", "frontier"),
+    *("copies", "originals", "doubts", "hosts", "left"),
+)
+MAP_SIZE = 1 << 40  # address space, not disk: the file grows as it fills
+MAX_KEY_LENGTH = 511
+# A smaller value shares an LMDB page with others, and would barely shrink.
+SQUEEZE_FROM = 2000
+
+RAW, _ZSTD = b"r", b"z"
+
+
+def key(id: bytes) -> bytes:
+    """An id as an LMDB key. A long one keeps its start, and ends in its hash."""
+    if len(id) < MAX_KEY_LENGTH:
+        return id
+    digest = hashlib.sha256(id).digest()
+    return id[: MAX_KEY_LENGTH - len(digest)] + digest
+
+
+def squeeze(value: bytes) -> bytes:
+    """b"r" and the value, or b"z" and a Zstandard frame of it."""
+    return RAW + value if len(value) < SQUEEZE_FROM else _ZSTD + zstd.compress(value)
+
+
+def squeeze_all(values: list[bytes]) -> None:
+    """Squeeze values that begin with RAW, in place and on all cores."""
+    if max(map(len, values), default=0) > SQUEEZE_FROM:
+        places = [place for place, value in enumerate(values) if len(value) > SQUEEZE_FROM]
+        long: Any = [memoryview(values[place])[1:] for place in places]
+        frames: Any = zstandard.ZstdCompressor(LEVEL).multi_compress_to_buffer(long, threads=-1)
+        for number, place in enumerate(places):
+            values[place] = _ZSTD + frames[number]
+
+
+def unsqueeze(stored: bytes) -> bytes:
+    return stored[1:] if stored[:1] == RAW else zstd.decompress(stored[1:])
+
+
+def unsqueeze_all(stored: list[bytes]) -> tuple[bytearray, list[int], list[int]]:
+    """Many values in one buffer, the length of each one's part, and which fill their parts; the
+    others begin a byte in. Other threads run meanwhile."""
+    places = [place for place, value in enumerate(stored) if value[0] == _ZSTD[0]]
+    parts: list[Any] = stored.copy()
+    if places:
+        frames: Any = [memoryview(stored[place])[1:] for place in places]
+        values: Any = zstandard.ZstdDecompressor().multi_decompress_to_buffer(frames)
+        for number, place in enumerate(places):
+            parts[place] = values[number]
+    return bytearray().join(parts), list(map(len, parts)), places
+
+
+class PageStore:
+    """Open it for writing only while holding `DataFolder.writing`."""
+
+    def __init__(self, folder: DataFolder, *, write: bool = False) -> None:
+        self.folder = folder
+        if not write:
+            folder.require()
+        with self._explained():
+            self.env = lmdb.open(
+                str(folder.pages),
+                map_size=MAP_SIZE,
+                max_dbs=len(TABLES),
+                readonly=not write,
+                metasync=False,  # a power cut may undo the last commit, but breaks nothing
+                mode=0o700,
+                lib_version=0,
+            )
+            # The format comes first, as a newer one may have other tables.
+            meta = self.env.open_db(b"meta", create=write)
+            with self.env.begin(write=write) as txn:
+                if write:
+                    txn.put(b"format", b"%d" % FORMAT, db=meta, overwrite=False)
+                found = int(txn.get(b"format", b"%d" % FORMAT, db=meta))
+            if found != FORMAT:
+                self.env.close()
+                advice = "Upgrade orbseek" if found > FORMAT else "Crawl into a new data folder"
+                raise DataError(
+                    f"{folder.pages} has format {found}, and this orbseek reads {FORMAT}. {advice}."
+                )
+            self.tables: dict[str, Any] = {
+                name: self.env.open_db(name.encode(), create=write) for name in TABLES
+            }
+            if write:
+                self.env.reader_check()  # a killed reader would make the file swell
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.env.close()
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[Any]:
+        with self._explained(), self.env.begin(write=write) as txn:
+            yield txn
+
+    def count(self, table: str) -> int:
+        with self.transaction() as txn:
+            return int(txn.stat(self.tables[table])["entries"])
+
+    def revision(self) -> int:
+        """A number that changes when a document or a redirect does, and only then."""
+        with self.transaction() as txn:
+            return int(txn.get(b"revision", b"0", db=self.tables["meta"]))
+
+    def touch(self, txn: Any) -> None:
+        """Note that a document or a redirect was added, changed or removed."""
+        # Not a count, which a store made afresh could reach again.
+        txn.put(b"revision", b"%d" % time.time_ns(), db=self.tables["meta"])
+
+    def change(self, txn: Any, table: str, id: bytes, value: bytes | None) -> bool:
+        """Set a row of "documents" or "redirects", or with None delete it. False if it was so."""
+        place, db = key(id), self.tables[table]
+        if txn.get(place, db=db) == value:
+            return False
+        if value is None:
+            txn.delete(place, db=db)
+        else:
+            txn.put(place, value, db=db)
+            txn.delete(place, db=self.tables["left"])
+        self.touch(txn)
+        return True
+
+    def put_document(self, txn: Any, document: Document) -> None:
+        """Add an imported document. If a crawl had stored it, it is no longer that crawl's."""
+        self.change(txn, "documents", document.id, squeeze(document.pack()))
+        if txn.delete(key(document.id), db=self.tables["copies"]):
+            txn.delete(key(document.id), db=self.tables["bodies"])
+
+    def document(self, id: bytes) -> Document | None:
+        with self.transaction() as txn:
+            stored = txn.get(key(id), db=self.tables["documents"])
+        return stored and Document.unpack(unsqueeze(stored))
+
+    def packed_documents(self) -> Iterator[bytes]:
+        """Every document, in the order of their ids."""
+        with self.transaction() as txn:
+            yield from map(unsqueeze, txn.cursor(self.tables["documents"]).iternext(keys=False))
+
+    def squeezed_documents(self, size: int, most: int) -> Iterator[list[bytes]]:
+        """The same as they are stored, in batches that unsqueeze to about this size."""
+        batch: list[bytes] = []
+        room, raw = size, RAW[0]
+        with self.transaction() as txn:
+            for value in txn.cursor(self.tables["documents"]).iternext(keys=False):
+                batch.append(value)
+                room -= len(value) if value[0] == raw else zstandard.frame_content_size(value[1:20])
+                if room <= 0 or len(batch) == most:
+                    yield batch
+                    batch, room = [], size
+        if batch:
+            yield batch
+
+    def redirects(self) -> Iterator[tuple[bytes, bytes]]:
+        with self.transaction() as txn:
+            for value in txn.cursor(self.tables["redirects"]).iternext(keys=False):
+                source, _, target = value.partition(b"\n")
+                yield source, target
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except lmdb.Error as error:
+            raise DataError(
+                f"The page store {self.folder.pages} failed: {error}. "
+                "If the disk is full, free some space and run the same command again."
+            ) from error

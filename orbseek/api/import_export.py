@@ -1,0 +1,116 @@
+"""Between files and the page store."""
+
+import codecs
+import gzip
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from crawler.importers.batches import Batches, ImportReport
+from crawler.importers.export import exported
+from crawler.importers.records import Bad, Skipped
+from crawler.importers.sources import FORMATS, Options, records_under
+from crawler.urls import seed_url
+from orbcore.errors import SettingsError
+from orbcore.progress import Progress, Step, silent
+from orbcore.store.folder import DataFolder
+from orbcore.store.pages import PageStore
+from orbcore.store.removals import Removals
+from orbseek.config import File, Location, load
+
+MAX_PROBLEMS = 100  # that a report spells out
+
+
+def import_documents(
+    paths: File | Sequence[File],
+    data: Location = None,
+    *,
+    config: Location = None,
+    format: str | None = None,
+    base_url: str | None = None,
+    encoding: str = "utf-8-sig",
+    progress: Progress = silent,
+) -> ImportReport:
+    """Add the documents of these files and folders to the page store. Bad records are reported,
+    and the good ones kept."""
+    started, settings, report = time.perf_counter(), load(data, config), ImportReport()
+    folder = settings.folder
+    named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    for path in named:
+        if not path.exists():
+            raise SettingsError(f"There is no file or folder {path}.")
+    options = _options(format, base_url, encoding)
+    with (
+        folder.writing(),
+        PageStore(folder, write=True) as store,
+        Batches(store, report, _bans(folder)) as batches,
+    ):
+        for file, record in records_under(named, options, folder.path, settings.crawl):
+            if isinstance(record, Bad):
+                report.bad += 1
+                if report.bad <= MAX_PROBLEMS:
+                    line = f":{record.line}" if record.line else ""
+                    report.problems.append(f"{file}{line}: {record.reason}")
+            elif isinstance(record, Skipped):
+                report.skipped[record.reason] += 1
+            else:
+                batches.add(record)
+                progress(Step("Importing", report.documents + batches.records, 0))
+    report.seconds = time.perf_counter() - started
+    return report
+
+
+def _options(format: str | None, base_url: str | None, encoding: str) -> Options:
+    if format not in (None, *FORMATS):
+        raise SettingsError(f"{format!r} is no format. It is one of: {', '.join(FORMATS)}.")
+    try:
+        b"\n".decode(encoding, "ignore")
+    except LookupError:
+        raise SettingsError(f"{encoding!r} is no encoding. Try latin-1 or utf-16.") from None
+    base = seed_url(base_url).partition("?")[0].removesuffix("/") + "/" if base_url else ""
+    return Options(
+        format, base, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    )
+
+
+def export(
+    file: File | BinaryIO, data: Location = None, *, config: Location = None, format: str = "jsonl"
+) -> int:
+    """Write the stored documents as JSON Lines, or their links as "edges". Returns the number of
+    lines. A named file appears whole or not at all, gzipped if it ends in .gz."""
+    if format not in ("jsonl", "edges"):
+        raise SettingsError(f"An export is jsonl or edges, not {format!r}.")
+    folder = load(data, config).folder
+    with PageStore(folder) as store:
+        lines = exported(store, format, _bans(folder))
+        if not isinstance(file, str | os.PathLike):
+            return _write(lines, file.write)
+        path = Path(file).resolve()
+        if path.is_relative_to(folder.path.resolve()) or path.is_dir() or not path.parent.is_dir():
+            raise SettingsError(f"Export to a file in a folder outside the data, not to {file}.")
+        if Path(file).exists() and not path.is_file():  # a pipe or a device
+            with Path(file).open("wb") as device:
+                return _write(lines, device.write)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".orbseek-") as aside:
+            draft = Path(aside, path.name)
+            draft.touch(0o600)  # as private as the data folder
+            with gzip.open(draft, "wb", 3) if path.suffix == ".gz" else draft.open("wb") as stream:
+                count = _write(lines, stream.write)
+            draft.replace(path)
+        return count
+
+
+def _write(lines: Iterable[bytes], write: Callable[[bytes], object]) -> int:
+    count = 0
+    for line in lines:
+        write(line)
+        count += 1
+    return count
+
+
+def _bans(folder: DataFolder) -> Callable[[str], bool] | None:
+    removals = Removals.read(folder)
+    return removals.covers if removals else None

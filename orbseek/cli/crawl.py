@@ -1,0 +1,133 @@
+"""`run`, `crawl` and `build`."""
+
+import sys
+from typing import TYPE_CHECKING, Any, Unpack
+
+import click
+
+import orbseek
+from crawler.settings import SCOPES
+from orbseek.cli.options import (
+    ERROR,
+    INTERRUPTED,
+    NOT_PUBLISHED,
+    Where,
+    count_option,
+    file_option,
+    given,
+    json_option,
+    repeatable,
+    together,
+    where,
+)
+from orbseek.terminal import crawls, reports
+from orbseek.terminal.output import is_interactive, notice, show_json
+from orbseek.terminal.progress import watching
+from orbseek.terminal.termination import Termination
+
+if TYPE_CHECKING:
+    from crawler.report import CrawlReport
+
+crawl_options = together(
+    click.argument("urls", nargs=-1, metavar="[URL]..."),
+    file_option("--seeds-file", "More URLs, one on each line."),
+    click.option("--scope", type=click.Choice(SCOPES), help="How far to go; at first, the folder."),
+    repeatable("--host", "hosts", metavar="HOST", help="Crawl this host too."),
+    repeatable("--include", metavar="REGEX", help="Fetch only URLs that match."),
+    repeatable("--exclude", metavar="REGEX", help="Skip URLs that match."),
+    count_option("--max-pages", None, "The most for a seed."),
+    count_option("--max-depth", None, "Links from a seed.", least=0),
+    count_option("--max-pages-per-host", None, "The most from one host.", least=0),
+    count_option("--max-seconds", None, "Then stop; the next run resumes.", least=0),
+)
+force_option = click.option(
+    "--force", is_flag=True, help="Build and publish, even if it is unchanged or looks worse."
+)
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Do the heavy work on this Dask scheduler's workers."
+)
+_STATUSES = {"failed": ERROR, "refused": NOT_PUBLISHED, "interrupted": INTERRUPTED}
+
+
+@click.command()
+@crawl_options
+@force_option
+@cluster_option
+@where
+@json_option
+def run(json: bool, **options: Any) -> None:
+    """Crawl, build, and at a terminal open the search prompt.
+
+    URLs are added to the remembered seeds. With none, all those are run.
+    """
+    from orbseek.api.build import NotPublishedError
+    from orbseek.config import load
+
+    def show_crawl(crawled: "CrawlReport") -> None:
+        progress.clear()
+        notice(*crawled.notices)
+        if not json:
+            crawls.show_crawl(crawled)
+        if termination.asked:
+            raise KeyboardInterrupt
+        if crawled.interrupted:
+            notice("Building from the pages so far. Press Ctrl-C again to exit.")
+
+    where = Where(data=options["data"], config=options["config"])
+    with Termination() as termination, watching() as progress:
+        report = orbseek.run(**given(options), progress=progress, on_crawled=show_crawl)
+    if json:
+        show_json(report)
+    elif report.build.outcome != "refused":
+        reports.show_build(report.build)
+    if report.build.outcome == "refused":
+        notice(str(NotPublishedError(report.build, load(**where).folder)))
+    elif is_interactive() and not json:
+        from orbseek.terminal.prompt import Prompt
+
+        Prompt(orbseek.open(**where)).run()
+        if report.outcome == "interrupted":
+            return
+    sys.exit(_STATUSES.get(report.outcome, 0))
+
+
+@click.command()
+@crawl_options
+@cluster_option
+@where
+@json_option
+def crawl(json: bool, **options: Any) -> None:
+    """Fetch and store pages. An unfinished crawl resumes."""
+    from orbseek.api.run import mishap, recorded_crawl
+
+    with Termination(), watching() as progress:
+        crawled = recorded_crawl(**given(options), progress=progress)
+    notice(*crawled.notices)
+    (show_json if json else crawls.show_crawl)(crawled)
+    sys.exit(_STATUSES.get(mishap(crawled), 0))
+
+
+@click.command()
+@force_option
+@cluster_option
+@where
+@json_option
+def build(force: bool, cluster: str | None, json: bool, **where: Unpack[Where]) -> None:
+    """Index and rank the stored pages.
+
+    The result is published unless it is clearly worse than the live index.
+    """
+    from orbseek.api.build import NotPublishedError
+
+    try:
+        with Termination(), watching() as progress:
+            built = orbseek.build(**where, force=force, cluster=cluster, progress=progress)
+    except NotPublishedError as refusal:
+        if json:
+            show_json(refusal.report)
+        notice(str(refusal))
+        sys.exit(NOT_PUBLISHED)
+    (show_json if json else reports.show_build)(built)
+
+
+COMMANDS = run, crawl, build

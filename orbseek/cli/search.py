@@ -1,0 +1,111 @@
+"""`search` and `why`."""
+
+import sys
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import click
+
+import orbseek
+from orbseek.cli.options import (
+    NO_HITS,
+    Where,
+    count_option,
+    file_option,
+    json_option,
+    position_option,
+    where,
+)
+from orbseek.cli.queries import QueryCommand, query_of
+from orbseek.terminal.output import is_interactive, show_json
+
+if TYPE_CHECKING:
+    from searcher.hits import Results
+
+
+@click.command(cls=QueryCommand)
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@count_option("-k", None, "How many hits: 10, or what fits.")
+@click.option("--feedback", is_flag=True, help="Widen the query with the words of its best hits.")
+@file_option("--queries", "Answer these as a TREC run, 1000 deep.")
+@position_option
+@where
+@json_option
+def search(
+    words: tuple[str, ...],
+    k: int | None,
+    feedback: bool,
+    queries: Path | None,
+    number_by_position: bool,
+    json: bool,
+    **where: Unpack[Where],
+) -> None:
+    """Search the index.
+
+    With no query, open the prompt, or read a query from each piped line.
+    """
+    from orbseek.api.index import Index
+    from orbseek.config import load
+
+    if queries and (words or json):
+        raise click.UsageError("--queries writes a TREC run, so it takes no QUERY and no --json.")
+    index = Index(load(**where), compiled=not words)
+    ask = partial(index.search, k=k or 10, feedback=feedback)
+    if queries:
+        from searcher.evaluation.queries import read_queries
+        from searcher.evaluation.runs import run_lines
+
+        texts = read_queries(queries, number_by_position)
+        sys.stdout.writelines(run_lines(index.snapshot(), texts, k or 1000, feedback))
+    elif words:
+        _answer([ask(query_of(words))], json)
+    elif is_interactive() and not json:
+        from orbseek.terminal.prompt import Prompt
+
+        Prompt(index, k, feedback).run()
+    else:
+        lines = (line.lstrip("\ufeff").strip() for line in sys.stdin)
+        _answer(map(ask, filter(None, lines)), json, name_queries=True)
+
+
+@click.command(cls=QueryCommand)
+@click.argument("url")
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@where
+@json_option
+def why(url: str, words: tuple[str, ...], json: bool, **where: Unpack[Where]) -> None:
+    """Show how a URL was found, and what became of it.
+
+    With a query, also show how it scores.
+    """
+    from orbseek.terminal.crawls import show_why
+    from orbseek.terminal.hits import show_explanation
+
+    if url.startswith(" -"):  # the query has not begun
+        raise click.NoSuchOption(url.strip())
+    report = orbseek.why(url, query_of(words) or None, **where)
+    (show_json if json else show_why)(report)
+    if report.explanation and not json:
+        print()
+        show_explanation(report.explanation)
+
+
+COMMANDS = search, why
+
+
+def _answer(answers: Iterable["Results"], json: bool, name_queries: bool = False) -> None:
+    from orbseek.terminal.hits import show_query, show_results
+
+    found = False
+    for results in answers:
+        found |= bool(results)
+        if json:
+            show_json(results.as_json())
+            continue
+        if name_queries:
+            show_query(results.query)
+        show_results(results)
+    if not found:
+        sys.exit(NO_HITS)

@@ -1,0 +1,100 @@
+"""Runs `orbseek run` as a process of its own, so that no crash or leak can end the schedule."""
+
+import json
+import sys
+import time
+from contextlib import suppress
+from datetime import datetime
+from typing import NoReturn, Protocol
+
+from orbseek import durations
+from orbseek.config import Config
+from orbseek.ops.schedule.processes import supervise
+from orbseek.ops.schedule.times import Cron, Interval
+
+HOOK_LIMIT = 60
+FAILED = 2
+
+
+class Log(Protocol):
+    def __call__(self, event: str, message: str, **facts: object) -> None: ...
+
+
+def command_line(config: Config, *words: str) -> list[str]:
+    """An orbseek command that means the same in any folder, with any PATH."""
+    named = ["--config", str(config.path)] if config.path else []
+    program = sys.executable, "-P", "-m", "orbseek"
+    return [*program, *words, "--data", str(config.folder.path), *named]
+
+
+def require_work(config: Config) -> None:
+    """Refuse now what would otherwise fail at night."""
+    _time_limit(config)
+    if not (config.crawl.seeds or config.crawl.seeds_file):
+        config.folder.require()
+
+
+def run_forever(config: Config, when: Interval | Cron, log: Log, now: bool = False) -> NoReturn:
+    due = time.time() if now else when.first(time.time())
+    while True:
+        if due > time.time():
+            at = datetime.fromtimestamp(due).astimezone().isoformat(timespec="seconds")
+            log("waiting", f"The next run is at {at}.", due=at)
+        while (left := due - time.time()) > 0:
+            time.sleep(min(left, 30))  # the clock may be set, or the machine suspended
+        run_once(config, log)
+        due = when.next(due, time.time())
+
+
+def run_once(config: Config, log: Log) -> int:
+    """Crawl and build, tell the operator's command of a failure, and return the exit status."""
+    settings, said, started = config.rebuild, ["It gave no reason."], time.monotonic()
+
+    def relay(line: str) -> None:
+        said[0] = line.removeprefix("orbseek: ")
+        log("output", line)
+
+    log("started", "The run has started.")
+    try:
+        status, output = supervise(
+            command_line(config, "run", "--json"), _time_limit(config), relay
+        )
+    except OSError as error:
+        status, output, said[0] = FAILED, "", f"The run could not start: {error}"
+    report = {}
+    with suppress(ValueError):
+        report = json.loads(output)
+    if status is None:
+        status, message = FAILED, f"The run was stopped at its limit of {settings.time_limit}."
+    elif status < 0:
+        status, message = FAILED, f"The run was killed by signal {-status}."
+    else:
+        message = report.get("summary") or said[0]
+    facts = {"status": status, "seconds": round(time.monotonic() - started, 2), "report": report}
+    log("failed" if status else "succeeded", message, **facts)
+    if status and settings.on_failure:
+        _call_hook(config, status, message, log)
+    return status
+
+
+def _time_limit(config: Config) -> float | None:
+    return durations.seconds(config.rebuild.time_limit) if config.rebuild.time_limit else None
+
+
+def _call_hook(config: Config, status: int, reason: str, log: Log) -> None:
+    variables = {
+        "ORBSEEK_STATUS": str(status),
+        "ORBSEEK_REASON": reason.replace("\0", " ")[:10_000],
+        "ORBSEEK_DATA": str(config.folder.path),
+    }
+    script = f'printf "%s\\n" "$ORBSEEK_REASON" | (\n{config.rebuild.on_failure}\n) >&2'
+    try:
+        ended = supervise(
+            ["/bin/sh", "-c", script], HOOK_LIMIT, lambda line: log("output", line), variables
+        )
+    except OSError as error:
+        log("hook failed", f"The on_failure command could not start: {error}")
+        return
+    if ended.status != 0:
+        how = f"took over {HOOK_LIMIT} s" if ended.status is None else f"exited {ended.status}"
+        log("hook failed", f"The on_failure command {how}.")

@@ -1,0 +1,87 @@
+"""What a data folder holds, and whether it is being kept up to date."""
+
+import time
+from dataclasses import dataclass, field
+
+from crawler.seed_files import configured
+from crawler.status import CrawlStatus
+from crawler.status import status as crawl_status
+from crawler.urls import seed_url
+from orbcore.errors import DataError
+from orbcore.store import generations, history
+from orbcore.store.crawldb import Seed, read_seeds
+from orbcore.store.generations import Generation
+from orbcore.store.pages import PageStore
+from orbcore.store.removals import Removals
+from orbseek import durations
+from orbseek.config import Config, Location, load
+
+
+@dataclass
+class Status(CrawlStatus):
+    data: str
+    runs: list[history.Run]  # oldest first
+    removed: list[str]
+    removed_prefixes: list[str]
+    generations: list[str]  # those that are kept, oldest first
+    indexed: int = 0
+    generation: str | None = None
+    built: str | None = None
+    age_seconds: float | None = None
+    index_bytes: int = 0
+    problems: list[str] = field(default_factory=list)  # a damaged index, or what is overdue
+
+
+def status(
+    data: Location = None, *, config: Location = None, max_age: str | float | None = None
+) -> Status:
+    """The seeds, the stored pages, the live generation and the latest runs.
+
+    With `max_age`, in seconds or like "2d", whatever is older than that is among `problems`."""
+    limit = durations.seconds(max_age) if isinstance(max_age, str) else max_age
+    settings = load(data, config)
+    folder = settings.folder
+    with PageStore(folder) as store:
+        crawl, remembered = crawl_status(store), read_seeds(store)
+    past, removals = history.read(folder), Removals.read(folder)
+    report = Status(
+        **vars(crawl),
+        data=str(folder.path),
+        runs=past.runs,
+        removed=sorted(removals.ids),
+        removed_prefixes=list(removals.prefixes),
+        generations=generations.names(folder),
+    )
+    try:
+        if generations.live_name(folder):
+            live = Generation.live(folder)
+            report.indexed, report.index_bytes = live.documents, live.size
+            report.generation, report.built = live.name, live.manifest["built"]
+            report.age_seconds = round(durations.age(live.manifest["built"]))
+    except DataError as error:
+        report.problems.append(str(error))
+    if limit is not None:
+        wanted = [url for url in _wanted(remembered, settings) if not removals.covers(url)]
+        report.problems += _overdue(wanted, past, limit)
+    return report
+
+
+def _wanted(remembered: list[Seed], config: Config) -> list[str]:
+    """The seeds that a run would take. With no config to say, they all count."""
+    listed = [seed_url(url) for url in configured(config.crawl)]
+    kept = (seed.url for seed in remembered if seed.named or not listed)
+    return sorted({*listed, *kept})
+
+
+def _overdue(urls: list[str], past: history.History, limit: float) -> list[str]:
+    """A crawl counts only once a build has made its result searchable, or found nothing new."""
+    successes = {url: past.seeds.get(url) for url in urls} or {"The index": past.current}
+    found = []
+    for subject, success in successes.items():
+        if success is None:
+            found.append(f"{subject} has had no successful run.")
+        elif (age := time.time() - success) > limit:
+            found.append(f"{subject} has had no successful run for {durations.spoken(age)}.")
+    if found and past.runs and past.runs[-1].outcome in ("failed", "refused"):
+        found.append(f"The last run said: {past.runs[-1].detail}")
+    return found

@@ -1,0 +1,59 @@
+"""PageRank."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from orbcore.store.layout import Array
+
+MAX_SWEEPS = 10_000  # only a tolerance below rounding error needs more
+# A page waits while its residual for each link is under this share of the mean.
+WORTH_PUSHING = 0.3
+
+
+def pagerank(
+    adjacency: Any, damping: float = 0.85, tolerance: float = 1e-9, trusted: Sequence[int] = ()
+) -> Array:
+    """The share of its time that a random surfer spends on each page. The shares sum to 1.
+
+    `adjacency` is a square SciPy sparse matrix: row links to column, with the entry as its weight.
+    Self-links count for nothing. When it follows no link, as from a page that has none, the surfer
+    jumps to any page, or to any of the `trusted` ones. `tolerance` bounds the L1 change of the
+    last step.
+    """
+    links = adjacency.tocsr()
+    pages = links.shape[0]
+    refusal = "PageRank needs a square matrix with no negative weight, and 0 <= damping < 1"
+    if links.shape != (pages, pages) or not 0 <= damping < 1:
+        raise ValueError(refusal)
+    jumps = np.zeros(pages)
+    jumps[list(trusted) or slice(None)] = 1
+    jumps /= jumps.sum() or 1
+    if not links.nnz:
+        return jumps
+
+    from ranker.kernels import leap, sweep, weigh_rows
+
+    weights = links.data if links.dtype == np.float32 else links.data.astype(np.float64, copy=False)
+    rows = links.indptr.astype(np.int64), links.indices, weights
+    shares, even = np.zeros(pages), np.zeros(pages, bool)
+    if not weigh_rows(*rows, float(damping), shares, even):
+        raise ValueError(refusal)
+    ranks, residuals = np.zeros(pages), jumps.copy()
+    earlier, change, best = np.zeros((2, pages)), 0.0, np.inf
+    for turn in range(MAX_SWEEPS):
+        least = WORTH_PUSHING * change / links.nnz
+        change, total = sweep(*rows, shares, even, jumps, ranks, residuals, least)
+        if change <= tolerance * total:
+            break
+        if turn % 2:  # rank seeps slowly between sites, but steadily enough to extrapolate
+            best = leap(ranks, residuals, earlier, min(best, change / total))
+    ranks = np.maximum(ranks + residuals, 0)
+    return ranks / ranks.sum()  # type: ignore[no-any-return]
+
+
+def boost(ranks: Array, strength: float) -> Array:
+    """What each page's cosine is multiplied by. It is bounded, or hubs would answer every query."""
+    relative: Array = ranks * len(ranks)
+    return np.asarray(1 + strength * relative / (relative + 1), np.float32)

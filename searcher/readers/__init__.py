@@ -1,0 +1,1 @@
+"""The read side of `orbcore.store.layout`."""

@@ -1,0 +1,142 @@
+"""The pages of a generation: their ids and their stored text."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from orbcore.store.documents import HEADER, TEMPLATE, Document
+from orbcore.store.generations import Generation
+from orbcore.store.layout import Array
+from orbcore.store.removals import Removals
+from orbcore.text import printable_lines
+from orbcore.zstd import zstd
+
+# Bytes of text that are searched for a passage at first. The heading that defines a word can stand
+# far down a web page; plain text has none to wait for.
+FIRST_OF_WEB_PAGE, FIRST_OF_TEXT = 200_000, 24_000
+USUAL_HEAD = 500  # bytes, up to the end of the title
+_TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
+REMEMBERED_FRAMES = 32  # a hit's title and its snippet are read apart
+SORTED_BYTES = 400  # longer ids are in order only up to about here
+
+
+class Pages:
+    def __init__(self, generation: Generation, removals: Removals | None = None) -> None:
+        self._ids, self._id_offsets = generation["ids"].data, generation["id_offsets"].data
+        self._frames, self._frame_offsets = (
+            generation["frames"].data,
+            generation["frame_offsets"].data,
+        )
+        self._frame = lru_cache(REMEMBERED_FRAMES)(self._unpacked)
+        self._frame_starts = generation["frame_starts"].data
+        self._text_offsets = generation["text_offsets"].data
+        self._language_names: list[str] = generation.manifest["languages"]
+        self._languages = generation["languages"].data
+        self._web_pages = generation["web_pages"].data
+        self._leaders = generation["groups"]
+        self.pagerank: Callable[[int], float] = generation["pagerank"].item
+        self.boost: Callable[[int], float] = generation["boost"].item
+        self.removed = self._covered(removals or Removals())
+
+    def __len__(self) -> int:
+        return len(self._id_offsets) - 1
+
+    def id(self, page: int) -> str:
+        return str(self._ids[self._id_offsets[page] : self._id_offsets[page + 1]], "utf-8")
+
+    def language(self, page: int) -> str:
+        return self._language_names[self._languages[page]]
+
+    def find(self, id: str) -> int | None:
+        return next(
+            (page for page in self._starting(id, SORTED_BYTES) if self.id(page) == id), None
+        )
+
+    def _starting(self, text: str, length: int) -> range:
+        """The pages whose ids have the same first bytes as the text."""
+
+        def start(page: int) -> bytes:
+            return self.id(page).encode()[:length]
+
+        wanted, pages = text.encode(errors="ignore")[:length], range(len(self))
+        return pages[bisect_left(pages, wanted, key=start) : bisect_right(pages, wanted, key=start)]
+
+    def _covered(self, removals: Removals) -> Array:
+        covered = np.zeros(len(self), bool)
+        covered[[page for page in map(self.find, removals.ids) if page is not None]] = True
+        for prefix in removals.prefixes:
+            pages = self._starting(prefix, min(len(prefix.encode()), SORTED_BYTES))
+            covered[pages.start : pages.stop] = [removals.covers(self.id(page)) for page in pages]
+        return covered
+
+    def group(self, page: int) -> list[int]:
+        """A page's copies and versions, with itself; nothing if it has none."""
+        return self.groups.get(page, [])
+
+    @cached_property
+    def groups(self) -> dict[int, list[int]]:
+        groups: dict[int, list[int]] = {}
+        members: dict[int, list[int]] = {}
+        grouped = np.flatnonzero(self._leaders >= 0)
+        grouped = grouped[~self.removed[grouped]]
+        for page, leader in zip(grouped.tolist(), self._leaders[grouped].tolist(), strict=True):
+            groups[page] = members.setdefault(leader, [])
+            groups[page].append(page)
+        return groups
+
+    def document(self, page: int) -> Document:
+        return Document.unpack(self._read(self._text_offsets[page], self._text_offsets[page + 1]))
+
+    def title(self, page: int) -> str:
+        start = self._text_offsets[page]
+        head = self._read(start, min(start + USUAL_HEAD, self._text_offsets[page + 1]))
+        *before, length = HEADER.unpack_from(head)[: _TITLE + 1]
+        first = HEADER.size + sum(before)
+        if first + length > len(head):
+            head = self._read(start, start + first + length)
+        return head[first : first + length].decode()
+
+    def beginnings(self, page: int) -> Iterator[Document]:
+        """A page with more and more of its text, so that a vast one need not be read whole."""
+        start, end = self._text_offsets[page], self._text_offsets[page + 1]
+        size = FIRST_OF_WEB_PAGE if self._web_pages[page] else FIRST_OF_TEXT
+        if end - start > 2 * size:
+            lengths = HEADER.unpack(self._read(start, start + HEADER.size))
+            text = start + HEADER.size + sum(lengths[:_TEXT])
+            head, tail = (
+                self._read(start + HEADER.size, text),
+                self._read(text + lengths[_TEXT], end),
+            )
+            rest = Document.unpack(
+                HEADER.pack(*lengths[:_TEXT], 0, *lengths[_TEXT + 1 :]) + head + tail
+            )
+            while 2 * size < lengths[_TEXT]:
+                yield rest._replace(text=self._read(text, text + size).rpartition(b" ")[0] + b"\n")
+                size *= 8
+        yield self.document(page)
+
+    def _read(self, start: int, end: int) -> bytes:
+        starts = self._frame_starts
+        frames = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
+        return b"".join(
+            [self._frame(n)[max(start - starts[n], 0) : end - starts[n]] for n in frames]
+        )
+
+    def _unpacked(self, frame: int) -> memoryview:
+        edges = self._frame_offsets
+        return memoryview(zstd.decompress(self._frames[edges[frame] : edges[frame + 1]]))
+
+
+def content(document: Document) -> list[str]:
+    """A page's blocks, less the template. Plain text is one block."""
+    text = document.text.decode()
+    if not document.roles:
+        return [text]
+    blocks = zip(text.split("\n"), document.roles, strict=False)
+    return [block for block, role in blocks if not role & TEMPLATE]
+
+
+def readable(document: Document) -> str:
+    return printable_lines("\n\n".join([document.title.decode(), *content(document)])).strip()

@@ -1,0 +1,152 @@
+"""The vocabulary of a generation."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from indexer.analysis.characters import fold
+from indexer.analysis.terms import IDENTIFIER_BYTE, STOP_BYTE, hash_terms
+from orbcore.store.generations import Generation
+from orbcore.store.layout import LAST_FORM
+
+# A term that a typed word may mean: its number, which of its forms are that word in any case and
+# in the typed one, and one of the two kinds below.
+MATCH = struct.Struct("<IBBH")
+STEM_MATCH, STOP_MATCH = 1, 2
+WORD_SHIFT, CASE_SHIFT, KIND_SHIFT = 32, 40, 48  # where those are, with a match read as one number
+_WIDE = 1 << 56  # while looking up: the term has a word beyond ASCII that may fold to the typed one
+_E, _N = b"en"
+
+
+@dataclass(slots=True)
+class Term:
+    number: int
+    spelling: str
+    words: list[str]  # as pages write it, commonest first
+    pages: int
+    occurrences: float
+
+
+class Found(msgspec.Struct, gc=False):
+    matches: bytes
+    commonest: int  # of their terms
+    pages: int  # these are of all the terms together
+    occurrences: float
+    stopped: int  # the pages on which it is an English stop word
+
+
+def match_of(term: int) -> bytes:
+    return MATCH.pack(term, 0, 0, STEM_MATCH)
+
+
+def numbers_of(matches: bytes) -> list[int]:
+    return memoryview(matches).cast("I")[::2].tolist()
+
+
+def kinds_of(matches: bytes) -> bytes:
+    return matches[KIND_SHIFT // 8 :: MATCH.size]
+
+
+class Terms:
+    def __init__(self, generation: Generation, compiled: bool) -> None:
+        # Single items come out of a memoryview several times faster than out of an array.
+        self._buckets, self._text, self._offsets, self._postings, self._counts = self._arrays = [
+            generation[name].data
+            for name in ("bucket_terms", "terms", "term_offsets", "term_postings", "term_counts")
+        ]
+        self._hash, self._find = hash_terms, find
+        if compiled:
+            from orbcore.jit import prepared
+
+            room = memoryview(bytearray(8)).cast("q")
+            self._hash = prepared(hash_terms, b"", 0, room)
+            self._find = prepared(find, b"", b"", room, *self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def __getitem__(self, number: int) -> Term:
+        entry = self._text[self._offsets[number] : self._offsets[number + 1] - 1]
+        spelling, *words = str(entry, "utf-8", "ignore").split("\0")
+        return Term(number, spelling, words, self.pages(number), self._counts[number])
+
+    def pages(self, number: int) -> int:
+        return self._postings[number + 1] - self._postings[number]
+
+    def of(self, matches: bytes) -> Iterator[Term]:
+        return map(self.__getitem__, numbers_of(matches))
+
+    def is_of(self, number: int, language: str) -> bool:
+        """Whether a page in this language can have the term."""
+        mark = self._text[self._offsets[number] : self._offsets[number] + 2]
+        return mark[0] == IDENTIFIER_BYTE or mark == language.encode()
+
+    def find(self, spellings: list[str], typed: str) -> Found:
+        """Those of these terms that the index has, as matches of the typed word."""
+        terms, room = _ended(spellings), memoryview(bytearray(8 * len(spellings))).cast("q")
+        self._hash(terms, len(self._buckets) - 1, room)
+        count, wide, commonest, pages, occurrences, stopped = self._find(
+            terms, _ended([typed]), room, *self._arrays
+        )
+        if wide or not typed.isascii():  # `find` knows only the cases of ASCII
+            folded = fold(typed)
+            for place, match in enumerate(room[:count].tolist()):
+                if match & _WIDE or not typed.isascii():
+                    for form, word in enumerate(self[match & 0xFFFFFFFF].words):
+                        match |= (fold(word) == folded) << WORD_SHIFT + min(form, LAST_FORM)
+                    room[place] = match & ~_WIDE
+        return Found(room[:count].tobytes(), commonest, pages, occurrences, stopped)
+
+
+def _ended(strings: list[str]) -> bytes:
+    return ("\0".join(strings) + "\0").encode(errors="ignore")
+
+
+def find(
+    wanted: Any, typed: Any, room: Any,
+    bucket_terms: Any, text: Any, offsets: Any, postings: Any, counts: Any,
+) -> tuple[int, bool, int, int, float, int]:  # fmt: skip
+    """Turn the buckets of the wanted terms, in `room`, into matches. Return how many, whether any
+    is _WIDE, and the rest of a `Found`. It runs both compiled and interpreted."""
+
+    def lower(byte: int) -> int:
+        return byte | 32 if 65 <= byte <= 90 else byte
+
+    count = commonest = most = pages = stopped = start = 0
+    occurrences, wide = 0.0, False
+    for place in range(len(room)):
+        for term in range(bucket_terms[room[place]], bucket_terms[room[place] + 1]):
+            at, step = offsets[term], 0
+            while wanted[start + step] and wanted[start + step] == text[at + step]:
+                step += 1
+            if wanted[start + step] != text[at + step]:
+                continue
+            stop = text[at] != IDENTIFIER_BYTE and text[at + 2] == STOP_BYTE
+            own = postings[term + 1] - postings[term]
+            pages, occurrences = pages + own, occurrences + counts[term]
+            stopped += own * (stop and text[at] == _E and text[at + 1] == _N)
+            if own > most:
+                commonest, most = term, own
+
+            match, form = term | (STOP_MATCH if stop else STEM_MATCH) << KIND_SHIFT, 0
+            at += step + 1
+            while at < offsets[term + 1]:
+                step, exact = 0, True
+                while text[at + step] and lower(text[at + step]) == lower(typed[step]):
+                    step, exact = step + 1, exact and text[at + step] == typed[step]
+                if text[at + step] == typed[step]:
+                    match |= (1 << WORD_SHIFT | int(exact) << CASE_SHIFT) << form
+                elif text[at + step] > 127 and typed[0]:
+                    match, wide = match | _WIDE, True
+                while text[at + step]:
+                    step += 1
+                at, form = at + step + 1, min(form + 1, LAST_FORM)
+            room[count], count = match, count + 1
+            break
+        while wanted[start]:
+            start += 1
+        start += 1
+    return count, wide, commonest, pages, occurrences, stopped

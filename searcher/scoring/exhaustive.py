@@ -1,0 +1,62 @@
+"""The scorer that defines the ranking: every posting of every term, in NumPy."""
+
+import numpy as np
+
+from orbcore.store.generations import Generation
+from orbcore.store.layout import Array
+from searcher.query.clauses import Clause
+from searcher.query.plan import Plan
+from searcher.readers.pages import Pages
+from searcher.readers.postings import postings_of
+from searcher.readers.terms import MATCH
+from searcher.scoring.conditions import Matcher
+
+Top = tuple[list[int], list[str], list[float]]
+
+
+class ExhaustiveScorer:
+    def __init__(self, generation: Generation, pages: Pages, matcher: Matcher) -> None:
+        self._generation, self._pages, self._matcher = generation, pages, matcher
+
+    def top(self, plan: Plan, k: int) -> Top:
+        """The best k pages, their ids and their scores."""
+        pages, scores = self.all(plan)
+        chosen = best(
+            scores if scores.any() or plan.clauses else self._generation["pagerank"][pages], k
+        )
+        numbers = pages[chosen].tolist()
+        return numbers, list(map(self._pages.id, numbers)), (scores[chosen] * plan.scale).tolist()
+
+    def all(self, plan: Plan) -> tuple[Array, Array]:
+        """Every hit, ascending, and its score before `plan.scale`."""
+        sums, found = self.sums(plan)
+        pages = np.flatnonzero(
+            self._matcher.meeting(plan.conditions, found & self._matcher.present)
+        )
+        return pages, sums[pages] * self._generation["boost"][pages]
+
+    def sums(self, plan: Plan) -> tuple[Array, Array]:
+        """For every page, its sum over the clauses, and whether that makes it a hit."""
+        sums = np.zeros(self._generation.documents)
+        found = np.full(len(sums), plan.finds_all)
+        for clause in plan.clauses:
+            for term, same_word, same_case, kind in MATCH.iter_unpack(clause.matches):
+                pages, postings = postings_of(self._generation, term)
+                sums[pages] += factors(clause, same_word, same_case, postings) * postings["weight"]
+                found[pages] |= kind & clause.finding > 0
+        return sums, found
+
+
+def factors(clause: Clause, same_word: int, same_case: int, postings: Array) -> Array:
+    by_word = np.where(postings["forms"] & same_word, clause.word_weight, clause.weight)
+    return np.where(postings["forms"] & same_case, clause.case_weight, by_word)
+
+
+def best(scores: Array, k: int) -> Array:
+    """Where the k highest scores are, best first, and the earlier of equals first."""
+    chosen = (
+        np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+        if k < len(scores)
+        else np.arange(len(scores))
+    )
+    return chosen[np.argsort(-scores[chosen], kind="stable")[:k]]

@@ -1,0 +1,24 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from orbcore.jit import ROOT
+
+
+def test_a_loop_is_compiled_again_when_what_it_imports_changes():
+    Path("orbcore").mkdir()
+    for name in "__init__.py", "compiled.py":
+        shutil.copy(ROOT / "orbcore" / name, "orbcore")
+    Path("orbcore/between.py").write_text("from orbcore.constants import SIZE")
+    Path("orbcore/loop.py").write_text(
+        "from orbcore.between import SIZE\nfrom orbcore.compiled import compiled\n"
+        "@compiled\ndef size(): return SIZE\nprint(size(), len(size.stats.cache_hits))"
+    )
+
+    def run(size):
+        Path("orbcore/constants.py").write_text(f"SIZE = {size}")
+        words = [sys.executable, "-Bc", "import orbcore.loop"]
+        return subprocess.check_output(words, text=True).split()
+
+    assert [run(32), run(32), run(64)] == [["32", "0"], ["32", "1"], ["64", "0"]]

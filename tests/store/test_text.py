@@ -1,9 +1,0 @@
-import sys
-
-from store.text import _UNPRINTABLE, printable
-
-
-def test_the_short_cut_lets_nothing_through():
-    for character in map(chr, range(sys.maxunicode + 1)):
-        for text in f"a{character}b", f"a {character}":
-            assert printable(text) == _UNPRINTABLE.sub(" ", text)
