@@ -22,7 +22,6 @@ from orbcore.store.crawldb import (
     SeedOptions,
     pack,
     unpack_document,
-    unpack_fetch_record,
     unpack_quarantined,
     unpack_url_record,
 )
@@ -193,20 +192,6 @@ def left_by_choice(store: PageStore, ids: Iterable[str]) -> list[bool]:
     """For each id, whether the operator took it out, as opposed to its site."""
     with store.transaction() as txn:
         return [txn.get(key(id.encode()), db=store.tables["left"]) is not None for id in ids]
-
-
-def restricted_origins(store: PageStore) -> dict[str, str]:
-    """The origins of stored pages that are not public: "login" or "private address" for each."""
-    found: dict[str, str] = {}
-    with store.transaction() as txn:
-        for copy in map(
-            unpack_fetch_record, txn.cursor(store.tables["copies"]).iternext(keys=False)
-        ):
-            if copy.outcome is Outcome.STORED and copy.login:
-                found[origin(copy.url)] = "login"
-            elif copy.outcome is Outcome.STORED and copy.private:
-                found.setdefault(origin(copy.url), "private address")
-    return found
 
 
 def _document_ids(crawldb: CrawlDb) -> Iterable[str]:

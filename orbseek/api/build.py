@@ -8,7 +8,8 @@ from typing import Any
 
 from zstandard import ZstdError
 
-from crawler.prune import prepare_build, restricted_origins
+from crawler.privacy import restricted_origins
+from crawler.prune import prepare_build
 from indexer.analysis.terms import stemmer_version
 from orbcore.cluster import Cluster, connect
 from orbcore.errors import DamagedIndexError, DataError, OrbseekError

@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from crawler.policies.scope import Scope
-from crawler.prune import restricted_origins
+from crawler.privacy import restricted_origins
 from crawler.seed_files import read_seeds_file
 from crawler.settings import Login
 from crawler.urls import is_public, origin
