@@ -1,7 +1,5 @@
 """How the seeds stand, and a crawl that is under way."""
 
-import os
-import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import islice
@@ -10,10 +8,10 @@ import msgspec
 
 from crawler.policies.scope import Scope
 from orbcore.store.crawldb import CrawlDb, Heartbeat, Outcome, Seed
+from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 
 MAX_LISTED = 100
-SILENT_SECONDS = 600  # a crawl commits twice a second, but not while it reviews a lap
 
 
 @dataclass
@@ -61,7 +59,7 @@ def status(pages: PageStore) -> CrawlStatus:
         crawldb = CrawlDb(pages, txn)
         seeds = crawldb.seeds()
         failures, broken = (_problems(crawldb, seeds, o) for o in (Outcome.FAILED, Outcome.GONE))
-        running = _running(crawldb.get("meta", b"running"))
+        running = _running(crawldb.get("meta", b"running"), pages.folder)
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for seed in seeds:
         for outcome, reasons in seed.fates.items():
@@ -92,15 +90,12 @@ def _problems(crawldb: CrawlDb, seeds: list[Seed], outcome: Outcome) -> list[Pro
     return [Problem(v.url, v.reason, v.detail, v.referrer) for v in islice(still, MAX_LISTED)]
 
 
-def _running(packed: bytes) -> Running | None:
+def _running(packed: bytes, folder: DataFolder) -> Running | None:
     if not packed:
         return None
     heartbeat = msgspec.json.decode(packed, type=Heartbeat)
-    try:
-        os.kill(heartbeat.process, 0)
-    except OSError:  # it was killed, or its number is now another user's
-        return None
-    if time.time() - heartbeat.updated > SILENT_SECONDS:
+    # A killed crawl leaves its heartbeat behind. The lock tells, even in another PID namespace.
+    if folder.writer() != heartbeat.process:
         return None
     return Running(
         heartbeat.process, heartbeat.updated - heartbeat.started, heartbeat.stored, heartbeat.queued

@@ -8,19 +8,21 @@ removals.json    the pages that the operator has banned
 history.json     the latest runs, and how they ended
 """
 
-import fcntl
 import os
+import re
 import shlex
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 
 from orbcore.errors import DataError, LockedError
+from orbcore.store.locks import try_lock
 from orbcore.store.truncation import is_whole
+
+LOCK_ATTEMPTS = 10
 
 _held: set[tuple[int, int, Path]] = set()  # the process, the thread and the lock
 
@@ -76,28 +78,42 @@ class DataFolder:
         if holder in _held:
             yield
             return
-        with self.lock.open("a+") as lock:
-            if not _take(lock, fcntl.LOCK_EX):
-                time.sleep(0.1)  # it may only be `is_busy` that has it
-                if not _take(lock, fcntl.LOCK_EX):
-                    raise LockedError(
-                        f"{self.lock.read_text() or 'Another process'} is writing to {self.path}. "
-                        "Try again when it has finished."
-                    )
+        with ExitStack() as stack:
+            lock = self._take_lock(stack)
             self._has_pages()
             with suppress(OSError):  # a full disk must not stop the work that would free it
-                lock.truncate(0)
-                os.write(lock.fileno(), f"Process {os.getpid()} (since {now()})".encode())
+                os.ftruncate(lock, 0)
+                os.write(lock, f"Process {os.getpid()} (since {now()})".encode())
+            stack.callback(_held.discard, holder)
             _held.add(holder)
-            try:
-                yield
-            finally:
-                _held.remove(holder)
+            yield
 
     def is_busy(self) -> bool:
-        with suppress(FileNotFoundError), self.lock.open() as lock:
-            return not _take(lock, fcntl.LOCK_SH)
+        with suppress(FileNotFoundError), try_lock(self.lock, exclusive=False) as lock:
+            return lock is None
         return False
+
+    def writer(self) -> int | None:
+        """The id of the process that is writing, as its own PID namespace numbers it."""
+        named = self.is_busy() and re.match(rb"Process (\d+)", self.lock.read_bytes())
+        return int(named[1]) if named else None
+
+    def _take_lock(self, stack: ExitStack) -> int:
+        for _ in range(LOCK_ATTEMPTS):
+            try:
+                lock = stack.enter_context(try_lock(self.lock, exclusive=True))
+            except OSError as error:
+                raise DataError(
+                    f"{self.path} cannot be written to: {error.strerror}. Give --data a folder "
+                    f"that you can write to, such as a copy made by: {self.command('backup NEW')}"
+                ) from error
+            if lock is not None:
+                return lock
+            time.sleep(0.01)  # `is_busy` holds the lock too, for a moment
+        raise LockedError(
+            f"{self.lock.read_text() or 'Another process'} is writing to {self.path}. "
+            "Try again when it has finished."
+        )
 
     def _has_pages(self) -> bool:
         """Whether there is a page store. One that LMDB would crash on, or start afresh, fails."""
@@ -148,11 +164,3 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
-
-
-def _take(lock: IO[str], mode: int) -> bool:
-    try:
-        fcntl.flock(lock, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -10,6 +10,7 @@ and where a file's one item stands for many, how many. Its own first line holds 
 other lines. `layout` says what the arrays mean.
 """
 
+import errno
 import json
 import mmap
 import os
@@ -31,6 +32,12 @@ from orbcore.store.layout import FORMAT, Array
 MANIFEST = "manifest.json"
 DISCARDED = "discarded.json"  # the manifest of a generation that is being deleted
 FLUSH_EVERY = 16 << 20  # bytes of an array
+
+_NOT_DAMAGE: dict[int | None, str] = {
+    errno.EACCES: "Check its owner and permissions.",
+    errno.EMFILE: "Raise `ulimit -n`.",
+    errno.ENOMEM: "Raise `ulimit -v`.",
+}
 
 
 class GenerationWriter:
@@ -103,6 +110,10 @@ class Generation:
             }
             self.documents: int = self.manifest["documents"]
         except (OSError, ValueError, KeyError, TypeError) as error:
+            if isinstance(error, OSError) and error.errno in _NOT_DAMAGE:
+                raise DataError(
+                    f"{self.path} cannot be opened: {error.strerror}. {_NOT_DAMAGE[error.errno]}"
+                ) from error
             raise self.damaged(f"{self.path} cannot be read ({error})") from error
 
     @classmethod

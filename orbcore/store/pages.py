@@ -24,13 +24,15 @@ Keys sort as ids do, so a build meets documents in an order that no crawl's timi
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, Self
 
 import lmdb
 import zstandard
 
 from orbcore.errors import DataError
+from orbcore.store import environment
 from orbcore.store.documents import Document
 from orbcore.store.folder import DataFolder
 from orbcore.zstd import LEVEL, zstd
@@ -40,7 +42,6 @@ TABLES = (
     *("meta", "documents", "redirects", "bodies", "seeds", "urls", "frontier"),
     *("copies", "originals", "doubts", "hosts", "left"),
 )
-MAP_SIZE = 1 << 40  # address space, not disk: the file grows as it fills
 MAX_KEY_LENGTH = 511
 # A smaller value shares an LMDB page with others, and would barely shrink.
 SQUEEZE_FROM = 2000
@@ -89,50 +90,44 @@ def unsqueeze_all(stored: list[bytes]) -> tuple[bytearray, list[int], list[int]]
 
 
 class PageStore:
-    """Open it for writing only while holding `DataFolder.writing`."""
+    """Open it for writing only while holding `DataFolder.writing`. Any number of threads may
+    have it open at once."""
 
     def __init__(self, folder: DataFolder, *, write: bool = False) -> None:
-        self.folder = folder
+        self.folder, self._write, self._closing = folder, write, ExitStack()
         if not write:
             folder.require()
         with self._explained():
-            self.env = lmdb.open(
-                str(folder.pages),
-                map_size=MAP_SIZE,
-                max_dbs=len(TABLES),
-                readonly=not write,
-                metasync=False,  # a power cut may undo the last commit, but breaks nothing
-                mode=0o700,
-                lib_version=0,
+            opened = self._closing.enter_context(
+                environment.shared(folder.pages, write, len(TABLES), self._open_tables)
             )
-            # The format comes first, as a newer one may have other tables.
-            meta = self.env.open_db(b"meta", create=write)
-            with self.env.begin(write=write) as txn:
-                if write:
-                    txn.put(b"format", b"%d" % FORMAT, db=meta, overwrite=False)
-                found = int(txn.get(b"format", b"%d" % FORMAT, db=meta))
-            if found != FORMAT:
-                self.env.close()
-                advice = "Upgrade orbseek" if found > FORMAT else "Crawl into a new data folder"
-                raise DataError(
-                    f"{folder.pages} has format {found}, and this orbseek reads {FORMAT}. {advice}."
-                )
-            self.tables: dict[str, Any] = {
-                name: self.env.open_db(name.encode(), create=write) for name in TABLES
-            }
-            if write:
-                self.env.reader_check()  # a killed reader would make the file swell
+        self.env, self.tables = opened.env, opened.tables
+        self._unlocked = not self.env.flags()["lock"]  # the folder is read-only
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.env.close()
+        self._closing.close()
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Any]:
+        if write and not self._write:
+            raise DataError(f"The page store {self.folder.pages} is open only for reading.")
         with self._explained(), self.env.begin(write=write) as txn:
-            yield txn
+            try:
+                yield txn
+            finally:
+                if self._unlocked:
+                    self._require_intact(txn)
+
+    def copy_to(self, path: Path) -> None:
+        """Write a compact and consistent copy into an empty folder. LMDB's errors pass through,
+        as they are about that folder."""
+        with self.env.begin() as txn:
+            self.env.copy(str(path), compact=True)
+            if self._unlocked:
+                self._require_intact(txn)
 
     def count(self, table: str) -> int:
         with self.transaction() as txn:
@@ -197,12 +192,39 @@ class PageStore:
                 source, _, target = value.partition(b"\n")
                 yield source, target
 
+    def _open_tables(self, env: Any) -> dict[str, Any]:
+        # The format comes first, as a newer one may have other tables.
+        meta = env.open_db(b"meta", create=self._write)
+        with env.begin(write=self._write) as txn:
+            if self._write:
+                txn.put(b"format", b"%d" % FORMAT, db=meta, overwrite=False)
+            found = int(txn.get(b"format", b"%d" % FORMAT, db=meta))
+        if found != FORMAT:
+            advice = "Upgrade orbseek" if found > FORMAT else "Crawl into a new data folder"
+            raise DataError(
+                f"{self.folder.pages} has format {found}, and this orbseek reads {FORMAT}. "
+                f"{advice}."
+            )
+        if self._write:
+            env.reader_check()  # a killed reader would make the file swell
+        return {name: env.open_db(name.encode(), create=self._write) for name in TABLES}
+
+    def _require_intact(self, txn: Any) -> None:
+        """A writer cannot see a reader that holds no lock, and after two more commits may reuse
+        the pages that it reads."""
+        if self.env.info()["last_txnid"] > txn.id() + 1:
+            raise DataError(
+                f"{self.folder.pages} changed while it was being read, and without write access "
+                "to its lock.mdb a reader cannot hold it still. Try again when the writer has "
+                "finished, or with write access."
+            )
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except environment.DAMAGE as error:
+            raise self.folder.damaged_pages(str(error)) from error
         except lmdb.Error as error:
-            raise DataError(
-                f"The page store {self.folder.pages} failed: {error}. "
-                "If the disk is full, free some space and run the same command again."
-            ) from error
+            cause = environment.explain(error, self.folder.pages)
+            raise DataError(f"The page store {self.folder.pages} failed: {cause}") from error

@@ -59,6 +59,9 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(NO_HITS)
+    except MemoryError:
+        print("orbseek: Out of memory. Free some, or raise `ulimit -v`.", file=sys.stderr)
+        sys.exit(ERROR)
     except (OrbseekError, OSError) as error:
         print("orbseek:", *map(printable, str(error).splitlines()), file=sys.stderr)
         sys.exit(ERROR)

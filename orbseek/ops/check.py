@@ -1,5 +1,6 @@
 """Verifies a data folder, and changes nothing."""
 
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -37,22 +38,22 @@ def check(data: Location = None, *, config: Location = None) -> CheckReport:
         folder.require()
 
     @contextmanager
-    def noting() -> Iterator[None]:
+    def noting_problems() -> Iterator[None]:
         try:
             yield
         except DataError as error:
             report.problems.append(str(error))
 
-    with noting():
+    with noting_problems():
         folder.require()
         report = CheckReport(**vars(_check_pages(folder)))
-    with noting():
+    with noting_problems():
         Removals.read(folder)
     live, kept = generations.live_name(folder), generations.names(folder)
     if kept and not live:
         report.problems.append(f"{folder.live} is missing. Run: {folder.command('build')}")
     for name in sorted({*kept, *filter(None, [live])}):
-        with noting():
+        with noting_problems():
             report.generations += _check_generation(folder, name)
     report.ok = not report.problems
     return report
@@ -78,7 +79,12 @@ def _check_pages(folder: DataFolder) -> PagesChecked:
     command = [sys.executable, "-P", "-m", "orbseek.ops.check_pages", str(folder.path)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        how = f"killed by signal {-done.returncode}" if done.returncode < 0 else last_words
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        if done.returncode == -signal.SIGKILL or "MemoryError" in last_line:
+            raise DataError(
+                "The page store was not checked: the process that read it was killed, or ran "
+                "out of memory. Free some, or raise `ulimit -v`, and check again."
+            )
+        how = f"killed by signal {-done.returncode}" if done.returncode < 0 else last_line
         raise folder.damaged_pages(f"the process that read it failed ({how})")
     return msgspec.json.decode(done.stdout, type=PagesChecked)

@@ -133,8 +133,8 @@ def test_an_outage_keeps_the_queue_for_the_next_run(data, serve):
 def test_a_full_store_is_an_error_and_the_crawl_resumes(data, serve, monkeypatch):
     site = serve({"*": lambda hit: page("P", random.randbytes(9000).hex(), map(str, range(60)))})
     with monkeypatch.context() as patch:
-        patch.setattr("orbcore.store.pages.MAP_SIZE", 1 << 19)
-        with pytest.raises(DataError, match="disk is full") as raised:
+        patch.setattr("orbcore.store.environment.MAP_SIZE", 1 << 19)
+        with pytest.raises(DataError, match="outgrown the address space") as raised:
             data.crawl(site.url())
     assert isinstance(raised.value.__cause__, lmdb.MapFullError)
     data.crawl(site.url())
