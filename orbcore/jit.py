@@ -1,5 +1,6 @@
 """The one way that hot loops are compiled, so that all share one cache."""
 
+import pickle
 import re
 import zlib
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import cgutils
+from numba.core import cgutils, serialize
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,7 +33,35 @@ def compiled(function: F) -> F:
     kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in every process instead
         kernel.enable_caching()
+        kernel._cache._cache_file = _CheckedCacheFile(kernel._cache._cache_file)
     return cast(F, kernel)
+
+
+class _CheckedCacheFile:
+    """Numba's .nbi and .nbc files, of which a damaged one counts as missing. Numba itself would
+    fail on it in every later run, or run the damaged machine code."""
+
+    def __init__(self, file: Any) -> None:
+        self._file, self.flush = file, file.flush
+
+    def load(self, key: object) -> object:
+        try:
+            if (entry := self._file.load(key)) is None:
+                return None
+            checksum, packed = entry
+            if zlib.crc32(packed) == checksum:
+                own_key, code = pickle.loads(packed)
+                if own_key == key:  # two processes that save at once can swap their files
+                    return code
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()
+        return None
+
+    def save(self, key: object, code: object) -> None:
+        packed = serialize.dumps((key, code))
+        with suppress(Exception):  # a full disk, or a damaged index that cannot be replaced
+            self._file.save(key, (zlib.crc32(packed), packed))
 
 
 @cache
