@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from orbcore.clock import boot_id, uptime
 from orbcore.store.folder import DataFolder, now, replace_file
 
 KEPT_RUNS = 50
@@ -31,6 +32,17 @@ class History:
     # seed had last been crawled with success. These are Unix times.
     current: float | None = None
     seeds: dict[str, float] = field(default_factory=dict)
+    # The same moments as uptimes of one boot, by Unix time, as the clock may be set back.
+    boot: str = ""
+    uptimes: dict[float, float] = field(default_factory=dict)
+
+    def age(self, moment: float) -> float:
+        """Seconds since one of the moments above. It is negative if the clock says so, and
+        uptimes cannot correct it."""
+        by_clock = time.time() - moment
+        if self.boot and self.boot == boot_id() and moment in self.uptimes:
+            return max(by_clock, uptime() - self.uptimes[moment])
+        return by_clock
 
 
 def read(folder: DataFolder) -> History:
@@ -71,7 +83,11 @@ def recording(folder: DataFolder, command: str) -> Iterator[Run]:
 
 
 def note_current(folder: DataFolder, seeds: dict[str, float]) -> None:
-    _write(folder, History(_read(folder).runs, time.time(), seeds))
+    """The live index is up to date now, with the crawls of these seeds at these times."""
+    before, current = _read(folder), time.time()
+    ages = {moment: before.age(moment) for moment in (*seeds.values(), current)}
+    uptimes = {moment: uptime() - age for moment, age in ages.items() if age >= 0}
+    _write(folder, History(before.runs, current, seeds, boot_id(), uptimes))
 
 
 def _read(folder: DataFolder) -> History:

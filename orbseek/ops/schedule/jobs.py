@@ -35,15 +35,25 @@ def require_work(config: Config) -> None:
 
 
 def run_forever(config: Config, when: Interval | Cron, log: Log, now: bool = False) -> NoReturn:
-    due = time.time() if now else when.first(time.time())
+    due = when.now() if now else when.first(when.now())
     while True:
-        if due > time.time():
-            at = datetime.fromtimestamp(due).astimezone().isoformat(timespec="seconds")
-            log("waiting", f"The next run is at {at}.", due=at)
-        while (left := due - time.time()) > 0:
-            time.sleep(min(left, 30))  # the clock may be set, or the machine suspended
+        due = _wait(when, due, log)
         run_once(config, log)
-        due = when.next(due, time.time())
+        due = when.next(min(due, when.now()), when.now())
+
+
+def _wait(when: Interval | Cron, due: float, log: Log) -> float:
+    """Sleep until a run is due, and return when that was."""
+    announced, before = None, when.now()
+    while (now := when.now()) < due:
+        if now < before:  # the clock was set back, perhaps from years ahead
+            due = when.next(now, now)
+        if due != announced:
+            moment = datetime.fromtimestamp(round(time.time() + due - now)).astimezone()
+            log("waiting", f"The next run is at {moment.isoformat()}.", due=moment.isoformat())
+        announced, before = due, now
+        time.sleep(min(due - now, 30))  # the clock may be set, or the machine suspended
+    return due
 
 
 def run_once(config: Config, log: Log) -> int:

@@ -1,10 +1,12 @@
 """When runs are due: by a cron expression in local time, or at an interval."""
 
+import time
 from dataclasses import dataclass
 from datetime import datetime
 
 from cronsim import CronSim, CronSimError
 
+from orbcore.clock import uptime
 from orbcore.errors import SettingsError
 from orbseek import durations
 
@@ -21,19 +23,29 @@ _EXAMPLES = 'Give a cron expression in quotes, such as "30 3 * * *", or an inter
 
 @dataclass(frozen=True)
 class Interval:
+    """Its times are uptimes, so setting the clock changes nothing."""
+
     seconds: float
+
+    def now(self) -> float:
+        return uptime()
 
     def first(self, now: float) -> float:
         return now
 
     def next(self, last: float, now: float) -> float:
-        """The turns that a long run has overlapped are skipped."""
+        """Runs that fell due during a long run are skipped."""
         return last + (max(now - last, 0) // self.seconds + 1) * self.seconds
 
 
 @dataclass(frozen=True)
 class Cron:
+    """Its times are Unix times."""
+
     expression: str
+
+    def now(self) -> float:
+        return time.time()
 
     def first(self, now: float) -> float:
         return self.next(now, now)
@@ -41,9 +53,9 @@ class Cron:
     def next(self, last: float, now: float) -> float:
         # When the clocks go back, the next time on the clock may already be past.
         after = max(last, now)
-        for time in CronSim(self.expression, datetime.fromtimestamp(after)):
-            if time.timestamp() > after:
-                return time.timestamp()
+        for due in CronSim(self.expression, datetime.fromtimestamp(after)):
+            if due.timestamp() > after:
+                return due.timestamp()
         raise SettingsError(f"{self.expression!r} is never due. {_EXAMPLES}")
 
 
