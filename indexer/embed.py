@@ -7,7 +7,7 @@ text is embedded twice, even by a build that is stopped. Deleting the cache lose
 import hashlib
 import textwrap
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -15,39 +15,39 @@ from typing import Any
 import lmdb
 import numpy as np
 
-from indexer.analysis.embedding import model
+from indexer.analysis.embedding import fingerprint, model
 from indexer.corpus import Corpus
 from indexer.corpus.blocks import Blocks
 from indexer.executor import ShardExecutor
 from indexer.shard import Shard
-from orbcore.errors import ClusterError, DataError
+from orbcore.errors import DataError, SettingsError
 from orbcore.progress import Step
 from orbcore.store.documents import ROLE_BITS, TEMPLATE, Document, Role
+from orbcore.store.environment import explain, open_environment
 from orbcore.store.generations import GenerationWriter
 from orbcore.store.layout import Array, offsets
-from orbcore.store.pages import MAP_SIZE
 
-# characters: about what the model reads, and too few to stand alone
-SECTION, MIN_LENGTH = 1200, 200
-AT_ONCE = 16  # sections in a task
+MAX_LENGTH = 1200  # characters in a section: about what the model reads
+MIN_LENGTH = 200  # a shorter section is joined to the next
+BATCH_SIZE = 16  # sections in a task
 
 
 def write_embeddings(
-    analyze_corpus: Corpus, kept: Path, writer: GenerationWriter, executor: ShardExecutor
+    corpus: Corpus, cache: Path, writer: GenerationWriter, executor: ShardExecutor
 ) -> None:
-    name = executor.settings.semantic_model
-    fingerprint, used = _fingerprint(name), set()
+    digest, used = model(executor.settings.semantic_model).fingerprint, set()
+    writer.facts["model"] = digest
     counts: list[int] = []
     try:
-        with lmdb.open(str(kept), MAP_SIZE, metasync=False, mode=0o700, lib_version=0) as env:
-            for shard, blocks in zip(analyze_corpus.shards, analyze_corpus.blocks, strict=True):
+        with open_environment(cache, write=True) as env:
+            for shard, blocks in zip(corpus.shards, corpus.blocks, strict=True):
                 pages = [list(sections(document)) for document in _documents(shard, blocks)]
                 counts += map(len, pages)
                 texts = [text for page in pages for text in page]
-                keys = [hashlib.sha256(fingerprint + text.encode()).digest() for text in texts]
-                for share in _fill(env, dict(zip(keys, texts, strict=True)), executor):
+                keys = [hashlib.sha256((digest + text).encode()).digest() for text in texts]
+                for share in _fill(env, dict(zip(keys, texts, strict=True)), digest, executor):
                     done = shard.first + int(share * shard.pages)
-                    executor.progress(Step("Embedding", done, analyze_corpus.pages - done))
+                    executor.progress(Step("Embedding", done, corpus.pages - done))
                 with env.begin() as txn:
                     writer.append(
                         "vectors",
@@ -57,7 +57,7 @@ def write_embeddings(
             _prune(env, used)
     except lmdb.Error as error:
         raise DataError(
-            f"{kept} failed: {error}. Free some space, or delete that cache."
+            f"{cache} failed: {explain(error, cache)} It is a cache, and can be deleted."
         ) from error
     writer.append("vector_offsets", offsets(np.array(counts)))
 
@@ -72,7 +72,7 @@ def sections(document: Document) -> Iterator[str]:
                 parts.append("")
             parts[-1] += " " + block
     for part in parts:
-        even = len(part) // (len(part) // SECTION + 1) + MIN_LENGTH // 4
+        even = len(part) // (len(part) // MAX_LENGTH + 1) + MIN_LENGTH // 4
         for piece in textwrap.wrap(part.strip(), even) or [""]:
             yield f"{title} {piece}".strip()
 
@@ -81,15 +81,14 @@ def embed_all(name: str, texts: list[str]) -> list[Array]:
     return list(map(model(name).embed, texts))
 
 
-def _embed_with(name: str, fingerprint: bytes, texts: list[str]) -> list[Array]:
-    if _fingerprint(name) != fingerprint:
-        raise ClusterError(f"A worker's copy of {name} differs from this one. Copy it there again.")
-    return embed_all(name, texts)
-
-
-@cache
-def _fingerprint(name: str) -> bytes:
-    return model(name).fingerprint()
+def _embed_with(name: str, digest: str, texts: list[str]) -> list[Array]:
+    vectors = embed_all(name, texts)
+    if fingerprint(name) != digest:
+        raise SettingsError(
+            f"The files of {name} changed during the build, or a worker's copy differs from "
+            "this one. Make them the same, and build again."
+        )
+    return vectors
 
 
 def _documents(shard: Shard, blocks: Blocks) -> Iterator[Document]:
@@ -99,14 +98,16 @@ def _documents(shard: Shard, blocks: Blocks) -> Iterator[Document]:
         yield Document.unpack(packed)._replace(roles=roles)
 
 
-def _fill(env: Any, texts: dict[bytes, str], executor: ShardExecutor) -> Iterator[float]:
+def _fill(
+    env: Any, texts: dict[bytes, str], digest: str, executor: ShardExecutor
+) -> Iterator[float]:
     """Embed the texts that the cache lacks, and yield the share that is done."""
     with env.begin() as txn:
         missing = [key for key in texts if txn.get(key) is None]
-    batches = [missing[at : at + AT_ONCE] for at in range(0, len(missing), AT_ONCE)]
+    batches = [missing[at : at + BATCH_SIZE] for at in range(0, len(missing), BATCH_SIZE)]
     name = executor.settings.semantic_model
     wanted = ([texts[key] for key in keys] for keys in batches)
-    embedded = executor.anywhere.map(partial(_embed_with, name, _fingerprint(name)), wanted)
+    embedded = executor.anywhere.map(partial(_embed_with, name, digest), wanted)
     for done, (keys, vectors) in enumerate(zip(batches, embedded, strict=True), 1):
         with env.begin(write=True) as txn:
             txn.cursor().putmulti(zip(keys, (vector.tobytes() for vector in vectors), strict=True))

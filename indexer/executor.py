@@ -1,6 +1,5 @@
 """Runs a build's passes: a pure function of each shard, on threads or on a cluster."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -17,7 +16,6 @@ from orbcore.cluster import Cluster
 from orbcore.progress import Progress
 
 AHEAD = 4  # shards for each worker, so that one that is slow to take in idles nobody
-SWITCH_INTERVAL = 0.0003  # seconds that a worker waits for the GIL between two compiled loops
 
 T = TypeVar("T")
 
@@ -55,10 +53,8 @@ def open_executor(
 ) -> Iterator[ShardExecutor]:
     # Threads, as the compiled loops release the GIL, and a process would load Numba again.
     workers = settings.workers or cpu_count()
-    with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as executor:
-        usual = sys.getswitchinterval()
-        sys.setswitchinterval(SWITCH_INTERVAL)
+    with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as threads:
         try:
-            yield ShardExecutor(settings, executor, workers, spool, progress, cluster)
+            yield ShardExecutor(settings, threads, workers, spool, progress, cluster)
         finally:
-            sys.setswitchinterval(usual)
+            threads.shutdown(wait=False, cancel_futures=True)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from orbcore.errors import ClusterError
 
 CONNECT_SECONDS = 5  # also how long a cluster that is just starting has to find a worker
-DESERTED_SECONDS = 60  # a cluster may be without workers for so long, while they restart
+NO_WORKERS_SECONDS = 60  # a cluster may be without workers for so long, while they restart
 # Arrays that Dask serializes come back read-only or unaligned, and Numba would compile again for
 # them. This protocol gives ordinary ones, and the scheduler has nothing of ours to unpack.
 PROTOCOL = 4
@@ -25,6 +25,9 @@ _KILLED = (
 )
 
 T = TypeVar("T")
+
+_quiet_lock, _quiet_settings = threading.Lock(), ExitStack()
+_quiet_users = 0
 
 _version = cache(partial(metadata.version, "orbseek"))
 
@@ -58,7 +61,7 @@ class Cluster(Executor):
         from distributed import KilledWorker
 
         self._pending.discard(future)
-        with suppress(InvalidStateError):  # the watch has failed it already
+        with suppress(InvalidStateError):  # `_watch` has failed it already
             if task.cancelled():
                 future.set_exception(self._lost())
             elif isinstance(task.exception(), KilledWorker):
@@ -72,7 +75,7 @@ class Cluster(Executor):
         try:
             self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
-            raise self._deserted() from None
+            raise self._no_workers() from None
         versions = self._client.run(metadata.version, "orbseek", on_error="return")
         for worker, version in versions.items():
             if not isinstance(version, OSError):  # one that has just died is Dask's to deal with
@@ -81,22 +84,22 @@ class Cluster(Executor):
 
     def _watch(self) -> None:
         """Dask would wait for workers for ever."""
-        staffed = time.monotonic()
+        had_workers = time.monotonic()
         while not self._failure:
             if self._closing.wait(1):
                 return
             try:
                 if self._client.nthreads():
-                    staffed = time.monotonic()
-                elif time.monotonic() - staffed > DESERTED_SECONDS:
-                    self._failure = self._deserted()
+                    had_workers = time.monotonic()
+                elif time.monotonic() - had_workers > NO_WORKERS_SECONDS:
+                    self._failure = self._no_workers()
             except Exception:  # of many kinds, by how far the client has got in closing
                 self._failure = self._lost()
         for future in self._pending.copy():
             with suppress(InvalidStateError):
                 future.set_exception(self._failure)
 
-    def _deserted(self) -> ClusterError:
+    def _no_workers(self) -> ClusterError:
         return ClusterError(
             f"The cluster at {self._address} has no workers. "
             f"Start some with: dask worker {self._address}"
@@ -117,18 +120,13 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
     if not address.strip():  # Dask would start a cluster of its own, or guess at one
         raise ClusterError("No Dask scheduler is named. Give one, such as tcp://10.0.0.5:8786")
     try:
-        import dask.config
         from distributed import Client
     except ImportError:
         raise ClusterError(
             'A cluster needs the cluster extra. In orbseek\'s folder: pip install ".[cluster]"'
         ) from None
     with ExitStack() as stack:
-        for log in map(logging.getLogger, ("distributed", "distributed.client")):
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL)  # its tracebacks say what our messages do
-        shards_are_large = {"distributed.admin.large-graph-warning-threshold": "1TB"}
-        stack.enter_context(dask.config.set(shards_are_large))
+        stack.enter_context(_quiet_dask())
         try:
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -140,6 +138,30 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
             ) from error
         stack.callback(client.close)
         yield stack.enter_context(closing(Cluster(address, client)))
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Dask's tracebacks and warnings only repeat our messages. Its settings are the whole
+    process's, so the first thread in changes them and the last one out restores them."""
+    import dask.config
+
+    global _quiet_users
+    with _quiet_lock:
+        if not _quiet_users:
+            for log in map(logging.getLogger, ("distributed", "distributed.client")):
+                _quiet_settings.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL)
+            shards_are_large = {"distributed.admin.large-graph-warning-threshold": "1TB"}
+            _quiet_settings.enter_context(dask.config.set(shards_are_large))
+        _quiet_users += 1
+    try:
+        yield
+    finally:
+        with _quiet_lock:
+            _quiet_users -= 1
+            if not _quiet_users:
+                _quiet_settings.close()
 
 
 def orbseek_task(version: str, call: bytes) -> bytes:

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 
 from crawler.records import Download, Reading
 
-WEIGHTY_TIMES = 6  # as long for a PDF, or what may be a sitemap
+LARGE_TIME_FACTOR = 6  # a PDF, or what may be a sitemap, gets this many times as long
 WORKER_BYTES = 4 << 30  # a small PDF can unpack to any size
 
 _FORK = multiprocessing.get_context("fork")
@@ -54,15 +54,15 @@ def _work(
             results = []
             for download in downloads:
                 # Its signal kills, even inside C code.
-                signal.setitimer(signal.ITIMER_VIRTUAL, seconds * _weight(download))
+                signal.setitimer(signal.ITIMER_VIRTUAL, seconds * _time_factor(download))
                 results.append(read(download, reading))
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             caller.send(results)
 
 
-def _weight(download: Download) -> int:
-    weighty = download.listing or download.seed or download.body.startswith(b"%PDF")
-    return WEIGHTY_TIMES if weighty else 1
+def _time_factor(download: Download) -> int:
+    large = download.listing or download.seed or download.body.startswith(b"%PDF")
+    return LARGE_TIME_FACTOR if large else 1
 
 
 if __name__ == "__main__":

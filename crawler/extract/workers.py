@@ -1,7 +1,7 @@
 """Extraction in other processes. A page that hangs or kills its worker costs that page alone.
 
-Workers are forked from a `nursery`, so Numba loads once for all. A library's pool would load it in
-each worker, or run the caller's `__main__` again, and one worker's death would fail them all.
+Workers are forked from `forkserver`, so Numba loads once for all. A library's pool would load it
+in each worker, or run the caller's `__main__` again, and one worker's death would fail them all.
 """
 
 import os
@@ -32,7 +32,7 @@ class Workers:
     def __init__(self, count: int, reading: Reading) -> None:
         self._control, theirs = socket.socketpair()
         with theirs:
-            self._nursery = subprocess.Popen(
+            self._server = subprocess.Popen(
                 [sys.executable, "-P", "-m", "crawler.extract.forkserver"],
                 stdin=theirs.fileno(),
                 env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
@@ -51,16 +51,16 @@ class Workers:
     def close(self) -> None:
         with self._control, suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)  # a fork of the caller may have a copy
-        self._nursery.terminate()  # it may still be loading
-        self._nursery.wait()
+        self._server.terminate()  # it may still be loading
+        self._server.wait()
         self._threads.shutdown(cancel_futures=True)
 
     def _read(self, downloads: list[Download]) -> list[Page | FetchFailure]:
         if (results := self._attempt(downloads)) is not None:
             return results
         # Try each page alone, to find the one to blame.
-        guilty = [FetchFailure(Outcome.FAILED, UNREADABLE, "it hung or crashed the parser")]
-        return [(self._attempt([download]) or guilty)[0] for download in downloads]
+        failure = [FetchFailure(Outcome.FAILED, UNREADABLE, "it hung or crashed the parser")]
+        return [(self._attempt([download]) or failure)[0] for download in downloads]
 
     def _attempt(self, downloads: list[Download]) -> list[Page | FetchFailure] | None:
         """None if the worker dies."""

@@ -10,9 +10,11 @@ from zstandard import ZstdError
 
 from crawler.privacy import restricted_origins
 from crawler.prune import prepare_build
+from indexer.analysis.embedding import fingerprint
 from indexer.analysis.terms import stemmer_version
 from orbcore.cluster import Cluster, connect
 from orbcore.errors import DamagedIndexError, DataError, OrbseekError
+from orbcore.interrupts import ReliableInterrupts
 from orbcore.progress import Progress, silent
 from orbcore.store import generations, history
 from orbcore.store.crawldb import read_seeds
@@ -73,7 +75,11 @@ def build(
     `cluster` is the address of a Dask scheduler, whose workers then do the heavy passes."""
     settings = load(data, config)
     settings.folder.require()
-    with history.recording(settings.folder, "build") as run, connect(cluster) as workers:
+    with (
+        ReliableInterrupts(),
+        history.recording(settings.folder, "build") as run,
+        connect(cluster) as workers,
+    ):
         report = rebuild(settings, force, progress, workers)
         run.outcome, run.detail = report.outcome, report.summary
     if report.outcome == "refused":
@@ -158,6 +164,8 @@ def _recipe(config: Config, restricted: dict[str, str]) -> str:
         config.search or SearchSettings(),
         sorted(restricted.items()),
     ]
+    if config.index.semantic_model:
+        parts.append(fingerprint(config.index.semantic_model))
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 

@@ -1,6 +1,5 @@
 """An open index, which follows the live generation."""
 
-import gc
 from time import monotonic
 from typing import Self
 
@@ -22,9 +21,9 @@ class Index:
 
     def __init__(self, config: Config, compiled: bool = True) -> None:
         self._config, self._compiled = config, compiled
-        self._stamp: object = None
         self._fresh_until = 0.0
-        self._snapshot: Snapshot | None = None
+        # The stamp of LIVE and its snapshot: one value, so that threads cannot mismatch them.
+        self._current: tuple[object, Snapshot] | None = None
         self.snapshot()
 
     def __enter__(self) -> Self:
@@ -70,21 +69,20 @@ class Index:
         return self.snapshot().speller.complete(prefix, k)
 
     def snapshot(self) -> Snapshot:
-        if self._snapshot and monotonic() < self._fresh_until:
-            return self._snapshot
+        current = self._current
+        if current and monotonic() < self._fresh_until:
+            return current[1]
         stamp, self._fresh_until = live_stamp(self._config.folder), monotonic() + FRESH_FOR
-        if self._snapshot is None or stamp != self._stamp:
+        if current is None or stamp != current[0]:
             generation = Generation.live(self._config.folder)
             removals = Removals.read(self._config.folder)
-            self._snapshot = Snapshot(generation, self._config.search, self._compiled, removals)
-            replaced, self._stamp = self._stamp is not None, stamp
-            if replaced:  # the old one's caches make cycles, which would keep its files on disk
-                gc.collect()
-        return self._snapshot
+            opened = Snapshot(generation, self._config.search, self._compiled, removals)
+            current = self._current = stamp, opened
+        return current[1]
 
     def close(self) -> None:
         """Let go of the generation. Hits that were already returned keep working."""
-        self._snapshot = None
+        self._current = None
 
 
 def open(data: Location = None, *, config: Location = None) -> Index:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.report import CrawlReport
 from orbcore.cluster import connect
+from orbcore.interrupts import ReliableInterrupts
 from orbcore.progress import Progress, Step, silent
 from orbcore.store import history
 from orbcore.store.documents import Document
@@ -51,9 +52,10 @@ def run(
         with _rehearsing(settings, progress) as watch:
             crawled = crawl(urls, data, config=config, cluster=cluster, progress=watch, **options)
             on_crawled(crawled)
-        from orbseek.api.build import rebuild
+        # It connects anew, as leaving the cluster ended the crawl's last tasks.
+        with ReliableInterrupts(), connect(cluster) as workers:
+            from orbseek.api.build import rebuild
 
-        with connect(cluster) as workers:  # anew: leaving it ended the crawl's last tasks
             built = rebuild(settings, force, progress, workers)
         entry.outcome = mishap(crawled) or built.outcome
         entry.detail = summary = " ".join([*_failures(crawled), built.summary])

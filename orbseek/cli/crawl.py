@@ -7,6 +7,7 @@ import click
 
 import orbseek
 from crawler.settings import SCOPES
+from orbcore.interrupts import ReliableInterrupts
 from orbseek.cli.options import (
     ERROR,
     INTERRUPTED,
@@ -27,6 +28,10 @@ from orbseek.terminal.termination import Termination
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
+
+# Seconds that a build's thread waits for the GIL between two compiled loops. It applies to the
+# whole process, so only the commands set it.
+BUILD_SWITCH_INTERVAL = 0.0003
 
 crawl_options = together(
     click.argument("urls", nargs=-1, metavar="[URL]..."),
@@ -72,6 +77,7 @@ def run(json: bool, **options: Any) -> None:
             raise KeyboardInterrupt
         if crawled.interrupted:
             notice("Building from the pages so far. Press Ctrl-C again to exit.")
+        sys.setswitchinterval(BUILD_SWITCH_INTERVAL)
 
     where = Where(data=options["data"], config=options["config"])
     with Termination() as termination, watching() as progress:
@@ -117,8 +123,10 @@ def build(force: bool, cluster: str | None, json: bool, **where: Unpack[Where]) 
 
     The result is published unless it is clearly worse than the live index.
     """
-    from orbseek.api.build import NotPublishedError
+    with ReliableInterrupts():
+        from orbseek.api.build import NotPublishedError
 
+    sys.setswitchinterval(BUILD_SWITCH_INTERVAL)
     try:
         with Termination(), watching() as progress:
             built = orbseek.build(**where, force=force, cluster=cluster, progress=progress)

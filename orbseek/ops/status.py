@@ -1,13 +1,15 @@
 """What a data folder holds, and whether it is being kept up to date."""
 
-import time
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from crawler.seed_files import configured
 from crawler.status import CrawlStatus
 from crawler.status import status as crawl_status
 from crawler.urls import seed_url
-from orbcore.errors import DataError
+from indexer.analysis import embedding
+from orbcore.errors import DataError, SettingsError
 from orbcore.store import generations, history
 from orbcore.store.crawldb import Seed, read_seeds
 from orbcore.store.generations import Generation
@@ -15,6 +17,8 @@ from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 from orbseek import durations
 from orbseek.config import Config, Location, load
+
+CLOCK_SKEW = 5  # seconds by which the clocks of two machines may differ
 
 
 @dataclass
@@ -39,6 +43,8 @@ def status(
 
     With `max_age`, in seconds or like "2d", whatever is older than that is among `problems`."""
     limit = durations.seconds(max_age) if isinstance(max_age, str) else max_age
+    if limit is not None and not limit >= 0:
+        raise SettingsError(f"max_age must be a length of time, not {limit}.")
     settings = load(data, config)
     folder = settings.folder
     with PageStore(folder) as store:
@@ -58,12 +64,25 @@ def status(
             report.indexed, report.index_bytes = live.documents, live.size
             report.generation, report.built = live.name, live.manifest["built"]
             report.age_seconds = round(durations.age(live.manifest["built"]))
+            report.problems += _replaced_model(live)
     except DataError as error:
         report.problems.append(str(error))
     if limit is not None:
         wanted = [url for url in _wanted(remembered, settings) if not removals.covers(url)]
         report.problems += _overdue(wanted, past, limit)
     return report
+
+
+def _replaced_model(live: Generation) -> list[str]:
+    """Only a model in a folder is checked, as one from the hub might have to be downloaded."""
+    name = live.manifest["settings"]["semantic_model"]
+    with suppress(SettingsError):  # this machine may not be one that searches
+        if Path(name).is_absolute() and not embedding.is_current(live.manifest):
+            return [
+                f"The files of {name} have changed, so search goes by words alone. "
+                f"Run: {live.folder.command('build')}"
+            ]
+    return []
 
 
 def _wanted(remembered: list[Seed], config: Config) -> list[str]:
@@ -80,8 +99,13 @@ def _overdue(urls: list[str], past: history.History, limit: float) -> list[str]:
     for subject, success in successes.items():
         if success is None:
             found.append(f"{subject} has had no successful run.")
-        elif (age := time.time() - success) > limit:
+        elif (age := past.age(success)) > limit:
             found.append(f"{subject} has had no successful run for {durations.spoken(age)}.")
+        elif age < -CLOCK_SKEW:
+            found.append(
+                f"{subject} last had a successful run {durations.spoken(-age)} in the future, so "
+                "its age is unknown. Set the clock right, and run again."
+            )
     if found and past.runs and past.runs[-1].outcome in ("failed", "refused"):
         found.append(f"The last run said: {past.runs[-1].detail}")
     return found

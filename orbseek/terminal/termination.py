@@ -4,14 +4,14 @@ import signal
 from time import monotonic
 from typing import Self
 
-ECHO = 1.0  # seconds; `timeout`, for one, signals a process and then its whole group
+REPEAT_SECONDS = 1.0  # `timeout`, for one, signals a process and then its whole group
 
 
 class Termination:
-    """Within it, SIGTERM unwinds the program as Ctrl-C does. Its echo must not cut that short."""
+    """Within it, SIGTERM unwinds the program as Ctrl-C does. A quick repeat is ignored."""
 
     asked = False
-    _deaf_until = 0.0
+    _ignore_until = 0.0
 
     def __enter__(self) -> Self:
         self._before = signal.signal(signal.SIGTERM, self._interrupt)
@@ -22,6 +22,6 @@ class Termination:
             signal.signal(signal.SIGTERM, self._before)
 
     def _interrupt(self, *_: object) -> None:
-        if monotonic() >= self._deaf_until:
-            self.asked, self._deaf_until = True, monotonic() + ECHO
+        if monotonic() >= self._ignore_until:
+            self.asked, self._ignore_until = True, monotonic() + REPEAT_SECONDS
             raise KeyboardInterrupt

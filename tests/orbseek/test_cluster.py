@@ -236,7 +236,7 @@ def test_each_fault_of_a_tls_cluster_is_named(tmp_path, monkeypatch):
     (other / "METADATA").write_text("Name: orbseek\nVersion: 99\n")
     data = store([html("/", "text")])
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
-    monkeypatch.setattr(cluster, "DESERTED_SECONDS", 0)
+    monkeypatch.setattr(cluster, "NO_WORKERS_SECONDS", 0)
 
     with Dask(options=["--tls-ca-file", ca, "--tls-cert", cert]) as secure:
         with pytest.raises(ClusterError, match=r"No Dask scheduler.*certificates"):
