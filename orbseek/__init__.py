@@ -6,7 +6,7 @@
         hits = index.search("connection pool")
 
 It loads the config and joins the stages together; `cli` and `terminal` are thin layers over it.
-Read `building` first. Each name is imported on first use, so that commands start quickly.
+Read `api/build.py` first. Each name is imported on first use, so that commands start quickly.
 """
 
 from importlib import import_module
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from orbseek.ops.rollback import rollback as rollback
     from orbseek.ops.status import status as status
 
-_HOMES = {
+_MODULES = {
     "Index": "orbseek.api.index",
     "OrbseekError": "orbcore.errors",
     "backup": "orbseek.ops.backup",
@@ -53,10 +53,14 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'orbseek' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    if name != "OrbseekError":  # which is what catches the error
+        from orbseek.shadowing import require_own_packages
+
+        require_own_packages()
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(_HOMES)
+    return sorted(_MODULES)

@@ -7,14 +7,20 @@ from statistics import fmean
 from typing import Any
 from urllib.parse import unquote
 
-import ir_measures
-
 from orbcore.errors import SettingsError
 from searcher.evaluation import tables
 from searcher.evaluation.judgments import Judgments
 from searcher.evaluation.runs import Run
 from searcher.evaluation.tables import Table
 from searcher.snapshot import Snapshot
+
+try:
+    import ir_measures
+except ImportError:
+    raise SettingsError(
+        "Evaluation needs the eval extra, and on this machine a C++ compiler to install it. "
+        'In orbseek\'s folder: pip install ".[eval]"'
+    ) from None
 
 RECALLS = [point / 10 for point in range(11)]
 
