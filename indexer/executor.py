@@ -15,7 +15,7 @@ from indexer.spool import Spool
 from orbcore.cluster import Cluster
 from orbcore.progress import Progress
 
-AHEAD = 4  # shards for each worker, so that one that is slow to take in idles nobody
+QUEUED_PER_WORKER = 4  # shards, so that workers stay busy while the caller handles a result
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ class ShardExecutor:
 
     @property
     def anywhere(self) -> "ShardExecutor":
-        """For a pass that is worth a trip to the cluster: heavy, and needing only its shard."""
+        """The cluster, if there is one. For heavy passes that need nothing but their shard."""
         if not self.cluster:
             return self
         return replace(self, executor=self.cluster, workers=self.cluster.threads)
@@ -41,7 +41,7 @@ class ShardExecutor:
         pending: deque[Future[T]] = deque()
         for given in zip(*arguments, strict=True):
             pending.append(self.executor.submit(function, *given))
-            if len(pending) > AHEAD * self.workers:
+            if len(pending) > QUEUED_PER_WORKER * self.workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -30,7 +30,7 @@ class Shard(NamedTuple):
 
     @property
     def span(self) -> slice:
-        """Its pages, among all."""
+        """The numbers of its pages in the whole corpus."""
         return slice(self.first, self.first + self.pages)
 
     def column(self, name: str) -> Spans:
@@ -61,11 +61,11 @@ class Shard(NamedTuple):
         return Spans(self.data, self.edges[0] - HEADER.size, self.column("targets").starts)
 
 
-def shard_of(squeezed: list[bytes]) -> Shard:
-    """It is numbered as if it were the first."""
-    buffer, lengths, whole = unsqueeze_all(squeezed)
+def shard_of(stored: list[bytes]) -> Shard:
+    """A shard of documents as the page store holds them. The caller sets `first`."""
+    buffer, lengths, compressed = unsqueeze_all(stored)
     data, starts = np.frombuffer(buffer, np.uint8), offsets(np.array(lengths))[:-1] + 1
-    starts[whole] -= 1
+    starts[compressed] -= 1
     sizes, _ = Spans(data, starts, starts + HEADER.size).numbers(np.uint32, len(Document._fields))
     edges = np.empty((len(Document._fields) + 1, len(starts)), np.int64)
     edges[0] = starts + HEADER.size

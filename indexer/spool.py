@@ -12,8 +12,8 @@ import numpy as np
 from indexer.strings.spans import Spans
 from orbcore.store.layout import Array
 
-IN_MEMORY = 1000 << 20
-BYTES_A_PAGE = 150
+MEMORY_BYTES = 1000 << 20
+BYTES_PER_PAGE = 150  # in the arrays that cannot be spooled
 FILE_SIZE = 1 << 30
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Spool:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._lock = folder, threading.Lock()
-        self._room, self._used = IN_MEMORY, 0
+        self._memory_left, self._used = MEMORY_BYTES, 0
         self._file: IO[bytes] | None = None
         self._map: Any = b""
 
@@ -41,8 +41,8 @@ class Spool:
         return kept  # type: ignore[no-any-return]
 
     def expect(self, pages: int) -> None:
-        """Leave the memory to the arrays that grow with the pages, and that cannot be spooled."""
-        self._room = max(IN_MEMORY - BYTES_A_PAGE * pages, 0)
+        """Reserve memory for the per-page arrays that cannot be spooled."""
+        self._memory_left = max(MEMORY_BYTES - BYTES_PER_PAGE * pages, 0)
 
     def close(self) -> None:
         if self._file:
@@ -50,8 +50,8 @@ class Spool:
 
     def _keep_array(self, array: Array) -> Array:
         with self._lock:
-            if array.nbytes <= self._room:
-                self._room -= array.nbytes
+            if array.nbytes <= self._memory_left:
+                self._memory_left -= array.nbytes
                 return array
             if self._file is None or self._used + array.nbytes > len(self._map):
                 self.close()

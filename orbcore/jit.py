@@ -66,7 +66,7 @@ class _CheckedCacheFile:
 
 @cache
 def _checksum(module: str) -> int:
-    """Of a module's source, and that of all of ours that it imports."""
+    """A checksum of a module's source, and of every orbseek module that it imports."""
     path = ROOT.joinpath(*module.split("."))
     source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
     imported = [_checksum(name.decode()) for name in _IMPORTED.findall(source)]
@@ -101,5 +101,5 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
-# In a compiled loop, `prefetch(array, index)` starts an item on its way from memory.
+# In a compiled loop, `prefetch(array, index)` starts loading an item into the CPU's cache.
 prefetch: Any = intrinsic(_prefetch)

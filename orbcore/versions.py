@@ -18,12 +18,13 @@ def without_version(url: bytes) -> bytes:
     return _VERSION.sub(b"*", url)
 
 
-def place_of(url: bytes, title: bytes) -> bytes:
-    """The same, for telling versions from numbered things, whose titles differ in their words."""
-    place = without_version(url)
-    if place != url and _BARE_NUMBER.search(url):
-        return place + title.translate(None, b"0123456789.")
-    return place
+def version_key(url: bytes, title: bytes) -> bytes:
+    """Equal for versions of one page. A bare number may also be that of a post or a product, so
+    there the titles must agree too."""
+    key = without_version(url)
+    if key != url and _BARE_NUMBER.search(url):
+        return key + title.translate(None, b"0123456789.")
+    return key
 
 
 def recency(url: bytes) -> list[tuple[int, ...]]:
@@ -36,8 +37,8 @@ def _order(version: bytes, stage: bytes) -> tuple[int, ...]:
         return (1 << 30,)
     if not stage:
         return _numbers(version)
-    release, _, turn = version.partition(stage)
-    return -1, *_numbers(release), stage.lower()[0] - 256, *_numbers(turn)  # alpha, beta, rc
+    release, _, number = version.partition(stage)
+    return -1, *_numbers(release), stage.lower()[0] - 256, *_numbers(number)  # alpha, beta, rc
 
 
 def _numbers(text: bytes) -> tuple[int, ...]:

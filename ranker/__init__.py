@@ -1,7 +1,7 @@
 """Links in, ranks out.
 
-It owns the algorithms on the link graph: `pagerank` in `walk`, HITS and SALSA in `hubs`, and the
-h- and g-index in `citations`. The indexer's survey finds the links, and the searcher combines the
+It owns the algorithms on the link graph: PageRank in `pagerank`, HITS and SALSA in `hits`, and the
+h- and g-index in `citations`. `indexer.corpus` finds the links, and the searcher combines the
 ranks with cosines. SciPy and Numba are loaded by the first call that needs them.
 """
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from orbcore.store.layout import Array
 
-_PLACE = re.compile(r"(?:[a-z]+://([^/?#]*)/?)?([^/?#]*/)?")
+_HOST_AND_FOLDER = re.compile(r"(?:[a-z]+://([^/?#]*)/?)?([^/?#]*/)?")
 
 
 def h_index(citations: Sequence[int] | Array) -> int:
@@ -24,7 +24,7 @@ def g_index(citations: Sequence[int] | Array) -> int:
 
 def sites_of(urls: Sequence[str]) -> list[str]:
     """Each page's host, or if all have one host, its top folder."""
-    places = [match.groups("") for match in map(_PLACE.match, urls) if match]
+    places = [match.groups("") for match in map(_HOST_AND_FOLDER.match, urls) if match]
     one_host = len({host for host, _ in places}) == 1
     return [
         (f"{host}/{folder}" if one_host else host) if host else folder or "/"

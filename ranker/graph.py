@@ -41,7 +41,7 @@ def built_with(generation: Generation) -> RankSettings:
 
 
 def ranks_of(links: Any, settings: RankSettings, find: Find) -> Array:
-    """One trusted page that has gone should not stop every rebuild, but the last one does."""
+    """PageRank with these settings. Trusted pages that are missing are ignored, unless all are."""
     trusted = [page for page in map(find, settings.trusted) if page is not None]
     if settings.trusted and not trusted:
         raise SettingsError(

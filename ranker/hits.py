@@ -10,7 +10,7 @@ import numpy as np
 
 from orbcore.store.layout import Array
 
-PLAIN_STEPS = 300
+MAX_POWER_ITERATIONS = 300
 TOLERANCE = 1e-13
 
 
@@ -19,15 +19,17 @@ def hits(links: Any) -> tuple[Array, Array]:
     from scipy.sparse.linalg import aslinearoperator, eigsh
 
     cocitation = aslinearoperator(links.T) @ aslinearoperator(links)
-    authority = _shares(links.T @ np.ones(links.shape[0]))
-    for _ in range(PLAIN_STEPS):
-        previous, authority = authority, _shares(cocitation @ authority)
+    authority = _normalized(links.T @ np.ones(links.shape[0]))
+    for _ in range(MAX_POWER_ITERATIONS):
+        previous, authority = authority, _normalized(cocitation @ authority)
         if np.abs(authority - previous).sum() <= TOLERANCE:
             break
-    else:  # Two communities are nearly as strong. (Where they tie, Lanczos would pick at random.)
+    else:
+        # The top two eigenvalues are close. Lanczos is not used from the start, as it would pick
+        # at random where they are equal.
         authority = np.abs(eigsh(cocitation, 1, v0=authority)[1][:, 0])
-        authority = _shares(cocitation @ authority)
-    return authority, _shares(links @ authority)
+        authority = _normalized(cocitation @ authority)
+    return authority, _normalized(links @ authority)
 
 
 def salsa(links: Any) -> Array:
@@ -43,8 +45,8 @@ def salsa(links: Any) -> Array:
     incoming = links.T @ np.ones(pages)
     sizes = np.bincount(components, incoming > 0)[components]
     totals = np.bincount(components, incoming)[components]
-    return _shares(sizes * incoming / np.where(totals > 0, totals, 1))
+    return _normalized(sizes * incoming / np.where(totals > 0, totals, 1))
 
 
-def _shares(scores: Array) -> Array:
+def _normalized(scores: Array) -> Array:
     return scores / (scores.sum() or 1)

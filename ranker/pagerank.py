@@ -8,8 +8,8 @@ import numpy as np
 from orbcore.store.layout import Array
 
 MAX_SWEEPS = 10_000  # only a tolerance below rounding error needs more
-# A page waits while its residual for each link is under this share of the mean.
-WORTH_PUSHING = 0.3
+# A sweep skips a page whose residual for each link is under this share of the mean.
+PUSH_THRESHOLD = 0.3
 
 
 def pagerank(
@@ -24,31 +24,31 @@ def pagerank(
     """
     links = adjacency.tocsr()
     pages = links.shape[0]
-    refusal = "PageRank needs a square matrix with no negative weight, and 0 <= damping < 1"
+    message = "PageRank needs a square matrix with no negative weight, and 0 <= damping < 1"
     if links.shape != (pages, pages) or not 0 <= damping < 1:
-        raise ValueError(refusal)
+        raise ValueError(message)
     jumps = np.zeros(pages)
     jumps[list(trusted) or slice(None)] = 1
     jumps /= jumps.sum() or 1
     if not links.nnz:
         return jumps
 
-    from ranker.kernels import leap, sweep, weigh_rows
+    from ranker.kernels import extrapolate, sweep, weigh_rows
 
     weights = links.data if links.dtype == np.float32 else links.data.astype(np.float64, copy=False)
     rows = links.indptr.astype(np.int64), links.indices, weights
-    shares, even = np.zeros(pages), np.zeros(pages, bool)
-    if not weigh_rows(*rows, float(damping), shares, even):
-        raise ValueError(refusal)
+    shares, uniform = np.zeros(pages), np.zeros(pages, bool)
+    if not weigh_rows(*rows, float(damping), shares, uniform):
+        raise ValueError(message)
     ranks, residuals = np.zeros(pages), jumps.copy()
     earlier, change, best = np.zeros((2, pages)), 0.0, np.inf
-    for turn in range(MAX_SWEEPS):
-        least = WORTH_PUSHING * change / links.nnz
-        change, total = sweep(*rows, shares, even, jumps, ranks, residuals, least)
+    for iteration in range(MAX_SWEEPS):
+        threshold = PUSH_THRESHOLD * change / links.nnz
+        change, total = sweep(*rows, shares, uniform, jumps, ranks, residuals, threshold)
         if change <= tolerance * total:
             break
-        if turn % 2:  # rank seeps slowly between sites, but steadily enough to extrapolate
-            best = leap(ranks, residuals, earlier, min(best, change / total))
+        if iteration % 2:  # rank moves slowly between sites, but steadily enough to extrapolate
+            best = extrapolate(ranks, residuals, earlier, min(best, change / total))
     ranks = np.maximum(ranks + residuals, 0)
     return ranks / ranks.sum()  # type: ignore[no-any-return]
 

@@ -1,4 +1,4 @@
-"""What each byte of UTF-8 text is to the tokenizer."""
+"""Character classes for the tokenizer, one for each byte of UTF-8; and case and accent folding."""
 
 import re
 import unicodedata

@@ -1,6 +1,6 @@
 """Words to terms.
 
-A term is spelt with what it is: `en:connect` is an English stem, `en!the` an English stop word,
+A term's prefix gives its kind: `en:connect` is an English stem, `en!the` an English stop word,
 and `=os.path.join` an identifier, which has no language.
 """
 
@@ -52,7 +52,8 @@ class Language(NamedTuple):
 
 
 def terms_of(words: Iterable[str], kind: int, languages: list[Language]) -> list[str]:
-    """Each token's term in each language, or nothing. Accents go last, as they tell endings."""
+    """Each token's term in each language, or nothing. Accents are removed after stemming, as
+    stemmers need them."""
     words = [word.lower() if word.isascii() else fold(word) for word in words]
     if kind >= WHOLE:
         return [IDENTIFIER + (word if word.isascii() else unaccent(word)) for word in words]

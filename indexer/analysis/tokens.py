@@ -29,7 +29,7 @@ UNACCENTED = 3  # a word with accents again, to be stemmed as it is typed withou
 WHOLE = 4  # `os.path.join`, `pool_size`, `--dry-run`
 TAIL = 5  # `path.join` and `join` in `os.path.join`
 
-MAX_WORD_BYTES = 128  # bytes; a longer word is cut short and a longer identifier is only its words
+MAX_WORD_BYTES = 128  # a longer word is truncated, and a longer identifier gives only its words
 # Ends every text, so that the tokenizer can look ahead, and behind the start, without checks.
 PADDING = b"   "
 TOKENS_PER_BYTE = 2
@@ -78,7 +78,7 @@ def tokenize(classes: Any, starts: Any, ends: Any, kinds: Any) -> int:
                     before = at - 1
                     while classes[before] > DIGIT:
                         before -= 1
-                    # Humps: `camel|Case`, `HTTP|Server`, but not `URLs`.
+                    # Case changes: `camel|Case`, `HTTP|Server`, but not `URLs`.
                     lower_follows = classes[at + 1] == LOWER and classes[at + 2] == LOWER
                     if (classes[before] == LOWER or lower_follows) and at - start < MAX_WORD_BYTES:
                         count, part = emit(count, part, at, PART), at
@@ -109,7 +109,7 @@ def tokenize(classes: Any, starts: Any, ends: Any, kinds: Any) -> int:
                 break
             at = following
 
-        # The identifier that they make, with what leads it: `__init__`, `--dry-run`, `-O2`.
+        # The identifier that they make, with its prefix: `__init__`, `--dry-run`, `-O2`.
         lead = first
         while classes[lead - 1] == UNDERSCORE:
             lead -= 1

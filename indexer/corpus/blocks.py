@@ -1,4 +1,4 @@
-"""The blocks of a shard's web pages, as arrays."""
+"""The text blocks (paragraphs, headings, list items) of a shard's web pages, as arrays."""
 
 from typing import NamedTuple
 

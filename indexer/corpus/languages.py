@@ -1,7 +1,7 @@
 """Each page's language: the one that it declares, else the one that its text is in.
 
-Detection is slow, so pages are sorted into kinds by site and by script, and a sample speaks for a
-kind wherever it agrees with itself. Where it does not, a stretch of neighbours still may.
+Detection is slow, so pages are grouped by site and script, and a sample decides for a group if it
+is nearly all in one language. Otherwise the same is tried on each window of consecutive pages.
 """
 
 from collections import Counter
@@ -19,13 +19,14 @@ from orbcore.errors import SettingsError
 from orbcore.jit import U64, compiled
 from orbcore.store.layout import Array
 
-USUAL = "en"
-SAMPLE = 200
-AGREEMENT, VAST, VAST_AGREEMENT = 0.97, 10_000, 0.9  # a vast kind settles for less
-STRETCH, STRETCH_SAMPLE = 200, 16
-CONFIDENT = 0.6
-EXCERPTS = 160, 320  # the fewest and most bytes read, from the middle, which is seldom template
-GOLDEN = 0.618034
+DEFAULT_LANGUAGE = "en"
+SAMPLE = 200  # pages of a group
+AGREEMENT = 0.97  # the share of a sample that must be in one language
+LARGE_GROUP, LARGE_AGREEMENT = 10_000, 0.9  # less will do where detecting all would be slow
+WINDOW, WINDOW_SAMPLE = 200, 16
+MIN_CONFIDENCE = 0.6
+EXCERPT_BYTES = 160, 320  # the fewest and most read, from the middle, which is seldom template
+GOLDEN_RATIO = 0.618034
 PUNCTUATION = 0xC2, 0xE2  # the first UTF-8 bytes of symbols, dashes and quotation marks
 
 
@@ -38,53 +39,53 @@ def languages_of(shards: list[Shard], sites: Sites, forced: str) -> tuple[list[s
             )
         return [language_code(forced)], np.zeros(len(sites.numbers), np.uint16)
     table = StringTable()
-    tags = np.concatenate([table.add(shard.column("language")) for shard in shards])
+    tags = np.concatenate([table.add(shard.column("declarations")) for shard in shards])
     names = {"": 0}
-    declared = [language_code(tag.decode()) for tag in table.strings.tolist()]
+    declared = [language_code(tag.partition(b"\n")[0].decode()) for tag in table.strings.tolist()]
     numbers = np.array([names.setdefault(code, len(names)) for code in declared], np.uint16)[tags]
 
     unknown = np.flatnonzero(numbers == 0)
-    kinds = (
+    groups = (
         sites.numbers[unknown].astype(np.int64) << 8
         | np.concatenate([*map(_scripts, shards)])[unknown]
     )
-    order = np.argsort(kinds, kind="stable")
-    for pages in np.split(unknown[order], np.flatnonzero(np.diff(kinds[order])) + 1):
-        codes = _languages_of_kind(shards, pages) if len(pages) else []
+    order = np.argsort(groups, kind="stable")
+    for pages in np.split(unknown[order], np.flatnonzero(np.diff(groups[order])) + 1):
+        codes = _languages_of_group(shards, pages) if len(pages) else []
         numbers[pages] = [names.setdefault(code, len(names)) for code in codes]
     return list(names)[1:], numbers - 1
 
 
-def _languages_of_kind(shards: list[Shard], pages: Array) -> list[str]:
+def _languages_of_group(shards: list[Shard], pages: Array) -> list[str]:
     """One language for each page, or one for all."""
     sample = _detect(shards, pages[:: len(pages) // SAMPLE + 1])
     found = Counter(filter(None, sample))
-    usual, count = found.most_common(1)[0] if found else (USUAL, 0)
+    usual, count = found.most_common(1)[0] if found else (DEFAULT_LANGUAGE, 0)
     if len(sample) < len(pages):
-        if count >= (VAST_AGREEMENT if len(pages) > VAST else AGREEMENT) * found.total():
+        if count >= (LARGE_AGREEMENT if len(pages) > LARGE_GROUP else AGREEMENT) * found.total():
             return [usual]
-        stretches = np.array_split(pages, len(pages) // STRETCH + 1)
-        sample = [code for some in stretches for code in _languages_of_stretch(shards, some)]
+        windows = np.array_split(pages, len(pages) // WINDOW + 1)
+        sample = [code for some in windows for code in _languages_of_window(shards, some)]
     return [code or usual for code in sample]
 
 
-def _languages_of_stretch(shards: list[Shard], pages: Array) -> list[str]:
-    # Unevenly spaced, as translations that take turns would fool even steps.
-    chosen = np.unique(np.arange(STRETCH_SAMPLE) * GOLDEN % 1 * len(pages) // 1).astype(int)
+def _languages_of_window(shards: list[Shard], pages: Array) -> list[str]:
+    # Unevenly spaced, as even steps could meet only one of several alternating translations.
+    chosen = np.unique(np.arange(WINDOW_SAMPLE) * GOLDEN_RATIO % 1 * len(pages) // 1).astype(int)
     found = Counter(filter(None, _detect(shards, pages[chosen])))
-    if len(found) == 1 and 2 * found.total() > STRETCH_SAMPLE:
+    if len(found) == 1 and 2 * found.total() > WINDOW_SAMPLE:
         return [*found] * len(pages)
     return _detect(shards, pages)
 
 
 def _excerpts(texts: Spans) -> Spans:
-    margins = np.maximum(texts.lengths - np.clip(texts.lengths // 4, *EXCERPTS), 0) // 2
+    margins = np.maximum(texts.lengths - np.clip(texts.lengths // 4, *EXCERPT_BYTES), 0) // 2
     return Spans(texts.data, texts.starts + margins, texts.ends - margins)
 
 
 def _scripts(shard: Shard) -> Array:
     scripts = np.zeros(shard.pages, np.uint8)
-    if not shard.column("language").lengths.all():
+    if not shard.column("declarations").lengths.all():
         excerpts = _excerpts(shard.column("text"))
         _find_scripts(excerpts.data, excerpts.starts, excerpts.ends, scripts)
     return scripts
@@ -114,7 +115,7 @@ def _detect(shards: list[Shard], pages: Array) -> list[str]:
 @lru_cache(10_000)  # a page of a sample is asked about again, and sites repeat themselves
 def _language_of(excerpt: bytes) -> str:
     best = _detector().detect(excerpt.decode(errors="ignore").lower())
-    return language_code(best[0]["lang"]) if best and best[0]["score"] >= CONFIDENT else ""
+    return language_code(best[0]["lang"]) if best and best[0]["score"] >= MIN_CONFIDENCE else ""
 
 
 @cache

@@ -12,7 +12,7 @@ from indexer.strings.table import StringTable, hashes
 from orbcore.store.documents import NOFOLLOW, TEMPLATE
 from orbcore.store.layout import Array
 
-MAX_CHAIN = 32  # of redirects
+MAX_REDIRECTS = 32  # in a row
 MAX_ANCHOR_LENGTH = 300  # bytes; a longer one is a linked teaser, not a name for its target
 
 
@@ -47,15 +47,16 @@ class Directory:
         pages, pairs = self._table.count, list(redirects)
         sources = self._table.add(Spans.of([source for source, _ in pairs]))
         targets = self._table.find(Spans.of([target for _, target in pairs]))
-        self._leads = np.append(np.arange(self._table.count, dtype=np.int32), np.int32(-1))
-        self._leads[sources[sources >= pages]] = targets[sources >= pages]
-        for _ in range(MAX_CHAIN.bit_length()):
-            self._leads[pages:] = self._leads[self._leads[pages:]]
-        self._leads[self._leads >= pages] = -1  # a loop
+        self._pages_by_id = np.append(np.arange(self._table.count, dtype=np.int32), np.int32(-1))
+        self._pages_by_id[sources[sources >= pages]] = targets[sources >= pages]
+        # Pointer jumping: each round doubles the length of the chains that are resolved.
+        for _ in range(MAX_REDIRECTS.bit_length()):
+            self._pages_by_id[pages:] = self._pages_by_id[self._pages_by_id[pages:]]
+        self._pages_by_id[self._pages_by_id >= pages] = -1  # a loop
 
     def find(self, ids: Spans) -> Array:
         """Each id's page, or -1."""
-        return self._leads[self._table.find(ids)]
+        return self._pages_by_id[self._table.find(ids)]
 
 
 def links_of(
@@ -76,25 +77,25 @@ def links_of(
     edges = np.sort(pairs << 1 | template)
     edges = edges[np.diff(edges >> 1, prepend=-1) > 0]
 
-    named_by = np.flatnonzero(
+    with_anchor = np.flatnonzero(
         ~template & (texts.lengths > 0) & (texts.lengths <= MAX_ANCHOR_LENGTH)
     )
-    once = np.unique(hashes(texts[named_by], pairs[named_by]), return_index=True)[1]
-    named_by = named_by[np.sort(once)]
-    named_by = named_by[np.argsort(targets[named_by], kind="stable")]
+    once = np.unique(hashes(texts[with_anchor], pairs[with_anchor]), return_index=True)[1]
+    with_anchor = with_anchor[np.sort(once)]
+    with_anchor = with_anchor[np.argsort(targets[with_anchor], kind="stable")]
     return Outlinks(
         np.bincount(edges >> 33, minlength=shard.pages),
         (edges >> 1 & 0xFFFFFFFF).astype(np.int32),
         np.where(edges & 1, template_weight, 1).astype(np.float32),
-        Anchors(targets[named_by], texts[named_by].joined()),
+        Anchors(targets[with_anchor], texts[with_anchor].joined()),
     )
 
 
-def anchors_to(shard: Shard, everywhere: list[Anchors]) -> Anchors:
+def anchors_to(shard: Shard, all_anchors: list[Anchors]) -> Anchors:
     """The anchors of the links into a shard, with its pages numbered from 0."""
     wanted = np.array([shard.span.start, shard.span.stop], np.int32)
     targets, texts = [], []
-    for anchors in everywhere:
+    for anchors in all_anchors:
         start, end = np.searchsorted(anchors.targets, wanted).tolist()
         targets.append(anchors.targets[start:end] - shard.first)
         texts.append(anchors.texts[start:end])

@@ -11,7 +11,7 @@ from indexer.strings.table import StringTable, hashes
 from orbcore.jit import compiled
 from orbcore.store.documents import WITHOUT_FLAGS
 from orbcore.store.layout import Array
-from orbcore.versions import place_of
+from orbcore.versions import version_key
 
 _FIRST_HEADING = re.compile(b"[\x01-\x06]")
 COLON, SLASH = b":/"
@@ -20,10 +20,10 @@ COLON, SLASH = b":/"
 class Sites(NamedTuple):
     names: list[str]  # origins; pages with no URL make one site, whose name is empty
     numbers: Array  # each page's site
-    distinct: Array  # whether it is a web page, and the first with its place
+    distinct: Array  # whether it is a web page, and the first of its versions
     namesakes: Array  # whether another web page has its title
     web_pages: Array  # the pages that came as HTML
-    places: Array  # for each of those, a hash of its URL without version numbers
+    version_keys: Array  # for each of those, a hash of its URL without version numbers
     titles: Array  # and one of its title
 
 
@@ -34,7 +34,7 @@ def sites_of(shards: list[Shard]) -> Sites:
         origins = Spans(urls.data, urls.starts, urls.ends.copy())
         _cut_to_origin(origins.data, origins.starts, origins.ends)
         own_titles = shard.column("title")[web].tolist()
-        versionless = Spans.of(list(map(place_of, urls[web].tolist(), own_titles)))
+        versionless = Spans.of(list(map(version_key, urls[web].tolist(), own_titles)))
         columns.append(
             (
                 table.add(origins),
@@ -43,14 +43,14 @@ def sites_of(shards: list[Shard]) -> Sites:
                 hashes(_headlines(shard, web)),
             )
         )
-    numbers, web_pages, places, titles = map(np.concatenate, zip(*columns, strict=True))
+    numbers, web_pages, version_keys, titles = map(np.concatenate, zip(*columns, strict=True))
 
     distinct, namesakes = np.zeros((2, len(numbers)), bool)
-    distinct[web_pages[np.unique(places, return_index=True)[1]]] = True
-    _, kinds, counts = np.unique(titles, return_inverse=True, return_counts=True)
-    namesakes[web_pages] = (counts[kinds] > 1) & (titles != hashes(Spans.of([b""])))
+    distinct[web_pages[np.unique(version_keys, return_index=True)[1]]] = True
+    _, title_numbers, counts = np.unique(titles, return_inverse=True, return_counts=True)
+    namesakes[web_pages] = (counts[title_numbers] > 1) & (titles != hashes(Spans.of([b""])))
     names = [name.decode() for name in table.strings.tolist()]
-    return Sites(names, numbers, distinct, namesakes, web_pages, places, titles)
+    return Sites(names, numbers, distinct, namesakes, web_pages, version_keys, titles)
 
 
 def _headlines(shard: Shard, pages: Array) -> Spans:

@@ -1,9 +1,10 @@
-"""The second half of a build: from surveyed pages to the arrays of a generation.
+"""The second half of a build: from the analysed corpus to the arrays of a generation.
 
 Three passes over the shards, each needing totals from the one before: `words` cuts the text,
-`norms` measures the pages, and `postings` inverts them. `merging` then joins the shards by term.
+`norms` measures the pages, and `postings` inverts them. `merge` then joins the shards by term.
 """
 
+import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -18,9 +19,9 @@ from indexer.corpus.languages import languages_of
 from indexer.corpus.links import anchors_to
 from indexer.executor import ShardExecutor
 from indexer.invert.duplicates import groups_of, sketch
-from indexer.invert.merge import merge
+from indexer.invert.merge import merge_shards
 from indexer.invert.norms import weigh
-from indexer.invert.postings import invert, ranges_of
+from indexer.invert.postings import block_sizes_of, invert
 from indexer.invert.stored import write_pages
 from indexer.invert.vocabulary import NO_TERM, Vocabulary
 from indexer.invert.words import cut_words
@@ -33,35 +34,39 @@ T = TypeVar("T")
 
 
 def write_index(
-    analyze_corpus: Corpus, boost: Array, writer: GenerationWriter, executor: ShardExecutor
+    corpus: Corpus, boost: Array, writer: GenerationWriter, executor: ShardExecutor
 ) -> None:
-    with ThreadPoolExecutor(1) as aside:  # compressing text fills the cores that others leave idle
-        stored = aside.submit(write_pages, analyze_corpus, writer)
-        _write_terms(analyze_corpus, boost, writer, executor)
-    stored.result()
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as thread:  # compressing text fills the cores that others leave idle
+        stored = thread.submit(write_pages, corpus, writer, stop)
+        try:
+            _write_terms(corpus, boost, writer, executor)
+            stored.result()
+        finally:
+            stop.set()
 
 
 def _write_terms(
-    analyze_corpus: Corpus, boost: Array, writer: GenerationWriter, executor: ShardExecutor
+    corpus: Corpus, boost: Array, writer: GenerationWriter, executor: ShardExecutor
 ) -> None:
-    settings, shards, keep = executor.settings, analyze_corpus.shards, executor.spool.keep
+    settings, shards, keep = executor.settings, corpus.shards, executor.spool.keep
 
-    def watched(task: str, results: Iterable[T]) -> Iterator[T]:
+    def with_progress(task: str, results: Iterable[T]) -> Iterator[T]:
         for shard, result in zip(shards, results, strict=True):
-            executor.progress(Step(task, shard.span.stop, analyze_corpus.pages - shard.span.stop))
+            executor.progress(Step(task, shard.span.stop, corpus.pages - shard.span.stop))
             yield result
 
-    language_names, languages = languages_of(shards, analyze_corpus.sites, settings.language)
+    language_names, languages = languages_of(shards, corpus.sites, settings.language)
     vocabulary = Vocabulary(language_names, settings.stemmer)
     cut = executor.anywhere.map(
         partial(cut_words, settings=settings, tags=vocabulary.tags),
         shards,
-        analyze_corpus.blocks,
-        (anchors_to(shard, analyze_corpus.anchors) for shard in shards),
+        corpus.blocks,
+        (anchors_to(shard, corpus.anchors) for shard in shards),
         (languages[shard.span] for shard in shards),
     )
     streams, numbers, word_hashes = [], [], []
-    for words in watched("Analysing", cut):
+    for words in with_progress("Analysing", cut):
         streams.append(keep(words.stream))
         numbers.append(keep(vocabulary.add(words)))
         word_hashes.append(keep(hashes(words.strings) * (words.tags != NO_TERM)))
@@ -70,26 +75,26 @@ def _write_terms(
     if settings.collapse_copies:
         web_pages = (shard.web_pages() for shard in shards)
         sketches = executor.anywhere.map(sketch, streams, word_hashes, web_pages)
-        groups = groups_of(list(sketches), analyze_corpus.sites)
+        groups = groups_of(list(sketches), corpus.sites)
     lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers)))
 
     terms, written = vocabulary.count, executor.executor.submit(vocabulary.write, writer)
     del vocabulary  # the merge needs its memory
     weighting = weigh(streams, lexicons, terms, executor)
     written.result()
-    ranges = [ranges_of(shard.pages) for shard in shards]
+    block_sizes = [block_sizes_of(shard.pages) for shard in shards]
     inverted = executor.anywhere.map(
         partial(invert, weighting=weighting.formula),
         streams,
         lexicons,
         (weighting.scales[shard.span] for shard in shards),
         (boost[shard.span] for shard in shards),
-        ranges,
-        offsets(np.array([len(sizes) for sizes in ranges]))[:-1],
+        block_sizes,
+        offsets(np.array([len(sizes) for sizes in block_sizes]))[:-1],
     )
-    merge(list(map(keep, watched("Inverting", inverted))), terms, writer, executor)
+    merge_shards(list(map(keep, with_progress("Inverting", inverted))), terms, writer, executor)
 
-    writer.append("range_offsets", offsets(np.concatenate(ranges)))
+    writer.append("range_offsets", offsets(np.concatenate(block_sizes)))
     for field, scales in zip(Field, weighting.scales.T, strict=True):
         writer.put(field.array("scales"), scales.astype(np.float16))
     writer.append("term_counts", weighting.counts)
@@ -97,7 +102,7 @@ def _write_terms(
     writer.append("groups", groups)
     writer.put("boost", boost)
     writer.facts.update(
-        documents=analyze_corpus.pages,
+        documents=corpus.pages,
         terms=terms,
         languages=language_names,
         weight_unit=weighting.formula.unit,

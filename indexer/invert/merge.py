@@ -8,12 +8,12 @@ from indexer.executor import ShardExecutor
 from indexer.invert.postings import Postings
 from indexer.strings.spans import Spans
 from orbcore.store.generations import GenerationWriter
-from orbcore.store.layout import MARK_EVERY, NEXT, Array, Field, compact, narrowed, run_type
+from orbcore.store.layout import MARK_EVERY, NEXT, Array, Field, compact, narrowed, term_block_type
 
-BYTES_AT_ONCE = 16 << 20
+BATCH_BYTES = 16 << 20
 
 
-def merge(
+def merge_shards(
     shards: list[Postings], terms: int, writer: GenerationWriter, executor: ShardExecutor
 ) -> None:
     edges = np.zeros((3, terms + 1), np.int64)
@@ -28,11 +28,11 @@ def merge(
     writer.append("term_postings", compact(edges[1]))
 
     total = np.array([array.itemsize for array in _arrays(shards[0])]) @ edges
-    cuts = np.unique(np.searchsorted(total, np.arange(BYTES_AT_ONCE, total[-1], BYTES_AT_ONCE)))
+    cuts = np.unique(np.searchsorted(total, np.arange(BATCH_BYTES, total[-1], BATCH_BYTES)))
     firsts, lasts = np.append(0, cuts), np.append(cuts, terms)
-    last_range = max(shard.runs["range"].max(initial=0) for shard in shards)
+    last_block = max(shard.term_blocks["range"].max(initial=0) for shard in shards)
     for arrays in executor.map(
-        partial(_merged, shards, edges, run_type(last_range)), firsts, lasts
+        partial(_merged, shards, edges, term_block_type(last_block)), firsts, lasts
     ):
         for name, array in arrays.items():
             writer.append(name, array)
@@ -40,15 +40,17 @@ def merge(
 
 
 def _merged(
-    shards: list[Postings], edges: Array, stored_run: np.dtype[np.void], first: int, last: int
+    shards: list[Postings], edges: Array, stored_type: np.dtype[np.void], first: int, last: int
 ) -> dict[str, Array]:
     """The part of each array that belongs to the terms from `first` up to `last`."""
-    runs, postings, positions = _joined(shards, edges, first, last)
-    term_runs = edges[0][first : last + 1] - edges[0][first]
-    units = np.maximum(np.maximum.reduceat(runs["peak"], term_runs[:-1]) / 254, 1e-30)
-    stored = np.empty(len(runs), stored_run)
-    stored["range"], stored["postings"] = runs["range"], runs["postings"]
-    stored["peak"] = runs["peak"] / np.repeat(units, np.diff(term_runs)) + 1.01  # rounded up
+    term_blocks, postings, positions = _joined(shards, edges, first, last)
+    term_edges = edges[0][first : last + 1] - edges[0][first]
+    units = np.maximum(np.maximum.reduceat(term_blocks["peak"], term_edges[:-1]) / 254, 1e-30)
+    stored = np.empty(len(term_blocks), stored_type)
+    stored["range"], stored["postings"] = term_blocks["range"], term_blocks["postings"]
+    stored["peak"] = (
+        term_blocks["peak"] / np.repeat(units, np.diff(term_edges)) + 1.01
+    )  # rounded up
     starts = np.append(0, np.flatnonzero(positions < NEXT) + 1)[:-1]
     marks = starts[-edges[1][first] % MARK_EVERY :: MARK_EVERY] + edges[2][first]
     return {
@@ -61,7 +63,7 @@ def _merged(
 
 
 def _arrays(shard: Postings) -> tuple[Array, Array, Array]:
-    return shard.runs, shard.postings, shard.positions
+    return shard.term_blocks, shard.postings, shard.positions
 
 
 def _joined(shards: list[Postings], edges: Array, first: int, last: int) -> list[Array]:

@@ -1,4 +1,4 @@
-"""Measures every page's vectors, and so settles how counts become weights."""
+"""Computes every page's vector norms, which decide how term counts become weights."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from orbcore.store.layout import Array, Field
 
 FIELDS = len(Field)
 # Weights fit 16 bits while the largest is at most this many times a usual page's smallest.
-MAX_BLOCK_WIDTH = 1024
+MAX_WEIGHT_RATIO = 1024
 
 compiled_field_weight = inlined(field_weight)
 
@@ -27,8 +27,8 @@ class Formula(NamedTuple):
     unit: float = 1.0  # what a stored weight of 1 stands for
     exact: bool = True  # floats, rather than whole units
 
-    def usual(self) -> Array:
-        """The weights of the counts that most terms have, in the body alone."""
+    def body_weights(self) -> Array:
+        """A look-up table for the common case: a term with a small count, in the body alone."""
         return np.array([field_weight((0, 0, count), BODY, *self[:3]) for count in range(64)])
 
 
@@ -67,7 +67,7 @@ def weigh(
     ceilings = np.where(np.arange(FIELDS) == BODY, formula.k, formula.field_k) + 1
     if np.isfinite(ceilings).all():
         largest = float(scales.max(axis=0) @ ceilings)
-        if largest <= MAX_BLOCK_WIDTH * np.median(scales[:, BODY]):
+        if largest <= MAX_WEIGHT_RATIO * np.median(scales[:, BODY]):
             formula = formula._replace(unit=largest / 0xFFFE, exact=False)
     return Weighting(formula, scales, counts)
 
@@ -99,7 +99,7 @@ def measure(
     tallies = np.zeros((len(lexicon.terms), FIELDS + 1), np.int32)
     seen = np.empty(len(lexicon.terms) + 1, np.uint32)
     _measure(
-        *stream, lexicon.word_terms, factors, *formula[:3], formula.usual(),
+        *stream, lexicon.word_terms, factors, *formula[:3], formula.body_weights(),
         tallies, seen, norms, pages, counts,
     )  # fmt: skip
     return np.sqrt(norms).astype(np.float32), pages, counts
@@ -108,7 +108,7 @@ def measure(
 @compiled
 def _measure(
     tokens: Any, edges: Any, word_terms: Any, factors: Any,
-    title_repeats: float, k: float, field_k: float, usual: Any,
+    title_repeats: float, k: float, field_k: float, body_weights: Any,
     tallies: Any, seen: Any, squares: Any, pages: Any, counts: Any,
 ) -> None:  # fmt: skip
     for page in range(len(squares)):
@@ -126,8 +126,8 @@ def _measure(
             tally = tallies[term]
             pages[term] += 1
             counts[term] += tally[TITLE] + tally[HEADINGS] + tally[BODY]
-            if tally[BODY] == tally[FIELDS] < len(usual):
-                squares[page, BODY] += (usual[U32(tally[BODY])] * factors[term]) ** 2
+            if tally[BODY] == tally[FIELDS] < len(body_weights):
+                squares[page, BODY] += (body_weights[U32(tally[BODY])] * factors[term]) ** 2
             else:
                 for field in range(FIELDS):
                     weight = compiled_field_weight(tally, field, title_repeats, k, field_k)

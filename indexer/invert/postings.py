@@ -11,50 +11,55 @@ from indexer.invert.words import Stream
 from orbcore.jit import I64, U32, U64, compiled, inlined
 from orbcore.store.layout import MORE, NEXT, Array, posting_type
 
-# Pages in a range, at most 255. Shorter ranges let top-k skip more, but make more runs to read.
-RANGE = 255
-RUN = np.dtype([("range", "<u4"), ("peak", "<f4"), ("postings", "<u4")])
+# Pages in a block, at most 255. Smaller blocks let top-k skip more, but make more term blocks.
+BLOCK_SIZE = 255
+# The field names are those on disk: "range" is the block, and "peak" the block max.
+TERM_BLOCK = np.dtype([("range", "<u4"), ("peak", "<f4"), ("postings", "<u4")])
 # An occurrence is one number: page, field, form, then 32 bits of position.
 PAGE_SHIFT, FIELD_SHIFT, FORM_SHIFT = 38, 35, 32
 
 
 class Postings(NamedTuple):
     terms: Array
-    offsets: Array  # [0, 1 or 2, term]: offsets of its runs, its postings and its positions
-    runs: Array
+    offsets: Array  # [0, 1 or 2, term]: offsets of its term blocks, its postings and its positions
+    term_blocks: Array
     postings: Array
     positions: Array
     field_lengths: Array
 
 
-def ranges_of(pages: int) -> Array:
-    """The sizes of a shard's ranges."""
-    return np.diff(np.append(np.arange(0, pages, RANGE), pages))
+def block_sizes_of(pages: int) -> Array:
+    """The sizes of a shard's blocks."""
+    return np.diff(np.append(np.arange(0, pages, BLOCK_SIZE), pages))
 
 
 def invert(
     stream: Stream, lexicon: Lexicon, scales: Array, boost: Array,
-    ranges: Array, first_range: int, weighting: Formula,
+    block_sizes: Array, first_block: int, weighting: Formula,
 ) -> Postings:  # fmt: skip
     count = len(stream.tokens)
     ends, occurrences = np.zeros(len(lexicon.terms) + 1, np.int64), np.empty(count, np.int64)
     field_lengths = np.empty(len(stream.edges) - 1, np.uint32)
     _sort(*stream, lexicon.word_terms, lexicon.word_forms, ends, occurrences, field_lengths)
 
-    page_ranges = np.repeat(np.arange(len(ranges)) + first_range, ranges)
-    page_places = (np.arange(len(scales)) % ranges[0]).astype(np.uint8)
+    page_blocks = np.repeat(np.arange(len(block_sizes)) + first_block, block_sizes)
+    page_places = (np.arange(len(scales)) % block_sizes[0]).astype(np.uint8)
     offsets = np.zeros((3, len(lexicon.terms) + 1), np.int64)
-    runs, postings = np.empty(count, RUN), np.empty(count, posting_type(weighting.exact))
+    term_blocks, postings = (
+        np.empty(count, TERM_BLOCK),
+        np.empty(count, posting_type(weighting.exact)),
+    )
     positions = np.empty(5 * count, np.uint8)
     _encode(
-        occurrences, ends, scales, boost, page_ranges, page_places, *weighting,
-        weighting.usual(), np.zeros(FIELDS, np.int32), offsets, runs, postings, positions,
+        occurrences, ends, scales, boost, page_blocks, page_places, *weighting,
+        weighting.body_weights(), np.zeros(FIELDS, np.int32),
+        offsets, term_blocks, postings, positions,
     )  # fmt: skip
-    runs, postings, positions = (
+    term_blocks, postings, positions = (
         array[:used].view(np.uint8).copy().view(array.dtype)
-        for array, used in zip((runs, postings, positions), offsets[:, -1], strict=True)
+        for array, used in zip((term_blocks, postings, positions), offsets[:, -1], strict=True)
     )
-    return Postings(lexicon.terms, offsets, runs, postings, positions, field_lengths)
+    return Postings(lexicon.terms, offsets, term_blocks, postings, positions, field_lengths)
 
 
 @compiled
@@ -71,7 +76,8 @@ def _sort(
     position = 0
     for piece in range(len(edges) - 1):
         page, field = divmod(piece, FIELDS)
-        position *= field > 0
+        if field == 0:
+            position = 0
         start, place = position, page << PAGE_SHIFT | field << FIELD_SHIFT
         for at in range(edges[piece], edges[piece + 1]):
             token = tokens[U64(at)]
@@ -95,13 +101,13 @@ def _put_gap(target: Any, at: int, gap: int) -> int:
 
 @compiled
 def _encode(
-    occurrences: Any, ends: Any, scales: Any, boost: Any, page_ranges: Any, page_places: Any,
+    occurrences: Any, ends: Any, scales: Any, boost: Any, page_blocks: Any, page_places: Any,
     title_repeats: float, k: float, field_k: float, unit: float, exact: bool,
-    usual: Any, tally: Any, offsets: Any, runs: Any, postings: Any, positions: Any,
+    body_weights: Any, tally: Any, offsets: Any, term_blocks: Any, postings: Any, positions: Any,
 ) -> None:  # fmt: skip
-    at = run_count = posting_count = size = 0
+    at = block_count = posting_count = size = 0
     for term in range(len(ends) - 1):
-        last_range, end = -1, ends[term]
+        last_block, end = -1, ends[term]
         while at < end:
             page = occurrences[U64(at)] >> PAGE_SHIFT
             first, forms, fields, previous = at, 0, 0, 0
@@ -115,8 +121,8 @@ def _encode(
             positions[U64(size - 1)] -= NEXT
 
             page = U64(page)
-            if fields == 1 << BODY and at - first < len(usual):
-                weight = scales[page, BODY] * usual[U64(at - first)]
+            if fields == 1 << BODY and at - first < len(body_weights):
+                weight = scales[page, BODY] * body_weights[U64(at - first)]
             else:
                 weight, tally[:] = 0.0, 0
                 for own in range(first, at):
@@ -130,12 +136,12 @@ def _encode(
             posting.weight = weight if exact else max(weight * (1 / unit) + 0.5, 1)
             posting_count += 1
 
-            if page_ranges[page] != last_range:
-                last_range, run = page_ranges[page], runs[run_count]
-                run.range, run.peak, run.postings = last_range, 0, 0
-                run_count += 1
-            run = runs[U64(run_count - 1)]
-            run.peak = max(run.peak, posting.weight * boost[page])
-            run.postings += 1
-        offsets[0, term + 1], offsets[1, term + 1] = run_count, posting_count
+            if page_blocks[page] != last_block:
+                last_block, block = page_blocks[page], term_blocks[block_count]
+                block.range, block.peak, block.postings = last_block, 0, 0
+                block_count += 1
+            block = term_blocks[U64(block_count - 1)]
+            block.peak = max(block.peak, posting.weight * boost[page])
+            block.postings += 1
+        offsets[0, term + 1], offsets[1, term + 1] = block_count, posting_count
         offsets[2, term + 1] = size

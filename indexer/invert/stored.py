@@ -1,5 +1,6 @@
 """Writes what hits show: ids, and the text that titles and snippets come from."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -16,23 +17,22 @@ from orbcore.store.layout import Array, compact, narrowed, offsets
 from orbcore.zstd import LEVEL
 
 # Larger frames compress better, but a snippet has to unpack all of each frame that it touches.
-FRAME = 64 << 10
+FRAME_BYTES = 64 << 10
 
 
-def write_pages(analyze_corpus: Corpus, writer: GenerationWriter) -> None:
-    _write_strings("id", [shard.column("id") for shard in analyze_corpus.shards], writer)
-    if any(shard.column("url").lengths.any() for shard in analyze_corpus.shards):
-        _write_strings("url", [shard.urls() for shard in analyze_corpus.shards], writer)
-    writer.put("sites", narrowed(analyze_corpus.sites.numbers))
-    writer.put(
-        "web_pages", np.concatenate([s.column("roles").lengths > 0 for s in analyze_corpus.shards])
-    )
-    writer.facts["sites"] = analyze_corpus.sites.names
+def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event) -> None:
+    """`stop` is set when the build has failed or was interrupted."""
+    _write_strings("id", [shard.column("id") for shard in corpus.shards], writer)
+    if any(shard.column("url").lengths.any() for shard in corpus.shards):
+        _write_strings("url", [shard.urls() for shard in corpus.shards], writer)
+    writer.put("sites", narrowed(corpus.sites.numbers))
+    writer.put("web_pages", np.concatenate([s.column("roles").lengths > 0 for s in corpus.shards]))
+    writer.facts["sites"] = corpus.sites.names
     texts, frames, packed = [], [], []
-    compressed = map(_compress, analyze_corpus.shards, analyze_corpus.blocks)
-    for shard, (data, frame_sizes, packed_sizes) in zip(
-        analyze_corpus.shards, compressed, strict=True
-    ):
+    compressed = map(_compress, corpus.shards, corpus.blocks)
+    for shard, (data, frame_sizes, packed_sizes) in zip(corpus.shards, compressed, strict=True):
+        if stop.is_set():
+            return
         writer.append("frames", data)
         writer.append(
             "page_hashes", hashes(Spans(shard.data, shard.edges[0] - HEADER.size, shard.edges[-1]))
@@ -58,8 +58,8 @@ def _compress(shard: Shard, blocks: Blocks) -> tuple[Array, Array, Array]:
     flagged = Spans.cut(blocks.roles, offsets(roles.lengths))
     flagged.copy_to(stream.data, stream.starts + roles.starts - pages.starts)
 
-    starts = np.arange(0, len(stream.data), FRAME)
-    pieces = [stream.data[start : start + FRAME].data for start in starts]
+    starts = np.arange(0, len(stream.data), FRAME_BYTES)
+    pieces = [stream.data[start : start + FRAME_BYTES].data for start in starts]
     # In one call, so that it does not queue for the GIL after each frame.
     packed: Any = zstandard.ZstdCompressor(LEVEL).multi_compress_to_buffer(pieces)  # type: ignore[arg-type]
     frames = Spans.of([packed[frame].tobytes() for frame in range(len(packed))])

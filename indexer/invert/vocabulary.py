@@ -22,9 +22,10 @@ from orbcore.jit import compiled
 from orbcore.store.generations import GenerationWriter
 from orbcore.store.layout import LAST_FORM, Array, compact, offsets, order_of
 
-# Tags: then, for each language, one for its words and one for them without accents.
+# A tag says how a word is analysed. From FIRST_LANGUAGE on, each language has two: one for its
+# words, and one for those words without accents.
 NO_TERM, IDENTIFIERS, FIRST_LANGUAGE = range(3)
-TERMS_A_BUCKET = 2
+TERMS_PER_BUCKET = 2
 
 _hash_terms = compiled(hash_terms)
 
@@ -57,7 +58,7 @@ class Vocabulary:
         return self._terms.count
 
     def add(self, words: Words) -> Array:
-        """Take in a shard's words, and return their numbers."""
+        """Add a shard's words, and return their numbers."""
         known = self._words.count
         numbers = self._words.add(words.strings, words.tags)
         if self._words.count > len(self._counts):
@@ -84,7 +85,7 @@ class Vocabulary:
         """Number the terms by bucket, and rank each one's words, now that all are counted."""
         self._words.close()
         self._terms.close()
-        buckets, count = np.empty(self.count, np.int64), self.count // TERMS_A_BUCKET + 1
+        buckets, count = np.empty(self.count, np.int64), self.count // TERMS_PER_BUCKET + 1
         _hash_terms(self._terms.strings.joined(0).data, count, buckets)
         self._bucket_terms = offsets(np.bincount(buckets, minlength=count))
         by_bucket = order_of(buckets)

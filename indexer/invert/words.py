@@ -17,8 +17,8 @@ from orbcore.store.documents import ROLE_BITS, TEMPLATE, Role
 from orbcore.store.layout import Array, Field, offsets
 
 SPACE = 32
-ROOM = 1 << 17  # about the distinct words of a shard
-AT_ONCE = 1 << 17  # chunks, so that their bounds stay in the processor's cache
+TABLE_CAPACITY = 1 << 17  # about the distinct words of a shard
+BATCH_CHUNKS = 1 << 17  # so that their bounds stay in the processor's cache
 
 _tokenize = compiled(tokenize)
 
@@ -46,14 +46,14 @@ def cut_words(
     """`tags[language, kind of token]` is how a word is to be analysed."""
     # Text repeats itself, so only the distinct chunks between spaces go through the tokenizer.
     text, page_starts, places = _field_texts(shard, blocks, anchors, settings)
-    table = StringTable(ROOM)
-    # Neighbours mostly share a language, and so need not be told apart.
-    turns = np.flatnonzero(np.diff(languages, prepend=-1))
-    stretches = np.append(page_starts[turns], len(text))
-    numbers = np.concatenate([*_numbered_chunks(text, stretches, languages[turns], table)])
+    table = StringTable(TABLE_CAPACITY)
+    # Consecutive pages mostly share a language, so only the places where it changes are kept.
+    switches = np.flatnonzero(np.diff(languages, prepend=-1))
+    language_starts = np.append(page_starts[switches], len(text))
+    numbers = np.concatenate([*_numbered_chunks(text, language_starts, languages[switches], table)])
 
     found, kinds, firsts = _tokens(table.strings, settings.tokenizer)
-    words = StringTable(ROOM)
+    words = StringTable(TABLE_CAPACITY)
     own = words.add(found, tags[np.repeat(table.tags, np.diff(firsts)), kinds])
     times = np.repeat(_tally(numbers, table.count), np.diff(firsts))
     tokens, piece_ends = np.empty(times.sum() + 2, np.int32), np.zeros(len(places) + 2, np.int64)
@@ -65,14 +65,14 @@ def cut_words(
 
 
 def _numbered_chunks(
-    text: Array, stretches: Array, languages: Array, table: StringTable
+    text: Array, language_starts: Array, languages: Array, table: StringTable
 ) -> Iterator[Array]:
-    starts, ends = np.empty((2, AT_ONCE), np.int64)
+    starts, ends = np.empty((2, BATCH_CHUNKS), np.int64)
     done = 0
     while done < len(text):
         count, done = _split(text, done, starts, ends)
         chunks = Spans(text, starts[:count], ends[:count])
-        changes = np.searchsorted(chunks.starts, stretches)
+        changes = np.searchsorted(chunks.starts, language_starts)
         yield table.add(chunks, np.repeat(languages, np.diff(changes)))
 
 
@@ -88,7 +88,7 @@ def _tokens(chunks: Spans, tokenizer: str) -> tuple[Spans, Array, Array]:
 
 @compiled
 def _split(text: Any, first: int, starts: Any, ends: Any) -> tuple[int, int]:
-    """Find chunks until there is no more room. Return how many, and where to go on from."""
+    """Find chunks until the arrays are full. Return how many, and where to continue."""
     count, start, at = U64(0), U64(first), U64(first)
     while count < len(starts) and at < len(text):
         stop = min(at + U64(len(starts)) - count, U64(len(text)))
@@ -103,7 +103,7 @@ def _split(text: Any, first: int, starts: Any, ends: Any) -> tuple[int, int]:
 
 @compiled
 def _tally(numbers: Any, count: int) -> Any:
-    """`np.bincount` would first widen and scan them."""
+    """Like `np.bincount`, without its copy to 64 bits and its scan for the maximum."""
     times = np.zeros(count, np.int64)
     for number in numbers:
         times[U32(number)] += 1

@@ -1,4 +1,4 @@
-"""Many stretches of one byte array."""
+"""Many strings, as start and end offsets into one byte array."""
 
 from dataclasses import dataclass
 from typing import Any, Self

@@ -9,22 +9,22 @@ from orbcore.jit import I64, U32, U64, compiled, inlined, prefetch
 from orbcore.store.layout import Array
 
 MULTIPLIER = U64(0x9E3779B97F4A7C15)
-SLOTS_A_STRING = 4
+SLOTS_PER_STRING = 4
 BATCH = 64  # strings whose slots are fetched from memory together
 
 
 class StringTable:
     """A string has a tag, a small number: the same bytes with another tag are another string."""
 
-    def __init__(self, room: int = 1 << 10) -> None:
+    def __init__(self, capacity: int = 1 << 10) -> None:
         self.count = 0
-        self._slots = np.zeros(SLOTS_A_STRING * room, np.uint32)  # a string's number plus one
+        self._slots = np.zeros(SLOTS_PER_STRING * capacity, np.uint32)  # a string's number plus one
         # Its first and last eight bytes, and its hash, length and tag. So a word is nearly always
         # recognised without reading its text.
-        self._keys = np.zeros((room, 3), U64)
-        self._edges = np.zeros(room + 1, np.int64)
-        self._tags = np.zeros(room, np.uint16)
-        self._data = np.zeros(16 * room, np.uint8)
+        self._keys = np.zeros((capacity, 3), U64)
+        self._edges = np.zeros(capacity + 1, np.int64)
+        self._tags = np.zeros(capacity, np.uint16)
+        self._data = np.zeros(16 * capacity, np.uint8)
 
     @property
     def strings(self) -> Spans:
@@ -43,7 +43,7 @@ class StringTable:
         return self._number(strings, None, grow=False)
 
     def close(self) -> None:
-        """Keep the strings, and free what it takes to add or find any."""
+        """Free the hash table. The strings stay, but none can be added or found."""
         del self._slots, self._keys
 
     def _number(self, strings: Spans, tags: Array | None, grow: bool) -> Array:
@@ -59,14 +59,14 @@ class StringTable:
             self._grow(int(strings.ends[done] - strings.starts[done]))
 
     def _grow(self, needed: int) -> None:
-        room = len(self._tags)
-        if self.count < room:
+        capacity = len(self._tags)
+        if self.count < capacity:
             self._data = _extended(self._data, len(self._data) + needed)
             return
-        self._edges, self._tags = _extended(self._edges, room), _extended(self._tags, room)
-        self._keys = _extended(self._keys, room)
+        self._edges, self._tags = _extended(self._edges, capacity), _extended(self._tags, capacity)
+        self._keys = _extended(self._keys, capacity)
         self._slots = np.zeros(2 * len(self._slots), np.uint32)
-        _fill(self._slots, self._keys[:room])
+        _rehash(self._slots, self._keys[:capacity])
 
 
 def hashes(strings: Spans, salts: Array | None = None) -> Array:
@@ -88,7 +88,7 @@ def _extended(array: Array, more: int) -> Array:
 
 
 @inlined
-def _eight(data: Any, at: Any, end: Any) -> Any:
+def _load_u64(data: Any, at: Any, end: Any) -> Any:
     """Up to eight bytes as one number. Shifts are made in halves, as they may be by 64."""
     value, place = U64(0), min(at, len(data) - 8)
     for step in range(8):  # LLVM makes this a single load
@@ -98,10 +98,10 @@ def _eight(data: Any, at: Any, end: Any) -> Any:
 
 
 @inlined
-def _mixed(data: Any, at: Any, end: Any, salt: Any) -> Any:
-    value = (salt ^ _eight(data, at, end)) * MULTIPLIER
+def _mix(data: Any, at: Any, end: Any, salt: Any) -> Any:
+    value = (salt ^ _load_u64(data, at, end)) * MULTIPLIER
     for later in range(at + 8, end, 8):
-        value = (value ^ (value >> U64(29)) ^ _eight(data, later, end)) * MULTIPLIER
+        value = (value ^ (value >> U64(29)) ^ _load_u64(data, later, end)) * MULTIPLIER
     return (value ^ (value >> U64(32))) * MULTIPLIER
 
 
@@ -109,11 +109,11 @@ def _mixed(data: Any, at: Any, end: Any, salt: Any) -> Any:
 def _hash(data: Any, starts: Any, ends: Any, salts: Any) -> None:
     for string in range(len(starts)):
         salt = (salts[string] + U64(ends[string] - starts[string] << 20)) * MULTIPLIER
-        salts[string] = _mixed(data, starts[string], ends[string], salt)
+        salts[string] = _mix(data, starts[string], ends[string], salt)
 
 
 @compiled
-def _fill(slots: Any, keys: Any) -> None:
+def _rehash(slots: Any, keys: Any) -> None:
     mask = U64(len(slots) - 1)
     for number in range(len(keys)):
         prefetch(slots, keys[min(number + 16, len(keys) - 1), 2] >> U64(32) & mask)
@@ -134,11 +134,11 @@ def _probe(
         size = min(U64(BATCH), U64(len(starts)) - batch)
         for step in range(size):
             start, end = starts[batch + step], ends[batch + step]
-            head, tail = _eight(data, start, end), _eight(data, max(start, end - 8), end)
+            head, tail = _load_u64(data, start, end), _load_u64(data, max(start, end - 8), end)
             label = U64(min(end - start, 0xFFFF) << 16 | tags[batch + step])
             mixed = (head ^ label << U64(32)) * MULTIPLIER
             if end - start > 16:
-                mixed = _mixed(data, start + 8, end - 8, mixed)
+                mixed = _mix(data, start + 8, end - 8, mixed)
             mixed = (mixed ^ mixed >> U64(29) ^ tail) * MULTIPLIER
             mixed ^= mixed >> U64(32)
             own[step, 0], own[step, 1], own[step, 2] = head, tail, mixed << U64(32) | label
@@ -157,19 +157,21 @@ def _probe(
                 ):
                     if end - start <= 16:
                         break
-                    at, there, there_end = start + 8, edges[number] + 8, edges[number + 1]
-                    while at < end and _eight(data, at, end) == _eight(kept, there, there_end):
-                        at, there = at + 8, there + 8
-                    if at >= end and there_end - there == end - at:
+                    at, kept_at, kept_end = start + 8, edges[number] + 8, edges[number + 1]
+                    while at < end and _load_u64(data, at, end) == _load_u64(
+                        kept, kept_at, kept_end
+                    ):
+                        at, kept_at = at + 8, kept_at + 8
+                    if at >= end and kept_end - kept_at == end - at:
                         break
                 slot = (slot + U64(1)) & mask
             if grow and not slots[slot]:
-                there = edges[count]
-                if count == len(kept_tags) or there + end - start > len(kept):
+                kept_at = edges[count]
+                if count == len(kept_tags) or kept_at + end - start > len(kept):
                     return I64(string), count
                 for at in range(end - start):
-                    kept[U64(there + at)] = data[U64(start + at)]
-                edges[count + 1], kept_tags[count] = there + end - start, tags[string]
+                    kept[U64(kept_at + at)] = data[U64(start + at)]
+                edges[count + 1], kept_tags[count] = kept_at + end - start, tags[string]
                 keys[count, 0], keys[count, 1], keys[count, 2] = head, tail, label
                 count += 1
                 slots[slot] = count

@@ -6,8 +6,8 @@ generations/000007/          one raw little-endian file for each array, and mani
 generations/building/        a build under way, or the remains of one that died
 
 The manifest holds the format, the settings of the build, and each array's type, size and CRC-32;
-and where a file's one item stands for many, how many. Its own first line holds the CRC-32 of its
-other lines. `layout` says what the arrays mean.
+an array of equal items is stored as one item and a "repeat" count. The manifest's first line holds
+the CRC-32 of its other lines. `layout` says what the arrays mean.
 """
 
 import errno
@@ -45,7 +45,7 @@ class GenerationWriter:
         self.path = path
         self.facts: dict[str, Any] = {}  # goes into the manifest
         self._arrays: dict[str, dict[str, Any]] = {}
-        self._disk = ThreadPoolExecutor(1)  # it takes in large arrays while the next are made
+        self._disk = ThreadPoolExecutor(1)  # flushes large arrays while the next are made
         self._flushes: list[Future[None]] = []
 
     def append(self, name: str, array: Array) -> None:
@@ -62,7 +62,7 @@ class GenerationWriter:
             self._flushes.append(self._disk.submit(flush, self.path / name))
 
     def put(self, name: str, array: Array) -> None:
-        """Write a whole array. Where its items are all the same, one of them will do."""
+        """Write a whole array. If its items are all the same, only one is stored."""
         same = len(array) > 1 and (array == array[0]).all()
         self.append(name, array[:1] if same else array)
         if same:
@@ -70,8 +70,8 @@ class GenerationWriter:
 
     def seal(self) -> None:
         """Flush every array to the disk, then write the manifest."""
-        for early in self._flushes:
-            early.result()  # a failed write is reported only once
+        for pending in self._flushes:
+            pending.result()  # a failed write is reported only once
         self._disk.shutdown()
         self._arrays = dict(sorted(self._arrays.items()))
         for name, entry in self._arrays.items():
@@ -144,7 +144,7 @@ class Generation:
             self._verify(name, array.view(np.uint8).data)
 
     def copy_to(self, path: Path) -> None:
-        """It is copied from its maps, as a build may delete its files meanwhile."""
+        """Copies from the memory maps, as a build may delete its files meanwhile."""
         path.mkdir(parents=True)
         for name, array in self._files.items():
             (path / name).write_bytes(array.view(np.uint8).data)
@@ -199,7 +199,7 @@ def names(folder: DataFolder) -> list[str]:
     """The generations that are or have been live, oldest first."""
     finished = [path.name for path in _numbered(folder) if (path / MANIFEST).exists()]
     known = live_and_rejected(folder)
-    if known and known[0] in finished:  # a build that died on the brink may have left a later one
+    if known and known[0] in finished:  # a build that died while publishing may have left one
         while finished[-1] not in known:
             finished.pop()
     return finished
@@ -214,7 +214,7 @@ def building(folder: DataFolder, keep: int) -> Iterator[GenerationWriter]:
     """A place to build in. Whatever is not published from it is cleared away, and so are all
     but the last `keep` generations."""
     path = folder.generations / "building"
-    _clear_debris(folder, keep)
+    _clean_up(folder, keep)
     try:
         path.mkdir(parents=True)
         yield GenerationWriter(path)
@@ -224,7 +224,7 @@ def building(folder: DataFolder, keep: int) -> Iterator[GenerationWriter]:
             f"The live index is unchanged. Put that right, then run: {folder.command('build')}"
         ) from error
     finally:
-        _clear_debris(folder, keep)
+        _clean_up(folder, keep)
 
 
 def publish(folder: DataFolder, sealed: Path, live_is_sound: bool) -> str:
@@ -240,7 +240,7 @@ def publish(folder: DataFolder, sealed: Path, live_is_sound: bool) -> str:
     return name
 
 
-def _clear_debris(folder: DataFolder, keep: int) -> None:
+def _clean_up(folder: DataFolder, keep: int) -> None:
     shutil.rmtree(folder.generations / "building", ignore_errors=True)
     finished, needed = names(folder), live_and_rejected(folder)
     _keep_only(folder, [name for name in finished if name in (*finished[-keep:], *needed)])

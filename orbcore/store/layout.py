@@ -26,20 +26,21 @@ By term (`indexer.analysis.terms` says how a term is spelt, and which bucket it 
   bucket_terms             offsets of each bucket's terms
   terms, term_offsets      the term, then the words that gave it, commonest first, each ended by NUL
   term_counts              how often it occurs in all titles and texts
-  term_runs, term_postings offsets of its runs and of its postings
-  peak_units               what a peak of 1 stands for in its runs
+  term_runs, term_postings offsets of its term blocks and of its postings
+  peak_units               what a block max of 1 stands for in its term blocks
 
-Postings. Pages are cut into ranges of at most 255, and a run is one term's postings in one range.
-  range_offsets            the pages of each range
-  runs                     the range, ascending within a term; how many postings; and the peak, a
-                           bound on their weights times their pages' boosts
-  postings                 page within the range; a bit for each of the term's words that the page
+Postings. Pages are cut into blocks of at most 255, and a term block is one term's postings in one
+block. On disk a block is named "range", a term block "run", and a block max "peak".
+  range_offsets            the pages of each block
+  runs                     the term blocks: the block, ascending within a term; how many postings;
+                           and the block max, a bound on their weights times their pages' boosts
+  postings                 page within the block; a bit for each of the term's words that the page
                            has (the eighth stands for all later ones); and the page's weight for
                            the term, in the manifest's "weight_unit"
   positions                for each posting, the gaps between its positions. A page's fields follow
                            one another in one sequence, which starts at 1 and skips one between
-                           blocks. A gap is bytes of MORE and seven bits, lowest first, then one of
-                           six bits, with NEXT set unless it ends the posting.
+                           text blocks. A gap is bytes of MORE and seven bits, lowest first, then
+                           one of six bits, with NEXT set unless it ends the posting.
   position_marks           where every MARK_EVERY-th posting's positions start, then their length
 """
 
@@ -72,8 +73,8 @@ def posting_type(exact: bool) -> np.dtype[np.void]:
     return np.dtype([("page", "u1"), ("forms", "u1"), ("weight", "<f4" if exact else "<u2")])
 
 
-def run_type(last_range: int) -> np.dtype[np.void]:
-    wide = last_range > 0xFFFF
+def term_block_type(last_block: int) -> np.dtype[np.void]:
+    wide = last_block > 0xFFFF
     return np.dtype([("range", "<u4" if wide else "<u2"), ("postings", "u1"), ("peak", "u1")])
 
 

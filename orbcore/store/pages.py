@@ -4,20 +4,21 @@ meta        b"format" -> the format number, in decimal
 documents   key(id) -> a packed Document (see `documents`), through `squeeze`
 redirects   key(url) -> the URL, a newline, and the URL that it leads to
 bodies      key(url) -> the response's header lines, an empty line and the body, through `squeeze`
-seeds       key(url) -> a Seed, as JSON (see `crawls`)
-urls        key(url) -> a Visit, as MessagePack: every URL seen, and what became of it
-frontier    lap (u32), origin, a zero byte, depth (u32), turn (u64), all big-endian -> a Visit;
-            so each lap has a queue for each origin, which sorts breadth first
-copies      key(url) -> a Copy, as MessagePack: what a recrawl needs to know of a good response.
-            A document with no Copy was imported
+seeds       key(url) -> a Seed, as JSON (see `crawldb`)
+urls        key(url) -> a UrlRecord, as MessagePack: every URL seen, and what became of it
+frontier    pass (u32), origin, a zero byte, depth (u32), sequence (u64), all big-endian -> a
+            UrlRecord; so each pass has a queue for each origin, which sorts breadth first
+copies      key(url) -> a FetchRecord, as MessagePack: what a recrawl needs to know of a good
+            response. A document with no FetchRecord was imported
 originals   a fingerprint -> the URL that is stored, of those that gave this same page
-doubts      key(lap (u32), url) -> a Doubt, as MessagePack: bad news that waits for its lap's end
-hosts       lap (u32), origin -> the pages stored from it, in decimal, where they have a budget
+doubts      key(pass (u32), url) -> a QuarantineRecord, as MessagePack: a response that would
+            delete or replace a page, held back until its pass ends
+hosts       pass (u32), origin -> the pages stored from it, in decimal, where they have a budget
 left        key(id) -> nothing: the documents that the operator chose to take out
 
-`meta` also holds b"laps" and b"turns", the last of those numbers given out, and b"revision", all
-in decimal; b"running", the Pulse of a crawl under way; and b"upkept", a digest of the selectors
-and scopes that all stored pages are known to agree with.
+`meta` also holds b"laps" and b"turns", the last pass and sequence numbers given out, and
+b"revision", all in decimal; b"running", the Heartbeat of a crawl under way; and b"upkept", a digest
+of the selectors and scopes that all stored pages are known to agree with.
 Keys sort as ids do, so a build meets documents in an order that no crawl's timing can change.
 """
 
@@ -44,7 +45,7 @@ TABLES = (
 )
 MAX_KEY_LENGTH = 511
 # A smaller value shares an LMDB page with others, and would barely shrink.
-SQUEEZE_FROM = 2000
+MIN_COMPRESSED_BYTES = 2000
 
 RAW, _ZSTD = b"r", b"z"
 
@@ -59,13 +60,13 @@ def key(id: bytes) -> bytes:
 
 def squeeze(value: bytes) -> bytes:
     """b"r" and the value, or b"z" and a Zstandard frame of it."""
-    return RAW + value if len(value) < SQUEEZE_FROM else _ZSTD + zstd.compress(value)
+    return RAW + value if len(value) < MIN_COMPRESSED_BYTES else _ZSTD + zstd.compress(value)
 
 
 def squeeze_all(values: list[bytes]) -> None:
     """Squeeze values that begin with RAW, in place and on all cores."""
-    if max(map(len, values), default=0) > SQUEEZE_FROM:
-        places = [place for place, value in enumerate(values) if len(value) > SQUEEZE_FROM]
+    if max(map(len, values), default=0) > MIN_COMPRESSED_BYTES:
+        places = [place for place, value in enumerate(values) if len(value) > MIN_COMPRESSED_BYTES]
         long: Any = [memoryview(values[place])[1:] for place in places]
         frames: Any = zstandard.ZstdCompressor(LEVEL).multi_compress_to_buffer(long, threads=-1)
         for number, place in enumerate(places):
@@ -144,7 +145,7 @@ class PageStore:
         txn.put(b"revision", b"%d" % time.time_ns(), db=self.tables["meta"])
 
     def change(self, txn: Any, table: str, id: bytes, value: bytes | None) -> bool:
-        """Set a row of "documents" or "redirects", or with None delete it. False if it was so."""
+        """Set a row of "documents" or "redirects", or with None delete it. False if unchanged."""
         place, db = key(id), self.tables[table]
         if txn.get(place, db=db) == value:
             return False

@@ -146,7 +146,7 @@ def test_workers_that_cannot_start_blame_no_page(real_data, serve, monkeypatch):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("settings", "scrapy numpy selectolax lmdb"), ("upkeep", "scrapy numpy selectolax")],
+    [("settings", "scrapy numpy selectolax lmdb"), ("prune", "scrapy numpy selectolax")],
 )
 def test_light_modules_stay_light(module, heavy):
     code = f"import sys, crawler.{module}; print(*sys.modules)"

@@ -38,11 +38,11 @@ def answers(index):
 def test_results_do_not_depend_on_shards_workers_or_memory(shard_bytes, workers, monkeypatch):
     expected = answers(index_of(site()))
     assert sum(map(len, expected)) > 300
-    monkeypatch.setattr(spool, "IN_MEMORY", 1000)
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 1000)
     monkeypatch.setattr(spool, "FILE_SIZE", 50_000)
-    monkeypatch.setattr(merge, "BYTES_AT_ONCE", 500)
-    monkeypatch.setattr(words, "AT_ONCE", 7)
-    monkeypatch.setattr(templates, "VOTES_AT_ONCE", 10)
+    monkeypatch.setattr(merge, "BATCH_BYTES", 500)
+    monkeypatch.setattr(words, "BATCH_CHUNKS", 7)
+    monkeypatch.setattr(templates, "VOTES_PER_SLICE", 10)
     config = f"[index]\nshard_bytes = {shard_bytes}\nworkers = {workers}"
     assert answers(index_of(site(), config)) == expected
 

@@ -12,7 +12,7 @@ alike = st.lists(st.text("ab", max_size=20).map(lambda s: f"12345678{s}12345678"
 
 @given(strings | alike, strings | alike)
 def test_the_table_numbers_strings_as_a_dict_does(added, sought):
-    table, numbers = StringTable(room=2), {}
+    table, numbers = StringTable(capacity=2), {}
     assert table.add(Spans.of(added * 2)).tolist() == [
         numbers.setdefault(string, len(numbers)) for string in added * 2
     ]

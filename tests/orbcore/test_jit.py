@@ -8,11 +8,11 @@ from orbcore.jit import ROOT
 
 def test_a_loop_is_compiled_again_when_what_it_imports_changes():
     Path("orbcore").mkdir()
-    for name in "__init__.py", "compiled.py":
+    for name in "__init__.py", "jit.py":
         shutil.copy(ROOT / "orbcore" / name, "orbcore")
     Path("orbcore/between.py").write_text("from orbcore.constants import SIZE")
     Path("orbcore/loop.py").write_text(
-        "from orbcore.between import SIZE\nfrom orbcore.compiled import compiled\n"
+        "from orbcore.between import SIZE\nfrom orbcore.jit import compiled\n"
         "@compiled\ndef size(): return SIZE\nprint(size(), len(size.stats.cache_hits))"
     )
 

@@ -10,8 +10,8 @@ from scipy import sparse
 
 import orbseek
 import ranker
-from crawler.importers.records import with_links
 from orbcore.store.folder import DataFolder
+from orbcore.store.links import with_links
 from orbcore.store.removals import Removals
 from ranker.citations import sites_of
 from ranker.graph import links_of

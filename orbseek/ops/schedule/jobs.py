@@ -58,10 +58,10 @@ def _wait(when: Interval | Cron, due: float, log: Log) -> float:
 
 def run_once(config: Config, log: Log) -> int:
     """Crawl and build, tell the operator's command of a failure, and return the exit status."""
-    settings, said, started = config.rebuild, ["It gave no reason."], time.monotonic()
+    settings, last_line, started = config.rebuild, ["It gave no reason."], time.monotonic()
 
     def relay(line: str) -> None:
-        said[0] = line.removeprefix("orbseek: ")
+        last_line[0] = line.removeprefix("orbseek: ")
         log("output", line)
 
     log("started", "The run has started.")
@@ -70,7 +70,7 @@ def run_once(config: Config, log: Log) -> int:
             command_line(config, "run", "--json"), _time_limit(config), relay
         )
     except OSError as error:
-        status, output, said[0] = FAILED, "", f"The run could not start: {error}"
+        status, output, last_line[0] = FAILED, "", f"The run could not start: {error}"
     report = {}
     with suppress(ValueError):
         report = json.loads(output)
@@ -79,7 +79,7 @@ def run_once(config: Config, log: Log) -> int:
     elif status < 0:
         status, message = FAILED, f"The run was killed by signal {-status}."
     else:
-        message = report.get("summary") or said[0]
+        message = report.get("summary") or last_line[0]
     facts = {"status": status, "seconds": round(time.monotonic() - started, 2), "report": report}
     log("failed" if status else "succeeded", message, **facts)
     if status and settings.on_failure:
