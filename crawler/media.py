@@ -2,11 +2,12 @@
 
 from enum import StrEnum
 
-MAX_SITEMAP_BYTES = 50 << 20  # bytes, as the sitemap protocol allows
+MAX_SITEMAP_BYTES = 50 << 20  # as the sitemap protocol allows
+XHTML = "application/xhtml+xml"
 
 
 class Kind(StrEnum):
-    """The values are the usual endings, which `filetype:` goes by."""
+    """The values are the usual file extensions, which `filetype:` matches."""
 
     HTML = "html"
     PDF = "pdf"
@@ -17,7 +18,7 @@ class Kind(StrEnum):
 
 _BY_TYPE = {
     "text/html": Kind.HTML,
-    "application/xhtml+xml": Kind.HTML,
+    XHTML: Kind.HTML,
     "application/pdf": Kind.PDF,
     "application/x-pdf": Kind.PDF,
     "text/markdown": Kind.MARKDOWN,
@@ -30,7 +31,7 @@ _BY_TYPE = {
 _BY_ENDING = {"pdf": Kind.PDF, "txt": Kind.TEXT, "md": Kind.MARKDOWN, "markdown": Kind.MARKDOWN}
 _VAGUE = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 
-# Only endings that pages about such files seldom share: wikis have a page named "Node.js".
+# Extensions that a page's URL seldom has. "js" is not one, as wikis have a page named "Node.js".
 NEVER_PAGES = frozenset(
     "7z aac apk avi avif bmp bz2 css deb dmg doc docx eot epub exe flac gif gz ico iso jar jpeg "  # noqa: SIM905
     "jpg m4a mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg otf png ppt pptx rar rpm svg tar "

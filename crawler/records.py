@@ -99,6 +99,7 @@ class Page(NamedTuple):
     body: bytes = b""
     targets: bytes = b""  # as in the document
     asks_password: bool = False
+    secret_urls: dict[str, str] | None = None  # its links as they were written; never stored
 
 
 class FetchFailure(NamedTuple):

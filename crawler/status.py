@@ -1,4 +1,4 @@
-"""How the seeds stand, and a crawl that is under way."""
+"""The state of each seed, and of a crawl that is under way."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -85,9 +85,9 @@ def status(pages: PageStore) -> CrawlStatus:
 
 
 def _problems(crawldb: CrawlDb, seeds: list[Seed], outcome: Outcome) -> list[Problem]:
-    visits = (crawldb.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
-    still = (visit for visit in visits if visit and visit.outcome is outcome)
-    return [Problem(v.url, v.reason, v.detail, v.referrer) for v in islice(still, MAX_LISTED)]
+    records = (crawldb.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
+    current = (record for record in records if record and record.outcome is outcome)
+    return [Problem(r.url, r.reason, r.detail, r.referrer) for r in islice(current, MAX_LISTED)]
 
 
 def _running(packed: bytes, folder: DataFolder) -> Running | None:

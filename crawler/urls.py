@@ -1,6 +1,7 @@
 """URLs in the form that a browser sends: WHATWG-normal, http(s), with no fragment or password.
 
-Session ids and tracking parameters are dropped. All else reaches the server as it was written.
+Known session ids and tracking parameters are dropped. All else reaches the server as it was
+written, secret parameters included: `orbcore.secrets` takes those out of whatever is stored.
 """
 
 import ipaddress
@@ -12,6 +13,7 @@ from urllib.parse import unquote
 from ada_url import URL, join_url
 
 from orbcore.errors import SettingsError
+from orbcore.secrets import redact, without_secrets
 
 MAX_URL_LENGTH = 8000  # about where servers start to refuse
 _MAX_ORIGIN_LENGTH = len("https://:65535") + 253
@@ -29,7 +31,7 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 def resolve(base: str, link: str) -> str:
-    """Where a link leads, or "" if that is nothing to crawl."""
+    """Where a link leads, or "" if that cannot be crawled."""
     try:
         url = join_url(base, link).partition("#")[0]
     except ValueError:
@@ -105,9 +107,14 @@ def user_and_password(typed: str) -> tuple[str, str] | None:
     return None
 
 
-def seed_url(typed: str) -> str:
+def typed_url(typed: str) -> str:
     """What an operator typed, as a URL. With no scheme it is https, or http on this machine."""
     return resolve(_parse(typed).href, "")
+
+
+def seed_url(typed: str) -> str:
+    """The same, as it is stored and shown."""
+    return without_secrets(typed_url(typed))
 
 
 def _parse(typed: str) -> URL:
@@ -119,5 +126,5 @@ def _parse(typed: str) -> URL:
             return URL(f"https://{typed}") if guessed and not is_loopback(parsed.origin) else parsed
     shown = re.sub("^([a-z]+://)?.*@", r"\1", typed, flags=re.DOTALL)  # never a password
     raise SettingsError(
-        f"{shown!r} is not an http or https URL. A seed looks like https://example.org/docs/"
+        f"{redact(shown)!r} is not an http or https URL. A seed looks like https://example.org/docs/"
     )

@@ -1,4 +1,4 @@
-"""Files that users bring: gzipped or not, and the shapes that documents and queries share."""
+"""Reads users' text files, gzipped or not: lines, table rows and SMART records."""
 
 import csv
 import gzip
@@ -36,13 +36,22 @@ def opened(path: Path) -> Iterator["io.BufferedReader[Any]"]:
         raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def lines_of(file: io.BufferedReader, encoding: str = "utf-8-sig") -> Iterator[str]:
-    """Bytes that do not decode are kept, so that `is_garbled` can blame one record for them."""
+def truncated_lines(file: io.BufferedReader, encoding: str) -> Iterator[str]:
+    """Each line, cut off just past the longest that a record may be. Bytes that do not decode
+    are kept. So a reader can report one bad record, and go on with the next."""
     with io.TextIOWrapper(file, encoding, "surrogateescape") as text:
-        while line := text.readline(MAX_RECORD_LENGTH):
-            if len(line) == MAX_RECORD_LENGTH:
-                raise SettingsError(f"A line is longer than {MAX_RECORD_LENGTH >> 20} MB.")
+        while line := text.readline(MAX_RECORD_LENGTH + 1):
             yield line
+            while line and not line.endswith("\n"):
+                line = text.readline(1 << 20)
+
+
+def lines_of(file: io.BufferedReader, encoding: str = "utf-8-sig") -> Iterator[str]:
+    """The same for a file that is of no use in part: a line that is too long is an error."""
+    for line in truncated_lines(file, encoding):
+        if len(line) > MAX_RECORD_LENGTH:
+            raise SettingsError(f"A line is longer than {MAX_RECORD_LENGTH >> 20} MB.")
+        yield line
 
 
 def is_garbled(text: str) -> bool:
@@ -50,11 +59,11 @@ def is_garbled(text: str) -> bool:
 
 
 def cells(line: str) -> list[str]:
-    """One row of a table, parted by tabs, semicolons, commas, bars or spaces. Empty cells stay."""
+    """One row of a table, split at tabs, semicolons, commas, bars or spaces. Empty cells stay."""
     line = line.strip("\r\n ")
     bare = re.sub('"[^"]*"', "", line)
     words = line.split()
-    # Spaces part a row whose ids hold commas, as URLs may; "a, b" and "a b,c" are not such rows.
+    # Spaces split a row whose ids hold commas, as URLs may; "a, b" and "a b,c" are not such rows.
     spaced = len(words) > 1 and all(word == word.strip(',;|"') for word in words)
     counts = {mark: bare.count(mark) for mark in ";,|"}
     mark = "\t" if "\t" in bare else max(counts, key=counts.__getitem__)

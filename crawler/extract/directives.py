@@ -1,6 +1,7 @@
 """What a page tells crawlers, in its meta and link elements and in its headers."""
 
 import re
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from crawler.extract.html import Parsed
 from crawler.urls import resolve
+from orbcore.store.display import DisplayRules
 from orbcore.store.documents import NOFOLLOW, Document
 
 MAX_FEEDS = 10
@@ -17,7 +19,7 @@ _LINK = re.compile(rb'<link [^>]*rel="[^"]*(?i:canonical|alternate|sitemap)')
 _REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(["']?)(.+?)\2?\s*""", re.I | re.S)
 _CANONICAL = re.compile(r"""<([^<>]*)>[^,<]*\brel="?canonical""", re.IGNORECASE)
 # In "otherbot: noindex" a name comes first, but these are rules that take a value.
-_NAMED = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)")
+_NAMED = re.compile(r"\s*(?!max-|unavailable_after)([a-z][\w-]*)\s*:(.*)")
 
 
 class Directives(NamedTuple):
@@ -27,11 +29,13 @@ class Directives(NamedTuple):
     refresh: str
     at_once: bool  # the refresh does not wait for anyone to read
     feeds: list[str]
+    display: DisplayRules
 
 
 def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
     url, base = parsed.document.id.decode(), parsed.base
-    rules = dict.fromkeys(_header_rules(headers.get("X-Robots-Tag", ""), robot), "X-Robots-Tag")
+    written = [",".join(_header_rules(headers.get("X-Robots-Tag", ""), robot))]
+    rules = dict.fromkeys(_words(written[0]), "X-Robots-Tag")
     refresh, feeds = headers.get("Refresh", ""), []
     canonicals = {resolve(url, link) for link in _CANONICAL.findall(headers.get("Link", ""))}
     tree, html = parsed.tree, parsed.preamble
@@ -40,6 +44,7 @@ def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
         attributes = element.attributes
         name, content = (attributes.get("name") or "").lower(), attributes.get("content") or ""
         if name in ("robots", robot):
+            written.append(content)
             rules |= dict.fromkeys(_words(content), f'<meta name="{name}">')
         elif (attributes.get("http-equiv") or "").lower() == "refresh":
             refresh = refresh or content
@@ -54,36 +59,41 @@ def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
                 "alternate" in kinds and element.attrs.get("type") in _FEEDS
             ):
                 feeds.append(resolve(base, href))
-    canonical = canonicals.pop() if len(canonicals) == 1 else ""  # two that differ say nothing
+    canonical = canonicals.pop() if len(canonicals) == 1 else ""  # conflicting ones are ignored
     moves = _REFRESH.fullmatch(refresh[:10_000])
     target = resolve(base, moves[3]) if moves else ""
+    display = DisplayRules.parse(";".join(written))
     source = rules.get("noindex") or rules.get("none")
+    if not source and 0 < display.unavailable_after < time.time():
+        source = "its unavailable_after date"
     return Directives(
         f"{source} says so" if source else "",
         "nofollow" in rules or "none" in rules,
-        canonical * (canonical != url),
-        target * (target != url),
+        "" if canonical == url else canonical,
+        "" if target == url else target,
         bool(moves and re.fullmatch(r"0*[0-5]?(\..*)?", moves[1])),
         feeds[:MAX_FEEDS],
+        display,
     )
 
 
-def unendorsed(document: Document) -> Document:
+def with_nofollow(document: Document) -> Document:
     links = np.frombuffer(document.links, "<u4").reshape(-1, 4).copy()
     links[:, 3] |= NOFOLLOW
     return document._replace(links=links.tobytes())
 
 
 def _words(rules: str) -> list[str]:
-    """Less the values, as in "max-image-preview: none"."""
+    """The names of the rules, without values as in "max-image-preview: none"."""
     return re.findall(r"[\w-]+", re.sub(r":\s*[\w-]+", "", rules.lower()))
 
 
 def _header_rules(fields: str, robot: str) -> Iterator[str]:
+    """The rules of X-Robots-Tag headers that are for this robot, or for all."""
     for field in fields.lower().split(";") if fields else ():
         ours = True
         for rule in field.split(","):
             if named := _NAMED.fullmatch(rule):
                 ours, rule = named[1] in (robot, "robots"), named[2]
             if ours:
-                yield from _words(rule)
+                yield rule

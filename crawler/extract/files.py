@@ -45,5 +45,6 @@ def _plain(url: str, text: str, title: str = "") -> Document:
     text = CONTROLS.sub("", "\n".join(text.splitlines())).strip()
     lines = (line for line in text[:2000].split("\n") if any(map(str.isalpha, line)))
     headline = next(lines, "")
-    title = title.strip() or headline * (len(headline) <= MAX_HEADLINE_LENGTH)
+    if not title.strip() and len(headline) <= MAX_HEADLINE_LENGTH:
+        title = headline
     return Document(url.encode(), title=as_title(title), text=text.encode(errors="replace"))

@@ -13,17 +13,24 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.extract import markup
 from crawler.extract.scan import Scanned, scan
+from crawler.media import media_type
+from crawler.policies import logins
 from crawler.records import Reading
 from crawler.urls import MAX_URL_LENGTH, resolve
 from orbcore.store.documents import ROLE_BITS, Document, Role
 
 MAX_TITLE_LENGTH = 500  # characters; an unclosed <title> swallows the whole page
 MAX_TARGETS = 50_000  # distinct URLs that one page links to
-REMEMBERED_LINKS = 2048  # for each folder
+MAX_CACHED_LINKS = 2048  # for each folder
 
 CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
 # A link that only goes up, or to the root, and names folders needs no URL parser. Most are such.
 _PLAIN_LINK = re.compile(rb"(/|(?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
+_XML_SYNTAX = re.compile(
+    r"<!--.*?-->|<!\[CDATA\[(?P<text>.*?)\]\]>"
+    r"""|<(?P<empty>(?!br\b)[\w:-]++)(?P<attributes>(?:[^<>"'/]|"[^"<]*"|'[^'<]*')*+)/>""",
+    re.DOTALL,
+)
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
 
 
@@ -32,7 +39,7 @@ class Parsed(NamedTuple):
     tree: LexborHTMLParser | None = None
     base: str = ""
     hrefs: bytes = b""  # as they are written
-    preamble: bytes = b""  # to look for an element in, which is quicker than walking the tree
+    preamble: bytes = b""  # holds every meta and link element; quicker to search than the tree
 
 
 def extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
@@ -41,14 +48,24 @@ def extract(url: str, body: bytes, content_type: str = "", language: str = "") -
 
 
 def parse(
-    url: str, body: bytes, content_type: str, language: str, reading: Reading | None = None
+    url: str,
+    body: bytes,
+    content_type: str,
+    language: str,
+    reading: Reading | None = None,
+    logged_in_at: str = "",
 ) -> Parsed:
+    """`logged_in_at` is the URL as it was requested, if that was with credentials."""
     encoding, source = html_to_unicode(content_type, body, url=url)
+    if media_type(content_type).endswith("xml"):
+        source = _XML_SYNTAX.sub(_in_html_syntax, source)
     tree = LexborHTMLParser(source)
     # A script can hold its own end tag, which the scan would take for its end.
     tree.strip_tags(["script"])
     root = tree.root
     assert root is not None  # the parser makes one even from nothing
+    if logged_in_at:
+        logins.unlink_buttons(tree, logged_in_at)
     if reading:
         _mark_selected(tree, reading)
     scanned = scan((root.html or "").encode())
@@ -67,6 +84,14 @@ def parse(
         *_links(url, base, scanned, encoding),
     )
     return Parsed(document, tree, base, scanned.hrefs, scanned.preamble)
+
+
+def _in_html_syntax(found: re.Match[str]) -> str:
+    """An HTML parser takes `<script/>` for a start tag, and CDATA for a comment. It ignores the end
+    tag of a void element, except for `</br>`."""
+    if tag := found["empty"]:
+        return f"<{tag}{found['attributes']}></{tag}>"
+    return html.escape(found["text"] or "")
 
 
 def as_title(text: str) -> bytes:
@@ -144,7 +169,7 @@ def _with_query_in(encoding: str, href: str) -> bytes:
 
 
 class _Folder(dict[bytes, bytes | None]):
-    """Where links lead from one folder, whose pages share most of them."""
+    """A cache of resolved links for one folder, as its pages share most of them."""
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -153,14 +178,15 @@ class _Folder(dict[bytes, bytes | None]):
             self._parents.append(self._parents[-1][:-1].rpartition(b"/")[0] + b"/")
 
     def __missing__(self, href: bytes) -> bytes | None:
-        if len(self) > REMEMBERED_LINKS:
+        if len(self) > MAX_CACHED_LINKS:
             self.clear()
         if href.lstrip()[:1] in b"?":
             target = None
         elif (plain := _PLAIN_LINK.fullmatch(href)) and self._parents[0]:
             up = -1 if plain[1] == b"/" else min(len(plain[1]) // 3, len(self._parents) - 1)
             target = self._parents[up] + plain[2]
-            target *= len(target) <= MAX_URL_LENGTH
+            if len(target) > MAX_URL_LENGTH:
+                target = b""
         else:
             target = resolve(self._url, href.decode()).encode()
         self[href] = target

@@ -5,8 +5,10 @@ from urllib.parse import unquote
 
 from crawler.extract import directives, files
 from crawler.extract.html import Parsed, parse
+from crawler.extract.redaction import Redactor
 from crawler.extract.sitemaps import read_sitemap
 from crawler.media import Kind, kind_of, media_type
+from crawler.policies import logins
 from crawler.records import (
     NOT_A_PAGE,
     NOT_A_SITEMAP,
@@ -19,16 +21,19 @@ from crawler.records import (
     digest,
 )
 from crawler.urls import origin
+from orbcore.secrets import redact, without_secrets
 from orbcore.store.crawldb import FetchRecord, Outcome
 from orbcore.store.documents import NAVIGATION, WITHOUT_FLAGS, Document, Role
+from orbcore.store.links import targets_of
 from orbcore.store.pages import squeeze
 from orbcore.text import printable
 from orbcore.versions import recency
 
-LITTLE_TEXT = 200  # bytes: what a redirecting page or an empty shell has to say
-SHORT_TEXT = 1000  # and an error page, besides its menus
+LITTLE_TEXT = 200  # bytes: the most text of a redirecting page or an empty shell
+SHORT_TEXT = 1000  # the most of an error page, besides its menus
 
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|!--|p>)", re.I)
+_XHTML_ROOT = re.compile(rb"""<html\s[^<>]*xmlns=["']http://www.w3.org/1999/xhtml""")
 _RELATIVE = re.compile(rb"^(?![a-zA-Z]+:|[/?\n]|\Z)", re.MULTILINE)
 _PASSWORD = re.compile(rb"<input[^<>]{0,500}type=[\"']?password", re.IGNORECASE)
 _NOT_FOUND = re.compile(
@@ -42,55 +47,73 @@ _ABOUT_ERRORS = re.compile(r"404|not.?found", re.IGNORECASE)
 
 
 def read(download: Download, reading: Reading) -> Page | FetchFailure:
-    """Everything but the write: decode, extract, pack and compress."""
+    """Decode, extract, pack and compress a download, ready to be stored."""
     try:
         return _read(download, reading)
     except Exception as error:
-        return FetchFailure(Outcome.FAILED, UNREADABLE, printable(str(error) or repr(error))[:200])
+        detail = redact(printable(str(error) or repr(error)))
+        return FetchFailure(Outcome.FAILED, UNREADABLE, detail[:200])
 
 
 def _read(download: Download, reading: Reading) -> Page:
+    requested, redactor = download.url, Redactor(download.url)
+    download = download._replace(url=without_secrets(requested))
     url, headers, body = download[:3]
-    copy = FetchRecord(url, digest=download.digest(), selectors=reading.selectors())
-    copy.etag, copy.modified = download.validators()
-    copy.robots = headers.get("X-Robots-Tag", "")
-    copy.private, copy.login = download.private, download.login
+    record = FetchRecord(url, digest=download.digest(), selectors=reading.selectors())
+    record.etag, record.modified = download.validators()
+    record.robots = headers.get("X-Robots-Tag", "")
+    record.private, record.login = download.private, download.login
     declared = headers.get("Content-Type", "")
     kind = _kind(download, declared)
     if listing := read_sitemap(url, body, plain=download.listing or download.seed):
-        copy.outcome, (copy.leads, copy.listings) = Outcome.LISTED, listing
-        return Page(copy)
+        record.outcome, (record.leads, record.listings) = Outcome.LISTED, listing
+        redactor.record(record)
+        return Page(record, secret_urls=redactor.secret_urls)
     if download.listing:
         return Page(
             FetchRecord(url, Outcome.LISTED, NOT_A_SITEMAP, f"it is {kind or 'something else'}")
         )
     if kind in (None, Kind.XML):
-        copy.outcome, copy.reason = Outcome.SKIPPED, NOT_A_PAGE
-        copy.detail = f"it is {media_type(declared)}" if declared else "it has no Content-Type"
-        return Page(copy)
+        record.outcome, record.reason = Outcome.SKIPPED, NOT_A_PAGE
+        record.detail = f"it is {media_type(declared)}" if declared else "it has no Content-Type"
+        return Page(record)
 
-    parsed = _parse(download, kind, reading)
-    document = parsed.document
+    parsed = _parse(download, kind, reading, requested)
     said = directives.read(parsed, headers, reading.robot_name)
+    document = redactor.document(parsed.document, parsed.hrefs).with_display_rules(said.display)
     if said.nofollow:
-        copy.follow, document = False, directives.unendorsed(document)
+        record.follow, document = False, directives.with_nofollow(document)
     else:
-        copy.listings = _lines(*said.feeds)
-        copy.leads = _lines(said.refresh, said.canonical)
-    copy.canonical = said.canonical
+        record.listings = _lines(*said.feeds)
+        record.leads = _lines(said.refresh, said.canonical)
+    record.canonical = said.canonical
     if said.refresh and said.at_once and len(document.text) < LITTLE_TEXT + 2 * len(said.refresh):
-        copy.outcome, copy.reason, copy.detail = Outcome.REDIRECTED, "redirected", said.refresh
+        record.outcome, record.reason, record.detail = (
+            Outcome.REDIRECTED,
+            "redirected",
+            said.refresh,
+        )
     elif said.noindex:
-        copy.outcome, copy.reason, copy.detail = Outcome.SKIPPED, "noindex", said.noindex
-        copy.leads += document.targets * copy.follow
+        record.outcome, record.reason, record.detail = Outcome.SKIPPED, "noindex", said.noindex
+        if record.follow:
+            unsafe = logins.logout_links(document) if download.login else set()
+            record.leads += _lines(
+                *(to.decode() for to in targets_of(document) if to not in unsafe)
+            )
     elif kind is Kind.HTML and (words := _says_not_found(document)):
-        copy.outcome, copy.reason, copy.detail = Outcome.GONE, "soft 404", f"it says {words!r}"
+        record.outcome, record.reason, record.detail = (
+            Outcome.GONE,
+            "soft 404",
+            f"it says {words!r}",
+        )
     elif kind is Kind.HTML and not download.rendered and _is_shell(document, body):
-        copy.reason = SHELL
-    copy.fingerprint = _fingerprint(url, parsed)
-    stored = squeeze(download.pack()) if copy.outcome is Outcome.STORED else b""
+        record.reason = SHELL
+    record.fingerprint = _fingerprint(url, parsed)
+    redactor.record(record)
+    stored = squeeze(redactor.body(download, document)) if record.outcome is Outcome.STORED else b""
     asks_password = download.login and bool(_PASSWORD.search(body))
-    return Page(copy, squeeze(document.pack()), stored, document.targets, asks_password)
+    packed = squeeze(document.pack())
+    return Page(record, packed, stored, document.targets, asks_password, redactor.secret_urls)
 
 
 def _kind(download: Download, declared: str) -> Kind | None:
@@ -98,18 +121,20 @@ def _kind(download: Download, declared: str) -> Kind | None:
     kind = kind_of(download.url, declared)
     if download.body.startswith(b"%PDF-"):
         return Kind.PDF
+    if kind is Kind.XML and _XHTML_ROOT.search(download.body, 0, 2000):
+        return Kind.HTML
     return Kind.HTML if not (kind or declared) and _MARKUP.match(download.body) else kind
 
 
-def _parse(download: Download, kind: Kind | None, reading: Reading) -> Parsed:
+def _parse(download: Download, kind: Kind | None, reading: Reading, requested: str) -> Parsed:
     url, headers, body = download[:3]
     declared, language = headers.get("Content-Type", ""), headers.get("Content-Language", "")
+    logged_in_at = requested if download.login else ""
     if kind is Kind.HTML:
-        return parse(url, body, declared, language, reading)
+        return parse(url, body, declared, language, reading, logged_in_at)
     if kind is Kind.MARKDOWN:
-        parsed = parse(
-            url, files.markdown_as_html(body, declared), "text/html;charset=utf-8", language
-        )
+        markup = files.markdown_as_html(body, declared)
+        parsed = parse(url, markup, "text/html;charset=utf-8", language, None, logged_in_at)
     elif kind is Kind.PDF:
         parsed = Parsed(files.read_pdf(url, body))
     else:

@@ -25,9 +25,9 @@ AS_CANONICAL = 0.9  # the share of a page's text that its canonical page must ha
 DENIALS = ("HTTP 401", LOGIN_REQUIRED, "HTTP 403")
 
 _DIAGNOSES = {
-    quarantine.BLOCKED: "looks blocked: one same page, such as a bot check or a maintenance notice, "
+    quarantine.BLOCKED: "looks blocked: one page, such as a bot check or a maintenance notice, "
     "came in place of",
-    quarantine.ONE_TARGET: "has moved or is down, or the login failed: one redirect came in place of",
+    quarantine.ONE_TARGET: "has moved or is down, or the login failed: a redirect came in place of",
     quarantine.ALL_GONE: "looks broken: 404 or 410 came in place of",
     **dict.fromkeys(DENIALS, "refuses this crawler, or the login failed: it denied"),
 }

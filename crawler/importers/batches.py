@@ -10,11 +10,14 @@ from itertools import islice, repeat
 from operator import lt
 from typing import Any, Self
 
-from crawler.importers.records import Link, Redirect, Texts, Unlinked, targets_of, with_links
+from crawler.importers.records import Link, Private, Redirect, Texts, Unlinked
+from crawler.privacy import mark_private
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.documents import HEADER, Document
+from orbcore.store.links import targets_of, with_links
 from orbcore.store.pages import MAX_KEY_LENGTH, RAW, PageStore, key, squeeze, squeeze_all, unsqueeze
 
-BATCH = 96 << 20  # bytes; ids in no order make each batch rewrite most of the table
+BATCH = 96 << 20  # bytes; unsorted ids make each batch rewrite most of the table
 _ROW_COST = 150  # what Python spends on holding a record
 # How the store begins a document that has only an id, a title and a text.
 _PLAIN_HEADER = struct.Struct(f"<cI4xI4xI{HEADER.size - 20}x")
@@ -67,13 +70,14 @@ class Batches:
 
     def _begin(self) -> None:
         self._keys: list[bytes] = []
-        self._values: list[bytes] = []  # as stored, were none compressed
+        self._values: list[bytes] = []  # as stored, before compression
         self._linked: set[bytes] = set()  # the keys of those whose record gave their links
         self._links: dict[bytes, list[bytes]] = {}
         self._redirects: dict[bytes, bytes] = {}
+        self._private: list[Private] = []
         self._size = 0
 
-    def add(self, record: Document | Unlinked | Texts | Link | Redirect) -> None:
+    def add(self, record: Document | Unlinked | Texts | Link | Redirect | Private) -> None:
         match record:
             case Texts():
                 self._add_texts(record)
@@ -84,6 +88,10 @@ class Batches:
             case Redirect(source, target):
                 self._redirects[source] = target
                 self._size += len(source) + len(target) + _ROW_COST
+            case Private(id):
+                if not (self._is_banned and self._is_banned(id.decode())):
+                    self._private.append(record)
+                    self._size += len(id) + _ROW_COST
             case Unlinked(document):
                 self._add_document(document)
             case _:
@@ -131,6 +139,8 @@ class Batches:
         with self._store.transaction(write=True) as txn:
             for source, target in self._redirects.items():
                 self._store.change(txn, "redirects", source, source + b"\n" + target)
+            for id, reason in self._private:
+                mark_private(CrawlDb(self._store, txn), id, reason)
             self._put_documents(txn)
             self._put_links(txn)
             filled.set()
@@ -153,7 +163,7 @@ class Batches:
             self._report.unchanged += len(keys) - added - differed
 
     def _replace(self, txn: Any, key: bytes, value: bytes) -> bool:
-        """Put a document over a stored one. Whether the two differed."""
+        """Replace a stored document. Returns whether the two differed."""
         stored = txn.get(key, db=self._table)
         if stored == value:
             return False

@@ -4,7 +4,8 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from crawler.importers.records import NOT_TEXT, Bad, Record, Unlinked, plain, with_links
+from crawler.importers.records import NOT_TEXT, TOO_LONG, Bad, Record, Unlinked, plain
+from orbcore.store.links import with_links
 from orbcore.textfiles import MAX_RECORD_LENGTH, is_garbled, smart_records
 
 TREC_TAG = re.compile(r"(</?DOC(?:\s[^<>]*)?>)", re.IGNORECASE)
@@ -15,6 +16,7 @@ _CITATION = "5"  # the kind of cross-reference, in a SMART .X field, that is a d
 
 def read_trec(lines: Iterable[str]) -> Iterator[Record]:
     start = size = 0
+    is_truncated = False
     parts: list[str] = []
     for number, line in enumerate(lines, 1):
         for place, part in enumerate(TREC_TAG.split(line)):
@@ -22,15 +24,20 @@ def read_trec(lines: Iterable[str]) -> Iterator[Record]:
             if is_tag and part[1] != "/":
                 if start:
                     yield Bad(start, "its <DOC> is never closed")
-                start, size, parts = number, 0, [part]
+                start, size, parts, is_truncated = number, 0, [part], False
             elif is_tag:
                 if start and size > MAX_RECORD_LENGTH:
-                    yield Bad(start, f"it is longer than {MAX_RECORD_LENGTH >> 20} MB")
-                else:
-                    yield _trec(start, "".join(parts)) if start else Bad(number, "it has no <DOC>")
+                    yield Bad(start, TOO_LONG)
+                elif start:
+                    yield _trec(start, "".join(parts))
+                elif not is_truncated:
+                    yield Bad(number, "it has no <DOC>")
                 start = 0
             elif start and (size := size + len(part)) <= MAX_RECORD_LENGTH:
                 parts.append(part)
+        if len(line) > MAX_RECORD_LENGTH:  # it was truncated, perhaps with its end tag
+            yield Bad(start or number, TOO_LONG)
+            start, is_truncated = 0, True
     if start:
         yield Bad(start, "its <DOC> is never closed")
 
@@ -58,6 +65,9 @@ def _trec(line: int, markup: str) -> Record:
 
 def read_smart(lines: Iterable[str]) -> Iterator[Record]:
     for line, id, fields in smart_records(lines):
+        if len(id) + sum(map(len, fields.values())) >= MAX_RECORD_LENGTH:
+            yield Bad(line, TOO_LONG)
+            continue
         title, abstract = fields.pop("T", ""), fields.pop("W", "")
         if abstract.startswith(title + "\n"):  # Cranfield repeats it
             abstract = abstract.removeprefix(title).strip()

@@ -1,41 +1,76 @@
-"""Edge lists: a source and a target on each line."""
+"""Edge lists, both ways: a source and a target on each line.
+
+A private page has a comment before its first link: `# private: REASON`, a tab and its id.
+An id that a spreadsheet would run as a formula is written after an apostrophe.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from crawler.importers.records import NOT_TEXT, Bad, Link, Record, id_fault
-from orbcore.textfiles import TITLE_ROWS, cells, columns_named, is_garbled
+from crawler.importers.records import NOT_TEXT, TOO_LONG, Bad, Link, Private, Record, id_fault
+from crawler.privacy import LOGIN, PRIVATE_ADDRESS
+from orbcore.textfiles import MAX_RECORD_LENGTH, TITLE_ROWS, cells, columns_named, is_garbled
 
 _ARROW = re.compile(r"\s*(?:->|→)\s*")
 _WEIGHT = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?|\{.*\}")  # NetworkX writes a dict
 _SOURCE = re.compile("(source|src|from|citing)(node)?(id|url|page)?")
 _TARGET = re.compile("(target|dst|dest|destination|to|cited)(node)?(id|url|page)?")
+_MARK = re.compile(f"# private: ({LOGIN}|{PRIVATE_ADDRESS})")
+# Apostrophes count too, so that an id that already begins with one comes back whole.
+_FORMULA = re.compile(r"'*\s*[-=+@－＝＋＠]")
 
 
 def read(lines: Iterable[str]) -> Iterator[Record]:
-    """A header says which column is which, and what stands above it is a title."""
+    """A header says which column is which, and any rows above it are a title."""
     rows = _rows(lines)
     top, columns = list(islice(rows, TITLE_ROWS)), []
     for place, (_, row) in enumerate(top):
         if columns := _header(row):
-            top = top[place + 1 :]
+            top = [one for one in top[:place] if _MARK.fullmatch(one[1][0])] + top[place + 1 :]
             break
     for number, row in chain(top, rows):
         pair = [row[at] for at in columns if at < len(row)] if columns else _pair(row)
-        if is_garbled("".join(row)):
+        if len(row[0]) > MAX_RECORD_LENGTH:
+            yield Bad(number, TOO_LONG)
+        elif is_garbled("".join(row)):
             yield Bad(number, NOT_TEXT)
+        elif mark := _MARK.fullmatch(row[0]):
+            yield from (Private(_id(cell), mark[1]) for cell in row[1:] if cell)
         elif len(pair) != 2:
             yield Bad(number, "it is not a source and a target")
         elif not (columns and _header(pair)):
-            source, target = map(str.encode, pair)
+            source, target = map(_id, pair)
             fault = id_fault(source, target)
             yield Bad(number, fault) if fault else Link(source, target)
+
+
+def line_of(source: bytes, target: bytes) -> bytes:
+    return b"%s\t%s\n" % (_cell(source), _cell(target))
+
+
+def mark_of(id: bytes, reason: str) -> bytes:
+    return b"# private: %s\t%s\n" % (reason.encode(), _cell(id))
+
+
+def _cell(id: bytes) -> bytes:
+    if _FORMULA.match(id.decode()):
+        id = b"'" + id
+    # A reader would take these for a comment, or for a quoted cell.
+    if id.startswith((b"#", b"%", b"sep=")) or b'"' in id:
+        return b'"%s"' % id.replace(b'"', b'""')
+    return id
+
+
+def _id(cell: str) -> bytes:
+    return (cell.removeprefix("'") if _FORMULA.match(cell) else cell).encode()
 
 
 def looks_like(lines: list[str]) -> bool:
     """Rows of an id and some words are more likely documents, unless a header says not."""
     rows = [row for _, row in _rows(lines)]
+    if any(_MARK.fullmatch(row[0]) for row in rows):
+        return True
     pairs = filter(None, map(_pair, rows))
     edges = sum(" " not in target or "/" in source for source, target in pairs)
     return any(map(_header, rows[:TITLE_ROWS])) or edges > 0.6 * len(rows)
@@ -43,7 +78,11 @@ def looks_like(lines: list[str]) -> bool:
 
 def _rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(lines, 1):
-        if not line.lstrip().startswith(("#", "%", "sep=")):
+        if len(line) > MAX_RECORD_LENGTH:
+            yield number, [line]
+        elif mark := _MARK.match(line.lstrip('"\t,;')):
+            yield number, [mark[0], *cells(line)[1:]]
+        elif not line.lstrip().startswith(("#", "%", "sep=")):
             row = cells(line if "\t" in line else _ARROW.sub("\t", line))
             if any(row):
                 yield number, row

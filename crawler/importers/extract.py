@@ -7,11 +7,12 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from crawler.importers.pages import Markup
-from crawler.importers.records import Bad, Record, Redirect, Skipped, retargeted, targets_of
+from crawler.importers.records import Bad, Record, Redirect, Skipped
 from crawler.records import FetchFailure, Page, Reading
 from crawler.settings import CrawlSettings
 from crawler.urls import resolve
 from orbcore.store.crawldb import Outcome, unpack_document
+from orbcore.store.links import retargeted, targets_of
 
 AHEAD = 2  # records for each worker
 _INDEXES = ("index.html", "index.htm")

@@ -1,6 +1,7 @@
 """JSON Lines in BEIR's layout, both ways: `_id`, `title`, `text`, and optionally `links`.
 
 A page that came as HTML also has `markup`, so that an export can be searched as its source was.
+A private page has `private`, and one with rules on what may be shown of it has `robots`.
 """
 
 import codecs
@@ -9,21 +10,15 @@ from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
-from crawler.importers.records import (
-    LINK,
-    Bad,
-    Record,
-    Texts,
-    Unlinked,
-    id_fault,
-    retargeted,
-    with_links,
-)
+from crawler.importers.records import TOO_LONG, Bad, Private, Record, Texts, Unlinked, id_fault
+from crawler.privacy import LOGIN, PRIVATE_ADDRESS
+from orbcore.store.display import DisplayRules
 from orbcore.store.documents import Document
+from orbcore.store.links import LINK, retargeted, with_links
 from orbcore.textfiles import MAX_RECORD_LENGTH
 
 CHUNK = 1 << 17  # bytes; its rows stay in the processor's cache from decoding to packing
@@ -48,6 +43,9 @@ class Row(msgspec.Struct, omit_defaults=True):
     url: str | None = None
     language: str | None = None
     markup: Markup | None = None
+    # Other programs use these two names for values of any type.
+    private: Any = None
+    robots: Any = None
     # What Anserini and ir_datasets call the id and the text.
     id: str | int | None = None
     doc_id: str | int | None = None
@@ -64,6 +62,8 @@ class PlainRow(msgspec.Struct, gc=False):
     url: None = None
     language: None = None
     markup: None = None
+    private: None = None
+    robots: None = None
 
 
 _decode_row = msgspec.json.Decoder(Row).decode
@@ -83,10 +83,11 @@ def read(file: BufferedReader) -> Iterator[Record]:
             unread.clear()
         unread += rest
         if len(unread) > MAX_RECORD_LENGTH:
-            yield Bad(
-                first, f"it is longer than {MAX_RECORD_LENGTH >> 20} MB; the rest was not read"
-            )
-            return
+            yield Bad(first, _AN_ARRAY if unread.startswith(b"[") else TOO_LONG)
+            while unread and not unread.endswith(b"\n"):
+                unread[:] = file.readline(CHUNK)
+            unread.clear()
+            first += 1
     yield from _each_line(first, bytes(unread))
 
 
@@ -106,14 +107,15 @@ def _each_line(first: int, chunk: bytes) -> Iterator[Record]:
     for number, line in enumerate(chunk.splitlines(), first):
         if line := line.removeprefix(codecs.BOM_UTF8).strip():
             try:
-                yield _record(_decode_row(line))
+                yield from _records(_decode_row(line))
             except UnicodeError:
                 yield Bad(number, "it is not UTF-8 text, as JSON must be")
             except (ValueError, RecursionError) as error:
                 yield Bad(number, _AN_ARRAY if line.startswith(b"[") else str(error))
 
 
-def _record(row: Row) -> Record:
+def _records(row: Row) -> Iterator[Record]:
+    """The private mark comes first, so that its document is never committed without it."""
     id = str(next((id for id in (row._id, row.id, row.doc_id) if id is not None), "")).encode()
     links = [str(link).encode() for link in row.links or ()]
     text = row.contents if row.text is None else row.text
@@ -124,10 +126,15 @@ def _record(row: Row) -> Record:
     url = (row.url or "").encode()
     is_web = url.startswith((b"http://", b"https://")) and url != id and not id_fault(url)
     title, language, body = ((part or "").encode() for part in (row.title, row.language, text))
-    document = Document(id, url if is_web else b"", title, language, body)
+    document = Document(id, url if is_web else b"", title, language.replace(b"\n", b" "), body)
+    if row.robots:
+        document = document.with_display_rules(DisplayRules.parse(str(row.robots)))
+    if row.private:
+        yield Private(id, PRIVATE_ADDRESS if row.private == PRIVATE_ADDRESS else LOGIN)
     if row.markup:
-        return _marked_up(document, row.markup, links)
-    return with_links(document, links) if row.links is not None else Unlinked(document)
+        yield _marked_up(document, row.markup, links)
+    else:
+        yield Unlinked(document) if row.links is None else with_links(document, links)
 
 
 def _marked_up(document: Document, markup: Markup, links: list[bytes]) -> Document:
@@ -152,7 +159,7 @@ def _marked_up(document: Document, markup: Markup, links: list[bytes]) -> Docume
     return retargeted(document, links)
 
 
-def line_of(document: Document) -> bytes:
+def line_of(document: Document, private: str | None) -> bytes:
     row = Row(
         document.id.decode(),
         document.title.decode(),
@@ -160,6 +167,8 @@ def line_of(document: Document) -> bytes:
         [*document.targets.decode().split("\n")[:-1]] or None,
         document.url.decode() or None,
         document.language.decode() or None,
+        private=private,
+        robots=str(document.display_rules) or None,
     )
     anchors = list(LINK.iter_unpack(document.links)) if document.links else []
     if document.roles or document.fragments or (anchors and any(any(one[1:]) for one in anchors)):

@@ -1,16 +1,16 @@
 """What a reader yields. A `Document` is a record too: it replaces a stored one, links and all."""
 
 import re
-import struct
-from collections.abc import Iterable
 from typing import NamedTuple
 
+from orbcore.secrets import without_secrets
 from orbcore.store.documents import Document
-from orbcore.textfiles import is_garbled
+from orbcore.store.links import retargeted, targets_of
+from orbcore.textfiles import MAX_RECORD_LENGTH, is_garbled
 
 MAX_ID_LENGTH = 8000  # bytes, as for a URL
-LINK = struct.Struct("<4I")  # one of a document's `links`
 NOT_TEXT = "it is not UTF-8 text; save it as UTF-8, or name its encoding with --encoding"
+TOO_LONG = f"it is longer than {MAX_RECORD_LENGTH >> 20} MB"
 
 _CONTROL = re.compile(b"[\0-\x1f\x7f]")
 
@@ -39,18 +39,25 @@ class Redirect(NamedTuple):
     target: bytes
 
 
+class Private(NamedTuple):
+    """The document with this id is private."""
+
+    id: bytes
+    reason: str
+
+
 class Bad(NamedTuple):
-    line: int  # 0 where the file has no lines to speak of
+    line: int  # 0 where the file is not made of lines
     reason: str
 
 
 class Skipped(NamedTuple):
-    """Something sound that is no document."""
+    """Valid input that is not a document."""
 
     reason: str
 
 
-Record = Document | Unlinked | Texts | Link | Redirect | Bad | Skipped
+Record = Document | Unlinked | Texts | Link | Redirect | Private | Bad | Skipped
 
 
 def id_fault(*ids: bytes) -> str:
@@ -72,23 +79,33 @@ def plain(line: int, id: str, title: str, text: str) -> Unlinked | Bad:
     )
 
 
-def targets_of(document: Document) -> list[bytes]:
-    return document.targets.split(b"\n")[:-1]
+def clean_record(record: Record) -> Record:
+    """The record with no secret in any of its URLs."""
+    match record:
+        case Texts() if _may_hold_secrets(b"".join(record.ids)):
+            return record._replace(ids=list(map(clean_id, record.ids)))
+        case Document():
+            return clean_document(record)
+        case Unlinked(document):
+            return Unlinked(clean_document(document))
+        case Link(source, target) | Redirect(source, target):
+            return type(record)(clean_id(source), clean_id(target))
+        case Private(id, reason):
+            return Private(clean_id(id), reason)
+    return record
 
 
-def with_links(document: Document, targets: Iterable[bytes]) -> Document:
-    """The document, also linking to these ids, with no anchor text."""
-    known = targets_of(document)
-    every = list(dict.fromkeys([*known, *targets]))
-    added = b"".join(LINK.pack(index, 0, 0, 0) for index in range(len(known), len(every)))
-    return document._replace(targets=b"\n".join([*every, b""]), links=document.links + added)
+def clean_document(document: Document) -> Document:
+    if not _may_hold_secrets(document.id + document.url + document.targets):
+        return document
+    id, url = clean_id(document.id), clean_id(document.url)
+    document = document._replace(id=id, url=b"" if url == id else url)
+    return retargeted(document, list(map(clean_id, targets_of(document))))
 
 
-def retargeted(document: Document, targets: list[bytes]) -> Document:
-    """The document with another name for each of its targets. Some may now be one."""
-    indexes = {target: index for index, target in enumerate(dict.fromkeys(targets))}
-    links = document.links
-    if len(indexes) < len(targets):
-        rows = LINK.iter_unpack(links)
-        links = b"".join(LINK.pack(indexes[targets[index]], *rest) for index, *rest in rows)
-    return document._replace(targets=b"\n".join([*indexes, b""]), links=links)
+def clean_id(id: bytes) -> bytes:
+    return without_secrets(id.decode()).encode() if _may_hold_secrets(id) else id
+
+
+def _may_hold_secrets(ids: bytes) -> bool:
+    return b"://" in ids and (b"=" in ids or b"@" in ids)

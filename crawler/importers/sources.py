@@ -11,10 +11,10 @@ from typing import NamedTuple
 from crawler.importers import classic, edges, json_lines, pages
 from crawler.importers.extract import extracted
 from crawler.importers.pages import Markup
-from crawler.importers.records import NOT_TEXT, Bad, Record, Skipped
+from crawler.importers.records import NOT_TEXT, Bad, Record, Skipped, clean_record
 from crawler.settings import CrawlSettings
 from orbcore.errors import SettingsError
-from orbcore.textfiles import SMART_RECORD, lines_of, opened
+from orbcore.textfiles import SMART_RECORD, opened, truncated_lines
 
 FORMATS = ("jsonl", "trec", "smart", "warc", "edges", "html", "text")
 _SUFFIXES = {
@@ -36,7 +36,8 @@ def records_under(
     paths: list[Path], options: Options, data: Path, settings: CrawlSettings
 ) -> Iterator[tuple[Path, Record]]:
     """Each record of these files and folders, with its file. The data folder is left out."""
-    return extracted((one for path in paths for one in _found(path, options, data)), settings)
+    found = (one for path in paths for one in _found(path, options, data))
+    return ((file, clean_record(record)) for file, record in extracted(found, settings))
 
 
 def _found(path: Path, options: Options, data: Path) -> Iterator[tuple[Path, Record | Markup]]:
@@ -86,7 +87,7 @@ def _read(
 
 
 def _format(head: str, path: Path, named: bool) -> str | None:
-    """In a folder, only a file that cannot be mistaken is taken for a collection."""
+    """A file in a folder is taken for a collection only if its format is unmistakable."""
     head, by_suffix = (
         head.lstrip("\ufeff \t\r\n").replace("\r", "\n"),
         _SUFFIXES.get(path.suffix.lower()),
@@ -122,9 +123,9 @@ def _reader(
         case "html":
             return pages.read_html(file, place)
         case "text":
-            return pages.read_text(lines_of(file, encoding), place)
+            return pages.read_text(truncated_lines(file, encoding), place)
         case "trec":
-            return classic.read_trec(lines_of(file, encoding))
+            return classic.read_trec(truncated_lines(file, encoding))
         case "smart":
-            return classic.read_smart(lines_of(file, encoding))
-    return edges.read(lines_of(file, encoding))
+            return classic.read_smart(truncated_lines(file, encoding))
+    return edges.read(truncated_lines(file, encoding))

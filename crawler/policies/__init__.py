@@ -1,1 +1,1 @@
-"""Which URLs are not followed, and why: `scope`, `traps` and `logins`."""
+"""Which URLs are not followed, and why: `scope`, `traps`, `logins` and `actions`."""

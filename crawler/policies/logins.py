@@ -1,24 +1,36 @@
-"""What a crawl behind a login must know: the links that act, and the signs of being logged out."""
+"""For a crawl behind a login: the links that may change the site, and the signs of a lost login.
+
+A link is judged by its URL (see `actions`), by its markup and by its text.
+"""
 
 import re
-import struct
+from typing import TYPE_CHECKING
 
+from crawler.policies.actions import has_record_id, is_action, is_article, is_command
 from crawler.policies.scope import Refusal
-from crawler.urls import origin
+from orbcore.secrets import CSRF_NAME, normal_name, secret_parameters
 from orbcore.store.documents import Document
+from orbcore.store.links import LINK, targets_of
 
-UNSAFE = Refusal("unsafe when logged in", "it may log out, delete or edit")
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
 
-_LEAVE = r"(?:log|sign)[ _-]?(?:out|off)"
-_ACT = r"(?:delete|destroy|remove|edit|trash|purge|revert|unsubscribe)"
-_SCRIPT = r"\.(?:php|aspx?|jspa?|cgi|do|action)"
-# "/delete", "/deletePage.do" and "?action=edit" act; "/delete.html" and "/edit-a-file/" tell how.
-_UNSAFE = re.compile(
-    rf"(?<![a-z]){_LEAVE}|/(?:{_ACT}|\w*{_ACT}(?!or)[\w!-]*{_SCRIPT})(?=[/?;]|$)"
-    rf"|[?&](?:[^=&]*=)?{_ACT}(?:[_-]?(?:page|post|item|user|id))?(?=[=&]|$)",
+UNSAFE = Refusal("unsafe when logged in", "it may log out, or change something")
+MAX_LABEL_LENGTH = 40  # bytes of anchor text
+
+# As Rails, Turbo, Phoenix, htmx, Unpoly, Laravel, ASP.NET, Gitea and Livewire mark a button.
+_METHOD = re.compile(r"(?:data|up)-(?:[\w-]+-)?(?:method|verb)")
+_BUTTON = re.compile(
+    r"(?:data|up|hx|wire)[-:](?:[\w-]+-)?(?:post|put|patch|delete|confirm|csrf(?:-token)?)"
+    r"|data-(?:request|disable-with|confirm-[\w-]+)"
+)
+_ASKS_OR_SUBMITS = re.compile(r"confirm\w*\(|\.submit\(", re.IGNORECASE)
+_LOGOUT_LABEL = re.compile(
+    r"\W*(?:(?:log|sign)[ _-]?(?:me )?(?:out|off)|abmelden|ausloggen|déconnexion|se déconnecter"
+    r"|cerrar sesión|uitloggen|afmelden|logga ut|wyloguj|выйти|выход|ログアウト|로그아웃|退出登录)"
+    r"(?:\W*|\s+\S+|\s*[(\[].*)",  # perhaps with the user's name
     re.IGNORECASE,
 )
-_LEAVING_TEXT = re.compile(rf"\W*{_LEAVE}\b".encode(), re.IGNORECASE)
 _LOGIN = re.compile(
     r"(?<![a-z])(?:log[_-]?[io]n|sign[_-]?in|sso|saml2?|oauth2?|auth(?:orize|enticate)?)(?![a-z])",
     re.IGNORECASE,
@@ -26,21 +38,57 @@ _LOGIN = re.compile(
 
 
 def may_act(url: str) -> bool:
-    return bool(_UNSAFE.search(url, len(origin(url))))
+    return is_action(url) or _has_csrf_parameter(url)
+
+
+def _has_csrf_parameter(url: str) -> bool:
+    """Only a request that changes something needs one."""
+    names = re.findall("[?&;]([^=&;?]+)=", url)
+    return any(CSRF_NAME.fullmatch(normal_name(name)) for name in names)
+
+
+def unlink_buttons(tree: "LexborHTMLParser", requested_url: str) -> None:
+    """Remove the href of each link that is a button. Its URL is not refused for good, as the
+    button that deletes `/orders/7` has the same one as the link that shows it."""
+    own_secrets = secret_parameters(requested_url)
+    for link in tree.css("a[href], area[href]"):
+        attributes = {name: value or "" for name, value in link.attributes.items()}
+        if _has_csrf_token(attributes["href"], own_secrets) or _is_button(attributes):
+            del link.attrs["href"]
+
+
+def _is_button(attributes: dict[str, str]) -> bool:
+    return any(
+        _BUTTON.fullmatch(name)
+        or (_METHOD.fullmatch(name) and value.lower() in ("post", "put", "patch", "delete"))
+        or (name == "onclick" and _ASKS_OR_SUBMITS.search(value))
+        for name, value in attributes.items()
+    )
+
+
+def _has_csrf_token(href: str, own_secrets: list[str]) -> bool:
+    """A bare `token` is taken for one too, unless it is the crawl's own, which may be masked."""
+    for parameter in secret_parameters(href):
+        name, _, value = parameter.partition("=")
+        if normal_name(name) == "token" and value.strip("*") and parameter not in own_secrets:
+            return True
+    return _has_csrf_parameter(href)
 
 
 def logout_links(document: Document) -> set[bytes]:
-    """The targets that only their anchor text gives away."""
-    targets = document.targets.splitlines()
-    return {
-        targets[target]
-        for target, start, end, _ in struct.iter_unpack("<4I", document.links)
-        if _LEAVING_TEXT.match(document.text[start:end])
-    }
+    """The targets whose anchor text is a command, such as "Sign out", or "Delete" for a record."""
+    targets, found = targets_of(document), set()
+    for index, start, end, _ in LINK.iter_unpack(document.links):
+        if 0 < end - start <= MAX_LABEL_LENGTH:
+            label, url = document.text[start:end].decode(errors="ignore"), targets[index].decode()
+            logs_out = _LOGOUT_LABEL.fullmatch(label) and not is_article(url)
+            if logs_out or (is_command(label) and has_record_id(url) and not is_article(url)):
+                found.add(targets[index])
+    return found
 
 
 def is_sent_to_login(url: str, status: int, target: str) -> bool:
-    def names_login(address: str) -> int:
+    def login_words(address: str) -> int:
         return len(_LOGIN.findall(address.partition("?")[0]))
 
-    return status in (302, 303, 307) and names_login(target) > names_login(url)
+    return status in (302, 303, 307) and login_words(target) > login_words(url)

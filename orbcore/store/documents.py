@@ -9,6 +9,8 @@ from enum import IntEnum
 from io import BytesIO
 from typing import NamedTuple, Self
 
+from orbcore.store.display import DisplayRules
+
 
 class Role(IntEnum):
     """What a block of text is. A block's byte is its role, plus any of the flags below."""
@@ -41,13 +43,25 @@ class Document(NamedTuple):
     id: bytes
     url: bytes = b""  # empty where it is the same as an http(s) id, or there is none
     title: bytes = b""
-    language: bytes = b""  # as declared, such as b"pt-BR"
+    declarations: bytes = b""  # its language, such as b"pt-BR"; then any \n and `DisplayRules`
     text: bytes = b""  # blocks, each ended by \n; \r breaks a line inside a block
     roles: bytes = b""  # a byte for each block; with none, `text` is plain text of any shape
     fragments: bytes = b""  # the names that a #fragment can point at, each ended by \n
     fragment_offsets: bytes = b""  # a u32 for each: where its element starts, ascending
     targets: bytes = b""  # the distinct ids that it links to, each ended by \n
     links: bytes = b""  # four u32 for each link: target's index, anchor start, anchor end, flags
+
+    @property
+    def language(self) -> bytes:
+        return self.declarations.partition(b"\n")[0]
+
+    @property
+    def display_rules(self) -> DisplayRules:
+        return DisplayRules.parse(self.declarations.partition(b"\n")[2].decode())
+
+    def with_display_rules(self, rules: DisplayRules) -> Self:
+        line = f"\n{rules}".encode() if any(rules) else b""
+        return self._replace(declarations=self.language + line)
 
     def pack(self) -> bytes:
         return b"".join((HEADER.pack(*map(len, self)), *self))

@@ -1,4 +1,4 @@
-"""Between files and the page store."""
+"""Imports files into the page store, and exports it to files."""
 
 import codecs
 import gzip
@@ -16,6 +16,7 @@ from crawler.importers.sources import FORMATS, Options, records_under
 from crawler.urls import seed_url
 from orbcore.errors import SettingsError
 from orbcore.progress import Progress, Step, silent
+from orbcore.secrets import redact
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
@@ -53,7 +54,7 @@ def import_documents(
                 report.bad += 1
                 if report.bad <= MAX_PROBLEMS:
                     line = f":{record.line}" if record.line else ""
-                    report.problems.append(f"{file}{line}: {record.reason}")
+                    report.problems.append(redact(f"{file}{line}: {record.reason}"))
             elif isinstance(record, Skipped):
                 report.skipped[record.reason] += 1
             else:
@@ -79,8 +80,8 @@ def _options(format: str | None, base_url: str | None, encoding: str) -> Options
 def export(
     file: File | BinaryIO, data: Location = None, *, config: Location = None, format: str = "jsonl"
 ) -> int:
-    """Write the stored documents as JSON Lines, or their links as "edges". Returns the number of
-    lines. A named file appears whole or not at all, gzipped if it ends in .gz."""
+    """Write the stored documents as JSON Lines, or their links as "edges". Returns how many.
+    A named file appears whole or not at all, gzipped if it ends in .gz."""
     if format not in ("jsonl", "edges"):
         raise SettingsError(f"An export is jsonl or edges, not {format!r}.")
     folder = load(data, config).folder

@@ -1,5 +1,6 @@
 """`init` and `demo`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from orbseek.terminal.output import is_interactive
 from orbseek.terminal.progress import watching
 
 SAMPLE_QUERY = "resume a crawl"
+NO_CONFIG = Path(os.devnull)
 
 
 @click.command()
@@ -38,9 +40,11 @@ def demo(words: tuple[str, ...], data: Path | None, config: Path | None) -> None
 
     with serving_manual() as url, TemporaryDirectory(prefix="orbseek-demo-") as scratch:
         # The user's own seeds and data have no part in it, unless they are named.
-        data, config = data or Path(scratch, "data"), config or Path("/dev/null")
+        data, config = data or Path(scratch, "data"), config or NO_CONFIG
+        # The manual is on this machine, so neither the environment's proxy nor a config's is used.
+        os.environ["no_proxy"] = "*"
         with watching() as progress:
-            crawls.show_crawl(orbseek.crawl(url, data, config=config, progress=progress))
+            crawls.show_crawl(orbseek.crawl(url, data, config=NO_CONFIG, progress=progress))
             reports.show_build(orbseek.build(data, config=config, progress=progress))
         index = orbseek.Index(load(data, config), compiled=False)
         query = " ".join(words or [SAMPLE_QUERY])

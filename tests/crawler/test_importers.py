@@ -12,9 +12,9 @@ from warcio.warcwriter import WARCWriter
 
 import orbseek
 from crawler.importers import batches, json_lines
-from crawler.importers.records import targets_of
 from orbcore.store.documents import TEMPLATE, Document
 from orbcore.store.folder import DataFolder
+from orbcore.store.links import targets_of
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 from tests.corpus import SHARED, SITE, command, html, store

@@ -6,7 +6,7 @@ import trustme
 
 from crawler.fetching.fetch import Fetcher
 from crawler.policies.scope import Scope, same_site
-from crawler.urls import origin, seed_url
+from crawler.urls import origin, typed_url
 from orbcore.errors import CrawlError, SettingsError
 from orbcore.store.crawldb import Rules, Seed
 from tests.web import Reply, any_page, closed_port, page, redirect, robots
@@ -23,7 +23,7 @@ from tests.web import Reply, any_page, closed_port, page, redirect, robots
     ],
 )
 def test_seeds_as_typed(typed, url):
-    assert seed_url(typed) == url
+    assert typed_url(typed) == url
 
 
 @pytest.mark.parametrize(
