@@ -9,8 +9,11 @@ import numpy as np
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
 from orbcore.store.layout import Array, Field
+from searcher import deadline
+from searcher.collapse import newest_versions
 from searcher.feedback import Feedback
-from searcher.readers.postings import field_counts, postings_of
+from searcher.query.plan import Plan
+from searcher.readers.postings import field_counts, posting_of
 from searcher.readers.terms import MATCH, Term
 from searcher.scoring.exhaustive import factors
 from searcher.scoring.semantic import SemanticScorer
@@ -65,26 +68,44 @@ def explain(
     score = cosine * pages.boost(page)
 
     found, scores = snapshot.scorer.all(plan)
-    rank, shown = None, ""
-    if page in found and page not in plan.unwanted:
-        group = pages.group(page) or [page]
-        ahead = snapshot.hits(plan, int(np.sum(scores >= scores[found == page])))
-        host_state = ((n, hit.id) for n, hit in enumerate(ahead, 1) if hit.page in group)
-        rank, shown = next(host_state, (None, ""))
+    rank, shown = _rank(snapshot, plan, page, found, scores)
     return Explanation(
         pages.id(page), query, shares, cosine, pages.pagerank(page), score - cosine, score,
         rank, shown, len(found),
     )  # fmt: skip
 
 
+def _rank(
+    snapshot: Snapshot, plan: Plan, page: int, found: Array, scores: Array
+) -> tuple[int | None, str]:
+    """The rank and id of the hit for a page's group. It counts the groups that score higher, as
+    listing them could mean a million hits."""
+    groups = np.arange(len(snapshot.pages))
+    if len(leaders := snapshot.generation["groups"]):
+        groups = np.where(leaders >= 0, leaders, groups)
+    unwanted = groups[list(plan.unwanted)]
+    if page not in found or groups[page] in unwanted:
+        return None, ""
+    keys = snapshot.scorer.sort_keys(plan, found, scores)
+    members = np.flatnonzero(groups[found] == groups[page])
+    best = members[keys[members].argmax()]
+    ahead = (keys > keys[best]) | ((keys == keys[best]) & (found < found[best]))
+    groups_ahead = np.zeros(len(groups), bool)
+    groups_ahead[groups[found[ahead]]] = True
+    groups_ahead[unwanted] = False
+    shown = int(found[best])
+    shown = newest_versions([shown], plan, snapshot.pages, snapshot.matcher).get(shown, shown)
+    return int(groups_ahead.sum()) + 1, snapshot.pages.id(shown)
+
+
 def _shares(
     snapshot: Snapshot, term: Term, uses: list[Factors], page: int, scale: float
 ) -> list[Share]:
     generation = snapshot.generation
-    pages, postings = postings_of(generation, term.number)
-    posting = postings[pages == page]
-    if not len(posting):
+    deadline.check()
+    if (number := posting_of(generation, term.number, page)) is None:
         return []
+    posting = generation["postings"][number : number + 1]
     factor = sum(use(posting).item() for use in uses)
     total = scale * factor * posting["weight"].item()
     counts, built = field_counts(generation, term.number, page), generation.manifest["settings"]

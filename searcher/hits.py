@@ -1,7 +1,6 @@
 """What a search returns."""
 
 from collections.abc import Callable
-from functools import cached_property
 from itertools import islice
 from typing import Any
 from urllib.parse import quote
@@ -11,6 +10,8 @@ import msgspec
 from indexer.analysis.terms import analysed_as
 from orbcore.store.documents import Document
 from orbcore.text import printable
+from searcher import deadline
+from searcher.caching import lazy_property
 from searcher.query.plan import Plan
 from searcher.query.tree import spell
 from searcher.readers.pages import Pages
@@ -29,15 +30,16 @@ class Reading:
         self._highlights = highlights
         # As much of the page as it takes to meet the query's weightiest word, or nearly.
         for tried, document in enumerate(pages.beginnings(page)):
+            deadline.check()
             self.document, self._finder = document, PassageFinder(document, highlights)
             if self._finder.weight and (tried or self._finder.weight == highlights[0].weight):
                 break
 
-    @cached_property
+    @lazy_property
     def passage(self) -> Passage:
         return self._finder.best()
 
-    @cached_property
+    @lazy_property
     def section(self) -> Section:
         return section_of(self.document, self.passage, self._highlights)
 
@@ -136,7 +138,7 @@ class Results(list[Hit]):
     corrected: str | None = None  # the query that ran instead of one with no hits
     loosened = False  # its quotes found nothing, so they were ignored
 
-    @cached_property
+    @lazy_property
     def suggestion(self) -> str | None:
         """A likelier spelling of the query."""
         return self.corrected or self.suggest(self.query)

@@ -6,7 +6,7 @@ from itertools import repeat
 from orbcore.errors import SettingsError
 from orbcore.store.generations import Generation
 from orbcore.store.removals import Removals
-from searcher.collapse import collapse
+from searcher.collapse import best_of_groups, newest_versions
 from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
 from searcher.hits import Hit, Results, Source
 from searcher.query.analysis import Analyser
@@ -44,18 +44,23 @@ class Snapshot:
         words = WordList(generation, self.terms)
         self.analyser = Analyser(generation, self.terms, words)
         self.planner = Planner(generation, self.analyser, self.settings)
-        self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
         self.speller = Speller(generation, words, self.analyser, self.removed)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
-        self.scorer = ExhaustiveScorer(generation, self.pages, self.matcher)
+        self.matcher: Matcher
+        self.scorer: ExhaustiveScorer
+        if compiled:
+            from searcher.scoring.blockmax import BlockMaxScorer
+            from searcher.scoring.matching import CompiledMatcher
+
+            self.matcher = CompiledMatcher(generation, self.analyser, words, ~self.removed)
+            self.scorer = BlockMaxScorer(generation, self.pages, self.matcher, self.analyser)
+        else:
+            self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
+            self.scorer = ExhaustiveScorer(generation, self.pages, self.matcher)
         if "vectors" in generation.arrays and self.settings.semantic_weight:
             self.scorer = SemanticScorer(
                 generation, self.pages, self.matcher, self.settings.semantic_weight
             )
-        elif compiled:
-            from searcher.scoring.blockmax import BlockMaxScorer
-
-            self.scorer = BlockMaxScorer(generation, self.pages, self.matcher, self.analyser)
 
     def search(
         self,
@@ -87,6 +92,14 @@ class Snapshot:
                 return corrected
         return results
 
+    def warm_up(self) -> None:
+        """Load the kernels and build the tables that the first searches would wait for."""
+        self.search("search").as_json()
+        self.matcher.warm_up()
+        _ = self.pages.groups
+        self.speller.correct("missspelt", ["missspelt"])
+        self.speller.complete("miss", 1)
+
     def plan(self, query: str, operators: bool = True) -> Plan:
         if len(query) > MAX_QUERY_LENGTH:
             raise SettingsError(
@@ -103,12 +116,20 @@ class Snapshot:
             pages, ids, scores = self.scorer.top(plan, wanted)
             hits = Results(map(Hit, repeat(source), pages, pages, ids, scores))
             groups = self.pages.groups
-            if plan.unwanted or (groups and not groups.keys().isdisjoint(pages)):
-                hits[:] = collapse(hits, k, plan, self.pages, self.matcher)
+            grouped = bool(groups) and not groups.keys().isdisjoint(pages)
+            if grouped or plan.unwanted:
+                hits[:] = best_of_groups(hits, k, plan, self.pages)
             if len(pages) < wanted or len(hits) >= k:
-                hits.plan = plan
-                return hits
+                break
             wanted *= 4
+        if grouped:
+            newest = newest_versions([hit.page for hit in hits], plan, self.pages, self.matcher)
+            for hit in hits:
+                if hit.page in newest:
+                    hit.page = newest[hit.page]
+                    hit.id = self.pages.id(hit.page)
+        hits.plan = plan
+        return hits
 
     def page(self, id: str) -> int:
         """The number of the page with this id or URL."""

@@ -10,8 +10,9 @@ from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.tokens import WHOLE, WORD
 from orbcore.store.generations import Generation
 from orbcore.store.layout import LAST_FORM, Array, Field
+from searcher import deadline
 from searcher.query.analysis import Analyser, Token
-from searcher.readers.postings import fields_of, occurrences_of, postings_of
+from searcher.readers.postings import decode, fields_of, postings_of
 from searcher.readers.wordlist import Word, WordList, commonness, plain
 
 MIN_LENGTH, TWO_EDITS_FROM = 4, 6  # letters
@@ -92,13 +93,16 @@ class Speller:
         """A word must not come out if only removed pages have it, or their links' text."""
         if self._removed is None:
             return True
-        pages, postings = postings_of(self._generation, word.term)
-        pages = pages[postings["forms"] >> min(word.form, LAST_FORM) & 1 > 0]
-        if word.form >= LAST_FORM and self._removed[pages].any():
+        deadline.check()
+        generation = self._generation
+        pages, postings = postings_of(generation, word.term)
+        with_form = postings["forms"] >> min(word.form, LAST_FORM) & 1 > 0
+        removed = self._removed[pages]
+        if word.form >= LAST_FORM and (removed & with_form).any():
             return False  # the later forms share a bit, which does not tell whose they are
-        among = np.zeros_like(self._removed)
-        among[pages[~self._removed[pages]][:WITNESSES]] = True
-        fields = fields_of(self._generation, occurrences_of(self._generation, word.term, among))
+        sample = np.flatnonzero(with_form & ~removed)[:WITNESSES]
+        first = int(generation["term_postings"][word.term])
+        fields = fields_of(generation, decode(generation, first + sample, pages[sample]))
         return bool((fields != Field.ANCHORS).any())
 
     def _support(self, word: Word, context: list[Token]) -> float:
@@ -106,6 +110,7 @@ class Speller:
         prior = commonness(word)
         if not context:
             return prior
+        deadline.check()
         rarest = max(context, key=lambda token: token.idf).commonest
         pages, theirs = (postings_of(self._generation, n)[0] for n in (word.term, rarest))
         shared = np.count_nonzero(np.isin(pages, theirs, kind="table"))

@@ -9,7 +9,7 @@ from orbseek.terminal.output import show_json
 from orbseek.web.settings import TOKEN_VARIABLE
 
 if TYPE_CHECKING:
-    from orbseek.web.access import Access
+    from orbseek.web.server import Announcement
 
 
 @click.command(epilog=f"The token is read from --token-file, or else from {TOKEN_VARIABLE}.")
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 @repeatable("--expose", "exposed_origins", metavar="ORIGIN", help="Make this private site public.")
 @repeatable("--cors", "cors_origins", metavar="ORIGIN", help="Let this site's scripts use the API.")
 @click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Processes: one a core.")
+@click.option(
+    "--time-limit", type=click.FloatRange(0.001, 3600), metavar="SECONDS", help="For a query: 0.8."
+)
 @where
 @json_option
 def serve(json: bool, **flags: Any) -> None:
@@ -31,15 +34,15 @@ def serve(json: bool, **flags: Any) -> None:
     """
     from orbseek.web.server import serve
 
-    def announce(url: str, access: "Access") -> None:
-        admitted = "holders of the token" if access.token else "this machine"
-        if json:
-            show_json({"url": url})
+    def announce(server: "Announcement") -> None:
+        if not json:
+            print(f"Serving {server.url} to {server.audience}. Ctrl-C stops it.", flush=True)
+        elif server.token:
+            show_json({"url": server.url, "token": server.token})
         else:
-            who = "anyone" if access.public else admitted
-            print(f"Serving {url} to {who}. Ctrl-C stops it.", flush=True)
+            show_json({"url": server.url})
 
-    serve(**given(flags), ready=announce)
+    serve(**given(flags), announce=announce)
 
 
 COMMANDS = (serve,)

@@ -1,21 +1,33 @@
-"""Who may ask what: the names that the server answers to, the token, and the public switch."""
+"""Who may see what: the server's host names, its token, and which pages may be public."""
 
 import os
+import re
+import secrets
+import shlex
 import socket
 from base64 import b64decode
 from enum import Enum, auto
+from hashlib import sha256
 from hmac import compare_digest
 from ipaddress import ip_address
 from pathlib import Path
 
-from ada_url import URL
+from ada_url import URL, check_url
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
-from crawler.urls import is_loopback
-from orbcore.errors import SettingsError
+from crawler.urls import is_loopback, is_private
+from orbcore.errors import DataError, SettingsError
+from orbcore.store.generations import Generation
 from orbseek.web.settings import TOKEN_VARIABLE, ServeSettings
 
 MIN_TOKEN_LENGTH, MAX_TOKEN_LENGTH = 16, 512
 _MAKE_TOKEN = "Make one with: openssl rand -hex 16"
+# The names of headers that proxies, tunnels and CDNs add.
+_PROXY_HEADER = re.compile(
+    rb"forwarded|^via$|^cdn-loop$|(real|client|connecting|remote|originating|proxyuser)-?(ip|addr)"
+    rb"|^(x-original|x-envoy|x-arr|x-amzn-trace|x-proxy|cf|tailscale|ngrok)-|^x-(host|scheme)$"
+)
 
 
 class Audience(Enum):
@@ -25,53 +37,145 @@ class Audience(Enum):
 
 
 class Access:
-    """It refuses settings that would share the index unasked. `address` is the host, resolved."""
+    """Refuses settings that would share the index by accident. `address` is the host, resolved."""
 
     def __init__(self, settings: ServeSettings, address: str) -> None:
-        self.public, self.token = settings.public, _token(settings.token_file)
-        self._wide = not ip_address(address).is_loopback
+        self.public, given = settings.public, _read_token(settings.token_file)
+        self.token_is_given = bool(given)
+        # A generated token is required only while the index has pages from behind a login.
+        self.token = given or secrets.token_hex(16)
+        self._on_network = not ip_address(address).is_loopback
         named = {_url(host, "http://").hostname for host in settings.allowed_hosts}
         self._hosts = {settings.host.lower(), *named}
-        self.exposed = {_url(origin).origin for origin in settings.exposed_origins}
+        self._exposed = {_url(origin).origin for origin in settings.exposed_origins}
         self.cors = [one if one == "*" else _url(one).origin for one in settings.cors_origins]
 
-        # A name of its own means that a proxy passes other machines' requests on.
+        # A host name other than loopback means that a proxy forwards other machines' requests.
         outside = [host for host in named if not is_loopback(f"http://{host}/")]
-        if self._wide:
+        if self._on_network:
             own = socket.gethostname().lower()
             self._hosts |= {own, f"{own}.local"}
             outside.insert(0, settings.host)
-        if outside and not (self.token or self.public):
+        if outside and not (given or self.public):
             raise SettingsError(
                 f"Serving on {outside[0]} lets other machines in, so it needs a token in "
                 f"{TOKEN_VARIABLE} or --token-file, or else --public. {_MAKE_TOKEN}"
             )
-        if "*" in self.cors and not (self.token or self.public):
+        if "*" in self.cors and not (given or self.public):
             raise SettingsError(
                 "--cors '*' would let any site that you visit read the index. "
                 "Name the origins, or add a token or --public."
             )
 
     def answers_to(self, header: str) -> bool:
-        """A stranger's name may be pointed at this machine, for a page of theirs to read it."""
+        """Checks the Host header, against DNS rebinding."""
         host = (header if header.endswith("]") else header.rsplit(":", 1)[0]).lower()
         if host in self._hosts or host == "localhost":
             return True
         try:
-            return ip_address(host.removeprefix("[").removesuffix("]")).is_loopback or self._wide
+            address = ip_address(host.removeprefix("[").removesuffix("]"))
         except ValueError:
             return False
+        return address.is_loopback or self._on_network
 
-    def admits(self, audience: Audience, authorization: str) -> bool:
+    def needs_token(self, generation: Generation) -> bool:
+        """Whether it has pages that this machine's other users may not read. They can fetch a
+        page on a private address themselves, but not one behind a login."""
+        restricted = generation.manifest["restricted"]
+        return any(restricted[origin] == "login" for origin in restricted.keys() - self._exposed)
+
+    def check_exposure(self, generation: Generation) -> None:
+        """Refuses to make private pages public."""
+        if not self.public:
+            return
+        imported = {
+            origin: "private address"
+            for origin in map(web_origin, generation.manifest["sites"])
+            if origin and is_private(origin)
+        }
+        restricted = imported | generation.manifest["restricted"]
+        if hidden := sorted(restricted.keys() - self._exposed):
+            reasons = ", ".join(f"{origin} ({restricted[origin]})" for origin in hidden)
+            flags = " ".join(f"--expose {shlex.quote(origin)}" for origin in hidden)
+            raise DataError(
+                f"The index has pages that are not public, from {reasons}. "
+                f"Serve it with a token instead of --public, or let anyone read them with: {flags}"
+            )
+
+    def admits(self, audience: Audience, request: Request, needs_token: bool) -> bool:
         if audience is Audience.ANYONE or (self.public and audience is Audience.SEARCHER):
             return True
-        if not self.token:
-            return not self.public
-        return any(compare_digest(self.token, offer) for offer in _offers(authorization))
+        if not (self.public or self.token_is_given or needs_token or _is_forwarded(request)):
+            return True
+        cookie = request.cookies.get(_cookie_name(request), "")
+        return (
+            any(map(self._is_token, _credentials(request.headers.get("authorization", ""))))
+            or self.is_in_url(request)
+            or compare_digest(cookie.encode(), self._cookie_value.encode())
+        )
+
+    def refusal(self, needs_token: bool) -> HTTPException:
+        """Why a request was not admitted."""
+        if self.token_is_given:
+            advice = "In a browser, reload and give it as the password, with any name."
+        elif self.public:
+            return HTTPException(403, "This server is public, and offers search alone.")
+        elif needs_token:
+            advice = (
+                "The index has pages from behind a login. "
+                "In a browser, open the address that orbseek serve printed."
+            )
+        else:
+            return HTTPException(
+                403,
+                "This request came through a proxy, and the server is for its own machine only. "
+                f"Its operator can start it with a token in {TOKEN_VARIABLE}, or with --public.",
+            )
+        return HTTPException(
+            401,
+            f"This needs the server's token. {advice} "
+            "From a program, send it as: Authorization: Bearer TOKEN",
+            {"WWW-Authenticate": 'Basic realm="orbseek"'},
+        )
+
+    def is_in_url(self, request: Request) -> bool:
+        return self._is_token(request.query_params.get("token", "").encode(errors="ignore"))
+
+    def cookie(self, request: Request) -> str:
+        """A Set-Cookie value that admits a browser's later requests."""
+        flags = "Path=/; HttpOnly; SameSite=Lax"
+        if request.scope["scheme"] == "https":
+            flags += "; Secure"
+        return f"{_cookie_name(request)}={self._cookie_value}; {flags}"
+
+    @property
+    def _cookie_value(self) -> str:
+        return sha256(self.token.encode()).hexdigest()  # a cookie cannot hold every token
+
+    def _is_token(self, offered: bytes) -> bool:
+        return compare_digest(self.token.encode(), offered)
 
 
-def _offers(authorization: str) -> list[bytes]:
-    """A browser asks for a name and a password, and gives no hint: either may be the token."""
+def web_origin(site: str) -> str:
+    """The origin of a manifest's site, which an import may spell in any way; "" if not HTTP."""
+    origin = URL(site).origin if check_url(site) else ""
+    return origin if origin.startswith("http") else ""
+
+
+def _is_forwarded(request: Request) -> bool:
+    if any(_PROXY_HEADER.search(name) for name, _ in request.scope["headers"]):
+        return True
+    # A bare `proxy_pass` in nginx adds no header, but sends this pair, which is redundant.
+    closes = request.headers.get("connection") == "close"
+    return closes and request.scope["http_version"] == "1.0"
+
+
+def _cookie_name(request: Request) -> str:
+    return f"orbseek-{request.scope['server'][1]}"  # browsers share cookies between ports
+
+
+def _credentials(authorization: str) -> list[bytes]:
+    """A browser asks for a name and a password with no hint, so either may be the token."""
     scheme, _, value = authorization.partition(" ")
     if scheme.lower() == "bearer":
         return [value.strip().encode()]
@@ -81,9 +185,9 @@ def _offers(authorization: str) -> list[bytes]:
         return []
 
 
-def _token(file: str) -> bytes:
+def _read_token(file: str) -> str:
     if not file and TOKEN_VARIABLE not in os.environ:
-        return b""
+        return ""
     try:
         token = Path(file).read_text("utf-8-sig", "replace") if file else os.environ[TOKEN_VARIABLE]
     except OSError as error:
@@ -98,7 +202,7 @@ def _token(file: str) -> bytes:
             f"The token in {file or TOKEN_VARIABLE} must be one line of {MIN_TOKEN_LENGTH} to "
             f"{MAX_TOKEN_LENGTH} ASCII characters, and not saved as UTF-16. {_MAKE_TOKEN}"
         )
-    return token.encode()
+    return token
 
 
 def _url(typed: str, scheme: str = "") -> URL:

@@ -7,11 +7,13 @@ from typing import Literal, TypedDict, cast
 from starlette.responses import Response
 
 import orbseek
+from orbcore.errors import DataError
 from orbseek.ops.status import Status
 from orbseek.web import metrics, schemas
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import Endpoint, RequestContext
 from searcher.explain import Explanation
+from searcher.explain import explain as explain_score
 from searcher.hits import url_of
 from searcher.readers.pages import readable
 
@@ -62,56 +64,61 @@ class Failure:
     error: str
 
 
-def search(visit: RequestContext, asked: schemas.Search) -> Results:
+def search(context: RequestContext, params: schemas.Search) -> Results:
     """The best hits for a query, with snippets."""
-    results = asked.hits(visit.index, asked.offset, asked.k)
-    metrics.count_search(results)
-    return cast(Results, results.as_json())
+    results = params.hits(context.snapshot, params.offset, params.k)
+    response = cast(Results, results.as_json())
+    context.metrics.count_search(results)
+    return response
 
 
-def suggest(visit: RequestContext, asked: schemas.Completion) -> Suggestions:
+def suggest(context: RequestContext, params: schemas.Completion) -> Suggestions:
     """The query with its last word completed."""
-    parts = _LAST_WORD.fullmatch(asked.q)
+    parts = _LAST_WORD.fullmatch(params.q)
     if not (parts and parts[3]):
-        return Suggestions(asked.q, [])
-    words = visit.index.complete(parts[3], asked.k)
-    return Suggestions(asked.q, [parts[1] + parts[2] + word for word in words])
+        return Suggestions(params.q, [])
+    words = context.snapshot.speller.complete(parts[3], params.k)
+    return Suggestions(params.q, [parts[1] + parts[2] + word for word in words])
 
 
-def text(visit: RequestContext, asked: schemas.Text) -> PageText:
+def text(context: RequestContext, params: schemas.Text) -> PageText:
     """A page's title and text, without its site's template."""
-    document = visit.document(asked.id)
+    document = context.document(params.id)
     return PageText(document.id.decode(), url_of(document), readable(document))
 
 
-def explain(visit: RequestContext, asked: schemas.Scoring) -> Explanation:
+def explain(context: RequestContext, params: schemas.Explain) -> Explanation:
     """How a page's score for a query comes about."""
-    visit.document(asked.id)  # or 404
-    return replace(visit.index.explain(asked.id, asked.filtered), query=asked.q)
+    context.document(params.id)  # or 404
+    return replace(explain_score(context.snapshot, params.id, params.filtered), query=params.q)
 
 
-def status(visit: RequestContext, asked: schemas.Nothing) -> Status:
+def status(context: RequestContext, params: schemas.NoParams) -> Status:
     """The seeds, the stored pages, the live index and the latest runs."""
-    return orbseek.status(visit.config.folder.path, config=visit.config.path)
+    return orbseek.status(context.config.folder.path, config=context.config.path)
 
 
-def health(visit: RequestContext, asked: schemas.Nothing) -> Health:
+def health(context: RequestContext, params: schemas.NoParams) -> Health:
     """Whether the index can be searched."""
-    visit.index.snapshot()
+    _ = context.snapshot  # or 503
     return Health("ok")
 
 
-def prometheus(visit: RequestContext, asked: schemas.Nothing) -> Response:
+def prometheus(context: RequestContext, params: schemas.NoParams) -> Response:
     """The metrics of all workers, for Prometheus."""
-    return Response(metrics.report(visit.index), media_type=metrics.MEDIA_TYPE)
+    try:
+        live = context.snapshot.generation
+    except DataError:
+        live = None
+    return Response(context.metrics.report(live), media_type=metrics.MEDIA_TYPE)
 
 
 ENDPOINTS = (
-    Endpoint("/api/search", search),
-    Endpoint("/api/suggest", suggest),
-    Endpoint("/api/text", text),
-    Endpoint("/api/explain", explain),
-    Endpoint("/api/status", status, Audience.OPERATOR, slow=True),
+    Endpoint("/api/search", search, searches=True),
+    Endpoint("/api/suggest", suggest, searches=True),
+    Endpoint("/api/text", text, searches=True),
+    Endpoint("/api/explain", explain, searches=True),
+    Endpoint("/api/status", status, Audience.OPERATOR, reads_page_store=True),
     Endpoint("/api/health", health, Audience.ANYONE),
     Endpoint("/metrics", prometheus, Audience.OPERATOR),
 )

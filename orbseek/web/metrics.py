@@ -1,59 +1,134 @@
-"""Prometheus metrics. Workers count into files in the folder that `server` names in their
-environment, so any of them can report for all."""
+"""Prometheus metrics, summed over all workers.
 
-from collections.abc import Sized
-from contextlib import suppress
+The counts are in one temporary file that has no name, so that nothing can delete it. Each worker
+locks a row of the file and counts into that. The lock ends with the worker, and its replacement
+goes on in the same row.
+"""
+
+import fcntl
+import mmap
+import os
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence, Sized
 from datetime import datetime
+from multiprocessing.reduction import DupFd
+from threading import Lock
+from typing import Any, NamedTuple
 
-from prometheus_client import CONTENT_TYPE_LATEST, Counter, Histogram, generate_latest
-from prometheus_client.core import GaugeMetricFamily, Metric
-from prometheus_client.multiprocess import MultiProcessCollector
+import numpy as np
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
 from prometheus_client.registry import Collector
 
-from orbcore.errors import DataError
-from orbseek.api.index import Index
+from orbcore.store.generations import Generation
 
 MEDIA_TYPE = CONTENT_TYPE_LATEST
-
-_REQUESTS = Counter("orbseek_requests", "Requests answered.", ["path", "status"])
-_SECONDS = Histogram(
-    "orbseek_request_seconds",
-    "The time that answers took.",
-    ["path"],
-    buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5),
-)
-_SEARCHES = Counter("orbseek_searches", "Searches, by whether they had hits.", ["found"])
+BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0)  # seconds
+STATUSES = 600
 
 
-def count_request(path: str, status: int, seconds: float) -> None:
-    _REQUESTS.labels(path, status).inc()
-    _SECONDS.labels(path).observe(seconds)
+class CountsFile(NamedTuple):
+    """The file's descriptor, which a worker inherits as it is spawned."""
+
+    descriptor: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _inherited, (DupFd(self.descriptor),)
 
 
-def count_search(hits: Sized) -> None:
-    _SEARCHES.labels("true" if hits else "false").inc()
+def _inherited(duplicate: Any) -> CountsFile:
+    return CountsFile(duplicate.detach())
 
 
-def report(index: Index) -> bytes:
-    return generate_latest(_Everything(index))
+class Metrics:
+    def __init__(self, file: CountsFile, paths: Sequence[str]) -> None:
+        self._descriptor, self._paths = file.descriptor, [*paths, "other"]
+        self._path_numbers = {path: number for number, path in enumerate(paths)}
+        self._row_type = np.dtype(
+            [
+                ("requests", "i8", (len(self._paths), STATUSES)),
+                ("buckets", "i8", (len(self._paths), len(BUCKETS) + 1)),
+                ("seconds", "f8", len(self._paths)),
+                ("searches", "i8", 2),  # without hits, and with
+                ("padding", "i8"),  # writing it grows the file, and overwrites no count
+            ]
+        )
+        row = self._claim_row()
+        self._requests, self._buckets = row["requests"], row["buckets"]
+        self._seconds, self._searches = row["seconds"], row["searches"]
+        self._searches_lock = Lock()  # searches are counted in threads too
+
+    def count_request(self, path: str, status: int, seconds: float) -> None:
+        number = self._path_numbers.get(path, -1)
+        self._requests[number, status] += 1
+        self._buckets[number, bisect_left(BUCKETS, seconds)] += 1
+        self._seconds[number] += seconds
+
+    def count_search(self, hits: Sized) -> None:
+        with self._searches_lock:
+            self._searches[1 if hits else 0] += 1
+
+    def report(self, live: Generation | None) -> bytes:
+        return generate_latest(_Families([*self._counters(), *_gauges(live)]))
+
+    def _claim_row(self) -> Any:
+        size, start = self._row_type.itemsize, 0
+        while True:
+            try:
+                fcntl.lockf(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, size, start)
+                break
+            except (BlockingIOError, PermissionError):
+                start += size
+        os.pwrite(self._descriptor, b"\0", start + size - 1)
+        return np.frombuffer(mmap.mmap(self._descriptor, start + size), self._row_type, 1, start)[0]
+
+    def _counters(self) -> list[Metric]:
+        data = os.pread(self._descriptor, os.fstat(self._descriptor).st_size, 0)
+        rows = np.frombuffer(data, self._row_type)
+
+        requests = CounterMetricFamily(
+            "orbseek_requests", "Requests answered.", labels=["path", "status"]
+        )
+        by_status = rows["requests"].sum(axis=0)
+        for number, status in np.argwhere(by_status):
+            requests.add_metric([self._paths[number], str(status)], by_status[number, status])
+
+        seconds = HistogramMetricFamily(
+            "orbseek_request_seconds", "The time that responses took.", labels=["path"]
+        )
+        for number, totals in enumerate(rows["buckets"].sum(axis=0).cumsum(axis=1).tolist()):
+            if totals[-1]:
+                buckets = list(zip([*map(str, BUCKETS), "+Inf"], totals, strict=True))
+                seconds.add_metric([self._paths[number]], buckets, rows["seconds"][:, number].sum())
+
+        searches = CounterMetricFamily(
+            "orbseek_searches", "Searches, by whether they had hits.", labels=["found"]
+        )
+        for found, total in zip(("false", "true"), rows["searches"].sum(axis=0), strict=True):
+            searches.add_metric([found], total)
+        return [requests, seconds, searches]
 
 
-class _Everything(Collector):
-    def __init__(self, index: Index) -> None:
-        self._index = index
+def _gauges(live: Generation | None) -> Iterator[Metric]:
+    def gauge(name: str, meaning: str, value: float) -> Metric:
+        return GaugeMetricFamily(f"orbseek_index_{name}", meaning, value)
+
+    yield gauge("up", "Whether the index can be searched.", 1 if live else 0)
+    if live:
+        built = datetime.fromisoformat(live.manifest["built"]).timestamp()
+        yield gauge("documents", "Pages in the live index.", live.documents)
+        yield gauge("generation", "The number of the live index.", int(live.name))
+        yield gauge("built_timestamp_seconds", "When the live index was built.", built)
+
+
+class _Families(Collector):
+    def __init__(self, families: list[Metric]) -> None:
+        self._families = families
 
     def collect(self) -> list[Metric]:
-        gauges = {"up": ("Whether the index can be searched.", 0.0)}
-        with suppress(DataError):
-            live = self._index.snapshot().generation
-            built = datetime.fromisoformat(live.manifest["built"]).timestamp()
-            gauges = {
-                "up": (gauges["up"][0], 1),
-                "documents": ("Pages in the live index.", live.documents),
-                "generation": ("The number of the live index.", int(live.name)),
-                "built_timestamp_seconds": ("When the live index was built.", built),
-            }
-        return [
-            *MultiProcessCollector(None).collect(),  # type: ignore[no-untyped-call]
-            *(GaugeMetricFamily(f"orbseek_index_{name}", *gauge) for name, gauge in gauges.items()),
-        ]
+        return self._families

@@ -12,21 +12,25 @@ from orbseek.web.access import Audience
 from orbseek.web.endpoints import Endpoint, RequestContext
 
 _FAILURES = {
-    "400": "A parameter is missing or past its limit, or the Host is not one of the server's.",
+    "400": "A parameter is missing or past its limit, the query takes too long, "
+    "or the Host is not one of the server's.",
     "401": "The token is missing or wrong.",
-    "403": "The server is public and has no token, so nobody is its operator.",
+    "403": "The server has no token, and is public or was reached through a proxy.",
     "404": "The page is not in the index.",
-    "503": "The live index is damaged, or has pages that may not be public.",
+    "503": "The server is busy, or its index is damaged or has pages that may not be public.",
 }
 
 
-def describe(visit: RequestContext, asked: schemas.Nothing) -> dict[str, Any]:
+def describe(context: RequestContext, params: schemas.NoParams) -> dict[str, Any]:
     return description()
 
 
 @cache
 def description() -> dict[str, Any]:
-    kinds = [api.Failure, *(one.answers for one in api.ENDPOINTS if one.answers is not Response)]
+    kinds = [
+        api.Failure,
+        *(one.response_type for one in api.ENDPOINTS if one.response_type is not Response),
+    ]
     references, components = msgspec.json.schema_components(
         kinds, ref_template="#/components/schemas/{name}"
     )
@@ -46,14 +50,14 @@ def description() -> dict[str, Any]:
 
 
 def _operation(endpoint: Endpoint, contents: dict[Any, Any]) -> dict[str, Any]:
-    asks = schemas.schema(endpoint.asks)
-    answer = contents.get(endpoint.answers, {"text/plain": {"schema": {"type": "string"}}})
+    params = schemas.schema(endpoint.params_type)
+    answer = contents.get(endpoint.response_type, {"text/plain": {"schema": {"type": "string"}}})
     return {
-        "operationId": endpoint.answer.__name__,
+        "operationId": endpoint.handler.__name__,
         "summary": endpoint.summary,
         "parameters": [
-            {"name": name, "in": "query", "required": name in asks["required"], "schema": schema}
-            for name, schema in asks["properties"].items()
+            {"name": name, "in": "query", "required": name in params["required"], "schema": schema}
+            for name, schema in params["properties"].items()
         ],
         "security": [] if endpoint.audience is Audience.ANYONE else [{"token": []}, {}],
         "responses": {

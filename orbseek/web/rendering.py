@@ -1,4 +1,4 @@
-"""The templates, and how they write things. All that they are given is escaped."""
+"""Renders the Jinja templates, which escape every value."""
 
 import zlib
 from pathlib import Path
@@ -18,31 +18,31 @@ STATIC = Path(__file__).with_name("static")
 
 
 def render(
-    visit: RequestContext,
+    context: RequestContext,
     template: str,
     status: int = 200,
     type: str = "text/html",
-    **facts: object,
+    **variables: object,
 ) -> Response:
-    facts = {
-        "asked": schemas.SearchPage(),
-        "name": visit.config.serve.title,
-        "operator": visit.may_see(Audience.OPERATOR),
-        "path": visit.request.scope["path"],
-        **facts,
+    variables = {
+        "params": schemas.SearchPage(),
+        "name": context.config.serve.title,
+        "operator": context.may_see(Audience.OPERATOR),
+        "path": context.request.scope["path"],
+        **variables,
     }
-    return Response(_templates.get_template(template).render(facts), status, media_type=type)
+    return Response(_templates.get_template(template).render(variables), status, media_type=type)
 
 
-def link(path: str, asked: schemas.SearchPage, **changes: object) -> str:
+def link(path: str, params: schemas.SearchPage, **changes: object) -> str:
     """A link that keeps the visitor's query, filters and page."""
-    kept = {"q": asked.q, "site": asked.site, "lang": asked.lang, "page": asked.page} | changes
+    kept = {"q": params.q, "site": params.site, "lang": params.lang, "page": params.page} | changes
     query = urlencode({name: value for name, value in kept.items() if value not in ("", 1)})
     return f"{path}?{query}" if query else path
 
 
 def address(url: str) -> str:
-    """A URL as people read it."""
+    """A URL for display: decoded, and without its scheme."""
     return printable(unquote(url.partition("://")[2]) if is_web(url) else url)
 
 

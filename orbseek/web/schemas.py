@@ -1,4 +1,4 @@
-"""What a request may ask, with its limits. The OpenAPI description is made from these."""
+"""The parameters of requests, with their limits. The OpenAPI description is made from these."""
 
 import re
 from collections.abc import Mapping
@@ -8,25 +8,27 @@ import msgspec
 from msgspec import Meta, Struct
 
 from orbcore.errors import SettingsError
-from orbseek.api.index import Index
 from searcher.hits import Results
+from searcher.snapshot import Snapshot
 
 MAX_QUERY_LENGTH, MAX_ID_LENGTH = 1000, 10_000  # characters
 MAX_HITS, MAX_OFFSET, PAGE_SIZE = 100, 1000, 10
 MAX_SUGGESTIONS = 20
 LAST_PAGE = MAX_OFFSET // PAGE_SIZE
-_FILTER = r"^[A-Za-z0-9.:/%~_\[\]-]*$"  # nothing that could end the operator that it goes into
+_FILTER = r"^[A-Za-z0-9.:/%~_\[\]-]*$"  # no character that could end the filter in a query
 
 
-def _number(meaning: str, least: int, most: int) -> Meta:
-    return Meta(ge=least, le=most, description=f"{meaning}, from {least} to {most}")
+def _number(meaning: str, minimum: int, maximum: int) -> Meta:
+    return Meta(ge=minimum, le=maximum, description=f"{meaning}, from {minimum} to {maximum}")
 
 
-def _text(meaning: str, longest: int) -> Meta:
-    return Meta(max_length=longest, description=f"{meaning}, in at most {longest:,} characters")
+def _text(meaning: str, max_length: int) -> Meta:
+    return Meta(
+        max_length=max_length, description=f"{meaning}, in at most {max_length:,} characters"
+    )
 
 
-Words = Annotated[str, _text("the query", MAX_QUERY_LENGTH)]
+QueryText = Annotated[str, _text("the query", MAX_QUERY_LENGTH)]
 Id = Annotated[str, _text("the id of a hit", MAX_ID_LENGTH)]
 Site = Annotated[
     str, Meta(max_length=300, pattern=_FILTER, description="a host, like example.org/docs")
@@ -34,25 +36,25 @@ Site = Annotated[
 Language = Annotated[str, Meta(max_length=20, pattern=_FILTER, description="a language, like de")]
 
 
-class Nothing(Struct):
+class NoParams(Struct):
     pass
 
 
 class Query(Struct, kw_only=True):
-    q: Words
+    q: QueryText
     site: Site = ""
     lang: Language = ""
 
     @property
     def filtered(self) -> str:
-        """The bracket is left open, so nothing that was typed can join with a filter."""
+        """The query with its filters. The bracket stays open, so no typed OR can reach them."""
         chosen = {"site": self.site, "lang": self.lang}
         filters = "".join(f"{name}:{value} " for name, value in chosen.items() if value)
         return f"{filters}( {self.q}" if filters else self.q
 
-    def hits(self, index: Index, skipped: int, count: int) -> Results:
-        """They speak of the query as it was typed."""
-        results = index.search(self.filtered, skipped + count)
+    def hits(self, snapshot: Snapshot, skipped: int, count: int) -> Results:
+        """The results quote the query as it was typed, without the filters."""
+        results = snapshot.search(self.filtered, skipped + count)
         del results[:skipped]
         if self.filtered != self.q:
             results.suggestion = results.suggestion and results.suggestion.partition("( ")[2]
@@ -67,11 +69,11 @@ class Search(Query, kw_only=True):
 
 
 class SearchPage(Query, kw_only=True):
-    q: Words = ""
+    q: QueryText = ""
     page: Annotated[int, _number("the page of hits", 1, LAST_PAGE)] = 1
 
 
-class Scoring(Query, kw_only=True):
+class Explain(Query, kw_only=True):
     id: Id
 
 
@@ -84,7 +86,7 @@ class Text(Struct):
 
 
 class Completion(Struct):
-    q: Words
+    q: QueryText
     k: Annotated[int, _number("the number of suggestions", 1, MAX_SUGGESTIONS)] = 8
 
 

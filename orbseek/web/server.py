@@ -2,41 +2,52 @@
 
 import logging
 import multiprocessing
-import os
 import signal
 import socket
+import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import uvicorn
 from loky import cpu_count
 from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
-from uvicorn.supervisors import Multiprocess
+from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
 
-from orbcore.errors import OrbseekError, SettingsError
-from orbcore.store.generations import Generation
+from orbcore.errors import DataError, OrbseekError, SettingsError
+from orbcore.store.folder import DataFolder
+from orbcore.store.generations import Generation, live_stamp
 from orbcore.text import printable
 from orbseek.config import Config, Location, load
 from orbseek.web.access import Access
+from orbseek.web.connections import KEEP_ALIVE, MAX_AGE, LimitedProtocol
+from orbseek.web.metrics import CountsFile
 from orbseek.web.settings import MAX_WORKERS
-from orbseek.web.shared_index import check_exposure
 
-PATIENCE = 120  # seconds for which a worker may be silent: its first start compiles the scorer
+WORKER_TIMEOUT = 120  # seconds for which a worker may be silent; its first start compiles kernels
+SWITCH_INTERVAL = 0.0002  # seconds
+
+
+class Announcement(NamedTuple):
+    url: str
+    audience: str  # who may search, in words
+    token: str = ""  # one that was generated, and is also in the URL
 
 
 def serve(
     data: Location = None,
     *,
     config: Location = None,
-    ready: Callable[[str, Access], object] = lambda url, access: None,
+    announce: Callable[[Announcement], object] = lambda announcement: None,
     **settings: Any,
 ) -> None:
-    """Serve until SIGINT or SIGTERM. `settings` replace those of the config's [serve], and `ready`
-    is given the URL once every worker is warm."""
+    """Serve until SIGINT, SIGTERM or SIGHUP. `settings` replace those of the config's [serve].
+
+    `announce` is called once every worker is warm, and again if the URL comes to need a token."""
     loaded = load(data, config)
     loaded = replace(loaded, serve=replace(loaded.serve, **settings))
     host, port = loaded.serve.host, loaded.serve.port
@@ -44,67 +55,127 @@ def serve(
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         family, *_, address = min(found)  # IPv4, for a name that has both
         access = Access(loaded.serve, str(address[0]))
-        check_exposure(Generation.live(loaded.folder), access)
+        access.check_exposure(Generation.live(loaded.folder))
         listener = socket.create_server(address, family=family, dualstack_ipv6=address[0] == "::")
     except (OSError, UnicodeError) as error:
         raise SettingsError(
             f"Cannot listen on {host!r}, port {port}: {error}. Choose another --host or --port."
         ) from error
 
-    with listener, tempfile.TemporaryDirectory(prefix="orbseek-metrics-") as counts:
+    with listener, tempfile.TemporaryFile() as counts:
         workers = uvicorn.Config(
-            partial(_start_worker, loaded, access, counts),
+            partial(_start_worker, loaded, access, CountsFile(counts.fileno())),
             factory=True,
             workers=loaded.serve.workers or min(cpu_count(), MAX_WORKERS),
-            http="httptools",
+            http=LimitedProtocol,
             ws="none",
             lifespan="off",
             log_level="warning",
             access_log=False,
             server_header=False,
-            # One worker may accept a whole burst of connections; the idlest takes those that renew.
-            limit_connection_max_age=2,
+            # One worker may accept a whole burst of connections. Renewing them spreads the load.
+            limit_connection_max_age=MAX_AGE,
+            timeout_keep_alive=KEEP_ALIVE,
             callback_notify=_follow_parent,
             timeout_notify=1,
-            timeout_worker_healthcheck=PATIENCE,
+            timeout_worker_healthcheck=WORKER_TIMEOUT,
             timeout_graceful_shutdown=5,
         )
-        supervisor = _Supervisor(workers, [listener])
-        supervisor.on_ready = partial(ready, _url(listener), access)
-        try:
-            supervisor.run()
-        finally:
-            supervisor.terminate_all()
-            supervisor.join_all()
+        announcer = _Announcer(loaded.folder, access, _url(listener), announce)
+        supervisor = _Supervisor(workers, listener, announcer)
+        supervisor.run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise OrbseekError("The server stopped, as a worker could not start.")
 
 
+class _Announcer:
+    """Announces the URL, and again with the generated token once a generation needs it."""
+
+    def __init__(
+        self,
+        folder: DataFolder,
+        access: Access,
+        url: str,
+        announce: Callable[[Announcement], object],
+    ) -> None:
+        self._folder, self._access, self._url, self._announce = folder, access, url, announce
+        self._stamp: object = None
+        self._last: Announcement | None = None
+
+    def update(self) -> None:
+        stamp = live_stamp(self._folder)
+        if self._last and (self._last.token or stamp == self._stamp):
+            return
+        self._stamp, announcement = stamp, self._announcement()
+        if announcement != self._last:
+            self._last = announcement
+            self._announce(announcement)
+
+    def _announcement(self) -> Announcement:
+        access = self._access
+        if access.public:
+            return Announcement(self._url, "anyone")
+        if access.token_is_given:
+            return Announcement(self._url, "holders of the token")
+        with suppress(DataError):  # the workers log it
+            if access.needs_token(Generation.live(self._folder)):
+                audience = "holders of this token, as some pages are from behind a login"
+                return Announcement(f"{self._url}?token={access.token}", audience, access.token)
+        return Announcement(self._url, "this machine")
+
+
 class _Supervisor(Multiprocess):
-    on_ready: Callable[[], object]
+    def __init__(
+        self, config: uvicorn.Config, listener: socket.socket, announcer: _Announcer
+    ) -> None:
+        self._announcer = announcer
+        self._handlers_before = {number: signal.getsignal(number) for number in SIGNALS}
+        super().__init__(config, [listener])
+        if self._handlers_before[signal.SIGHUP] == signal.SIG_IGN:  # under nohup
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    def run(self) -> None:
+        try:
+            super().run()
+        finally:
+            self.terminate_all()
+            self.join_all()
+            for number, handler in self._handlers_before.items():
+                signal.signal(number, handler)
 
     def init_processes(self) -> None:
         super().init_processes()
-        if all(worker.wait_until_ready(PATIENCE) for worker in self.processes):
-            self.on_ready()
+        if all(worker.wait_until_ready(WORKER_TIMEOUT) for worker in self.processes):
+            self._announcer.update()
+
+    def keep_subprocess_alive(self) -> None:
+        super().keep_subprocess_alive()
+        if not self.should_exit.is_set():
+            with suppress(BrokenPipeError):  # the program that read the first URL may have gone
+                self._announcer.update()
 
     def handle_int(self) -> None:
         raise KeyboardInterrupt
 
+    def handle_hup(self) -> None:
+        """The terminal was closed. uvicorn would restart the workers instead."""
+        self.should_exit.set()
 
-def _start_worker(config: Config, access: Access, counts: str) -> ASGIApp:
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts  # which its client reads as it is imported
+
+def _start_worker(config: Config, access: Access, counts: CountsFile) -> ASGIApp:
+    # By default a thread with a slow query keeps the GIL for 5 ms each time that it gets it.
+    sys.setswitchinterval(SWITCH_INTERVAL)
     from orbseek.web.app import create_app
 
     try:
-        return create_app(config, access)
+        return create_app(config, access, counts)
     except OrbseekError as error:
         logging.getLogger("uvicorn.error").error(printable(str(error)))
         raise SystemExit(STARTUP_FAILURE) from error
 
 
 async def _follow_parent() -> None:
-    """A server that was killed must not go on answering through its workers."""
+    """Stops a worker whose supervisor was killed."""
     parent = multiprocessing.parent_process()
     if parent and not parent.is_alive():
         signal.raise_signal(signal.SIGTERM)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from orbcore.settings import setting
 
 TOKEN_VARIABLE = "ORBSEEK_TOKEN"
-MAX_WORKERS = 8  # by default: each takes its own memory, which few searchers would repay
+MAX_WORKERS = 8  # by default: each takes its own memory, and few sites need more
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class ServeSettings:
         (), "Origins behind a login or on a private address that the public may search even so."
     )
     cors_origins: tuple[str, ...] = setting((), "Origins whose scripts may call the API.")
+    time_limit: float = setting(
+        0.8, "Seconds after which a query is stopped and refused.", least=0.001, most=3600
+    )
     workers: int = setting(
         0, f"Processes. 0 is one a core, up to {MAX_WORKERS}.", least=0, most=256
     )

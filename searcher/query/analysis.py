@@ -1,7 +1,6 @@
 """Finds the terms of query text, with the analysis that the pages had."""
 
 from collections import Counter
-from functools import lru_cache
 from itertools import starmap
 from math import log2
 
@@ -10,6 +9,7 @@ import msgspec
 from indexer.analysis.terms import Language, analysed_as, terms_of
 from indexer.analysis.tokens import TAIL, WORD, tokens
 from orbcore.store.generations import Generation
+from searcher.caching import cached_method
 from searcher.readers.terms import Term, Terms
 from searcher.readers.wordlist import WordList
 
@@ -35,9 +35,9 @@ class Analyser:
         codes = sorted(set(map(analysed_as, generation.manifest["languages"])))
         self._languages = [Language.of(code, settings["stemmer"]) for code in codes]
         self._by_code = dict(zip(codes, self._languages, strict=True))
-        self.chunk_tokens = lru_cache(REMEMBERED_WORDS)(self._analyse)
-        self._spellings = lru_cache(REMEMBERED_WORDS)(self._spell)
-        self.chunk_words = lru_cache(REMEMBERED_WORDS)(self._words_of)
+        self.chunk_tokens = cached_method(self._analyse, REMEMBERED_WORDS)
+        self._spellings = cached_method(self._spell, REMEMBERED_WORDS)
+        self.chunk_words = cached_method(self._words_of, REMEMBERED_WORDS)
 
     def tokens(self, text: str) -> list[Token]:
         return [token for chunk in text.split() for token in self.chunk_tokens(chunk)]

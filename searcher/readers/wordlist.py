@@ -4,7 +4,7 @@ It is derived from the terms, in parts, as they are first needed: builds and mos
 pay for it.
 """
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ import numpy as np
 from indexer.analysis.characters import fold, unaccent
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
+from searcher import deadline
+from searcher.caching import cached_method
 from searcher.readers.postings import spread
 from searcher.readers.terms import Term, Terms
 
@@ -36,9 +38,10 @@ class _Strings:
     def __init__(self, text: bytes, starts: Array, lengths: Array, numbers: Array) -> None:
         self._data = np.frombuffer(text, np.uint8)
         self.starts, self.lengths, self.numbers = starts, lengths.astype(np.int16), numbers
-        self._of_length = cache(self._letters_of_length)
+        self._of_length = cached_method(self._letters_of_length, None)
 
     def starting(self, text: str) -> Array:
+        deadline.check()
         prefix = plain(text).encode(errors="ignore").replace(b"\0", b"")
         found = (
             np.flatnonzero(self._initials == prefix[0]) if prefix else np.arange(len(self.starts))
@@ -51,6 +54,7 @@ class _Strings:
         letters = np.bitwise_or.reduce(_LETTER_BITS[np.frombuffer(word, np.uint8)])
         found = []
         for length in range(max(len(word) - slack, 1), len(word) + slack + 1):
+            deadline.check()
             strings, theirs = self._of_length(length)
             # An edit that changes the length adds or drops one letter, not both.
             found.append(

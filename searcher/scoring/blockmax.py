@@ -1,118 +1,153 @@
-"""The compiled scorer. It returns what `plain` does, but skips the ranges that cannot matter."""
+"""The compiled scorer. It returns what `exhaustive` does, but skips blocks that cannot matter."""
 
 from array import array
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from math import inf
 
 import numpy as np
 
 from orbcore.jit import prepared
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
+from searcher import deadline
+from searcher.caching import cached_method
 from searcher.query.analysis import Analyser, Token
 from searcher.query.clauses import NONE, Clause
 from searcher.query.plan import Plan
 from searcher.query.tree import And, Filter, Group, Node, Not, Or, Phrase, Text
 from searcher.readers.pages import Pages
 from searcher.scoring.blocks import FINDS, FIRST_REQUIRED, FORBIDDEN, MAX_REQUIRED
-from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
-from searcher.scoring.topk import ARRAYS, top_k
+from searcher.scoring.matching import CompiledMatcher
+from searcher.scoring.phrases import phrase_steps
+from searcher.scoring.topk import top_k
 
-REMEMBERED_FILTERS = 32
+CACHED_FILTERS = 32
+# Conditions that the kernel cannot check are first tried on this many best pages for each hit
+# wanted. That is enough where many pages meet them, which is when trying all pages is slow.
+OVERSAMPLING = 16
 
 
 class BlockMaxScorer(ExhaustiveScorer):
     def __init__(
-        self, generation: Generation, pages: Pages, matcher: Matcher, analyser: Analyser
+        self, generation: Generation, pages: Pages, matcher: CompiledMatcher, analyser: Analyser
     ) -> None:
         super().__init__(generation, pages, matcher)
-        self._analyser, self._range_starts = analyser, generation["range_offsets"][:-1]
-        self._filtered = lru_cache(REMEMBERED_FILTERS)(self._passing)
+        self._analyser, self._arrays = analyser, matcher.arrays
+        self._block_starts = generation["range_offsets"][:-1]
+        self._filtered = cached_method(self._passing, CACHED_FILTERS)
         self._everywhere = self._filtered(())
-        range_boosts = np.maximum.reduceat(generation["boost"], self._range_starts)
-        # Memoryviews are handed over much faster than arrays, but cannot hold records.
-        arrays = [range_boosts, *(np.ascontiguousarray(generation[name]) for name in ARRAYS)]
-        for one in arrays:
-            one.flags.writeable = False  # as those that are mapped, so that one version serves all
-        self._arrays: list[Any] = [one if one.dtype.names else one.data for one in arrays]
-        self._top_k = prepared(top_k, b"", b"", 0, 0.0, *self._everywhere, *self._arrays)
+        self._top_k = prepared(top_k, b"", b"", 0, 0.0, 0.0, *self._everywhere, self._arrays)
 
     def top(self, plan: Plan, k: int) -> Top:
-        clauses, marks, (allowed, ranges) = plan.clauses, b"", self._everywhere
-        if plan.conditions:
-            conditions = _Conditions(self._analyser, plan.conditions)
-            if plan.finds_all and not (conditions.required and clauses):
-                return super().top(plan, k)  # a hit need have no term, so none bounds the search
-            clauses, marks = conditions.marking(clauses)
-            allowed, ranges = self._filtered(conditions.filters)
-            if conditions.others:
-                allowed = self._matcher.meeting(conditions.others, allowed)
-        rows = b"".join([clause.row for clause in clauses])
+        if not plan.conditions:
+            return self._top(plan.clauses, b"", k, plan.scale, self._everywhere)
+        if plan.finds_all and not plan.clauses:
+            return super().top(plan, k)
+        conditions = _Conditions(self._analyser, plan.conditions)
+        # As in `cat OR site:a.org`, a hit may have no term. The kernel then finds all that do.
+        may_lack_terms = plan.finds_all and not conditions.required
+        clauses, packed = conditions.packed(plan.clauses, FINDS if may_lack_terms else 0)
+        allowed, blocks = self._filtered(conditions.filters)
+
+        if conditions.others:
+            if k * OVERSAMPLING < len(allowed):
+                sample = self._top(clauses, packed, k * OVERSAMPLING, plan.scale, (allowed, blocks))
+                top = self._meeting(conditions.others, sample, k)
+                if len(top[0]) == k and top[2][-1] > 0:
+                    return top
+            allowed, blocks = self._with_blocks(self._matcher.meeting(conditions.others, allowed))
+        top = pages, _, scores = self._top(clauses, packed, k, plan.scale, (allowed, blocks))
+        if may_lack_terms:
+            complete = len(pages) == k or len(pages) == np.count_nonzero(allowed)
+            if not complete or (scores and scores[-1] <= 0):
+                return super().top(plan, k)
+        return top
+
+    def _top(
+        self, clauses: list[Clause], packed: bytes, k: int, scale: float, among: tuple[Array, Array]
+    ) -> Top:
+        rows, until = b"".join([clause.row for clause in clauses]), deadline.current()
+        allowed, blocks = among
         k = k if k < len(allowed) else len(allowed)
-        pages, ids, scores = self._top_k(rows, marks, k, plan.scale, allowed, ranges, *self._arrays)
+        pages, ids, scores = self._top_k(
+            rows, packed, k, scale, until, allowed, blocks, self._arrays
+        )
+        if until < inf:
+            deadline.check()
         return pages.tolist(), str(ids, "utf-8").split("\n")[:-1], scores.tolist()
 
+    def _meeting(self, conditions: list[Node], top: Top, k: int) -> Top:
+        """The first k of these hits that meet the conditions."""
+        pages, ids, scores = top
+        among = np.zeros_like(self._matcher.present)
+        among[pages] = True
+        kept = np.flatnonzero(self._matcher.meeting(conditions, among)[pages])[:k].tolist()
+        return [pages[n] for n in kept], [ids[n] for n in kept], [scores[n] for n in kept]
+
     def _passing(self, filters: tuple[Node, ...]) -> tuple[Array, Array]:
-        """Which pages pass some filters, and which ranges have any that do."""
-        allowed = self._matcher.meeting(filters, self._matcher.present)
-        return allowed, np.logical_or.reduceat(allowed, self._range_starts)
+        return self._with_blocks(self._matcher.meeting(filters, self._matcher.present))
+
+    def _with_blocks(self, allowed: Array) -> tuple[Array, Array]:
+        """A mask of pages, and the mask of the blocks that have any of them."""
+        return allowed, np.logical_or.reduceat(allowed, self._block_starts)
 
 
 class _Conditions:
-    """A query's conditions, sorted into what the kernel checks, filters, and all else."""
+    """A query's conditions, sorted into those that the kernel checks, filters, and others."""
 
-    __slots__ = "_bits", "_steps", "_words", "filters", "others", "required"
+    __slots__ = "_flags", "_steps", "_words", "filters", "others", "required"
 
     def __init__(self, analyser: Analyser, conditions: Sequence[Node]) -> None:
         self._words, self.required = analyser.words, 0
-        self._bits: dict[bytes, int] = {}  # by a word's matches
-        self._steps: list[
-            tuple[bytes, int, int]
-        ] = []  # the words of phrases, as `has_phrases` says
+        self._flags: dict[bytes, int] = {}  # by a word's matches
+        # As in a `PhraseQuery`, but with a word's matches in place of its clause.
+        self._steps: list[tuple[bytes, int, int]] = []
         self.filters: tuple[Node, ...] = ()
         self.others: list[Node] = []
-        waiting = list(conditions)
-        for node in waiting:
+        pending = list(conditions)
+        for node in pending:
             if type(node) is And:
-                waiting += node.items
+                pending += node.items
             elif type(node) is Filter or (type(node) is Not and type(node.item) is Filter):
                 self.filters += (node,)
-            elif not self._take(node):
+            elif not self._add_flags(node):
                 self.others.append(node)
 
-    def marking(self, clauses: list[Clause]) -> tuple[list[Clause], bytes]:
-        """The clauses, with one for each word that they lack, and their marks for the kernel."""
-        bits, words = self._bits.copy(), [clause.matches for clause in clauses]
-        marks = [bits.pop(word, 0) for word in words]
-        if bits:
-            clauses = clauses + [Clause(word, 0, 0, 0, 0, NONE) for word in bits]
-            words += bits
-            marks += bits.values()
+    def packed(self, clauses: list[Clause], common_flags: int) -> tuple[list[Clause], bytes]:
+        """The clauses, with one for each word that they lack, and the conditions for `top_k`."""
+        flags, words = self._flags.copy(), [clause.matches for clause in clauses]
+        numbers = [flags.pop(word, 0) | common_flags for word in words]
+        if flags:
+            clauses = clauses + [Clause(word, 0, 0, 0, 0, NONE) for word in flags]
+            words += flags
+            numbers += flags.values()
         for word, place, first in self._steps:
-            marks += words.index(word), place, first
-        return clauses, array("q", marks).tobytes()
+            numbers += words.index(word), place, first
+        return clauses, array("q", numbers).tobytes()
 
-    def _take(self, node: Node) -> bool:
-        bits = self._bits
+    def _add_flags(self, node: Node) -> bool:
+        """Returns False if the kernel cannot check this condition."""
+        flags = self._flags
         if type(node) is Not:
             unwanted = self._choice(node.item)
             for word in unwanted:
-                bits[word.matches] = bits.get(word.matches, 0) | FORBIDDEN
+                flags[word.matches] = flags.get(word.matches, 0) | FORBIDDEN
             return bool(unwanted)
         sequence = self._sequence(node)
         words = sequence or self._choice(node)
-        if not 0 < len(words) <= MAX_REQUIRED - self.required:
+        if not words or self.required + max(len(sequence), 1) > MAX_REQUIRED:
             return False
         for word in words:
-            bits[word.matches] = bits.get(word.matches, 0) | FINDS | FIRST_REQUIRED << self.required
-            self.required += bool(sequence)  # the words of a choice share one bit
-        self.required += not sequence
-        if len(sequence) > 1:  # rarest first, so that a common word's positions are seldom read
-            order = sorted([(word.pages, place, word.matches) for place, word in enumerate(words)])
+            own = FINDS | FIRST_REQUIRED << self.required
+            flags[word.matches] = flags.get(word.matches, 0) | own
+            if sequence:
+                self.required += 1
+        if not sequence:  # the words of a choice share one flag
+            self.required += 1
+        if len(sequence) > 1:
             first = len(self._steps)
-            self._steps += [(word, place, first) for _, place, word in order]
+            self._steps += [(words[place].matches, place, first) for place in phrase_steps(words)]
         return True
 
     def _sequence(self, node: Node) -> list[Token]:

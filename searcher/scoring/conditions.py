@@ -1,13 +1,16 @@
 """Which pages meet a query's conditions, as masks over all pages."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
 from indexer.analysis.tokens import WHOLE
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array, Field
+from searcher import deadline
+from searcher.caching import cached_method
 from searcher.query.analysis import Analyser, Token
 from searcher.query.tree import (
     And,
@@ -26,6 +29,7 @@ from searcher.readers.postings import (
     fields_of,
     occurrences_of,
     pages_with,
+    posting_of,
     postings_of,
 )
 from searcher.readers.terms import MATCH, numbers_of
@@ -33,6 +37,7 @@ from searcher.readers.wordlist import WordList
 from searcher.scoring.filters import Filters
 
 MAX_IN_TITLES = 200  # completions of `title:prefix*`, as each one's positions must be read
+_PAGES = attrgetter("pages")
 
 
 class Matcher:
@@ -40,9 +45,12 @@ class Matcher:
         self, generation: Generation, analyser: Analyser, words: WordList, present: Array
     ) -> None:
         self._generation, self._analyser, self._words = generation, analyser, words
-        self._having_any = lru_cache(1)(self._having_any_word)  # asked again for each flag
+        self._having_any = cached_method(self._having_any_word, 1)  # the same for each `-flag`
         self.filters = Filters(generation)
         self.present = present  # the pages that the operator has not removed
+
+    def warm_up(self) -> None:
+        self.filters.warm_up()
 
     def meeting(self, conditions: Sequence[Node], among: Array) -> Array:
         for condition in conditions:
@@ -77,6 +85,9 @@ class Matcher:
         return mask
 
     def _matching(self, node: Node, among: Array) -> Array:
+        deadline.check()
+        if not among.any():
+            return among
         match node:
             case Text(text):
                 return self._sequence(self._analyser.words(text), among)
@@ -89,7 +100,8 @@ class Matcher:
                     [self._analyser.completions(text, MAX_IN_TITLES)], among, True
                 )
             case Filter(name, value):
-                return among & self.filters.mask(name, value)
+                passing: Array = self.filters.mask(name, value)
+                return among & passing
             case Not(item):
                 return among & ~self._matching(item, among) if self._has_words(item) else among
             case And(items):
@@ -100,37 +112,52 @@ class Matcher:
             if not node.items or any(not isinstance(item, Not) for item in strict):
                 return among
         choices = [item for item in node.items if isinstance(node, Or) or is_loose(item)]
-        found = [self._matching(item, among) for item in choices if self._has_words(item)]
-        return np.logical_or.reduce(found) if found else among
+        if not (choices := list(filter(self._has_words, dict.fromkeys(choices)))):
+            return among
+        unmatched = among
+        for item in choices:
+            unmatched = unmatched & ~self._matching(item, unmatched)
+        return among & ~unmatched
 
     def _has_words(self, node: Node) -> bool:
-        """Mere punctuation is no condition: it neither asks for nor rules out anything."""
+        """Punctuation alone neither requires nor excludes anything."""
         if isinstance(node, Text | Phrase):
             return bool(self._analyser.words(node.text))
         return isinstance(node, Prefix | Filter | Not) or any(map(self._has_words, node.items))
 
+    def has(self, term: int, page: int) -> bool:
+        return posting_of(self._generation, term, page) is not None
+
     def has_in_text(self, term: int, page: int) -> bool:
-        """Whether a page says it itself, rather than only the links to it."""
+        """Whether the page's own text has the term, and not only the links to it."""
         return bool(field_counts(self._generation, term, page)[: Field.BODY + 1].any())
 
     def having(self, matches: bytes) -> Array:
         return self._having(np.unique(np.array(numbers_of(matches), int)))
 
     def _having(self, numbers: Array) -> Array:
+        deadline.check()
         mask = np.zeros(self._generation.documents, bool)
         mask[pages_with(self._generation, numbers)] = True
         return mask
 
     def _sequence(self, words: list[Token], among: Array, in_title: bool = False) -> Array:
         """The pages where each of these words follows the one before."""
-        for word in sorted(words, key=lambda word: word.pages):
-            among = among & self.having(word.matches) if among.any() else among
-        if len(words) + in_title < 2:
-            return among
+        for matches in dict.fromkeys(word.matches for word in sorted(words, key=_PAGES)):
+            among = among & self.having(matches)
+            if not among.any():
+                return among
+        if len(words) > 1 or (words and in_title):
+            return self._with_positions(words, among, in_title)
+        return among
+
+    def _with_positions(self, words: list[Token], among: Array, in_title: bool) -> Array:
+        """`among` has only pages with all the words."""
         starts = None
         for offset, word in sorted(enumerate(words), key=lambda pair: pair[1].pages):
             if not among.any():
                 break
+            deadline.check()
             found = np.concatenate(
                 [occurrences_of(self._generation, term, among) for term in numbers_of(word.matches)]
             )

@@ -4,6 +4,7 @@ import numpy as np
 
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
+from searcher import deadline
 from searcher.query.clauses import Clause
 from searcher.query.plan import Plan
 from searcher.readers.pages import Pages
@@ -21,11 +22,13 @@ class ExhaustiveScorer:
     def top(self, plan: Plan, k: int) -> Top:
         """The best k pages, their ids and their scores."""
         pages, scores = self.all(plan)
-        chosen = best(
-            scores if scores.any() or plan.clauses else self._generation["pagerank"][pages], k
-        )
+        chosen = best(self.sort_keys(plan, pages, scores), k)
         numbers = pages[chosen].tolist()
         return numbers, list(map(self._pages.id, numbers)), (scores[chosen] * plan.scale).tolist()
+
+    def sort_keys(self, plan: Plan, pages: Array, scores: Array) -> Array:
+        """The hits of a query with only filters have no scores, and go by PageRank."""
+        return scores if plan.clauses or scores.any() else self._generation["pagerank"][pages]
 
     def all(self, plan: Plan) -> tuple[Array, Array]:
         """Every hit, ascending, and its score before `plan.scale`."""
@@ -41,6 +44,7 @@ class ExhaustiveScorer:
         found = np.full(len(sums), plan.finds_all)
         for clause in plan.clauses:
             for term, same_word, same_case, kind in MATCH.iter_unpack(clause.matches):
+                deadline.check()
                 pages, postings = postings_of(self._generation, term)
                 sums[pages] += factors(clause, same_word, same_case, postings) * postings["weight"]
                 found[pages] |= kind & clause.finding > 0
@@ -54,9 +58,8 @@ def factors(clause: Clause, same_word: int, same_case: int, postings: Array) -> 
 
 def best(scores: Array, k: int) -> Array:
     """Where the k highest scores are, best first, and the earlier of equals first."""
-    chosen = (
-        np.flatnonzero(scores >= np.partition(scores, -k)[-k])
-        if k < len(scores)
-        else np.arange(len(scores))
-    )
+    if k < len(scores):
+        chosen = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+    else:
+        chosen = np.arange(len(scores))
     return chosen[np.argsort(-scores[chosen], kind="stable")[:k]]

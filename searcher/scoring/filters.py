@@ -1,7 +1,7 @@
 """`site:`, `inurl:`, `lang:` and `filetype:`."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 from urllib.parse import quote
 
 import numpy as np
@@ -9,14 +9,24 @@ import numpy as np
 from indexer.analysis.languages import language_code
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
+from searcher import deadline
+from searcher.caching import cached_method
 
-_ENDS_PATH = r"(?=[?#\n])"
+CACHED_MASKS = 32
+CHUNK = 1 << 22  # bytes of URLs that are searched at a time
+NEWLINE, SLASH = b"\n/"
+_ENDS_PATH = np.isin(np.arange(256), list(b"?#\n"))  # by byte
+_ENDS_SEGMENT = np.isin(np.arange(256), list(b"/?#\n"))
 
 
 class Filters:
     def __init__(self, generation: Generation) -> None:
         self._generation = generation
-        self.mask = lru_cache(maxsize=32)(self._mask)
+        self.mask = cached_method(self._mask, CACHED_MASKS)
+
+    def warm_up(self) -> None:
+        self._mask("site", "example.org/folder")
+        self._mask("filetype", "pdf")
 
     def _mask(self, name: str, value: str) -> Array:
         if name == "lang":
@@ -26,11 +36,12 @@ class Filters:
         if name == "site":
             return self._site(value)
         if name == "inurl":
-            return self._urls_with(f"{re.escape(value)}|{re.escape(_escaped(value))}")
+            return np.logical_or.reduce([*map(self._urls.containing, {value, _escaped(value)})])  # type: ignore[no-any-return]
         extension = value.removeprefix(".")
         if extension in ("html", "htm"):  # most web pages' URLs do not say so
-            return self._generation["web_pages"] & ~self._urls_with(rf"\.(pdf|txt|md){_ENDS_PATH}")
-        return self._urls_with(rf"\.{re.escape(extension)}{_ENDS_PATH}")
+            others = np.logical_or.reduce([*map(self._urls.ending, (".pdf", ".txt", ".md"))])
+            return self._generation["web_pages"] & ~others  # type: ignore[no-any-return]
+        return self._urls.ending(f".{extension}")
 
     def _site(self, value: str) -> Array:
         """A host with its subdomains, and maybe a port and a folder."""
@@ -38,26 +49,77 @@ class Filters:
         host = re.sub(r"[^\0-\x7f.:][^.:]*|[^.:]*[^\0-\x7f][^.:]*", _punycode, host.lstrip("*."))
         names = [name.lower() for name in self._generation.manifest["sites"]]
         is_wanted = re.compile(rf"[a-z]+://(.*\.)?{re.escape(host)}(:\d+)?($|[?#])").match
-        wanted = np.array(list(map(is_wanted, names)), bool)
+        wanted = np.array([host in name and bool(is_wanted(name)) for name in names], bool)
         on_site: Array = wanted[self._generation["sites"]]
-        if not (folder := re.escape(_escaped(slash + path).rstrip("/"))):
-            return on_site
-        return on_site & self._urls_with(rf"\n[a-z]+://[^/\n]*{folder}(?=[/?#\n])")
-
-    def _urls_with(self, pattern: str) -> Array:
-        text, starts = self._urls
-        found = [match.start() for match in re.finditer(pattern.encode(errors="ignore"), text)]
-        mask = np.zeros(self._generation.documents + 1, bool)
-        mask[np.searchsorted(starts, found, side="right") - 1] = True
-        return mask[:-1]
+        folder = _escaped(slash + path).rstrip("/")
+        return self._urls.in_folder(folder, on_site) if folder else on_site
 
     @cached_property
-    def _urls(self) -> tuple[bytes, Array]:
-        """Every page's URL, or else its id, in lower case between newlines."""
-        own = "urls" in self._generation.arrays
-        data = self._generation["urls" if own else "ids"]
-        edges = self._generation["url_offsets" if own else "id_offsets"].astype(np.int64)
-        return np.insert(data, edges, ord("\n")).tobytes().lower(), edges + np.arange(len(edges))
+    def _urls(self) -> "_Urls":
+        return _Urls(self._generation)
+
+
+class _Urls:
+    """Every page's URL, or else its id, in lower case and between newlines. They are searched with
+    NumPy, as a regular expression takes a second on a million."""
+
+    def __init__(self, generation: Generation) -> None:
+        own = "urls" in generation.arrays
+        data = generation["urls" if own else "ids"]
+        edges = generation["url_offsets" if own else "id_offsets"].astype(np.int64)
+        self._text = np.frombuffer(np.insert(data, edges, NEWLINE).tobytes().lower(), np.uint8)
+        self._starts = edges + np.arange(len(edges))  # of the newline before each
+
+    def containing(self, text: str) -> Array:
+        wanted, mask = text.encode(errors="ignore"), self._pages_at(self._starts[:0])
+        if not wanted:
+            return ~mask
+        rarest = int(self._byte_counts[list(wanted)].argmin())
+        for start in range(0, len(self._text), CHUNK):
+            places = np.flatnonzero(self._text[start : start + CHUNK] == wanted[rarest]) + start
+            mask |= self._pages_at(self._with(wanted, places - rarest))
+        return mask
+
+    def ending(self, text: str) -> Array:
+        """The pages whose path ends so."""
+        wanted = text.encode(errors="ignore")
+        return self._pages_at(self._with(wanted, self._path_ends - len(wanted)))
+
+    def in_folder(self, folder: str, among: Array) -> Array:
+        wanted = folder.encode()
+        places = self._with(wanted, self._path_starts[among])
+        return self._pages_at(places[_ENDS_SEGMENT[self._text[places + len(wanted)]]])
+
+    def _with(self, wanted: bytes, places: Array) -> Array:
+        """Those of the places at which these bytes stand."""
+        places = places[(places > 0) & (places + len(wanted) < len(self._text))]
+        for step, byte in enumerate(wanted):
+            deadline.check()
+            if not len(places):
+                break
+            places = places[self._text[step:].take(places) == byte]
+        return places
+
+    def _pages_at(self, places: Array) -> Array:
+        mask = np.zeros(len(self._starts) - 1, bool)
+        mask[np.searchsorted(self._starts, places, side="right") - 1] = True
+        return mask
+
+    @cached_property
+    def _byte_counts(self) -> Array:
+        """From a sample: they only choose the byte to look for first."""
+        return np.bincount(self._text[:: len(self._text) // 100_000 + 1], minlength=256)
+
+    @cached_property
+    def _path_ends(self) -> Array:
+        return np.flatnonzero(_ENDS_PATH[self._text])
+
+    @cached_property
+    def _path_starts(self) -> Array:
+        """Each URL's third slash, or 0 if it has none."""
+        slashes = np.append(np.flatnonzero(self._text == SLASH), [len(self._text)] * 3)
+        third = slashes[np.searchsorted(slashes, self._starts[:-1]) + 2]
+        return np.where(third < self._starts[1:], third, 0)
 
 
 def _escaped(text: str) -> str:

@@ -7,12 +7,14 @@ import numpy as np
 from indexer.analysis.embedding import model
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
+from searcher import deadline
 from searcher.query.plan import Plan
 from searcher.readers.pages import Pages
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer
 
 RELATED = 0.3  # a page with none of the query's words is a hit only if it is at least this near
+VECTORS_BETWEEN_CHECKS = 50_000
 
 
 class Fusion(NamedTuple):
@@ -39,8 +41,10 @@ class SemanticScorer(ExhaustiveScorer):
         sums = super().sums(plan)[0] if sums is None else sums
         if not plan.text.strip():
             return Fusion(1.0, np.zeros(len(sums)))
-        nearest = np.maximum.reduceat(
-            self._vectors @ self._model.embed(plan.text), self._offsets[:-1]
-        )
+        query, cosines = self._model.embed(plan.text), []
+        for start in range(0, len(self._vectors), VECTORS_BETWEEN_CHECKS):
+            deadline.check()
+            cosines.append(self._vectors[start : start + VECTORS_BETWEEN_CHECKS] @ query)
+        nearest = np.maximum.reduceat(np.concatenate(cosines), self._offsets[:-1])
         factor = (1 - self._weight) / (sums.max() * plan.scale or 1)
         return Fusion(factor, self._weight * np.maximum(nearest, 0).astype(float))

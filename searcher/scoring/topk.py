@@ -1,8 +1,9 @@
-"""Top-k by ranges of pages.
+"""Block-max top-k.
 
-The peaks of a range's runs add up to a bound on its scores. Ranges are scored about best bound
-first, skipping those under a threshold that k hits have reached, and each is given up once its
-remaining runs cannot lift a page to it. Positions are read only for a page that does reach it.
+A block's upper bound is the sum of the block maxes of the query's terms in it. Blocks are scored
+in roughly descending order of bound. One is skipped if its bound is under a threshold that k hits
+have reached, and abandoned once its remaining terms cannot lift a page to that threshold.
+Positions are read only for a page that does reach it.
 """
 
 from typing import Any
@@ -13,112 +14,113 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from orbcore.jit import I64, U64, compiled, inlined, prefetch
 from searcher.query.clauses import WEIGHT
 from searcher.readers.terms import CASE_SHIFT, WORD_SHIFT
-from searcher.scoring.blocks import SLACK, bound_ranges, read_clauses
-from searcher.scoring.phrases import has_phrases
+from searcher.scoring.blocks import BLOCK_SLOTS, SLACK, IndexArrays, bound_blocks, read_clauses
+from searcher.scoring.clock import CHECK_EVERY, is_past
+from searcher.scoring.phrases import PhraseQuery, has_phrases
 
-AHEAD = 2  # ranges whose postings are on their way from memory
-LEVELS = 1024
-PLACES = 256  # for the pages of a range
-
-# The arrays of a generation that `top_k` takes, in order.
-ARRAYS = (
-    "term_runs", "term_postings", "peak_units", "runs", "postings", "position_marks", "positions",
-    "range_offsets", "boost", "ids", "id_offsets",
-)  # fmt: skip
+PREFETCH_BLOCKS = 2
+SCORE_BUCKETS = 1024
 
 
 def top_k(
-    rows: Any, marks: Any, k: int, scale: float, allowed: Any, open_ranges: Any, range_boosts: Any,
-    term_runs: Any, term_postings: Any, peak_units: Any, runs: Any, postings: Any,
-    position_marks: Any, positions: Any, range_offsets: Any, boost: Any, ids: Any, id_offsets: Any,
+    rows: Any, conditions: Any, k: int, scale: float, until: float, allowed: Any, open_blocks: Any,
+    index: IndexArrays,
 ) -> tuple[Any, Any, Any]:  # fmt: skip
-    """The best pages, their ids in lines, and their scores.
+    """The best pages, their ids in lines, and their scores. It stops early, with a wrong result,
+    once the deadline `until` has passed.
 
-    `marks` is empty, or has each clause's bits and then the steps of `has_phrases`.
-    A hit has all the bits but FORBIDDEN.
+    `conditions` is empty, or has each clause's flags and then the steps of a `PhraseQuery`.
+    A hit has all the flags but FORBIDDEN.
     """
-    whole, real = np.frombuffer(rows, np.int64), np.frombuffer(rows, np.float64)
-    bits = np.frombuffer(marks, np.int64)
-    terms, clauses, needed = read_clauses(whole, real, bits, term_postings, peak_units)
-    steps = bits[clauses:].reshape((len(bits) - min(clauses, len(bits))) // 3, 3)
-    bounds, heads, chain, order = bound_ranges(terms, needed, open_ranges, term_runs, runs)
+    postings, boost = index.postings, index.boost
+    floats, flags = np.frombuffer(rows, np.float64), np.frombuffer(conditions, np.int64)
+    terms, clauses, needed = read_clauses(rows, flags, index.term_postings, index.max_units)
+    steps = flags[clauses:].reshape((len(flags) - min(clauses, len(flags))) // 3, 3)
+    bounds, heads, links, order = bound_blocks(
+        terms, needed, open_blocks, index.term_block_offsets, index.term_blocks
+    )
+    phrases = PhraseQuery(steps, terms, links, np.empty((len(steps), 2), I64))
 
-    sums, have, places = np.zeros(PLACES), np.zeros(PLACES, np.uint32), np.empty(PLACES, np.uint8)
-    cursors = np.empty((len(steps), 2), I64)
+    sums, page_flags = np.zeros(BLOCK_SLOTS), np.zeros(BLOCK_SLOTS, np.uint32)
+    candidates = np.empty(BLOCK_SLOTS, np.uint8)
     scores, pages, found = np.empty(4 * k), np.empty(4 * k, np.int64), 0
-    # Hits are counted by level of score. The highest level with k at or above it is the threshold.
-    levels, floor, above = np.zeros(LEVELS + 1, np.int32), 0, 0
-    step = (float(bounds[order[0]]) * 1.02 if len(order) else 0.0) / LEVELS + 1e-30
-    threshold, last_score, last_page = -np.inf, -np.inf, 0
+    # A histogram of the hits' scores. The threshold is the highest bucket with k at or above it.
+    histogram, floor, above = np.zeros(SCORE_BUCKETS + 1, np.int32), 0, 0
+    width = (float(bounds[order[0]]) * 1.02 if len(order) else 0.0) / SCORE_BUCKETS + 1e-30
+    threshold, last_score, last_page, scored = -np.inf, -np.inf, 0, 0
     for turn in range(len(order)):
-        current = order[turn]
-        left = float(bounds[current])
-        if left < threshold:
+        block = order[turn]
+        remaining = float(bounds[block])
+        if remaining < threshold:
             continue
-        link = heads[order[min(turn + AHEAD, len(order) - 1)]]
+        scored += 1
+        if scored % CHECK_EVERY == 0 and is_past(until):
+            break
+        link = heads[order[min(turn + PREFETCH_BLOCKS, len(order) - 1)]]
         while link:
-            prefetch(postings, terms[chain[link].term].first_posting + chain[link].start)
-            link = chain[link].next
+            prefetch(postings, terms[links[link].term].first_posting + links[link].start)
+            link = links[link].next
 
-        link, clause, most = heads[current], -1, range_boosts[current]
-        highest, alive = 0.0, True  # whether any page has the bits that are due
+        # Add up the block's postings, a term at a time.
+        link, clause, max_boost = heads[block], -1, index.block_boosts[block]
+        highest, alive = 0.0, True  # whether any page has the flags that are due
         while link:
-            run = chain[link]
-            term = terms[run.term]
+            entry = links[link]
+            term = terms[entry.term]
             if term.clause != clause:
-                if highest * most + left < threshold or not alive:
+                if highest * max_boost + remaining < threshold or not alive:
                     break
-                clause, alive = term.clause, not term.alone
+                clause, alive = term.clause, not term.required
             same_word, same_case = term.match >> WORD_SHIFT & 255, term.match >> CASE_SHIFT & 255
-            start, own, due = U64(term.first_posting + run.start), term.bits, term.due
+            start, own, due = U64(term.first_posting + entry.start), term.flags, term.due
             weights = U64(term.row + WEIGHT)
-            for at in range(start, start + U64(run.size)):
-                place, forms, weight = postings[at].page, postings[at].forms, postings[at].weight
-                factor = real[weights + U64(forms & same_word > 0) + U64(forms & same_case > 0)]
-                total = sums[place] = sums[place] + factor * weight
-                has = have[place] = have[place] | own
+            for at in range(start, start + U64(entry.size)):
+                slot, forms, weight = postings[at].page, postings[at].forms, postings[at].weight
+                factor = floats[weights + U64(forms & same_word > 0) + U64(forms & same_case > 0)]
+                total = sums[slot] = sums[slot] + factor * weight
+                has = page_flags[slot] = page_flags[slot] | own
                 highest, alive = max(highest, total), alive | (has & due == due)
-            link, left = run.next, left - term.unit * run.peak / SLACK
+            link, remaining = entry.next, remaining - term.unit * entry.max / SLACK
 
+        # List the pages that may reach the threshold.
         count = U64(0)
-        finished = not link and alive and highest * most >= threshold
-        for part in range(0, PLACES if finished else 0, 64):
-            hopeful = U64(0)
-            for bit in range(64):  # LLVM tests many at once
-                place = U64(part + bit)
-                fit = (sums[place] * most >= threshold) & (have[place] == needed)
-                hopeful |= U64(fit) << U64(bit)
-            while hopeful:
-                places[count], count = part + I64(trailing_zeros(hopeful)), count + U64(1)
-                hopeful &= hopeful - U64(1)
-        for index in range(count):
-            place = places[index]
-            page = range_offsets[current] + place
-            score = sums[place] * boost[page]
+        finished = not link and alive and highest * max_boost >= threshold
+        for part in range(0, BLOCK_SLOTS if finished else 0, 64):
+            bitset = U64(0)
+            for bit in range(64):  # LLVM vectorises this
+                slot = U64(part + bit)
+                fits = (sums[slot] * max_boost >= threshold) & (page_flags[slot] == needed)
+                bitset |= U64(fits) << U64(bit)
+            while bitset:
+                candidates[count], count = part + I64(trailing_zeros(bitset)), count + U64(1)
+                bitset &= bitset - U64(1)
+
+        # Collect those that do, and raise the threshold.
+        for number in range(count):
+            slot = candidates[number]
+            page = index.block_offsets[block] + slot
+            score = sums[slot] * boost[page]
             if score < threshold or (score == last_score and page > last_page) or not allowed[page]:
                 continue
-            if len(steps) and not has_phrases(
-                steps, place, heads[current], chain, terms, cursors,
-                postings, position_marks, positions,
-            ):  # fmt: skip
+            if len(steps) and not has_phrases(phrases, I64(slot), heads[block], index):
                 continue
             scores[found], pages[found], found = score, page, found + 1
-            level = int(min(max(score / step, 0), LEVELS))
-            levels[level], above = levels[level] + 1, above + (level >= floor)
-            while above - levels[floor] >= k:
-                above, floor = above - levels[floor], floor + 1
-                threshold = max(threshold, (floor - 0.001) * step)
+            bucket = int(min(max(score / width, 0), SCORE_BUCKETS))
+            histogram[bucket], above = histogram[bucket] + 1, above + (bucket >= floor)
+            while above - histogram[floor] >= k:
+                above, floor = above - histogram[floor], floor + 1
+                threshold = max(threshold, (floor - 0.001) * width)
             if found == len(scores):
                 found = _keep_best(scores, pages, found, k, threshold)
                 threshold = last_score = scores[k - 1]
                 last_page = pages[k - 1]
-        for index in range(PLACES):
-            sums[index], have[index] = 0, 0
+        for number in range(BLOCK_SLOTS):
+            sums[number], page_flags[number] = 0, 0
 
     found = _keep_best(scores, pages, found, k, threshold)
     for hit in range(found):
         scores[hit] *= scale
-    return pages[:found], _lines(pages[:found], ids, id_offsets), scores[:found]
+    return pages[:found], _lines(pages[:found], index.ids, index.id_offsets), scores[:found]
 
 
 @compiled
@@ -129,11 +131,11 @@ def _keep_best(scores: Any, pages: Any, found: int, k: int, threshold: float) ->
         scores[kept], pages[kept] = scores[at], pages[at]
         kept += scores[at] >= threshold
     for parent in range(kept // 2 - 1, -1, -1):
-        _sink(scores, pages, parent, kept)
+        _sift_down(scores, pages, parent, kept)
     for last in range(kept - 1, 0, -1):
         scores[0], scores[last] = scores[last], scores[0]
         pages[0], pages[last] = pages[last], pages[0]
-        _sink(scores, pages, 0, last)
+        _sift_down(scores, pages, 0, last)
     return min(kept, k)
 
 
@@ -154,7 +156,7 @@ def _lines(pages: Any, ids: Any, offsets: Any) -> Any:
 
 
 @compiled
-def _sink(keys: Any, items: Any, at: int, size: int) -> None:
+def _sift_down(keys: Any, items: Any, at: int, size: int) -> None:
     """Restore a heap whose top is the lowest key and, of equal keys, the highest item."""
     key, item = keys[at], items[at]
     while 2 * at + 1 < size:

@@ -13,6 +13,7 @@ from indexer.invert import postings
 from indexer.settings import IndexSettings
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, Terms
 from searcher.scoring.exhaustive import ExhaustiveScorer
+from searcher.snapshot import Snapshot
 from tests.corpus import CLASSIC, SITE, found, html, index_of, text
 
 WORDS = ["the", "of", "cat", "cats", "Cat", "dog", "bird", "fish", "pool_size", "size", "rare"]
@@ -32,22 +33,27 @@ item = st.one_of(
     st.tuples(word, word).map(" AND ".join), st.tuples(word, phrase).map(" OR ".join),
     st.sampled_from(["inurl:1", "lang:de", "-inurl:2"]), st.tuples(word, word).map(" OR ".join),
     st.tuples(st.sampled_from("+-"), word, word).map(lambda parts: "{}({} {})".format(*parts)),
+    phrase.map("-{}".format), phrase.map("title:{}".format), word.map("title:{}".format),
+    st.tuples(phrase, phrase).map(" OR ".join), word.map("{} OR inurl:1".format),
+    st.sampled_from(["+ca*", "-fi*", "title:ca*", "title:d*", '"' + "the " * 31 + '"']),
 )  # fmt: skip
 
 
 @pytest.mark.parametrize(("size", "config"), [(1, None), (4, None), (255, None), (4, CLASSIC)])
 def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
-    monkeypatch.setattr(postings, "RANGE", size)
+    monkeypatch.setattr(postings, "BLOCK_SIZE", size)
     pages = [
         html(
             path,
             f"<p>{' '.join(words)} <a href={len(words) % 7:03}>dog</a>",
+            " ".join(words[:3]),
             lang=["en", "de"][len(path + "".join(words)) % 2],
         )
         for path, words in random_texts(size, 300).items()
     ]
     snapshot = index_of(pages, config).snapshot()
-    plain = ExhaustiveScorer(snapshot.generation, snapshot.pages, snapshot.matcher)
+    matcher = Snapshot(snapshot.generation, compiled=False).matcher
+    plain = ExhaustiveScorer(snapshot.generation, snapshot.pages, matcher)
     assert type(snapshot.scorer) is not ExhaustiveScorer
 
     @settings(max_examples=300)

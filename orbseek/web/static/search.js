@@ -7,6 +7,13 @@ let typed = input.value;
 let chosen = -1;
 let pending;
 
+// A cookie stands for the token from here on, so a copied address need not give it away.
+const address = new URL(location);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
 input.role = "combobox";
 input.ariaAutoComplete = "list";
 input.setAttribute("aria-controls", list.id);

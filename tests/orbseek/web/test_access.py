@@ -9,7 +9,7 @@ import pytest
 
 import orbseek
 from orbcore.errors import SettingsError
-from orbseek.web.access import Access, Audience
+from orbseek.web.access import Access
 from orbseek.web.app import ENDPOINTS
 from orbseek.web.settings import ServeSettings
 from tests.corpus import command, store, text
@@ -76,8 +76,7 @@ def test_it_is_read_only_and_closed_to_other_origins(server):
 @pytest.mark.parametrize("saved", ["{}", "{}\n", "\ufeff{}\r\n", "\n {} \n\n"])
 def test_a_token_file_reads_as_people_save_it(saved):
     Path("token").write_text(saved.format(TOKEN))
-    access = Access(ServeSettings(token_file="token"), "127.0.0.1")
-    assert access.admits(Audience.OPERATOR, BEARER["Authorization"])
+    assert Access(ServeSettings(token_file="token"), "127.0.0.1").token == TOKEN
 
 
 @pytest.mark.parametrize("token", ["", " ", "short", f"{TOKEN}\n{TOKEN}", "é" * 20])
