@@ -102,7 +102,7 @@ async def _crawl(
         progress(notice)
     crawl_state.note_reading(reading)
     crawl_state.commit()
-    review = Finalizer(crawl_state, settings.expire_after)
+    finalizer = Finalizer(crawl_state, settings.expire_after)
 
     async with AsyncExitStack() as stack:
         # The workers load their libraries while this process loads Scrapy.
@@ -131,11 +131,11 @@ async def _crawl(
 
         while not must_stop():
             await dispatcher().crawl(must_stop)
-            if stop.is_set() or not review.judge():
+            if stop.is_set() or not finalizer.judge():
                 break
 
     if not stop.is_set():
-        review.close()
+        finalizer.close()
     report = crawl_report(crawl_state, out_of_time=not stop.is_set())
     crawl_state.commit(running=False)
     report.seconds = time.monotonic() - started

@@ -31,7 +31,7 @@ class Dispatcher(ABC):
 
     def __init__(self, crawl_state: CrawlState, hosts: Hosts) -> None:
         self._crawl_state, self._frontier, self._hosts = crawl_state, crawl_state.frontier, hosts
-        self._lanes: Counter[Queue] = Counter()
+        self._slots: Counter[Queue] = Counter()
         self._fetching: set[asyncio.Task[None]] = set()
         self._extracting: set[asyncio.Task[None]] = set()
         self._stopping = False
@@ -60,23 +60,23 @@ class Dispatcher(ABC):
             await _cancel(self._fetching | self._extracting)
 
     @abstractmethod
-    async def _lane(self, host: Host, first: FrontierEntry) -> None: ...
+    async def _slot(self, host: Host, first: FrontierEntry) -> None: ...
 
     @abstractmethod
-    def _wants_lane(self, host: Host, queue: Queue) -> bool: ...
+    def _wants_slot(self, host: Host, queue: Queue) -> bool: ...
 
     def _has_room(self) -> bool:
         return not self._stopping and len(self._fetching) < MAX_SLOTS
 
     def _advance(self) -> None:
         """Open lanes, and notice when there is no work left."""
-        stirred = self._frontier.stirred
-        while stirred and self._has_room():
-            queue, _ = stirred.popitem(last=False)
+        ready = self._frontier.ready
+        while ready and self._has_room():
+            queue, _ = ready.popitem(last=False)
             host = self._hosts[queue.origin]
-            while self._wants_lane(host, queue) and (entry := self._frontier.take(queue)):
-                self._lanes[queue] += 1
-                self._spawn(self._lane(host, entry), self._fetching)
+            while self._wants_slot(host, queue) and (entry := self._frontier.take(queue)):
+                self._slots[queue] += 1
+                self._spawn(self._slot(host, entry), self._fetching)
         if not (self._fetching or self._extracting or self._ended.done()):
             self._ended.set_result(None)
 
@@ -100,12 +100,12 @@ class Dispatcher(ABC):
         """There is no result if the host is closed."""
         queue = entry.queue
         if host.robots and not queue.sitemaps_sought:
-            self._crawl_state.follower.sitemaps(queue, host.robots, entry.visit.trusted)
+            self._crawl_state.follower.sitemaps(queue, host.robots, entry.record.trusted)
         if result:
             self._crawl_state.settle(entry, result)
         else:
             assert host.closed
-            self._crawl_state.shut_out(entry, host.closed)
+            self._crawl_state.host_closed(entry, host.closed)
 
     def _tell_progress(self) -> None:
         seeds = [crawl_pass.seed for crawl_pass in self._crawl_state.passes]
@@ -127,15 +127,17 @@ class LocalDispatcher(Dispatcher):
     def _has_room(self) -> bool:
         return self._room > 0 and super()._has_room()
 
-    def _wants_lane(self, host: Host, queue: Queue) -> bool:
-        return self._lanes[queue] < host.connections
+    def _wants_slot(self, host: Host, queue: Queue) -> bool:
+        return self._slots[queue] < host.connections
 
-    async def _lane(self, host: Host, first: FrontierEntry) -> None:
+    async def _slot(self, host: Host, first: FrontierEntry) -> None:
         queue = first.queue
         entry: FrontierEntry | None = first
         while entry:
-            order = self._crawl_state.order(entry)
-            result = await self._fetch(host, order) if isinstance(order, FetchRequest) else order
+            request = self._crawl_state.request_for(entry)
+            result = (
+                await self._fetch(host, request) if isinstance(request, FetchRequest) else request
+            )
             if isinstance(result, Download):
                 self._add_to_batch(host, entry, result)
             else:
@@ -143,17 +145,17 @@ class LocalDispatcher(Dispatcher):
                 self._advance()
                 await asyncio.sleep(0)  # if no request was made, the loop has had no other turn
             if self._room <= 0:
-                self._frontier.stirred[queue] = None
+                self._frontier.ready[queue] = None
                 break
             entry = self._frontier.take(queue)
-        self._lanes[queue] -= 1
+        self._slots[queue] -= 1
         if self._batch and len(self._fetching) == 1:  # no other lane could add to it
             self._batch.full.set()
 
-    async def _fetch(self, host: Host, order: FetchRequest) -> Fetched | None:
-        if self._renderer.wants(order):
-            return order.compare(await self._renderer.fetch(host, order))
-        return order.compare(await host.fetch(order))
+    async def _fetch(self, host: Host, request: FetchRequest) -> Fetched | None:
+        if self._renderer.wants(request):
+            return request.compare(await self._renderer.fetch(host, request))
+        return request.compare(await host.fetch(request))
 
     def _add_to_batch(self, host: Host, entry: FrontierEntry, download: Download) -> None:
         if not self._batch or self._batch.full.is_set():

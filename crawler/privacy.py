@@ -35,7 +35,7 @@ def private_pages(crawldb: CrawlDb) -> Iterator[tuple[str, str]]:
             yield record.url, LOGIN if record.login else PRIVATE_ADDRESS
     for _, row in crawldb.rows("meta", _PREFIX):
         reason, _, id = row.decode().partition("\n")
-        crawled = crawldb.copy(id)  # then the text is the crawl's, and so is the mark
+        crawled = crawldb.fetch_record(id)  # then the text is the crawl's, and so is the mark
         is_imported = not (crawled and crawled.outcome is Outcome.STORED)
         if is_imported and crawldb.get("documents", id.encode()):
             yield id, reason

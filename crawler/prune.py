@@ -46,14 +46,14 @@ def forget(store: PageStore, covers: Callable[[str], bool], dry_run: bool = Fals
             return Forgotten(len(ids), len(dropped))
         for id in ids:
             _take_out(crawldb, id)
-        for copy in crawldb.copies():
-            if covers(copy.url):
-                crawldb.discard(copy.url)
+        for fetched in crawldb.fetch_records():
+            if covers(fetched.url):
+                crawldb.discard(fetched.url)
         for _, value in crawldb.rows("redirects"):
             if covers(url := value.partition(b"\n")[0].decode()):
                 crawldb.put_redirect(url, "")
         for place, value in crawldb.rows("doubts"):
-            if covers(unpack_quarantined(value).copy.url):
+            if covers(unpack_quarantined(value).fetched.url):
                 crawldb.delete_row("doubts", place)
         passes = {seed.crawl_pass: seed for seed in seeds}
         for table in ("urls", "frontier"):
@@ -127,24 +127,25 @@ def _narrow(
             by_origin[site].append(seed.url)
     judged = {seed.url for seed in (*seeds, *replaced)}
     narrowed, stale = 0, []
-    for copy in crawldb.copies():
-        if copy.seed in judged and copy.outcome is not Outcome.LISTED:
-            for owner in (copy.seed, *by_origin[origin(copy.url)], *scopes):
-                depth = copy.depth if owner == copy.seed else int(copy.url != owner)
+    for fetched in crawldb.fetch_records():
+        if fetched.seed in judged and fetched.outcome is not Outcome.LISTED:
+            for owner in (fetched.seed, *by_origin[origin(fetched.url)], *scopes):
+                depth = fetched.depth if owner == fetched.seed else int(fetched.url != owner)
                 refusals = [
-                    scope.refusal_at_any_depth(copy.url, depth) for scope in scopes.get(owner, ())
+                    scope.refusal_at_any_depth(fetched.url, depth)
+                    for scope in scopes.get(owner, ())
                 ]
                 if refusals and not any(refusals):
                     break
             else:
-                narrowed += _take_out(crawldb, copy.url, imported_too=False)
-                _note_exclusion(crawldb, copy.url, scopes.get(copy.seed, []))
+                narrowed += _take_out(crawldb, fetched.url, imported_too=False)
+                _note_exclusion(crawldb, fetched.url, scopes.get(fetched.seed, []))
                 continue
-            if owner != copy.seed:
-                copy.seed = owner
-                crawldb.put_fetch_record(copy)
-        if copy.outcome is Outcome.STORED and copy.selectors != selectors:
-            stale.append(copy.url)
+            if owner != fetched.seed:
+                fetched.seed = owner
+                crawldb.put_fetch_record(fetched)
+        if fetched.outcome is Outcome.STORED and fetched.selectors != selectors:
+            stale.append(fetched.url)
     for seed in replaced:
         crawldb.drop_seed(seed)
     return narrowed, stale
@@ -152,11 +153,11 @@ def _narrow(
 
 def _note_exclusion(crawldb: CrawlDb, url: str, scopes: list[Scope]) -> None:
     crawldb.put_redirect(url, "")
-    if visit := crawldb.visit(url):
+    if record := crawldb.url_record(url):
         refusals = filter(None, (scope.refusal_at_any_depth(url, 1) for scope in scopes))
-        visit.outcome = Outcome.IGNORED
-        visit.reason, visit.detail = next(refusals, (OUT_OF_SCOPE, "its seed was replaced"))
-        crawldb.put("urls", url.encode(), pack(visit))
+        record.outcome = Outcome.IGNORED
+        record.reason, record.detail = next(refusals, (OUT_OF_SCOPE, "its seed was replaced"))
+        crawldb.put("urls", url.encode(), pack(record))
 
 
 def _reread(
@@ -180,11 +181,11 @@ def _reread(
                     if (
                         isinstance(page, Page)
                         and page.document
-                        and (copy := crawldb.copy(page.copy.url))
+                        and (fetched := crawldb.fetch_record(page.fetched.url))
                     ):
-                        changed += crawldb.put_document(copy.url, page.document)
-                        copy.selectors = page.copy.selectors
-                        crawldb.put_fetch_record(copy)
+                        changed += crawldb.put_document(fetched.url, page.document)
+                        fetched.selectors = page.fetched.selectors
+                        crawldb.put_fetch_record(fetched)
     return changed
 
 

@@ -35,7 +35,7 @@ class FetchRequest(NamedTuple):
 
     url: str
     trusted: bool = False  # no public site led here, so its address may be private
-    listing: bool = False  # it is wanted as a sitemap or feed, and not as a page
+    sitemap: bool = False  # it is wanted as a sitemap or feed, and not as a page
     seed: bool = False  # it may be either
     any_type: bool = False  # read its body, whatever its Content-Type
     anonymous: bool = False  # send no credentials
@@ -57,7 +57,7 @@ class Download(NamedTuple):
     body: bytes
     private: bool = False  # it came from an address that is not public
     login: bool = False  # it was asked for with credentials
-    listing: bool = False
+    sitemap: bool = False
     seed: bool = False
     rendered: bool = False  # its scripts have been run
 
@@ -94,7 +94,7 @@ class Unchanged(NamedTuple):
 class Page(NamedTuple):
     """A download, read and ready to store."""
 
-    copy: FetchRecord
+    fetched: FetchRecord
     document: bytes = b""  # packed and squeezed, as is the body
     body: bytes = b""
     targets: bytes = b""  # as in the document

@@ -80,7 +80,7 @@ def _scope_notice(crawl_pass: CrawlPass) -> str:
 
 def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
     """Also writes each seed's result into it. `out_of_time` is why any that is unfinished is."""
-    folder, visit = crawl_state.crawldb.pages.folder, crawl_state.crawldb.visit
+    folder, look_up = crawl_state.crawldb.pages.folder, crawl_state.crawldb.url_record
     report = CrawlReport(crawl_state.stored(), 0, {}, [], [], False)
     report.unchanged = min(crawl_state.page_writer.unchanged, report.stored)
     report.removed, report.parsed = crawl_state.page_writer.removed, crawl_state.parsed
@@ -89,12 +89,12 @@ def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
         for (outcome, reason), count in crawl_pass.this_run().items():
             if outcome not in (Outcome.STORED, Outcome.QUEUED, Outcome.LISTED):
                 skipped[reason] += count
-        result = _seed_report(crawl_pass, visit, folder, out_of_time)
+        result = _seed_report(crawl_pass, look_up, folder, out_of_time)
         report.seeds.append(result)
         report.notices += [
             *_notices(crawl_pass, result, folder),
             *crawl_pass.notices,
-            *_findings(crawl_pass, visit),
+            *_findings(crawl_pass, look_up),
         ]
         crawl_state.passes.changed.add(crawl_pass)
         if result.outcome != "interrupted":
@@ -111,32 +111,32 @@ def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
 
 def _seed_report(
     crawl_pass: CrawlPass,
-    visit: Callable[[str], UrlRecord | None],
+    look_up: Callable[[str], UrlRecord | None],
     folder: DataFolder,
     out_of_time: bool,
 ) -> SeedReport:
     seed, error = crawl_pass.seed, crawl_pass.error
     if crawl_pass.halted and seed.unfinished:
         error = _explain(seed.url, crawl_pass.halted.reason, crawl_pass.halted.detail)
-    elif not (error or seed.stored or seed.queued) and seed.reviewed:
-        error = _dead_end(seed.url, visit, folder)
+    elif not (error or seed.stored or seed.queued) and seed.finalized:
+        error = _dead_end(seed.url, look_up, folder)
     if error:
         outcome = "failed"
-    elif not seed.reviewed and not out_of_time:
+    elif not seed.finalized and not out_of_time:
         outcome = "interrupted"
     else:
-        outcome = "budget reached" if seed.queued or not seed.reviewed else "complete"
+        outcome = "budget reached" if seed.queued or not seed.finalized else "complete"
     return SeedReport(
         seed.url, str(crawl_pass.scope), outcome, crawl_pass.stored_now, seed.queued, error
     )
 
 
-def _dead_end(url: str, visit: Callable[[str], UrlRecord | None], folder: DataFolder) -> str:
+def _dead_end(url: str, look_up: Callable[[str], UrlRecord | None], folder: DataFolder) -> str:
     """Why a seed gave no page; empty if it led to one that another seed took."""
-    last = visit(url)
+    last = look_up(url)
     for _ in range(MAX_REDIRECTS + 1):
         if last and last.outcome is Outcome.REDIRECTED:
-            last = visit(last.detail)
+            last = look_up(last.detail)
     if last is None or last.outcome in (Outcome.STORED, Outcome.QUEUED):
         return ""
     if last.outcome is Outcome.LISTED:
@@ -155,10 +155,10 @@ def _explain(where: str, reason: str, detail: str) -> str:
     return f"{where}: {reason}{f' ({detail})' if detail else ''}. {advice}"
 
 
-def _findings(crawl_pass: CrawlPass, visit: Callable[[str], UrlRecord | None]) -> list[str]:
+def _findings(crawl_pass: CrawlPass, look_up: Callable[[str], UrlRecord | None]) -> list[str]:
     examples, found = crawl_pass.seed.examples, []
     traps: dict[tuple[str, str], UrlRecord] = {}
-    for trap in filter(None, map(visit, examples.get(TRAP, ()))):
+    for trap in filter(None, map(look_up, examples.get(TRAP, ()))):
         if trap.reason == TRAP:
             traps.setdefault((trap.detail, trap.url.partition("?")[0] * ("?" in trap.url)), trap)
     for trap in list(traps.values())[:MAX_NAMED]:
@@ -176,7 +176,7 @@ def _notices(crawl_pass: CrawlPass, report: SeedReport, folder: DataFolder) -> l
     seed = crawl_pass.seed
     if report.outcome == "failed":
         return [report.error]
-    if report.outcome == "budget reached" and not seed.reviewed:
+    if report.outcome == "budget reached" and not seed.finalized:
         return [
             f"{seed.url} ran out of time with {seed.queued:,} URLs queued. The next run resumes."
         ]

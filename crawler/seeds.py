@@ -70,7 +70,7 @@ def choose(
         per_host = once.max_pages_per_host, own.max_pages_per_host, settings.max_pages_per_host
         host_budget = _first(*per_host) or 0
         same = (rules, host_budget) == (seed.rules, seed.host_budget)
-        if not same or (seed.reviewed and not seed.unfinished):
+        if not same or (seed.finalized and not seed.unfinished):
             seed.crawl_pass = 0
         seed.rules, seed.host_budget = rules, host_budget
     return seeds

@@ -62,7 +62,7 @@ def status(pages: PageStore) -> CrawlStatus:
         running = _running(crawldb.get("meta", b"running"), pages.folder)
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for seed in seeds:
-        for outcome, reasons in seed.fates.items():
+        for outcome, reasons in seed.outcomes.items():
             counts[outcome].update(reasons)
     outcomes = {
         name: dict((+reasons).most_common()) for name, reasons in counts.items() if +reasons
@@ -85,7 +85,7 @@ def status(pages: PageStore) -> CrawlStatus:
 
 
 def _problems(crawldb: CrawlDb, seeds: list[Seed], outcome: Outcome) -> list[Problem]:
-    records = (crawldb.visit(url) for seed in seeds for url in seed.examples.get(outcome, ()))
+    records = (crawldb.url_record(url) for seed in seeds for url in seed.examples.get(outcome, ()))
     current = (record for record in records if record and record.outcome is outcome)
     return [Problem(r.url, r.reason, r.detail, r.referrer) for r in islice(current, MAX_LISTED)]
 

@@ -27,35 +27,35 @@ class Trace:
     def read(cls, store: PageStore, id: str) -> Self:
         with store.transaction() as txn:
             crawldb = CrawlDb(store, txn)
-            visit, copy = crawldb.visit(id), crawldb.copy(id)
+            record, fetched = crawldb.url_record(id), crawldb.fetch_record(id)
             stored = bool(crawldb.get("documents", id.encode()))
-            path = _path(crawldb, visit) if visit else []
+            path = _path(crawldb, record) if record else []
             if Removals.read(store.folder).covers(id):
                 return cls(id, "removed", *BANNED, path, stored)
-            if stored and not (copy and copy.outcome is Outcome.STORED):
+            if stored and not (fetched and fetched.outcome is Outcome.STORED):
                 return cls(id, "imported", "", "", [], stored)
-            if not visit:
+            if not record:
                 return cls(id, "unknown", *_unseen(crawldb, id), path, stored)
-            trace = cls(id, visit.outcome, visit.reason, visit.detail, path, stored)
-            if visit.reason == DUPLICATE:
-                trace.detail = f"the same page as {visit.detail}"
-            if copy and stored and copy.misses:
-                trouble = "failed on it" if visit.outcome is Outcome.FAILED else "did not reach it"
+            trace = cls(id, record.outcome, record.reason, record.detail, path, stored)
+            if record.reason == DUPLICATE:
+                trace.detail = f"the same page as {record.detail}"
+            if fetched and stored and fetched.misses:
+                trouble = "failed on it" if record.outcome is Outcome.FAILED else "did not reach it"
                 trace.note = (
-                    f"Its last good copy is kept. Crawls in a row that {trouble}: {copy.misses}."
+                    f"Its last good copy is kept. Crawls in a row that {trouble}: {fetched.misses}."
                 )
-            elif stored and visit.outcome is Outcome.FAILED:
+            elif stored and record.outcome is Outcome.FAILED:
                 trace.note = "Its last good copy is kept."
             return trace
 
 
-def _path(crawldb: CrawlDb, visit: UrlRecord) -> list[str]:
+def _path(crawldb: CrawlDb, record: UrlRecord) -> list[str]:
     path: list[str] = []
-    while visit.referrer and visit.referrer not in path and len(path) < MAX_PATH_LENGTH:
-        path.append(visit.referrer)
-        if not (before := crawldb.visit(visit.referrer)):
+    while record.referrer and record.referrer not in path and len(path) < MAX_PATH_LENGTH:
+        path.append(record.referrer)
+        if not (before := crawldb.url_record(record.referrer)):
             break
-        visit = before
+        record = before
     return path[::-1]
 
 

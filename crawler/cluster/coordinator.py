@@ -22,10 +22,10 @@ class ClusterDispatcher(Dispatcher):
         self._cluster, self._terms = cluster, terms
         self._leased: defaultdict[Host, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def _wants_lane(self, host: Host, queue: Queue) -> bool:
-        return not self._lanes[queue]
+    def _wants_slot(self, host: Host, queue: Queue) -> bool:
+        return not self._slots[queue]
 
-    async def _lane(self, host: Host, first: FrontierEntry) -> None:
+    async def _slot(self, host: Host, first: FrontierEntry) -> None:
         queue, entries = first.queue, [first]
         while entries and not queue.halted:
             async with self._leased[host]:  # several seeds may have a queue for it
@@ -36,20 +36,20 @@ class ClusterDispatcher(Dispatcher):
             await asyncio.sleep(0)  # with nothing to fetch, the loop has had no other turn
         for entry in entries:
             self._frontier.give_back(entry)
-        self._lanes[queue] -= 1
+        self._slots[queue] -= 1
 
     async def _lease(self, host: Host, entries: list[FrontierEntry]) -> list[FrontierEntry]:
         """Settle as many as one task gets through, and return the rest."""
-        wanted, orders = [], []
+        wanted, requests = [], []
         for entry in entries:
-            if isinstance(order := self._crawl_state.order(entry), FetchRequest):
+            if isinstance(request := self._crawl_state.request_for(entry), FetchRequest):
                 wanted.append(entry)
-                orders.append(order)
+                requests.append(request)
             else:
-                self._conclude(host, entry, order)
-        if not orders:
+                self._conclude(host, entry, request)
+        if not requests:
             return []
-        task = self._cluster.submit(work_off, self._terms, host.host_state(), orders)
+        task = self._cluster.submit(work_off, self._terms, host.host_state(), requests)
         host_state, results = await asyncio.wrap_future(task)
         host.resume(host_state)
         for entry, result in zip(wanted, results, strict=False):

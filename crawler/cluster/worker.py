@@ -46,7 +46,7 @@ class Terms(NamedTuple):
         return cls(uuid.uuid4().hex, portable, credentials)
 
 
-def work_off(terms: Terms, host_state: HostState, orders: list[FetchRequest]) -> Returned:
+def work_off(terms: Terms, host_state: HostState, requests: list[FetchRequest]) -> Returned:
     """The task."""
     from distributed import get_client, get_worker, secede
 
@@ -62,7 +62,7 @@ def work_off(terms: Terms, host_state: HostState, orders: list[FetchRequest]) ->
         secede()  # type: ignore[no-untyped-call]
         loop = station.loop.result()
         host = Host(host_state.origin, station.hosts)
-        lease = asyncio.run_coroutine_threadsafe(station.work_off(host, host_state, orders), loop)
+        lease = asyncio.run_coroutine_threadsafe(station.work_off(host, host_state, requests), loop)
         noted_until = host.paused_until
         while not wait([lease], WATCH_SECONDS).done:
             # Dask cannot stop a thread, and a new coordinator may be about to lease this host.
@@ -84,14 +84,14 @@ class Station:
         threading.Thread(target=self._run, name="station", daemon=True).start()
 
     async def work_off(
-        self, host: Host, host_state: HostState, orders: list[FetchRequest]
+        self, host: Host, host_state: HostState, requests: list[FetchRequest]
     ) -> Returned:
         host.resume(host_state)
         if not (host.robots or host.closed):
             # Nothing more, so that a task that is redone knows the Crawl-delay.
-            refusal = await host.ask_robots(orders[0].trusted)
+            refusal = await host.ask_robots(requests[0].trusted)
             return host.host_state(), [refusal] if refusal else []
-        fetched = await _fetch_some(host, orders)
+        fetched = await _fetch_some(host, requests)
         host_state = host.host_state()
         downloads = [result for result in fetched if isinstance(result, Download)]
         pages = iter(
@@ -142,19 +142,19 @@ def _station(terms: Terms, cores: int) -> Iterator[Station]:
             station.leases, station.last_used = station.leases - 1, time.monotonic()
 
 
-async def _fetch_some(host: Host, orders: list[FetchRequest]) -> list[Fetched | None]:
+async def _fetch_some(host: Host, requests: list[FetchRequest]) -> list[Fetched | None]:
     results: dict[int, Fetched | None] = {}
-    waiting, room = enumerate(orders), LEASE_BYTES
+    waiting, room = enumerate(requests), LEASE_BYTES
     deadline = float("inf")
 
-    async def lane() -> None:
+    async def slot() -> None:
         nonlocal room, deadline
-        for number, order in waiting:
-            results[number] = result = order.compare(await host.fetch(order))
+        for number, request in waiting:
+            results[number] = result = request.compare(await host.fetch(request))
             room -= len(result.body) if isinstance(result, Download) else 0
             deadline = min(deadline, time.monotonic() + LEASE_SECONDS)  # from the first answer
             if room < 0 or time.monotonic() > deadline:
                 break
 
-    await asyncio.gather(*(lane() for _ in range(host.connections)))
+    await asyncio.gather(*(slot() for _ in range(host.connections)))
     return [results[number] for number in range(len(results))]

@@ -61,7 +61,7 @@ def _work(
 
 
 def _time_factor(download: Download) -> int:
-    large = download.listing or download.seed or download.body.startswith(b"%PDF")
+    large = download.sitemap or download.seed or download.body.startswith(b"%PDF")
     return LARGE_TIME_FACTOR if large else 1
 
 

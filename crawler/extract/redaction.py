@@ -36,7 +36,7 @@ class Redactor:
 
     def record(self, record: FetchRecord) -> None:
         """Call it last. It drops the validators, as each crawl must read the secrets again."""
-        record.leads, record.listings = self._lines(record.leads), self._lines(record.listings)
+        record.leads, record.sitemaps = self._lines(record.leads), self._lines(record.sitemaps)
         canonical = without_secrets(record.canonical)
         record.canonical = "" if canonical == record.url else canonical
         for url in self._plain_urls:

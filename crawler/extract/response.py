@@ -65,11 +65,11 @@ def _read(download: Download, reading: Reading) -> Page:
     record.private, record.login = download.private, download.login
     declared = headers.get("Content-Type", "")
     kind = _kind(download, declared)
-    if listing := read_sitemap(url, body, plain=download.listing or download.seed):
-        record.outcome, (record.leads, record.listings) = Outcome.LISTED, listing
+    if sitemap := read_sitemap(url, body, plain=download.sitemap or download.seed):
+        record.outcome, (record.leads, record.sitemaps) = Outcome.LISTED, sitemap
         redactor.record(record)
         return Page(record, secret_urls=redactor.secret_urls)
-    if download.listing:
+    if download.sitemap:
         return Page(
             FetchRecord(url, Outcome.LISTED, NOT_A_SITEMAP, f"it is {kind or 'something else'}")
         )
@@ -84,7 +84,7 @@ def _read(download: Download, reading: Reading) -> Page:
     if said.nofollow:
         record.follow, document = False, directives.with_nofollow(document)
     else:
-        record.listings = _lines(*said.feeds)
+        record.sitemaps = _lines(*said.feeds)
         record.leads = _lines(said.refresh, said.canonical)
     record.canonical = said.canonical
     if said.refresh and said.at_once and len(document.text) < LITTLE_TEXT + 2 * len(said.refresh):

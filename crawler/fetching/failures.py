@@ -28,20 +28,22 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 
-def refusal(order: FetchRequest, status: int, headers: Any) -> FetchFailure | None:
+def refusal(request: FetchRequest, status: int, headers: Any) -> FetchFailure | None:
     """Why this response's body is not worth reading."""
-    if status == NOT_MODIFIED and order.known:
+    if status == NOT_MODIFIED and request.known:
         return None
     if status in (200, 203):
         declared = headers.get("Content-Type", "")
-        anything = order.any_type or order.listing or order.seed  # sitemaps are often mislabelled
-        if anything or not declared or kind_of(order.url, declared):
+        anything = (
+            request.any_type or request.sitemap or request.seed
+        )  # sitemaps are often mislabelled
+        if anything or not declared or kind_of(request.url, declared):
             return None
         detail = f"it is {ascii(media_type(declared))[1:-1]}"
         return FetchFailure(Outcome.SKIPPED, NOT_A_PAGE, detail, status)
     if status in _REDIRECTS and "Location" in headers:
         location = headers["Location"].encode(errors="surrogateescape").decode(errors="replace")
-        if target := resolve(order.url, location):
+        if target := resolve(request.url, location):
             return FetchFailure(Outcome.REDIRECTED, "redirected", target, status)
         return FetchFailure(Outcome.FAILED, "bad redirect", "it leads to no http(s) URL", status)
     outcome = Outcome.GONE if status in (404, 410) else Outcome.FAILED

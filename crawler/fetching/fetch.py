@@ -75,45 +75,47 @@ class Fetcher:
         for site, keys in credentials.keys.items():
             self.cookies.replace(site, keys.cookies)
 
-    async def fetch(self, order: FetchRequest, connected: Callable[[], None]) -> Fetched:
+    async def fetch(self, wanted: FetchRequest, connected: Callable[[], None]) -> Fetched:
         """One request, with no retry and no redirect followed. It never raises."""
-        current = Exchange(order.trusted, connected)
+        current = Exchange(wanted.trusted, connected)
         exchange.set(current)
-        site = origin(order.url)
-        login = site in self._credentials.keys and not order.anonymous
-        limit = max(self._settings.max_body_bytes, MAX_SITEMAP_BYTES * order.listing)
+        site = origin(wanted.url)
+        login = site in self._credentials.keys and not wanted.anonymous
+        limit = max(self._settings.max_body_bytes, MAX_SITEMAP_BYTES * wanted.sitemap)
         meta = {"verbatim_url": True, "download_maxsize": limit, "proxy": self._proxy(site)}
         try:
-            request = _Get(order.url, headers=self._headers(order, site, login), meta=meta)
+            request = _Get(wanted.url, headers=self._headers(wanted, site, login), meta=meta)
             async with self.handler.ask(request, self._settings.timeout) as response:
-                if "Set-Cookie" in response.headers and not order.anonymous:
-                    self.cookies.keep(order.url, response.headers.getall("Set-Cookie"))
-                if why := refusal(order, response.status, response.headers):
+                if "Set-Cookie" in response.headers and not wanted.anonymous:
+                    self.cookies.keep(wanted.url, response.headers.getall("Set-Cookie"))
+                if why := refusal(wanted, response.status, response.headers):
                     return self._scrubbed(why, current)
                 body = await _body(response, limit)
             if body and (encodings := response.headers.getall("Content-Encoding", [])):
-                packed = Response(order.url, headers={"Content-Encoding": encodings}, body=body)
+                packed = Response(wanted.url, headers={"Content-Encoding": encodings}, body=body)
                 body = (await self._decompressor.process_response(request, packed)).body
         except Exception as error:
             return self._scrubbed(failure(error, limit, self._settings.timeout), current)
         scrub = self.scrub if login else bytes
         headers = _fields(response.raw_headers, scrub)
-        if (known := order.known) and response.status == NOT_MODIFIED:
+        if (known := wanted.known) and response.status == NOT_MODIFIED:
             if headers.get("X-Robots-Tag", "") != known.robots:
                 return FetchFailure(Outcome.FAILED, "HTTP 304", "", NOT_MODIFIED)
             return Unchanged(current.private, known.etag, known.modified)
         body = scrub(body)
-        return Download(order.url, headers, body, current.private, login, order.listing, order.seed)
+        return Download(
+            wanted.url, headers, body, current.private, login, wanted.sitemap, wanted.seed
+        )
 
     def _scrubbed(self, why: FetchFailure, current: Exchange) -> FetchFailure:
         detail = self.scrub(why.detail.encode(errors="replace")).decode()
         return why._replace(detail=detail, private=current.private)
 
-    def _headers(self, order: FetchRequest, site: str, login: bool) -> dict[str, str]:
+    def _headers(self, wanted: FetchRequest, site: str, login: bool) -> dict[str, str]:
         headers = dict(self._credentials.keys[site].headers) if login else {}
-        if not order.anonymous and (cookies := self.cookies.to_send(order.url)):
+        if not wanted.anonymous and (cookies := self.cookies.to_send(wanted.url)):
             headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), *cookies]))
-        if (known := order.known) and known.login == login:
+        if (known := wanted.known) and known.login == login:
             if known.etag:
                 headers["If-None-Match"] = known.etag
             if known.modified:

@@ -77,21 +77,21 @@ class Host:
         self._failures = 0
         self._working: FetchRequest | None = None
 
-    async def fetch(self, order: FetchRequest) -> Fetched | None:
+    async def fetch(self, request: FetchRequest) -> Fetched | None:
         """The URL's fate, or None if the host is `closed`."""
-        if not self.robots and (refusal := await self.ask_robots(order.trusted)):
+        if not self.robots and (refusal := await self.ask_robots(request.trusted)):
             return refusal
         if self.closed or not self.robots:
             return None
-        if not self.robots.allows(order.url):
-            return FetchFailure(Outcome.SKIPPED, DISALLOWED, self.robots.rule_against(order.url))
-        result = await self._persist(order)
-        if order.known and isinstance(result, FetchFailure) and result.status == NOT_MODIFIED:
-            result = await self._persist(order._replace(known=None))  # only its headers changed
+        if not self.robots.allows(request.url):
+            return FetchFailure(Outcome.SKIPPED, DISALLOWED, self.robots.rule_against(request.url))
+        result = await self._persist(request)
+        if request.known and isinstance(result, FetchFailure) and result.status == NOT_MODIFIED:
+            result = await self._persist(request._replace(known=None))  # only its headers changed
         if isinstance(result, FetchFailure) and _is_refusal(result):
             await self._note_failure(result)
-        elif not isinstance(result, FetchFailure) and not order.listing:
-            self._failures, self._working = 0, order
+        elif not isinstance(result, FetchFailure) and not request.sitemap:
+            self._failures, self._working = 0, request
         return None if self.closed and isinstance(result, FetchFailure) else result
 
     def host_state(self) -> HostState:
@@ -148,9 +148,9 @@ class Host:
         if self._hosts.delays_told <= 5:  # a broad crawl meets thousands
             self._hosts.progress(f"{self._origin} asks for {self._delay:g} s between requests.")
 
-    async def _persist(self, order: FetchRequest) -> Fetched:
+    async def _persist(self, request: FetchRequest) -> Fetched:
         for backoff in (*(BACKOFF if self._remote else LOOPBACK_BACKOFF), 0):
-            result = await self._request(order)
+            result = await self._request(request)
             if not isinstance(result, FetchFailure) or result.retry_after is None:
                 break
             if result.retry_after > MAX_WAIT:
@@ -162,7 +162,7 @@ class Host:
             await asyncio.sleep(backoff)
         return result
 
-    async def _request(self, order: FetchRequest) -> Fetched:
+    async def _request(self, request: FetchRequest) -> Fetched:
         """The turn is held until the request leaves, so that a slow handshake shortens no gap."""
         holding = False
 
@@ -183,7 +183,7 @@ class Host:
                     if not self._delay:
                         pass_turn()
                     started = time.monotonic()
-                    result = await self._hosts.fetcher.fetch(order, pass_turn)
+                    result = await self._hosts.fetcher.fetch(request, pass_turn)
             finally:
                 pass_turn()
         latency = time.monotonic() - started

@@ -58,11 +58,11 @@ class Renderer:
         self._playwright: Any = None
         self._browser: Any = None
 
-    def wants(self, order: FetchRequest) -> bool:
-        return bool(first_match(self._patterns, order.url)) and not order.listing
+    def wants(self, wanted: FetchRequest) -> bool:
+        return bool(first_match(self._patterns, wanted.url)) and not wanted.sitemap
 
-    async def fetch(self, host: Host, order: FetchRequest) -> Fetched | None:
-        result = await host.fetch(order._replace(known=None))
+    async def fetch(self, host: Host, wanted: FetchRequest) -> Fetched | None:
+        result = await host.fetch(wanted._replace(known=None))
         if not isinstance(result, Download):
             return result
         is_html = kind_of(result.url, result.headers.get("Content-Type", "")) is Kind.HTML
@@ -178,8 +178,8 @@ class Renderer:
             if not url or self._bans.covers(url) or (page.login and logins.may_act(url)):
                 return None
             foreign = origin(url) != origin(page.url)
-            order = FetchRequest(url, trusted and not foreign, any_type=True, anonymous=foreign)
-            result = await self._hosts[origin(url)].fetch(order)
+            wanted = FetchRequest(url, trusted and not foreign, any_type=True, anonymous=foreign)
+            result = await self._hosts[origin(url)].fetch(wanted)
             if not isinstance(result, FetchFailure):
                 return result if isinstance(result, Download) else None
             if result.outcome is not Outcome.REDIRECTED:

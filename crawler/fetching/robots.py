@@ -47,7 +47,7 @@ async def load_robots(
     """The rules; or, if they may exist but cannot be had, why nothing may be fetched."""
     url = f"{origin}/robots.txt"
     for hops in range(MAX_REDIRECTS + 1):
-        result = await fetch(FetchRequest(url, trusted, listing=True))
+        result = await fetch(FetchRequest(url, trusted, sitemap=True))
         if isinstance(result, Download):
             return Robots(result.body, name, url, result.private)
         assert isinstance(result, FetchFailure)

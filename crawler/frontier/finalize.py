@@ -45,19 +45,21 @@ class Finalizer:
 
     def judge(self) -> bool:
         """Settle what has waited. True if that has queued more URLs."""
-        turn = self._crawl_state.frontier.turn
+        sequence = self._crawl_state.frontier.sequence
         ended = self._ended()
-        if waiting := [crawl_pass for crawl_pass in ended if crawl_pass.signs]:
+        if waiting := [crawl_pass for crawl_pass in ended if crawl_pass.signatures]:
             census = self._census()
             for crawl_pass in waiting:
                 self._judge_doubts(crawl_pass, census[crawl_pass.number])
-        if ended and self._crawl_state.frontier.turn == turn:
+        if ended and self._crawl_state.frontier.sequence == sequence:
             self._square_duplicates({crawl_pass.number for crawl_pass in ended})
-        return self._crawl_state.frontier.turn > turn
+        return self._crawl_state.frontier.sequence > sequence
 
     def close(self) -> None:
         ended = {
-            crawl_pass.seed.url: crawl_pass for crawl_pass in self._ended() if not crawl_pass.signs
+            crawl_pass.seed.url: crawl_pass
+            for crawl_pass in self._ended()
+            if not crawl_pass.signatures
         }
         if not ended:
             return
@@ -66,16 +68,16 @@ class Finalizer:
             url: self._diagnose(crawl_pass, census[crawl_pass.number])
             for url, crawl_pass in ended.items()
         }
-        for copy in self._crawldb.copies():
-            crawl_pass = ended.get(copy.seed)
-            if crawl_pass and origin(copy.url) not in spared[copy.seed]:
+        for fetched in self._crawldb.fetch_records():
+            crawl_pass = ended.get(fetched.seed)
+            if crawl_pass and origin(fetched.url) not in spared[fetched.seed]:
                 self._age(
                     crawl_pass,
-                    copy,
-                    seed_works=spared[copy.seed].isdisjoint(crawl_pass.seed.origins),
+                    fetched,
+                    seed_works=spared[fetched.seed].isdisjoint(crawl_pass.seed.origins),
                 )
         for crawl_pass in ended.values():
-            crawl_pass.seed.reviewed = True
+            crawl_pass.seed.finalized = True
         self._drop_old_records()
 
     def _ended(self) -> list[CrawlPass]:
@@ -89,51 +91,51 @@ class Finalizer:
         """By lap and origin, the pages known from before, counted by failure; "" is none."""
         census: defaultdict[int, defaultdict[str, Counter[str]]]
         census = defaultdict(lambda: defaultdict(Counter))
-        for copy in self._crawldb.copies():
+        for fetched in self._crawldb.fetch_records():
             # A server may go on redirecting when all that lies behind it is broken.
-            works = copy.outcome is Outcome.REDIRECTED and not copy.failure
-            known = copy.first_pass != copy.crawl_pass and not (
-                works or copy.outcome is Outcome.LISTED
+            works = fetched.outcome is Outcome.REDIRECTED and not fetched.failure
+            known = fetched.first_pass != fetched.crawl_pass and not (
+                works or fetched.outcome is Outcome.LISTED
             )
-            if known and copy.crawl_pass in self._passes:
-                census[copy.crawl_pass][origin(copy.url)][copy.failure] += 1
+            if known and fetched.crawl_pass in self._passes:
+                census[fetched.crawl_pass][origin(fetched.url)][fetched.failure] += 1
         return census
 
     def _judge_doubts(self, crawl_pass: CrawlPass, census: defaultdict[str, Counter[str]]) -> None:
         crawldb, prefix = self._crawldb, PASS_NUMBER.pack(crawl_pass.number)
         waiting = (unpack_quarantined(packed) for _, packed in crawldb.rows("doubts", prefix))
-        alike = Counter((origin(doubt.copy.url), doubt.sign) for doubt in waiting)
-        crawl_pass.signs.clear()
+        alike = Counter((origin(held.fetched.url), held.signature) for held in waiting)
+        crawl_pass.signatures.clear()
         for place, packed in crawldb.rows("doubts", prefix):
             crawldb.delete_row("doubts", place)
-            doubt = unpack_quarantined(packed)
-            site, visit = origin(doubt.copy.url), self._passes.seen(doubt.copy.url)
-            if not visit or visit.outcome is Outcome.QUEUED:
+            held = unpack_quarantined(packed)
+            site, record = origin(held.fetched.url), self._passes.seen(held.fetched.url)
+            if not record or record.outcome is Outcome.QUEUED:
                 continue
             known = census[site]
             health = quarantine.Health(
                 known.total(), known.total() - known[""] - known[quarantine.HELD]
             )
-            if failure := quarantine.verdict(doubt.sign, alike[site, doubt.sign], health):
-                self._reject(visit, doubt, failure)
+            if failure := quarantine.verdict(held.signature, alike[site, held.signature], health):
+                self._reject(record, held, failure)
             else:
-                targets = doubt.document and unpack_document(doubt.document).targets
-                page = Page(doubt.copy, doubt.document, doubt.body, targets)
-                self._crawl_state.accept(visit, page, crawldb.copy(visit.url))
+                targets = held.document and unpack_document(held.document).targets
+                page = Page(held.fetched, held.document, held.body, targets)
+                self._crawl_state.accept(record, page, crawldb.fetch_record(record.url))
 
-    def _reject(self, visit: UrlRecord, doubt: QuarantineRecord, failure: str) -> None:
-        new = doubt.copy
-        if old := self._crawldb.copy(visit.url):
-            self._page_writer.stamp(visit, old, failure)
-        title = doubt.document and unpack_document(doubt.document).title
+    def _reject(self, record: UrlRecord, held: QuarantineRecord, failure: str) -> None:
+        new = held.fetched
+        if old := self._crawldb.fetch_record(record.url):
+            self._page_writer.stamp(record, old, failure)
+        title = held.document and unpack_document(held.document).title
         detail = (
             f"many URLs give the page {title.decode()!r}" if title else new.detail or new.reason
         )
-        self._passes.decide(visit, Outcome.FAILED, failure, detail)
-        gate = self._crawldb.copy(new.detail) if new.outcome is Outcome.REDIRECTED else None
+        self._passes.decide(record, Outcome.FAILED, failure, detail)
+        gate = self._crawldb.fetch_record(new.detail) if new.outcome is Outcome.REDIRECTED else None
         if (
             gate
-            and gate.first_pass == visit.crawl_pass
+            and gate.first_pass == record.crawl_pass
             and (reached := self._passes.seen(gate.url))
         ):
             self._crawldb.discard(gate.url)
@@ -142,38 +144,38 @@ class Finalizer:
             )
 
     def _square_duplicates(self, ended: set[int]) -> None:
-        for copy in self._crawldb.copies():
-            confirmed = copy.crawl_pass in ended and not copy.failure
-            if confirmed and copy.outcome is Outcome.STORED and copy.canonical:
-                self._obey_canonical(copy)
-        for copy in self._crawldb.copies():
-            if copy.crawl_pass in ended and not copy.failure and copy.reason == DUPLICATE:
-                self._find_original(copy)
+        for fetched in self._crawldb.fetch_records():
+            confirmed = fetched.crawl_pass in ended and not fetched.failure
+            if confirmed and fetched.outcome is Outcome.STORED and fetched.canonical:
+                self._obey_canonical(fetched)
+        for fetched in self._crawldb.fetch_records():
+            if fetched.crawl_pass in ended and not fetched.failure and fetched.reason == DUPLICATE:
+                self._find_original(fetched)
 
-    def _obey_canonical(self, copy: FetchRecord) -> None:
+    def _obey_canonical(self, fetched: FetchRecord) -> None:
         """Sites name their home page, or a page that is gone. Only a true one is believed."""
-        other = self._crawldb.copy(copy.canonical)
+        other = self._crawldb.fetch_record(fetched.canonical)
         if other and other.outcome is Outcome.STORED and other.crawl_pass in self._passes:
-            page, canonical = self._crawldb.document(copy.url), self._crawldb.document(other.url)
+            page, canonical = self._crawldb.document(fetched.url), self._crawldb.document(other.url)
             if page and canonical and _is_within(page, canonical):
-                copy.leads += page.targets * copy.follow
-                self._page_writer.demote(copy, other.url)
+                fetched.leads += page.targets * fetched.follow
+                self._page_writer.demote(fetched, other.url)
 
-    def _find_original(self, copy: FetchRecord) -> None:
+    def _find_original(self, fetched: FetchRecord) -> None:
         """If the page that stood for a duplicate has changed or left, it is fetched again."""
-        holder = self._page_writer.original(copy.fingerprint) or copy.canonical
-        original = self._crawldb.copy(holder) if holder else None
+        holder = self._page_writer.original(fetched.fingerprint) or fetched.canonical
+        original = self._crawldb.fetch_record(holder) if holder else None
         if original and original.outcome is Outcome.STORED:
-            orphaned = original.seed == copy.seed and original.crawl_pass != copy.crawl_pass
-            if not orphaned or self._passes[copy.crawl_pass].seed.queued:
-                if original.url != copy.detail:
-                    self._page_writer.demote(copy, original.url)
+            orphaned = original.seed == fetched.seed and original.crawl_pass != fetched.crawl_pass
+            if not orphaned or self._passes[fetched.crawl_pass].seed.queued:
+                if original.url != fetched.detail:
+                    self._page_writer.demote(fetched, original.url)
                 return
             self._crawldb.discard(original.url)
-        if (visit := self._passes.seen(copy.url)) and not visit.again:
-            visit.again = True
-            self._crawldb.discard(copy.url)
-            self._crawl_state.frontier.add_again(visit)
+        if (record := self._passes.seen(fetched.url)) and not record.again:
+            record.again = True
+            self._crawldb.discard(fetched.url)
+            self._crawl_state.frontier.add_again(record)
 
     def _diagnose(self, crawl_pass: CrawlPass, census: dict[str, Counter[str]]) -> set[str]:
         """Tell of hosts and logins that have failed. Returns the origins whose pages all stay."""
@@ -194,7 +196,7 @@ class Finalizer:
                     crawl_pass.error = crawl_pass.error or text
             else:
                 kept += failed
-        denied = sum(seed.fates.get(Outcome.FAILED, {}).get(reason, 0) for reason in DENIALS)
+        denied = sum(seed.outcomes.get(Outcome.FAILED, {}).get(reason, 0) for reason in DENIALS)
         if denied and self._crawl_state.logged_in.intersection(seed.origins):
             text = f"{seed.url}: the login failed for {denied:,} URLs. Check its credentials."
             if denied >= WHOLESALE * (denied + seed.stored):
@@ -208,27 +210,31 @@ class Finalizer:
             )
         return spared | set(seed.origins if not seed.stored else ())
 
-    def _age(self, crawl_pass: CrawlPass, copy: FetchRecord, seed_works: bool) -> None:
-        if copy.crawl_pass == crawl_pass.number:
-            why = copy.failure
+    def _age(self, crawl_pass: CrawlPass, fetched: FetchRecord, seed_works: bool) -> None:
+        if fetched.crawl_pass == crawl_pass.number:
+            why = fetched.failure
         else:  # a crawl that was cut short might have reached it
             complete = (
                 seed_works
                 and not crawl_pass.seed.queued
-                and copy.depth <= crawl_pass.seed.rules.max_depth
+                and fetched.depth <= crawl_pass.seed.rules.max_depth
             )
             why = "no link led to it" if complete else ""
         if not why:
             return
-        copy.misses += 1
-        if copy.misses < self._expire_after:
-            self._crawldb.put_fetch_record(copy)
+        fetched.misses += 1
+        if fetched.misses < self._expire_after:
+            self._crawldb.put_fetch_record(fetched)
             return
-        self._page_writer.remove(copy.url)
-        self._crawldb.put_redirect(copy.url, "")
-        visit = self._crawldb.visit(copy.url) or UrlRecord(copy.url, 0, copy.depth, "")
-        visit.crawl_pass = crawl_pass.number
-        self._passes.decide(visit, Outcome.SKIPPED, "expired", f"in {copy.misses} crawls: {why}")
+        self._page_writer.remove(fetched.url)
+        self._crawldb.put_redirect(fetched.url, "")
+        record = self._crawldb.url_record(fetched.url) or UrlRecord(
+            fetched.url, 0, fetched.depth, ""
+        )
+        record.crawl_pass = crawl_pass.number
+        self._passes.decide(
+            record, Outcome.SKIPPED, "expired", f"in {fetched.misses} crawls: {why}"
+        )
 
     def _drop_old_records(self) -> None:
         """Forget the URLs that no seed's latest lap met, so that the store does not only grow."""
@@ -245,11 +251,11 @@ class Finalizer:
         if cut_short or max(current) == len(current):  # or no lap has replaced another yet
             return
         for place, packed in crawldb.rows("urls"):
-            visit = unpack_url_record(packed)
-            if visit.crawl_pass not in current and not crawldb.get("copies", visit.url.encode()):
+            record = unpack_url_record(packed)
+            if record.crawl_pass not in current and not crawldb.get("copies", record.url.encode()):
                 crawldb.delete_row("urls", place)
-                if visit.outcome is Outcome.REDIRECTED:
-                    crawldb.put_redirect(visit.url, "")
+                if record.outcome is Outcome.REDIRECTED:
+                    crawldb.put_redirect(record.url, "")
 
 
 def _is_within(page: Document, canonical: Document) -> bool:

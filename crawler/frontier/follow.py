@@ -43,17 +43,17 @@ class Follower:
         self._remembered = 0
         self._improved: deque[UrlRecord] = deque()
 
-    def links(self, visit: UrlRecord, copy: FetchRecord, targets: bytes | None = None) -> None:
+    def links(self, record: UrlRecord, fetched: FetchRecord, targets: bytes | None = None) -> None:
         """Offer all that a response leads to. `targets` spares reading its stored document."""
-        self._links(visit, copy, targets)
+        self._links(record, fetched, targets)
         self._catch_up()
 
-    def redirect(self, visit: UrlRecord, target: str, trusted: bool) -> None:
-        crawl_pass = self._passes[visit.crawl_pass]
-        if visit.depth == 0 and not visit.listing and same_site(visit.url, target):
+    def redirect(self, record: UrlRecord, target: str, trusted: bool) -> None:
+        crawl_pass = self._passes[record.crawl_pass]
+        if record.depth == 0 and not record.sitemap and same_site(record.url, target):
             self.extend(crawl_pass, target)
-        hop = UrlRecord(target, crawl_pass.number, visit.depth, visit.url, visit.redirects + 1)
-        hop.trusted, hop.listing, hop.streak = trusted, visit.listing, visit.streak
+        hop = UrlRecord(target, crawl_pass.number, record.depth, record.url, record.redirects + 1)
+        hop.trusted, hop.sitemap, hop.streak = trusted, record.sitemap, record.streak
         self._offer(crawl_pass, hop)
         self._catch_up()
 
@@ -69,51 +69,53 @@ class Follower:
             named = f"{queue.origin}/robots.txt"
             for url in robots.sitemaps:
                 self._offer(
-                    crawl_pass, UrlRecord(url, 0, 0, named, trusted=robots.private, listing=True)
+                    crawl_pass, UrlRecord(url, 0, 0, named, trusted=robots.private, sitemap=True)
                 )
             guess = f"{queue.origin}/sitemap.xml"
-            self._offer(crawl_pass, UrlRecord(guess, 0, 0, "", trusted=trusted, listing=True))
+            self._offer(crawl_pass, UrlRecord(guess, 0, 0, "", trusted=trusted, sitemap=True))
             self._catch_up()
 
-    def _links(self, visit: UrlRecord, copy: FetchRecord, targets: bytes | None) -> None:
-        crawl_pass, depth = self._passes[visit.crawl_pass], visit.depth + 1
+    def _links(self, record: UrlRecord, fetched: FetchRecord, targets: bytes | None) -> None:
+        crawl_pass, depth = self._passes[record.crawl_pass], record.depth + 1
         if targets is None:
-            document = self._crawldb.document(copy.url) if copy.outcome is Outcome.STORED else None
+            document = (
+                self._crawldb.document(fetched.url) if fetched.outcome is Outcome.STORED else None
+            )
             targets = document.targets if document else b""
-        targets = targets * copy.follow + copy.leads
+        targets = targets * fetched.follow + fetched.leads
         if self._remembered > RECENT_URLS:
             self._recent.clear()
             self._remembered = 0
-        recent = self._recent[crawl_pass.number, copy.private]
-        if copy.outcome is Outcome.LISTED and crawl_pass.seed.url == self.start_of(visit).url:
+        recent = self._recent[crawl_pass.number, fetched.private]
+        if fetched.outcome is Outcome.LISTED and crawl_pass.seed.url == self.start_of(record).url:
             crawl_pass.scope.widen_to(targets.decode().split())
             recent.clear()
         fresh = [one for one in targets.splitlines() if recent.get(one, _UNKNOWN) > depth]
         if fresh:
             self._remembered += len(fresh)
-            self._offer_all(crawl_pass, visit, copy, fresh, self._endless(visit, targets))
-        nested = copy.outcome is Outcome.LISTED
-        if visit.redirects < MAX_REDIRECTS and (nested or visit.depth <= FEED_DEPTH):
-            for url in copy.listings.decode().split() if crawl_pass.seed.rules.max_depth else ():
-                listing = UrlRecord(url, 0, visit.depth, visit.url, visit.redirects + 1)
-                listing.trusted, listing.listing = copy.private, True
-                self._offer(crawl_pass, listing)
+            self._offer_all(crawl_pass, record, fetched, fresh, self._endless(record, targets))
+        nested = fetched.outcome is Outcome.LISTED
+        if record.redirects < MAX_REDIRECTS and (nested or record.depth <= FEED_DEPTH):
+            for url in fetched.sitemaps.decode().split() if crawl_pass.seed.rules.max_depth else ():
+                sitemap = UrlRecord(url, 0, record.depth, record.url, record.redirects + 1)
+                sitemap.trusted, sitemap.sitemap = fetched.private, True
+                self._offer(crawl_pass, sitemap)
 
     def _offer_all(
         self,
         crawl_pass: CrawlPass,
-        visit: UrlRecord,
-        copy: FetchRecord,
+        record: UrlRecord,
+        fetched: FetchRecord,
         links: list[bytes],
         way: traps.Pattern | None,
     ) -> None:
-        document = self._crawldb.document(copy.url) if copy.login else None
+        document = self._crawldb.document(fetched.url) if fetched.login else None
         leaving = logins.logout_links(document) if document else set()
-        recent, depth = self._recent[crawl_pass.number, copy.private], visit.depth + 1
+        recent, depth = self._recent[crawl_pass.number, fetched.private], record.depth + 1
         onward, queued = [], crawl_pass.seed.queued
         for link in links:
-            found = UrlRecord(link.decode(), 0, depth, visit.url, trusted=copy.private)
-            if way and way.continues(visit.url, found.url):
+            found = UrlRecord(link.decode(), 0, depth, record.url, trusted=fetched.private)
+            if way and way.continues(record.url, found.url):
                 onward.append(found)
             else:
                 self._offer(crawl_pass, found, logins.UNSAFE if link in leaving else None)
@@ -122,14 +124,14 @@ class Follower:
         fruitful = way is traps.COUNTER and crawl_pass.seed.queued > queued
         for found in onward:
             assert way
-            found.streak = 0 if fruitful else visit.streak + 1
+            found.streak = 0 if fruitful else record.streak + 1
             closed = found.streak >= way.patience
             self._offer(crawl_pass, found, Refusal(traps.TRAP, way.name) if closed else None)
 
-    def _endless(self, visit: UrlRecord, targets: bytes) -> traps.Pattern | None:
+    def _endless(self, record: UrlRecord, targets: bytes) -> traps.Pattern | None:
         """The way in which this page only repeats its referrer, if it does."""
-        if visit.referrer and (way := traps.pattern_of(visit.referrer, visit.url, targets)):
-            page, before = map(self._crawldb.document, (visit.url, visit.referrer))
+        if record.referrer and (way := traps.pattern_of(record.referrer, record.url, targets)):
+            page, before = map(self._crawldb.document, (record.url, record.referrer))
             # Pages that ask not to be indexed have no document, and give nothing either.
             if not (page or before) or (
                 page and before and traps.says_nothing_new(way, page, before)
@@ -137,59 +139,59 @@ class Follower:
                 return way
         return None
 
-    def start_of(self, visit: UrlRecord) -> UrlRecord:
+    def start_of(self, record: UrlRecord) -> UrlRecord:
         """The first of the redirects and sitemap indexes that led here."""
-        for _ in range(visit.redirects):
-            before = self._crawldb.visit(visit.referrer) if visit.referrer else None
+        for _ in range(record.redirects):
+            before = self._crawldb.url_record(record.referrer) if record.referrer else None
             if not before or before.outcome is Outcome.STORED:
                 break
-            visit = before
-        return visit
+            record = before
+        return record
 
-    def _offer(self, finder: CrawlPass, visit: UrlRecord, refusal: Refusal | None = None) -> None:
+    def _offer(self, finder: CrawlPass, record: UrlRecord, refusal: Refusal | None = None) -> None:
         """Queue a URL, or record why not."""
-        known = self._crawldb.visit(visit.url)
+        known = self._crawldb.url_record(record.url)
         seen = known if known and known.crawl_pass in self._passes else None
         if seen and seen.outcome is not Outcome.IGNORED:
-            self._improve(seen, visit, finder)
+            self._improve(seen, record, finder)
             return
-        taker = self._passes.taker(finder, visit)
+        taker = self._passes.taker(finder, record)
         if isinstance(taker, CrawlPass):
-            taker = refusal or self._refusal(taker, visit, seen) or taker
+            taker = refusal or self._refusal(taker, record, seen) or taker
         if isinstance(taker, CrawlPass):
-            taker.seed.listings += visit.listing
-            self._frontier.add(taker, visit)
-        elif not seen and (visit.referrer or not visit.listing):  # a mere guess leaves no record
+            taker.seed.sitemaps += record.sitemap
+            self._frontier.add(taker, record)
+        elif not seen and (record.referrer or not record.sitemap):  # a mere guess leaves no record
             if taker.reason == OUT_OF_SCOPE:
-                finder.note_outside(visit.url)
+                finder.note_outside(record.url)
             if not (known and self._is_another_seeds(known, finder)):
-                visit.crawl_pass = finder.number
-                self._passes.decide(visit, Outcome.IGNORED, *taker)
+                record.crawl_pass = finder.number
+                self._passes.decide(record, Outcome.IGNORED, *taker)
 
     def _is_another_seeds(self, known: UrlRecord, finder: CrawlPass) -> bool:
-        copy = self._crawldb.copy(known.url)
-        return bool(copy and copy.seed != finder.seed.url)
+        fetched = self._crawldb.fetch_record(known.url)
+        return bool(fetched and fetched.seed != finder.seed.url)
 
     def _refusal(
-        self, crawl_pass: CrawlPass, visit: UrlRecord, seen: UrlRecord | None
+        self, crawl_pass: CrawlPass, record: UrlRecord, seen: UrlRecord | None
     ) -> Refusal | None:
-        url = visit.url
+        url = record.url
         if self._bans.covers(url):
             return BANNED
-        if not visit.trusted and is_private(origin(url)):
+        if not record.trusted and is_private(origin(url)):
             return Refusal(PRIVATE, "a public site led to it")
         known_to_act = seen and seen.reason == logins.UNSAFE.reason
         if known_to_act or (origin(url) in self._logged_in and logins.may_act(url)):
             return logins.UNSAFE
-        if visit.listing and crawl_pass.seed.listings >= MAX_SITEMAPS:
+        if record.sitemap and crawl_pass.seed.sitemaps >= MAX_SITEMAPS:
             return Refusal("too many sitemaps", f"a seed may have {MAX_SITEMAPS:,}")
         return traps.repetition(url)
 
     def _improve(self, seen: UrlRecord, offer: UrlRecord, finder: CrawlPass) -> None:
         """Take what is better about another way to a URL that is already queued or settled."""
-        if offer.listing:
+        if offer.sitemap:
             return
-        if seen.listing and seen.outcome is not Outcome.STORED:
+        if seen.sitemap and seen.outcome is not Outcome.STORED:
             if not finder.scope.refusal(offer.url, offer.depth) and not (
                 seen.outcome is Outcome.LISTED and seen.reason != NOT_A_SITEMAP
             ):
@@ -209,11 +211,11 @@ class Follower:
 
     def _catch_up(self) -> None:
         while self._improved:
-            visit = self._improved.popleft()
-            if visit.outcome is Outcome.REDIRECTED:
-                hop = UrlRecord(visit.detail, 0, visit.depth, visit.url, visit.redirects + 1)
+            record = self._improved.popleft()
+            if record.outcome is Outcome.REDIRECTED:
+                hop = UrlRecord(record.detail, 0, record.depth, record.url, record.redirects + 1)
                 before = self._passes.seen(hop.url)
                 hop.trusted = bool(before and before.trusted)
-                self._offer(self._passes[visit.crawl_pass], hop)
-            elif copy := self._crawldb.copy(visit.url):
-                self._links(visit, copy, None)
+                self._offer(self._passes[record.crawl_pass], hop)
+            elif fetched := self._crawldb.fetch_record(record.url):
+                self._links(record, fetched, None)

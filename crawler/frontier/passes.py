@@ -20,16 +20,16 @@ class CrawlPass:
         self.seed = seed
         self.number = seed.crawl_pass
         self.scope = Scope(seed)
-        self.under_way = 0
+        self.in_flight = 0
         self.halted: FetchFailure | None = None  # why its own host gets no more requests
         self.error = ""  # what its review found
         self.notices: list[str] = []
-        self.signs: Counter[str] = Counter()  # of its doubts
+        self.signatures: Counter[str] = Counter()  # of its doubts
         self.outside: Counter[str] = Counter()  # refused URLs, by a folder that would hold them
-        self._before, self._stored_before = self._fates(), seed.stored
+        self._before, self._stored_before = self._outcomes(), seed.stored
 
     def has_room(self) -> bool:
-        return self.seed.stored + self.under_way < self.seed.budget and not self.seed.tried_enough
+        return self.seed.stored + self.in_flight < self.seed.budget and not self.seed.tried_enough
 
     @property
     def stored_now(self) -> int:
@@ -37,7 +37,7 @@ class CrawlPass:
 
     def this_run(self) -> Counter[tuple[str, str]]:
         """URLs by outcome and reason."""
-        return self._fates() - self._before
+        return self._outcomes() - self._before
 
     def note_outside(self, url: str) -> None:
         folder = f"{origin(url)}/"
@@ -48,11 +48,11 @@ class CrawlPass:
         if len(self.outside) < _MAX_FOLDERS or folder in self.outside:
             self.outside[folder] += 1
 
-    def count(self, visit: UrlRecord, change: int) -> None:
+    def count(self, record: UrlRecord, change: int) -> None:
         seed = self.seed
-        reasons = seed.fates.setdefault(visit.outcome, {})
-        reasons[visit.reason] = reasons.get(visit.reason, 0) + change
-        if visit.outcome is Outcome.STORED:
+        reasons = seed.outcomes.setdefault(record.outcome, {})
+        reasons[record.reason] = reasons.get(record.reason, 0) + change
+        if record.outcome is Outcome.STORED:
             seed.stored += change
 
     def note_example(self, kind: str, url: str) -> None:
@@ -60,9 +60,9 @@ class CrawlPass:
         if len(examples) < MAX_EXAMPLES and url not in examples:
             examples.append(url)
 
-    def _fates(self) -> Counter[tuple[str, str]]:
-        fates = self.seed.fates
-        return Counter({(o, reason): n for o in fates for reason, n in fates[o].items()})
+    def _outcomes(self) -> Counter[tuple[str, str]]:
+        outcomes = self.seed.outcomes
+        return Counter({(o, reason): n for o in outcomes for reason, n in outcomes[o].items()})
 
 
 class Passes:
@@ -88,38 +88,38 @@ class Passes:
 
     def seen(self, url: str) -> UrlRecord | None:
         """The URL's record, if one of these laps has met it."""
-        visit = self._crawldb.visit(url)
-        return visit if visit and visit.crawl_pass in self._passes else None
+        record = self._crawldb.url_record(url)
+        return record if record and record.crawl_pass in self._passes else None
 
-    def record(self, visit: UrlRecord) -> None:
+    def record(self, record: UrlRecord) -> None:
         """Write a URL's record, and keep its lap's counts true."""
-        if before := self.seen(visit.url):
+        if before := self.seen(record.url):
             self[before.crawl_pass].count(before, -1)
             self.changed.add(self[before.crawl_pass])
-        self._crawldb.put("urls", visit.url.encode(), pack(visit))
-        if crawl_pass := self._passes.get(visit.crawl_pass):
-            crawl_pass.count(visit, 1)
+        self._crawldb.put("urls", record.url.encode(), pack(record))
+        if crawl_pass := self._passes.get(record.crawl_pass):
+            crawl_pass.count(record, 1)
             self.changed.add(crawl_pass)
-            if visit.outcome in (Outcome.FAILED, Outcome.GONE):
-                crawl_pass.note_example(visit.outcome, visit.url)
-            elif visit.reason in (TRAP, SHELL):
-                crawl_pass.note_example(visit.reason, visit.url)
+            if record.outcome in (Outcome.FAILED, Outcome.GONE):
+                crawl_pass.note_example(record.outcome, record.url)
+            elif record.reason in (TRAP, SHELL):
+                crawl_pass.note_example(record.reason, record.url)
 
     def decide(
-        self, visit: UrlRecord, outcome: Outcome, reason: str = "", detail: str = ""
+        self, record: UrlRecord, outcome: Outcome, reason: str = "", detail: str = ""
     ) -> None:
-        visit.outcome, visit.reason, visit.detail = outcome, reason, detail
-        self.record(visit)
+        record.outcome, record.reason, record.detail = outcome, reason, detail
+        self.record(record)
 
-    def taker(self, finder: CrawlPass, visit: UrlRecord) -> CrawlPass | Refusal:
+    def taker(self, finder: CrawlPass, record: UrlRecord) -> CrawlPass | Refusal:
         """The lap that found the URL if it wants it, else any other that does, else why not."""
-        url, depth, listing = visit.url, visit.depth, visit.listing
-        refusal = finder.scope.refusal(url, depth, listing)
+        url, depth, sitemap = record.url, record.depth, record.sitemap
+        refusal = finder.scope.refusal(url, depth, sitemap)
         if refusal is None:
             return finder
         for crawl_pass in self._by_origin.get(origin(url), ()):
             wanted = crawl_pass is not finder and not crawl_pass.scope.refusal(
-                url, depth or 1, listing
+                url, depth or 1, sitemap
             )
             if wanted and crawl_pass.has_room():
                 return crawl_pass

@@ -30,13 +30,13 @@ class Health(NamedTuple):
 
 def suspicion(crawldb: CrawlDb, old: FetchRecord | None, page: Page, others_wait: bool) -> str:
     """The sign that a response shares with its like, or "" if there is no need to doubt it."""
-    new = page.copy
+    new = page.fetched
     if new.reason == DISALLOWED or new.outcome is Outcome.LISTED:
         return ""
     if not old:
-        return _text_sign(page) if others_wait and page.document else ""
+        return _text_signature(page) if others_wait and page.document else ""
     if new.outcome is Outcome.GONE:
-        return _text_sign(page) if page.document else _GONE
+        return _text_signature(page) if page.document else _GONE
     if new.outcome is Outcome.REDIRECTED:
         as_before = (old.outcome, old.detail) == (new.outcome, new.detail)
         return "" if as_before else _REDIRECT + _destination(old.url, new.detail)
@@ -48,8 +48,8 @@ def suspicion(crawldb: CrawlDb, old: FetchRecord | None, page: Page, others_wait
         if rival in (b"", old.url.encode()) and _resembles(before, after):
             return ""
     elif new.fingerprint == old.fingerprint and new.outcome is not Outcome.STORED:
-        return "" if new.outcome is old.outcome else _text_sign(page)
-    return _text_sign(page)
+        return "" if new.outcome is old.outcome else _text_signature(page)
+    return _text_signature(page)
 
 
 def _resembles(before: Document, after: Document) -> bool:
@@ -63,22 +63,22 @@ def _resembles(before: Document, after: Document) -> bool:
     return before.title == after.title and all(keeps_half(*pair) for pair in pairs)
 
 
-def verdict(sign: str, count: int, health: Health) -> str:
+def verdict(signature: str, count: int, health: Health) -> str:
     """Why so many responses with this sign are not to be believed, or "" if they are."""
     everywhere = count >= 2 and count + health.failed >= health.known
-    if sign.startswith(_TEXT):
+    if signature.startswith(_TEXT):
         return BLOCKED if everywhere or count >= MANY else ""
-    if sign == _GONE:
+    if signature == _GONE:
         return ALL_GONE if everywhere else ""
     if everywhere or (count >= MANY and 2 * count >= health.known):
-        return ONE_TARGET if sign.startswith(_REDIRECT) else BLOCKED
+        return ONE_TARGET if signature.startswith(_REDIRECT) else BLOCKED
     return ""
 
 
-def _text_sign(page: Page) -> str:
+def _text_signature(page: Page) -> str:
     """Such pages often show the URL that was asked for, a time, or a request's id."""
     document = unpack_document(page.document)
-    text, url = document.text, page.copy.url
+    text, url = document.text, page.fetched.url
     if len(text) < MAX_WALL_LENGTH:
         path = url[len(origin(url)) :].encode()
         echo = rb"(?<![\w/])(?:%b)?%b(?![\w/])" % (re.escape(origin(url).encode()), re.escape(path))

@@ -23,7 +23,7 @@ class Queue:
         self.prefix = PASS_NUMBER.pack(crawl_pass.number) + origin.encode() + b"\0"
         self.ahead: deque[tuple[bytes, bytes]] = deque()
         self.held: set[bytes] = set()  # the keys that are read ahead or being worked on
-        self.under_way = 0
+        self.in_flight = 0
         self.stored = 0  # counted only where hosts have a budget
         self.sitemaps_sought = False
         self.halted = False  # its URLs are left for another run
@@ -35,14 +35,14 @@ class Queue:
     def has_room(self) -> bool:
         """A full queue has room too, as its URLs are handed out to be skipped."""
         return (
-            self.is_full or not 0 < self.crawl_pass.seed.host_budget <= self.stored + self.under_way
+            self.is_full or not 0 < self.crawl_pass.seed.host_budget <= self.stored + self.in_flight
         )
 
 
 class FrontierEntry(msgspec.Struct, gc=False):
     queue: Queue
     key: bytes
-    visit: UrlRecord
+    record: UrlRecord
 
 
 class Frontier:
@@ -50,28 +50,28 @@ class Frontier:
         self._crawldb = crawldb
         self._passes = passes
         self._db = crawldb.db["frontier"]
-        self.turn = int(crawldb.get("meta", b"turns") or 0)
+        self.sequence = int(crawldb.get("meta", b"turns") or 0)
         self._queues: dict[tuple[int, str], Queue] = {}
         self._starved: dict[CrawlPass, dict[Queue, None]] = {
             crawl_pass: {} for crawl_pass in passes
         }  # of budget
-        self.stirred: OrderedDict[Queue, None] = OrderedDict()  # they may have more to give
+        self.ready: OrderedDict[Queue, None] = OrderedDict()  # they may have more to give
         for crawl_pass in passes:
             self._find_queues(crawl_pass)
 
-    def add(self, crawl_pass: CrawlPass, visit: UrlRecord) -> None:
-        queue = self._queue(crawl_pass, origin(visit.url))
-        visit.crawl_pass = crawl_pass.number
-        self._passes.decide(visit, Outcome.QUEUED)
-        self.turn += 1
-        place = queue.prefix + _PLACE.pack(visit.depth, self.turn)
-        self._crawldb.txn.put(place, pack(visit), db=self._db)
+    def add(self, crawl_pass: CrawlPass, record: UrlRecord) -> None:
+        queue = self._queue(crawl_pass, origin(record.url))
+        record.crawl_pass = crawl_pass.number
+        self._passes.decide(record, Outcome.QUEUED)
+        self.sequence += 1
+        place = queue.prefix + _PLACE.pack(record.depth, self.sequence)
+        self._crawldb.txn.put(place, pack(record), db=self._db)
         crawl_pass.seed.queued += 1
-        self.stirred[queue] = None
+        self.ready[queue] = None
 
-    def add_again(self, visit: UrlRecord) -> None:
-        if visit.outcome is not Outcome.QUEUED:
-            self.add(self._passes[visit.crawl_pass], visit)
+    def add_again(self, record: UrlRecord) -> None:
+        if record.outcome is not Outcome.QUEUED:
+            self.add(self._passes[record.crawl_pass], record)
 
     def take(self, queue: Queue) -> FrontierEntry | None:
         crawl_pass, entry = queue.crawl_pass, None
@@ -80,16 +80,16 @@ class Frontier:
                 self._starved[crawl_pass][queue] = None
                 return None
             place, packed = queue.ahead.popleft()
-            crawl_pass.under_way += 1
-            queue.under_way += 1
+            crawl_pass.in_flight += 1
+            queue.in_flight += 1
             entry = FrontierEntry(queue, place, unpack_url_record(packed))
         self._feed(crawl_pass)
         return entry
 
     def give_back(self, entry: FrontierEntry) -> None:
         """Leave a URL for another run."""
-        entry.queue.crawl_pass.under_way -= 1
-        entry.queue.under_way -= 1
+        entry.queue.crawl_pass.in_flight -= 1
+        entry.queue.in_flight -= 1
         self._feed(entry.queue.crawl_pass)
 
     def finish(self, entry: FrontierEntry, stored: bool) -> None:
@@ -101,12 +101,12 @@ class Frontier:
         if stored and seed.host_budget:
             queue.stored += 1
             self._crawldb.put("hosts", queue.prefix, b"%d" % queue.stored)
-        self.stirred[queue] = None
+        self.ready[queue] = None
         self.give_back(entry)
 
     def _feed(self, crawl_pass: CrawlPass) -> None:
         if (starved := self._starved[crawl_pass]) and crawl_pass.has_room():
-            self.stirred[starved.popitem()[0]] = None
+            self.ready[starved.popitem()[0]] = None
 
     def _queue(self, crawl_pass: CrawlPass, site: str) -> Queue:
         if (queue := self._queues.get((crawl_pass.number, site))) is None:
@@ -119,7 +119,7 @@ class Frontier:
         cursor = self._crawldb.txn.cursor(self._db)
         while cursor.set_range(start) and cursor.key().startswith(prefix):
             site = cursor.key()[len(prefix) :].partition(b"\0")[0]
-            self.stirred[self._queue(crawl_pass, site.decode())] = None
+            self.ready[self._queue(crawl_pass, site.decode())] = None
             start = prefix + site + b"\1"
 
     def _read_ahead(self, queue: Queue) -> bool:

@@ -67,13 +67,13 @@ class CrawlState:
         for seed in seeds:
             if seed.url in fresh:
                 self._restart(seed)
-            seed.reviewed = False
+            seed.finalized = False
         self.passes = Passes(self.crawldb, seeds)
         self.frontier = Frontier(self.crawldb, self.passes)
         self.follower = Follower(self.crawldb, self.passes, self.frontier, self.bans, logged_in)
         self.page_writer = PageWriter(self.crawldb, self.passes)
         self.parsed = 0
-        self._committed_turn = self.frontier.turn
+        self._committed_sequence = self.frontier.sequence
         self._has_crawled = any(self.crawldb.rows("copies"))
         # By origin, the latest temporary redirects, which a cookie might have ended.
         self._bounced: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=64))
@@ -86,44 +86,46 @@ class CrawlState:
             else:
                 self._resume(crawl_pass)
 
-    def order(self, entry: FrontierEntry) -> FetchRequest | FetchFailure:
+    def request_for(self, entry: FrontierEntry) -> FetchRequest | FetchFailure:
         """What to fetch for a ticket, or why nothing is."""
-        visit, queue = entry.visit, entry.queue
-        if self.bans.covers(visit.url):
+        record, queue = entry.record, entry.queue
+        if self.bans.covers(record.url):
             return FetchFailure(Outcome.IGNORED, *BANNED)
         if queue.is_full:
             limit = f"max_pages_per_host is {queue.crawl_pass.seed.host_budget}"
             return FetchFailure(Outcome.IGNORED, HOST_BUDGET, limit)
-        known = self.crawldb.copy(visit.url) if self._has_crawled else None
+        known = self.crawldb.fetch_record(record.url) if self._has_crawled else None
         return FetchRequest(
-            visit.url, visit.trusted, visit.listing, seed=not visit.depth, known=known
+            record.url, record.trusted, record.sitemap, seed=not record.depth, known=known
         )
 
     def settle(self, entry: FrontierEntry, result: Result) -> None:
-        visit = self.passes.seen(entry.visit.url) or entry.visit  # a better way may have been found
-        old = self.crawldb.copy(visit.url)
+        record = (
+            self.passes.seen(entry.record.url) or entry.record
+        )  # a better way may have been found
+        old = self.crawldb.fetch_record(record.url)
         self.parsed += isinstance(result, Page)
-        now_a_page = entry.visit.listing > visit.listing and not isinstance(result, Unchanged)
+        now_a_page = entry.record.sitemap > record.sitemap and not isinstance(result, Unchanged)
         refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
-        if now_a_page or (refused and visit.trusted > entry.visit.trusted):
-            self.frontier.add(entry.queue.crawl_pass, visit)
+        if now_a_page or (refused and record.trusted > entry.record.trusted):
+            self.frontier.add(entry.queue.crawl_pass, record)
         elif isinstance(result, Unchanged):
-            self._confirm(visit, old, result)
+            self._confirm(record, old, result)
         else:
-            self._receive(visit, old, self._reconsider(visit, old, result))
-        self.frontier.finish(entry, visit.outcome is Outcome.STORED)
-        if self.frontier.turn - self._committed_turn > COMMIT_URLS:
+            self._receive(record, old, self._reconsider(record, old, result))
+        self.frontier.finish(entry, record.outcome is Outcome.STORED)
+        if self.frontier.sequence - self._committed_sequence > COMMIT_URLS:
             self.commit()
 
-    def accept(self, visit: UrlRecord, page: Page, old: FetchRecord | None) -> None:
+    def accept(self, record: UrlRecord, page: Page, old: FetchRecord | None) -> None:
         """Believe a response."""
-        self.page_writer.put(visit, page, old)
-        stored = page.copy.outcome is Outcome.STORED
-        self._follow(visit, page.copy, page.targets if stored else b"")
+        self.page_writer.put(record, page, old)
+        stored = page.fetched.outcome is Outcome.STORED
+        self._follow(record, page.fetched, page.targets if stored else b"")
 
-    def shut_out(self, entry: FrontierEntry, why: FetchFailure) -> None:
+    def host_closed(self, entry: FrontierEntry, why: FetchFailure) -> None:
         """A ticket's host gets no more requests in this run."""
-        queue, url, seed = entry.queue, entry.visit.url, entry.queue.crawl_pass.seed
+        queue, url, seed = entry.queue, entry.record.url, entry.queue.crawl_pass.seed
         if queue.origin not in seed.origins:  # it must not keep the lap from ever ending
             self.settle(entry, why)
         elif why.reason == REFUSED and seed.guessed and url == seed.url and url[:6] == "https:":
@@ -153,8 +155,8 @@ class CrawlState:
         for crawl_pass in self.passes.changed:
             crawldb.put_seed(crawl_pass.seed)
         self.passes.changed.clear()
-        crawldb.put("meta", b"turns", b"%d" % self.frontier.turn)
-        self._committed_turn = self.frontier.turn
+        crawldb.put("meta", b"turns", b"%d" % self.frontier.sequence)
+        self._committed_sequence = self.frontier.sequence
         queued = sum(crawl_pass.seed.queued for crawl_pass in self.passes)
         heartbeat = Heartbeat(os.getpid(), self._started, time.time(), self.stored(), queued)
         crawldb.put("meta", b"running", msgspec.json.encode(heartbeat) if running else b"")
@@ -167,8 +169,8 @@ class CrawlState:
         seed.crawl_pass = int(self.crawldb.get("meta", b"laps") or 0) + 1
         self.crawldb.put("meta", b"laps", b"%d" % seed.crawl_pass)
         seed.origins = seed.origins or [origin(seed.url)]
-        seed.stored = seed.queued = seed.tried = seed.listings = 0
-        seed.fates, seed.examples = {}, {}
+        seed.stored = seed.queued = seed.tried = seed.sitemaps = 0
+        seed.outcomes, seed.examples = {}, {}
 
     def _resume(self, crawl_pass: CrawlPass) -> None:
         """What was learnt in an outage is asked again."""
@@ -176,70 +178,72 @@ class CrawlState:
             list(crawl_pass.seed.examples.get(Outcome.FAILED, ())) if crawl_pass.seed.error else []
         )
         for place, packed in self.crawldb.rows("doubts", PASS_NUMBER.pack(crawl_pass.number)):
-            doubt = unpack_quarantined(packed)
+            held = unpack_quarantined(packed)
             if crawl_pass.seed.error:
                 self.crawldb.delete_row("doubts", place)
-                retry.append(doubt.copy.url)
+                retry.append(held.fetched.url)
             else:
-                crawl_pass.signs[doubt.sign] += 1
-        for visit in filter(None, map(self.passes.seen, retry)):
-            self.frontier.add_again(visit)
+                crawl_pass.signatures[held.signature] += 1
+        for record in filter(None, map(self.passes.seen, retry)):
+            self.frontier.add_again(record)
 
-    def _confirm(self, visit: UrlRecord, copy: FetchRecord | None, news: Unchanged) -> None:
-        if not copy:  # it was discarded while the request was under way
-            self.frontier.add(self.passes[visit.crawl_pass], visit)
+    def _confirm(self, record: UrlRecord, fetched: FetchRecord | None, news: Unchanged) -> None:
+        if not fetched:  # it was discarded while the request was under way
+            self.frontier.add(self.passes[record.crawl_pass], record)
             return
-        copy.private, copy.etag, copy.modified = news
-        self.page_writer.stamp(visit, copy)
-        self.page_writer.unchanged += copy.outcome is Outcome.STORED
-        self.passes.decide(visit, copy.outcome, copy.reason, copy.detail)
-        self._follow(visit, copy)
+        fetched.private, fetched.etag, fetched.modified = news
+        self.page_writer.stamp(record, fetched)
+        self.page_writer.unchanged += fetched.outcome is Outcome.STORED
+        self.passes.decide(record, fetched.outcome, fetched.reason, fetched.detail)
+        self._follow(record, fetched)
 
-    def _follow(self, visit: UrlRecord, copy: FetchRecord, targets: bytes | None = None) -> None:
-        if copy.outcome is Outcome.REDIRECTED:
-            self.follower.redirect(visit, copy.detail, copy.private)
+    def _follow(
+        self, record: UrlRecord, fetched: FetchRecord, targets: bytes | None = None
+    ) -> None:
+        if fetched.outcome is Outcome.REDIRECTED:
+            self.follower.redirect(record, fetched.detail, fetched.private)
         else:
-            self.follower.links(visit, copy, targets)
+            self.follower.links(record, fetched, targets)
 
     def _reconsider(
-        self, visit: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
+        self, record: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
     ) -> Page | FetchFailure:
         """A response, in the light of the way that led to it."""
-        news = result.copy if isinstance(result, Page) else result
+        news = result.fetched if isinstance(result, Page) else result
         if old and news.reason == NOT_A_SITEMAP:
             return FetchFailure(Outcome.FAILED, news.reason, news.detail)
         if news.outcome is Outcome.REDIRECTED:
             status = result.status if isinstance(result, FetchFailure) else 302
-            return self._redirect_fault(visit, old, news.detail, status) or result
+            return self._redirect_fault(record, old, news.detail, status) or result
         if (
             isinstance(result, Page)
             and result.asks_password
-            and (visit.redirects or not visit.depth)
+            and (record.redirects or not record.depth)
         ):
             return FetchFailure(Outcome.FAILED, LOGIN_REQUIRED, "it asks for a password")
-        if isinstance(result, FetchFailure) and visit.listing:
+        if isinstance(result, FetchFailure) and record.sitemap:
             if old and result.reason != DISALLOWED:  # the pages that it listed depend on it
                 return result._replace(outcome=Outcome.FAILED)
-            start = self.follower.start_of(visit)
-            if start.listing and not start.referrer:  # it was only a guess
+            start = self.follower.start_of(record)
+            if start.sitemap and not start.referrer:  # it was only a guess
                 return FetchFailure(Outcome.LISTED, NOT_A_SITEMAP, result.reason)
         return result
 
     def _redirect_fault(
-        self, visit: UrlRecord, old: FetchRecord | None, to: str, status: int
+        self, record: UrlRecord, old: FetchRecord | None, to: str, status: int
     ) -> FetchFailure | None:
-        expected_in = (old and old.detail != to) or origin(visit.url) in self.logged_in
-        if expected_in and not visit.listing and logins.is_sent_to_login(visit.url, status, to):
+        expected_in = (old and old.detail != to) or origin(record.url) in self.logged_in
+        if expected_in and not record.sitemap and logins.is_sent_to_login(record.url, status, to):
             return FetchFailure(
                 Outcome.FAILED, LOGIN_REQUIRED, f"it redirects to {to.partition('?')[0]}"
             )
-        if visit.redirects >= MAX_REDIRECTS:
+        if record.redirects >= MAX_REDIRECTS:
             return FetchFailure(
                 Outcome.FAILED, "too many redirects", f"a chain may have {MAX_REDIRECTS}"
             )
         if status not in (301, 308):
-            self._bounced[origin(visit.url)].append(visit.url)
-        if self._loop(visit.url, to) and (visit.again or (self.passes.seen(to) or visit).again):
+            self._bounced[origin(record.url)].append(record.url)
+        if self._loop(record.url, to) and (record.again or (self.passes.seen(to) or record).again):
             return FetchFailure(Outcome.FAILED, "redirect loop", to)
         return None
 
@@ -252,51 +256,57 @@ class CrawlState:
         return target == url
 
     def _receive(
-        self, visit: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
+        self, record: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
     ) -> None:
-        crawl_pass = self.passes[visit.crawl_pass]
+        crawl_pass = self.passes[record.crawl_pass]
         if isinstance(result, FetchFailure):
             if result.outcome in (Outcome.FAILED, Outcome.IGNORED):  # it keeps its last good copy
-                self.passes.decide(visit, *result[:3])
+                self.passes.decide(record, *result[:3])
                 if old and result.outcome is Outcome.FAILED:
-                    self.page_writer.stamp(visit, old, result.reason)
-                    self.follower.links(visit, old)
+                    self.page_writer.stamp(record, old, result.reason)
+                    self.follower.links(record, old)
                 return
-            result = Page(FetchRecord(visit.url, *result[:3], private=result.private))
-            if result.copy.outcome is Outcome.REDIRECTED and not (visit.depth or visit.listing):
+            result = Page(FetchRecord(record.url, *result[:3], private=result.private))
+            if result.fetched.outcome is Outcome.REDIRECTED and not (
+                record.depth or record.sitemap
+            ):
                 # The way in is remembered, to reach the pages on a day when it leads elsewhere.
-                result.copy.leads = result.copy.digest = f"{result.copy.detail}\n".encode()
-        copy = result.copy
-        sign = quarantine.suspicion(self.crawldb, old, result, bool(crawl_pass.signs))
-        if sign and (old or sign in crawl_pass.signs):
-            self._hold(visit, old, QuarantineRecord(sign, copy, result.document, result.body))
+                result.fetched.leads = result.fetched.digest = f"{result.fetched.detail}\n".encode()
+        fetched = result.fetched
+        signature = quarantine.suspicion(self.crawldb, old, result, bool(crawl_pass.signatures))
+        if signature and (old or signature in crawl_pass.signatures):
+            self._hold(
+                record, old, QuarantineRecord(signature, fetched, result.document, result.body)
+            )
         else:
-            if old and copy.reason == DISALLOWED:  # what lies beyond may be disallowed too
-                self.follower.links(visit, old)
-            self.accept(visit, result, old)
-        if copy.outcome is Outcome.REDIRECTED and self._loop(visit.url, copy.detail):
-            self._try_with_cookies(copy.detail)
+            if old and fetched.reason == DISALLOWED:  # what lies beyond may be disallowed too
+                self.follower.links(record, old)
+            self.accept(record, result, old)
+        if fetched.outcome is Outcome.REDIRECTED and self._loop(record.url, fetched.detail):
+            self._try_with_cookies(fetched.detail)
 
-    def _hold(self, visit: UrlRecord, old: FetchRecord | None, doubt: QuarantineRecord) -> None:
-        crawl_pass, new = self.passes[visit.crawl_pass], doubt.copy
+    def _hold(self, record: UrlRecord, old: FetchRecord | None, held: QuarantineRecord) -> None:
+        crawl_pass, new = self.passes[record.crawl_pass], held.fetched
         self.crawldb.put(
-            "doubts", PASS_NUMBER.pack(crawl_pass.number) + visit.url.encode(), pack(doubt)
+            "doubts", PASS_NUMBER.pack(crawl_pass.number) + record.url.encode(), pack(held)
         )
-        crawl_pass.signs[doubt.sign] += 1
-        self.passes.decide(visit, new.outcome, new.reason, new.detail)
+        crawl_pass.signatures[held.signature] += 1
+        self.passes.decide(record, new.outcome, new.reason, new.detail)
         if old:
-            self.page_writer.stamp(visit, old, quarantine.HELD)
-            hopeless = crawl_pass.signs[doubt.sign] >= max(ENOUGH_ALIKE, crawl_pass.seed.tried - 2)
+            self.page_writer.stamp(record, old, quarantine.HELD)
+            hopeless = crawl_pass.signatures[held.signature] >= max(
+                ENOUGH_ALIKE, crawl_pass.seed.tried - 2
+            )
             if new.outcome is Outcome.GONE or not hopeless:
-                self.follower.links(visit, old)
+                self.follower.links(record, old)
         if new.outcome is Outcome.REDIRECTED:
-            self.follower.redirect(visit, new.detail, new.private)
+            self.follower.redirect(record, new.detail, new.private)
 
     def _try_with_cookies(self, start: str) -> None:
         """A loop may only have been setting a cookie, so it gets one more try, and so do the
         other pages that were sent the same way."""
         for url in dict.fromkeys([start, *self._bounced.pop(origin(start), ())]):
-            if (visit := self.passes.seen(url)) and visit.outcome is Outcome.REDIRECTED:
-                visit.again |= url == start
-                self.crawldb.delete("doubts", PASS_NUMBER.pack(visit.crawl_pass) + url.encode())
-                self.frontier.add_again(visit)
+            if (record := self.passes.seen(url)) and record.outcome is Outcome.REDIRECTED:
+                record.again |= url == start
+                self.crawldb.delete("doubts", PASS_NUMBER.pack(record.crawl_pass) + url.encode())
+                self.frontier.add_again(record)

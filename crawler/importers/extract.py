@@ -54,14 +54,14 @@ def _records(markup: Markup, reading: Future[list[Page | FetchFailure]]) -> Iter
     if isinstance(page, FetchFailure):
         yield Bad(0, f"{'it' if place else url} is {page.reason}: {page.detail}")
         return
-    if page.copy.outcome is Outcome.REDIRECTED:
-        yield Redirect(id_of(url), id_of(page.copy.detail))
-    elif page.copy.outcome is Outcome.STORED:
+    if page.fetched.outcome is Outcome.REDIRECTED:
+        yield Redirect(id_of(url), id_of(page.fetched.detail))
+    elif page.fetched.outcome is Outcome.STORED:
         document = unpack_document(page.document)
         targets = [id_of(target.decode()) for target in targets_of(document)]
         yield retargeted(document._replace(id=id_of(url)), targets)
     else:
-        yield Skipped(page.copy.reason or "a sitemap or feed")
+        yield Skipped(page.fetched.reason or "a sitemap or feed")
         return
     if place and place.path.rpartition("/")[2] in _INDEXES:
         folder = id_of(resolve(url, "."))

@@ -112,18 +112,18 @@ class Scope:
         }
         return " and ".join([wide.get(self._kind, self.folder), *self._seed.rules.hosts])
 
-    def refusal(self, url: str, depth: int, listing: bool = False) -> Refusal | None:
+    def refusal(self, url: str, depth: int, sitemap: bool = False) -> Refusal | None:
         """A sitemap or feed may stand outside the folder, and need not be included."""
         site = origin(url)
         path = url[len(site) :].partition("?")[0]
-        own = site in self._seed.origins and (listing or f"{path}/".startswith(f"{self.stem}/"))
+        own = site in self._seed.origins and (sitemap or f"{path}/".startswith(f"{self.stem}/"))
         if not (own or self._takes_whole(site)):
             return Refusal(OUT_OF_SCOPE, f"the scope is {self}")
-        if depth == 0 and not listing:  # the seed, perhaps redirected: there is no other way in
+        if depth == 0 and not sitemap:  # the seed, perhaps redirected: there is no other way in
             return None
         if pattern := first_match(self._exclude, url):
             return Refusal("excluded", pattern)
-        if listing:
+        if sitemap:
             return None
         if self._include and not first_match(self._include, url):
             return Refusal("not included", " or ".join(self._seed.rules.include))

@@ -40,7 +40,7 @@ class UrlRecord(msgspec.Struct, array_like=True, gc=False):
     reason: str = ""  # one of a few phrases, by which reports count
     detail: str = ""  # the rule, the error, or the redirect's target
     trusted: bool = False  # no public site led here, so its address may be private
-    listing: bool = False  # it is wanted as a sitemap or feed
+    sitemap: bool = False  # it is wanted as a sitemap or feed
     streak: int = 0  # how many pages in a row, on the way here, had nothing new
     again: bool = False  # it is being asked for a second time in this lap
 
@@ -61,7 +61,7 @@ class FetchRecord(msgspec.Struct, array_like=True, gc=False):
     canonical: str = ""
     follow: bool = True  # whether its document's links may be followed
     leads: bytes = b""  # further URLs to follow, each ended by \n
-    listings: bytes = b""  # the same for sitemaps and feeds
+    sitemaps: bytes = b""  # the same for sitemaps and feeds
     private: bool = False  # it came from an address that is not public
     login: bool = False  # it was asked for with credentials
     seed: str = ""  # the seed that last reached it
@@ -76,8 +76,8 @@ class QuarantineRecord(msgspec.Struct, array_like=True, gc=False):
     """A response that would remove or replace a stored page. If many URLs give the same one,
     it is the site that has failed."""
 
-    sign: str  # what such responses have in common
-    copy: FetchRecord  # as it would be
+    signature: str  # what such responses have in common
+    fetched: FetchRecord  # as it would be
     document: bytes = b""
     body: bytes = b""
 
@@ -115,6 +115,8 @@ class SeedOptions(msgspec.Struct, frozen=True):
 
 
 class Seed(msgspec.Struct):
+    """Stored as JSON, so a field that is renamed must keep its stored `name`."""
+
     url: str
     named: bool = False  # given as an argument, so it runs whatever the config lists
     guessed: bool = False  # given with no scheme
@@ -124,7 +126,7 @@ class Seed(msgspec.Struct):
     last_success: float | None = None  # Unix time
     error: str = ""  # why its last run failed
     # Its latest lap.
-    crawl_pass: int = 0
+    crawl_pass: int = msgspec.field(default=0, name="lap")
     rules: Rules = Rules()
     budget: int = 0
     origins: list[str] = []  # its own, then those that it redirected to
@@ -132,9 +134,10 @@ class Seed(msgspec.Struct):
     queued: int = 0
     host_budget: int = 0
     tried: int = 0  # URLs taken from the queue, whatever came of them
-    listings: int = 0
-    reviewed: bool = True  # false from its start until its doubts are settled
-    fates: dict[str, dict[str, int]] = {}  # URLs by outcome, then by reason
+    sitemaps: int = msgspec.field(default=0, name="listings")
+    finalized: bool = msgspec.field(default=True, name="reviewed")  # false until the pass ends
+    # URLs by outcome, then by reason.
+    outcomes: dict[str, dict[str, int]] = msgspec.field(default_factory=dict, name="fates")
     examples: dict[str, list[str]] = {}  # the first few URLs that failed, or are gone, or traps
 
     @property
@@ -186,19 +189,19 @@ class CrawlDb:
             yield place, cursor.value()
             start = place + b"\0" if len(place) < MAX_KEY_LENGTH else _after(place)
 
-    def visit(self, url: str) -> UrlRecord | None:
+    def url_record(self, url: str) -> UrlRecord | None:
         packed = self.get("urls", url.encode())
         return unpack_url_record(packed) if packed else None
 
-    def copy(self, url: str) -> FetchRecord | None:
+    def fetch_record(self, url: str) -> FetchRecord | None:
         packed = self.get("copies", url.encode())
         return unpack_fetch_record(packed) if packed else None
 
-    def copies(self) -> Iterator[FetchRecord]:
+    def fetch_records(self) -> Iterator[FetchRecord]:
         return (unpack_fetch_record(packed) for _, packed in self.rows("copies"))
 
-    def put_fetch_record(self, copy: FetchRecord) -> None:
-        self.put("copies", copy.url.encode(), pack(copy))
+    def put_fetch_record(self, fetched: FetchRecord) -> None:
+        self.put("copies", fetched.url.encode(), pack(fetched))
 
     def document(self, url: str) -> Document | None:
         stored = self.get("documents", url.encode())
@@ -212,19 +215,22 @@ class CrawlDb:
         value = f"{url}\n{target}".encode() if target else None
         self.pages.change(self.txn, "redirects", url.encode(), value)
 
-    def release(self, copy: FetchRecord) -> None:
+    def release(self, fetched: FetchRecord) -> None:
         """It no longer stands for its duplicates."""
-        if copy.fingerprint and self.get("originals", copy.fingerprint) == copy.url.encode():
-            self.delete("originals", copy.fingerprint)
+        if (
+            fetched.fingerprint
+            and self.get("originals", fetched.fingerprint) == fetched.url.encode()
+        ):
+            self.delete("originals", fetched.fingerprint)
 
     def discard(self, url: str) -> bool:
         """Take out all that a crawl stored of a URL. True if that was a document."""
-        if not (copy := self.copy(url)):
+        if not (fetched := self.fetch_record(url)):
             return False
-        self.release(copy)
+        self.release(fetched)
         self.delete("copies", url.encode())
         self.delete("bodies", url.encode())
-        return copy.outcome is Outcome.STORED and self.put_document(url, None)
+        return fetched.outcome is Outcome.STORED and self.put_document(url, None)
 
     def seeds(self) -> list[Seed]:
         return [msgspec.json.decode(value, type=Seed) for _, value in self.rows("seeds")]

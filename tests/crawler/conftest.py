@@ -57,12 +57,12 @@ class Data:
     def document(self, url):
         return self.read(PageStore.document, url.encode())
 
-    def visit(self, url):
+    def url_record(self, url):
         with PageStore(self.folder) as pages, pages.transaction() as txn:
-            return CrawlDb(pages, txn).visit(url)
+            return CrawlDb(pages, txn).url_record(url)
 
     def reason(self, url):
-        return self.visit(url).reason
+        return self.url_record(url).reason
 
     def text(self, url):
         return self.document(url).text.decode()

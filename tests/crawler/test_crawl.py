@@ -43,7 +43,7 @@ def test_pages_bodies_and_redirects_are_stored(data, serve):
     assert redirects == [(site.url("/old").encode(), site.url("/new").encode())]
     skipped = {"not a page": 1, "out of scope": 1, "HTTP 404": 1, "redirected": 1}
     assert json.loads(json.dumps(dataclasses.asdict(report)))["skipped"] == skipped
-    missing = data.visit(site.url("/missing"))
+    missing = data.url_record(site.url("/missing"))
     assert (missing.outcome, missing.referrer, missing.depth) == (Outcome.GONE, site.url(), 1)
 
     def response(pages):
@@ -98,7 +98,9 @@ def test_a_bad_page_costs_only_itself(data, serve, capfd, caplog):
     site.routes["*"] = lambda hit: redirect(hit.path + "n") if "/on" in hit.path else Reply("", 404)
     report = data.crawl(site.url(), timeout=0.3, max_body_bytes=100_000)
     assert data.stored(site) == {"/", "/flaky", "/bare"}
-    assert {p: data.visit(site.url(p)).reason for p in bad} == {p: r for p, (_, r) in bad.items()}
+    assert {p: data.url_record(site.url(p)).reason for p in bad} == {
+        p: r for p, (_, r) in bad.items()
+    }
     assert report.skipped["too many redirects"] == 1
     assert (capfd.readouterr(), caplog.records) == (("", ""), [])
 
@@ -147,7 +149,7 @@ def test_robots_rules_for_our_name_apply_through_a_redirect(data, serve):
     site.routes["*"] = any_page(["/p/no", "/p/ok"])
     assert data.crawl(site.url()).skipped == {"disallowed by robots.txt": 1}
     assert site.pages_asked == ["/rules", "/", "/p/ok"]
-    assert data.visit(site.url("/p/no")).detail == "User-agent: orbseek, Disallow: /p"
+    assert data.url_record(site.url("/p/no")).detail == "User-agent: orbseek, Disallow: /p"
 
 
 @pytest.mark.parametrize("reply", [Reply(status=503), Reply(status=429), Reply(hang_up=True)])

@@ -63,7 +63,7 @@ def test_listings_are_found_and_keep_their_pages_while_they_fail(data, serve, wa
     }[way]
     data.crawl(site.url())
     assert data.stored(site) == {"/", *LISTED}
-    assert data.visit(site.url("/a")).referrer == site.url("/map.gz")
+    assert data.url_record(site.url("/a")).referrer == site.url("/map.gz")
     site.routes["/map.gz"] = page("Oops")
     assert data.crawl().stored == 3
 
@@ -134,7 +134,7 @@ def test_frames_and_refreshes(data, serve):
     site = serve(routes | {"/v2/new": "New", "/next": "Next"})
     data.crawl(site.url())
     assert data.stored(site) == {"/", "/v2/new", "/later", "/again", "/next"}
-    assert data.visit(site.url("/moved")).detail == site.url("/v2/new")
+    assert data.url_record(site.url("/moved")).detail == site.url("/v2/new")
 
 
 def test_only_a_true_canonical_link_is_obeyed(data, serve):

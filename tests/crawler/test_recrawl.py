@@ -118,7 +118,7 @@ def test_unreached_pages_expire_but_not_by_crawls_that_were_cut_short(data, site
     site.routes["/"] = page("Home", "Welcome", NAMES[1:])
     assert [data.crawl().removed for _ in range(4)] == [0, 0, 1, 0]
     assert data.stored(site) == ALL - {"/pa"}
-    assert data.visit(site.url("/pa")) is None
+    assert data.url_record(site.url("/pa")) is None
 
 
 _ids = itertools.count(0x8A1B2C3D4E5F)
@@ -184,7 +184,7 @@ def test_another_host_that_is_down_does_not_keep_the_lap_open(data, serve):
     other.routes = {"*": Reply(status=503)}
     report = data.crawl(expire_after=1)
     assert (report.seeds[0].outcome, data.stored(other)) == ("complete", {"/", "/a", "/b"})
-    assert data.visit(other.url("/a")).outcome is Outcome.FAILED
+    assert data.url_record(other.url("/a")).outcome is Outcome.FAILED
 
 
 @pytest.mark.parametrize("outage", ["bot check", "404", "login"])

@@ -4,10 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import orbseek
 from orbcore.errors import DataError
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from tests.corpus import store, text
@@ -38,6 +40,16 @@ def opens_whole():
 def test_every_frozen_folder_opens(frozen):
     shutil.copytree(frozen, DATA, copy_function=shutil.copy)
     opens_whole()
+
+
+@pytest.mark.parametrize("frozen", sorted(CURRENT.parent.glob("format-*")), ids=lambda p: p.name)
+def test_no_field_of_a_frozen_seed_is_lost(frozen):
+    shutil.copytree(frozen, DATA, copy_function=shutil.copy)
+    with PageStore(DataFolder(DATA)) as pages, pages.transaction() as txn:
+        crawldb = CrawlDb(pages, txn)
+        ((_, stored),), (seed,) = crawldb.rows("seeds"), crawldb.seeds()
+    read = json.loads(msgspec.json.encode(seed))
+    assert {name: read.get(name) for name in json.loads(stored)} == json.loads(stored)
 
 
 def test_the_current_format_is_frozen():
