@@ -17,6 +17,7 @@ from crawler.extract.workers import Workers
 from crawler.fetching.credentials import Credentials
 from crawler.frontier.finalize import Finalizer
 from crawler.frontier.state import CrawlState
+from crawler.hints import Command
 from crawler.records import Reading
 from crawler.report import CrawlReport, crawl_report, scope_notices
 from crawler.settings import CrawlSettings
@@ -52,6 +53,7 @@ def crawl(
         from crawler.fetching.render import find_browser
 
         find_browser(settings)
+    command = Command(folder, options, bool(urls), set(credentials.secret_urls))
     stop = threading.Event()
     events: SimpleQueue[Step | str | None] = SimpleQueue()
     outcome: Future[CrawlReport] = Future()
@@ -60,9 +62,9 @@ def crawl(
         try:
             with PageStore(folder, write=True) as pages, ExitStack() as transaction:
                 chosen = seeds.choose(pages, urls, settings, options)
-                crawl_state = CrawlState(pages, transaction, chosen, set(credentials.keys))
+                crawl_state = CrawlState(pages, transaction, chosen, credentials, reading)
                 crawling = _crawl(
-                    crawl_state, settings, credentials, reading, events.put, stop, cluster
+                    crawl_state, command, settings, credentials, reading, events.put, stop, cluster
                 )
                 report = uvloop.run(crawling)
             outcome.set_result(report)
@@ -90,6 +92,7 @@ def crawl(
 
 async def _crawl(
     crawl_state: CrawlState,
+    command: Command,
     settings: CrawlSettings,
     credentials: Credentials,
     reading: Reading,
@@ -100,9 +103,8 @@ async def _crawl(
     started = time.monotonic()
     for notice in scope_notices(list(crawl_state.passes)):
         progress(notice)
-    crawl_state.note_reading(reading)
     crawl_state.commit()
-    finalizer = Finalizer(crawl_state, settings.expire_after)
+    finalizer = Finalizer(crawl_state, settings)
 
     async with AsyncExitStack() as stack:
         # The workers load their libraries while this process loads Scrapy.
@@ -136,7 +138,7 @@ async def _crawl(
 
     if not stop.is_set():
         finalizer.close()
-    report = crawl_report(crawl_state, out_of_time=not stop.is_set())
+    report = crawl_report(crawl_state, command, out_of_time=not stop.is_set())
     crawl_state.commit(running=False)
     report.seconds = time.monotonic() - started
     return report

@@ -7,12 +7,12 @@ A crawled page's mark is in its `FetchRecord`. An imported page's is a row of `m
 Those rows only restrict who may search. No crawl reads them, so they make no address trusted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 
 from ada_url import URL, check_url
 
-from orbcore.store.crawldb import CrawlDb, Outcome, unpack_fetch_record
+from orbcore.store.crawldb import CrawlDb, Outcome
 from orbcore.store.pages import PageStore
 
 LOGIN, PRIVATE_ADDRESS = "login", "private address"
@@ -29,8 +29,7 @@ def mark_private(crawldb: CrawlDb, id: bytes, reason: str) -> None:
 
 def private_pages(crawldb: CrawlDb) -> Iterator[tuple[str, str]]:
     """The id of each private page in the store, and the reason."""
-    for packed in crawldb.txn.cursor(crawldb.db["copies"]).iternext(keys=False):
-        record = unpack_fetch_record(packed)
+    for record in crawldb.scan_fetch_records():
         if record.outcome is Outcome.STORED and (record.login or record.private):
             yield record.url, LOGIN if record.login else PRIVATE_ADDRESS
     for _, row in crawldb.rows("meta", _PREFIX):
@@ -41,12 +40,14 @@ def private_pages(crawldb: CrawlDb) -> Iterator[tuple[str, str]]:
             yield id, reason
 
 
-def restricted_origins(store: PageStore) -> dict[str, str]:
-    """The origins that have private pages in the store, each with the stronger reason."""
+def restricted_origins(store: PageStore, left_out: Container[str] = ()) -> dict[str, str]:
+    """The origins of the private pages that are not left out, each with its stronger reason."""
     found: dict[str, str] = {}
     with store.transaction() as txn:
         crawldb = CrawlDb(store, txn)
         for id, reason in private_pages(crawldb):
+            if id in left_out:
+                continue
             origin = web_origin(id)
             if not origin and (document := crawldb.document(id)):
                 origin = web_origin(document.url.decode()) or NO_ORIGIN

@@ -11,6 +11,7 @@ from orbcore.store.crawldb import FetchRecord, Outcome
 DISALLOWED = "disallowed by robots.txt"
 DUPLICATE = "duplicate"
 LOGIN_REQUIRED = "login required"
+NOINDEX = "noindex"
 NOT_A_SITEMAP = "no sitemap or feed there"
 NOT_A_PAGE = "not a page"
 PRIVATE = "private address"
@@ -18,6 +19,8 @@ REFUSED = "connection refused"
 SHELL = "empty JavaScript shell"
 TOO_LARGE = "too large"
 UNREADABLE = "unreadable"
+WITHDRAWALS = ("HTTP 410", NOINDEX, DISALLOWED)  # by which a site says that a page is to go
+DENIALS = ("HTTP 401", "HTTP 403", "HTTP 451", LOGIN_REQUIRED)
 
 HOW_TO_READ = ("Content-Type", "Content-Language", "Link", "Refresh", "X-Robots-Tag")  # headers
 

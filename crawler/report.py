@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from crawler.frontier.follow import BANNED
 from crawler.frontier.passes import CrawlPass
 from crawler.frontier.state import CrawlState
+from crawler.hints import Command, how_to_remove
 from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE
 from crawler.policies.traps import TRAP
 from crawler.records import DUPLICATE, SHELL
 from crawler.urls import origin
-from orbcore.store.crawldb import Outcome, UrlRecord
-from orbcore.store.folder import DataFolder
+from orbcore.store.crawldb import Outcome, Seed, UrlRecord
 
 MAX_NAMED = 5  # seeds' scopes, and traps
 
@@ -62,7 +63,7 @@ class CrawlReport:
 
 
 def scope_notices(passes: list[CrawlPass]) -> list[str]:
-    more = [f"And {len(passes) - MAX_NAMED:,} more seeds."] * (len(passes) > MAX_NAMED)
+    more = [f"And {len(passes) - MAX_NAMED:,} more seeds."] if len(passes) > MAX_NAMED else []
     return [*map(_scope_notice, passes[:MAX_NAMED]), *more]
 
 
@@ -78,9 +79,9 @@ def _scope_notice(crawl_pass: CrawlPass) -> str:
     return ", ".join(parts) + (resuming if seed.stored else "")
 
 
-def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
+def crawl_report(crawl_state: CrawlState, command: Command, out_of_time: bool) -> CrawlReport:
     """Also writes each seed's result into it. `out_of_time` is why any that is unfinished is."""
-    folder, look_up = crawl_state.crawldb.pages.folder, crawl_state.crawldb.url_record
+    look_up = crawl_state.crawldb.url_record
     report = CrawlReport(crawl_state.stored(), 0, {}, [], [], False)
     report.unchanged = min(crawl_state.page_writer.unchanged, report.stored)
     report.removed, report.parsed = crawl_state.page_writer.removed, crawl_state.parsed
@@ -89,10 +90,10 @@ def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
         for (outcome, reason), count in crawl_pass.this_run().items():
             if outcome not in (Outcome.STORED, Outcome.QUEUED, Outcome.LISTED):
                 skipped[reason] += count
-        result = _seed_report(crawl_pass, look_up, folder, out_of_time)
+        result = _seed_report(crawl_pass, look_up, command, out_of_time)
         report.seeds.append(result)
         report.notices += [
-            *_notices(crawl_pass, result, folder),
+            *_notices(crawl_pass, result, command),
             *crawl_pass.notices,
             *_findings(crawl_pass, look_up),
         ]
@@ -105,6 +106,7 @@ def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
         if result.error and not crawl_pass.seed.worked:  # a typing mistake must not fail every run
             result.forgotten = True
             crawl_state.forget(crawl_pass)
+    report.notices = list(dict.fromkeys(report.notices))  # seeds on one site share its alarm
     report.skipped = dict(skipped.most_common())
     return report
 
@@ -112,14 +114,19 @@ def crawl_report(crawl_state: CrawlState, out_of_time: bool) -> CrawlReport:
 def _seed_report(
     crawl_pass: CrawlPass,
     look_up: Callable[[str], UrlRecord | None],
-    folder: DataFolder,
+    command: Command,
     out_of_time: bool,
 ) -> SeedReport:
-    seed, error = crawl_pass.seed, crawl_pass.error
+    seed, error = crawl_pass.seed, ""
     if crawl_pass.halted and seed.unfinished:
         error = _explain(seed.url, crawl_pass.halted.reason, crawl_pass.halted.detail)
-    elif not (error or seed.stored or seed.queued) and seed.finalized:
-        error = _dead_end(seed.url, look_up, folder)
+    elif not (crawl_pass.error or seed.stored or seed.queued) and seed.finalized:
+        error = _dead_end(seed, look_up, command)
+    if error and seed.worked:
+        error += (
+            f"\nIts stored pages stay. {how_to_remove(command.folder, crawl_pass.scope.folder)}"
+        )
+    error = error or crawl_pass.error
     if error:
         outcome = "failed"
     elif not seed.finalized and not out_of_time:
@@ -131,8 +138,9 @@ def _seed_report(
     )
 
 
-def _dead_end(url: str, look_up: Callable[[str], UrlRecord | None], folder: DataFolder) -> str:
+def _dead_end(seed: Seed, look_up: Callable[[str], UrlRecord | None], command: Command) -> str:
     """Why a seed gave no page; empty if it led to one that another seed took."""
+    url, folder = seed.url, command.folder
     last = look_up(url)
     for _ in range(MAX_REDIRECTS + 1):
         if last and last.outcome is Outcome.REDIRECTED:
@@ -141,11 +149,11 @@ def _dead_end(url: str, look_up: Callable[[str], UrlRecord | None], folder: Data
         return ""
     if last.outcome is Outcome.LISTED:
         return f"{url} lists no page that could be stored. See: {folder.command('status')}"
-    if last.reason == DUPLICATE:
+    if last.reason == DUPLICATE or (last.reason == BANNED.reason and not command.names_seeds):
         return ""
     if last.reason == OUT_OF_SCOPE:
-        command = folder.command(f"run {shlex.quote(last.url)}")
-        return f"{url} redirects out of its scope, to {last.url}. To crawl that: {command}"
+        other = command.for_other_seed(last.url, seed)
+        return f"{url} redirects out of its scope, to {last.url}. To crawl that: {other}"
     where = url if last.url == url else f"{url}, redirected to {last.url}"
     return _explain(where, last.reason, last.detail)
 
@@ -160,7 +168,7 @@ def _findings(crawl_pass: CrawlPass, look_up: Callable[[str], UrlRecord | None])
     traps: dict[tuple[str, str], UrlRecord] = {}
     for trap in filter(None, map(look_up, examples.get(TRAP, ()))):
         if trap.reason == TRAP:
-            traps.setdefault((trap.detail, trap.url.partition("?")[0] * ("?" in trap.url)), trap)
+            traps.setdefault((trap.detail, trap.url.rpartition("?")[0]), trap)
     for trap in list(traps.values())[:MAX_NAMED]:
         found.append(f"Stopped at a trap, {trap.detail}: {trap.url}")
     if shells := crawl_pass.this_run()[Outcome.STORED, SHELL]:
@@ -172,7 +180,7 @@ def _findings(crawl_pass: CrawlPass, look_up: Callable[[str], UrlRecord | None])
     return found
 
 
-def _notices(crawl_pass: CrawlPass, report: SeedReport, folder: DataFolder) -> list[str]:
+def _notices(crawl_pass: CrawlPass, report: SeedReport, command: Command) -> list[str]:
     seed = crawl_pass.seed
     if report.outcome == "failed":
         return [report.error]
@@ -181,16 +189,14 @@ def _notices(crawl_pass: CrawlPass, report: SeedReport, folder: DataFolder) -> l
             f"{seed.url} ran out of time with {seed.queued:,} URLs queued. The next run resumes."
         ]
     if report.outcome == "budget reached":
-        more = folder.command(f"run {shlex.quote(seed.url)} --max-pages {seed.budget * 10}")
+        more = command.with_larger_budget(seed)
         return [
             f"{seed.url} reached its budget of {seed.budget:,} pages, with {seed.queued:,} URLs "
             f"still queued. To go on: {more}"
         ]
     if report.outcome == "complete" and (wider := _wider(crawl_pass)):
-        command = folder.command(f"run {shlex.quote(wider)}")
-        return [
-            f"Most links lead outside {crawl_pass.scope.folder}. To crawl more widely: {command}"
-        ]
+        other = command.for_other_seed(wider, seed)
+        return [f"Most links lead outside {crawl_pass.scope.folder}. To crawl more widely: {other}"]
     return []
 
 

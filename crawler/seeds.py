@@ -1,11 +1,11 @@
 """Which seeds a run takes, and under what rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from crawler.policies.scope import compile_patterns, host_pattern
+from crawler.policies.scope import Scope, compile_patterns, host_pattern
 from crawler.seed_files import configured
 from crawler.settings import SCOPES, CrawlSettings
 from crawler.urls import lacks_scheme, seed_url
@@ -42,7 +42,7 @@ def check(urls: Sequence[str], settings: CrawlSettings, options: SeedOptions) ->
 def choose(
     pages: PageStore, urls: Sequence[str], settings: CrawlSettings, options: SeedOptions
 ) -> list[Seed]:
-    """The seeds to run. One whose `lap` is 0 starts afresh, and the others resume."""
+    """The seeds to run. One whose `crawl_pass` is 0 starts afresh, and the others resume."""
     known = {seed.url: seed for seed in read_seeds(pages)}
     chosen = {} if urls else {url: seed for url, seed in known.items() if seed.named}
     for typed in urls or configured(settings):
@@ -56,40 +56,76 @@ def choose(
                 if getattr(options, name) is None
             }
             seed.named, seed.options = True, replace(options, **kept)
+    for seed in chosen.values():
+        _apply(seed, settings, SeedOptions() if urls else options, bool(options.max_pages))
     bans = Removals.read(pages.folder)  # a seed that is named now is told why it is not fetched
-    seeds = [seed for seed in chosen.values() if urls or not bans.covers(seed.url)]
+    seeds = [seed for seed in chosen.values() if urls or not is_wholly_banned(seed, bans)]
     if not seeds:
         raise CrawlError(
             f"There are no seeds in {pages.folder.path} or the config. "
             f"Give one: {pages.folder.command('run URL')}"
         )
-    once = SeedOptions() if urls else options
-    for seed in seeds:
-        own, rules = seed.options, rules_for(seed, settings, once)
-        seed.budget = once.max_pages or own.max_pages or settings.max_pages
-        per_host = once.max_pages_per_host, own.max_pages_per_host, settings.max_pages_per_host
-        host_budget = _first(*per_host) or 0
-        same = (rules, host_budget) == (seed.rules, seed.host_budget)
-        if not same or (seed.finalized and not seed.unfinished):
-            seed.crawl_pass = 0
-        seed.rules, seed.host_budget = rules, host_budget
     return seeds
 
 
-def rules_for(seed: Seed, settings: CrawlSettings, once: SeedOptions) -> Rules:
-    own = seed.options
-    include = _first(once.include, own.include, settings.include) or ()
-    exclude = (*settings.exclude, *(own.exclude or ()), *(once.exclude or ()))
-    # A command that is run without the config must not shrink the scope, and lose pages.
-    silent = settings.scope == "auto"
-    scope = once.scope or own.scope or (seed.rules.scope if silent else settings.scope)
-    last_hosts = seed.rules.hosts if silent and not settings.hosts else settings.hosts
+def is_wholly_banned(seed: Seed, bans: Removals) -> bool:
+    one_folder = seed.rules.scope in ("folder", "host") and not seed.rules.hosts
+    return one_folder and bans.covers_all_under(Scope(seed).folder)
+
+
+def _apply(seed: Seed, settings: CrawlSettings, once: SeedOptions, budget_given: bool) -> None:
+    """Set a seed's rules and limits for this run. `once` has the flags that are not remembered."""
+    own, lasting = seed.options, lasting_rules(seed, settings)
+    rules = _with_flags(lasting, once)
+    budget = once.max_pages or own.max_pages or settings.max_pages
+    per_host = once.max_pages_per_host, own.max_pages_per_host, settings.max_pages_per_host
+    host_budget = _first(*per_host) or 0
+
+    same = (rules, host_budget) == (seed.rules, seed.host_budget)
+    ended = seed.finalized and not replace(seed, budget=budget).unfinished
+    # An ordinary run after a trial starts afresh, or it would skip the pages that the trial had.
+    after_trial = seed.finalized and seed.trial and not budget_given
+    if not same or ended or after_trial:
+        seed.crawl_pass = 0
+    if not seed.crawl_pass or budget != seed.budget:
+        seed.trial = seed.worked and (
+            (once.max_pages, once.max_depth, once.max_pages_per_host) != (None, None, None)
+            or budget < seed.budget
+            or rules.max_depth < seed.rules.max_depth
+            or 0 < host_budget < (seed.host_budget or budget)
+        )
+    # A flag for one run may widen the scope for later ones, but never narrows it.
+    scope = max(lasting.scope, rules.scope, key=SCOPES.index)
+    hosts = tuple(dict.fromkeys([*lasting.hosts, *rules.hosts]))
+    seed.lasting = replace(lasting, scope=scope, hosts=hosts)
+    seed.rules, seed.budget, seed.host_budget = rules, budget, host_budget
+
+
+def lasting_rules(seed: Seed, settings: CrawlSettings) -> Rules:
+    """The rules that the config and the seed's own options give."""
+    last = seed.lasting or seed.rules
+    # A command that is run without the config must not shrink the scope.
+    is_auto = settings.scope == "auto"
+    of_config = Rules(
+        settings.include,
+        settings.exclude,
+        settings.max_depth,
+        last.scope if is_auto else settings.scope,
+        last.hosts if is_auto and not settings.hosts else settings.hosts,
+    )
+    return _with_flags(of_config, seed.options)
+
+
+def _with_flags(rules: Rules, flags: SeedOptions) -> Rules:
+    def given(patterns: Iterable[str] | None) -> tuple[str, ...]:
+        return tuple(filter(None, patterns or ()))  # an empty one clears those remembered
+
     return Rules(
-        tuple(filter(None, include)),  # an empty one is the way to clear remembered ones
-        tuple(filter(None, exclude)),
-        _first(once.max_depth, own.max_depth, settings.max_depth) or 0,
-        scope,
-        tuple(filter(None, _first(once.hosts, own.hosts, last_hosts) or ())),
+        given(_first(flags.include, rules.include)),
+        given([*rules.exclude, *(flags.exclude or ())]),
+        _first(flags.max_depth, rules.max_depth) or 0,
+        flags.scope or rules.scope,
+        given(_first(flags.hosts, rules.hosts)),
     )
 
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from crawler.frontier.follow import BANNED
-from crawler.policies.scope import Scope
+from crawler.policies.scope import Refusal, Scope
 from crawler.records import DUPLICATE
+from crawler.selection import SeedScopes
+from crawler.settings import CrawlSettings
 from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
@@ -22,9 +24,10 @@ class Trace:
     path: list[str]  # the URLs that led to it, from a seed or a sitemap on
     stored: bool
     note: str = ""
+    wanted: bool = True  # false if the scope or patterns keep a stored page out of the index
 
     @classmethod
-    def read(cls, store: PageStore, id: str) -> Self:
+    def read(cls, store: PageStore, settings: CrawlSettings, id: str) -> Self:
         with store.transaction() as txn:
             crawldb = CrawlDb(store, txn)
             record, fetched = crawldb.url_record(id), crawldb.fetch_record(id)
@@ -39,7 +42,11 @@ class Trace:
             trace = cls(id, record.outcome, record.reason, record.detail, path, stored)
             if record.reason == DUPLICATE:
                 trace.detail = f"the same page as {record.detail}"
-            if fetched and stored and fetched.misses:
+            owner = fetched and SeedScopes(crawldb, settings, crawldb.seeds()).owner(fetched)
+            if stored and isinstance(owner, Refusal):
+                trace.wanted = False
+                trace.note = f"It is stored, but left out: {owner.reason} ({owner.detail})."
+            elif fetched and stored and fetched.misses:
                 trouble = "failed on it" if record.outcome is Outcome.FAILED else "did not reach it"
                 trace.note = (
                     f"Its last good copy is kept. Crawls in a row that {trouble}: {fetched.misses}."

@@ -107,6 +107,12 @@ def user_and_password(typed: str) -> tuple[str, str] | None:
     return None
 
 
+def on_each_origin(url: str, origins: list[str]) -> list[str]:
+    """The URL on every origin of a site that has moved, if it is on one of them."""
+    paths = [url[len(one) :] for one in origins if url.startswith(f"{one}/")]
+    return [other + path for path in paths for other in origins]
+
+
 def typed_url(typed: str) -> str:
     """What an operator typed, as a URL. With no scheme it is https, or http on this machine."""
     return resolve(_parse(typed).href, "")

@@ -1,13 +1,15 @@
 """A shard: consecutive packed documents, whose fields are read in columns."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import zstandard
 
 from indexer.strings.spans import Spans
 from orbcore.store.documents import HEADER, Document
 from orbcore.store.layout import Array, offsets
-from orbcore.store.pages import unsqueeze_all
+from orbcore.store.pages import RAW, unsqueeze_all
 
 MAX_PAGES = 1 << 20  # inversion packs a page's number in its shard into 20 bits
 
@@ -59,6 +61,20 @@ class Shard(NamedTuple):
     def without_links(self) -> Spans:
         """Each packed document, cut off before its links, which then unpack as empty."""
         return Spans(self.data, self.edges[0] - HEADER.size, self.column("targets").starts)
+
+
+def batches(stored: Iterable[bytes], size: int) -> Iterator[list[bytes]]:
+    """Stored documents, in batches that unsqueeze to about this many bytes."""
+    batch: list[bytes] = []
+    room, raw = size, RAW[0]
+    for value in stored:
+        batch.append(value)
+        room -= len(value) if value[0] == raw else zstandard.frame_content_size(value[1:20])
+        if room <= 0 or len(batch) == MAX_PAGES:
+            yield batch
+            batch, room = [], size
+    if batch:
+        yield batch
 
 
 def shard_of(stored: list[bytes]) -> Shard:

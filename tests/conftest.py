@@ -1,7 +1,12 @@
 import os
+from concurrent.futures import Future
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from crawler.extract.response import read
+from tests.web import Site
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that import onnxruntime themselves
 
@@ -24,3 +29,31 @@ def own_surroundings(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
     monkeypatch.chdir(tmp_path)
+
+
+class InlineWorkers:
+    """Spares a test the second that starting processes takes. `test_processes` has real ones."""
+
+    def __init__(self, count, reading):
+        self.count, self.reading = 1, reading
+
+    def submit(self, downloads):
+        future = Future()
+        future.set_result([read(download, self.reading) for download in downloads])
+        return future
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def fast_crawls(monkeypatch):
+    monkeypatch.setattr("crawler.crawl.Workers", InlineWorkers)
+    monkeypatch.setattr("crawler.extract.workers.Workers", InlineWorkers)
+    monkeypatch.setattr("crawler.fetching.hosts.LOOPBACK_BACKOFF", (0.01, 0.01))
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(Site(*arguments, **options))

@@ -10,6 +10,7 @@ from crawler.extract.sitemaps import read_sitemap
 from crawler.media import Kind, kind_of, media_type
 from crawler.policies import logins
 from crawler.records import (
+    NOINDEX,
     NOT_A_PAGE,
     NOT_A_SITEMAP,
     SHELL,
@@ -94,7 +95,7 @@ def _read(download: Download, reading: Reading) -> Page:
             said.refresh,
         )
     elif said.noindex:
-        record.outcome, record.reason, record.detail = Outcome.SKIPPED, "noindex", said.noindex
+        record.outcome, record.reason, record.detail = Outcome.SKIPPED, NOINDEX, said.noindex
         if record.follow:
             unsafe = logins.logout_links(document) if download.login else set()
             record.leads += _lines(

@@ -8,16 +8,16 @@ from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from crawler.settings import CrawlSettings, Login
-from crawler.urls import hostname, origin, seed_url, user_and_password
+from crawler.urls import hostname, origin, seed_url, typed_url, user_and_password
 from orbcore.errors import SettingsError
+from orbcore.secrets import VARIABLE, secret_parameters
 
 # Shorter ones would blot out ordinary words, and a short cookie is a preference, not a key.
 MIN_SECRET_LENGTH, MIN_COOKIE_LENGTH = 8, 16
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -34,7 +34,11 @@ class Credentials:
         for name, login in settings.logins.items():
             site = origin(seed_url(name))
             self.keys[site] = self._keys(site, login)
+        self.secret_urls: dict[str, str] = {}  # from a seed as it is stored, to how it is sent
         for typed in typed_seeds:
+            if secret_parameters(url := typed_url(typed)):
+                self.keys.setdefault(origin(url), Keys())
+                self.secret_urls[seed_url(typed)] = self._with_secrets(url)
             if pair := user_and_password(typed):
                 keys = self.keys.setdefault(origin(seed_url(typed)), Keys())
                 keys.headers["Authorization"] = self._basic(*pair)
@@ -46,6 +50,12 @@ class Credentials:
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, b"*" * len(secret))
         return text
+
+    def _with_secrets(self, url: str) -> str:
+        for parameter in secret_parameters(url):
+            self._secret(parameter.partition("=")[2])
+        where = f"The seed {seed_url(url)}"
+        return VARIABLE.sub(lambda name: quote(self._expand(name[0], where), safe=""), url)
 
     def _keys(self, site: str, login: Login) -> Keys:
         where = f'crawl.logins."{site}"'
@@ -74,7 +84,7 @@ class Credentials:
                 )
             return self._secret(found) if secret else found
 
-        return _VARIABLE.sub(value, text)
+        return VARIABLE.sub(value, text)
 
     def _secret(self, text: str, shortest: int = MIN_SECRET_LENGTH) -> str:
         if len(text) >= shortest:

@@ -9,15 +9,17 @@ from collections import defaultdict, deque
 from crawler.fetching.robots import Robots
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, Queue
+from crawler.frontier.secret_urls import SecretUrls
 from crawler.policies import logins, traps
 from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE, Refusal, same_site
 from crawler.records import NOT_A_SITEMAP, PRIVATE
-from crawler.urls import is_private, origin
+from crawler.seeds import is_wholly_banned
+from crawler.urls import is_private, on_each_origin, origin
 from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
 from orbcore.store.removals import Removals
 
 RECENT_URLS = 100_000  # remembered in memory, to spare most links a look-up
-MAX_SITEMAPS = 5000  # sitemaps and feeds in a lap
+MAX_SITEMAPS = 5000  # sitemaps and feeds in a pass
 FEED_DEPTH = 1  # deeper pages' feeds are mostly their own comments
 BANNED = Refusal("removed by the operator", "`orbseek remove` bans it")
 
@@ -32,23 +34,28 @@ class Follower:
         frontier: Frontier,
         bans: Removals,
         logged_in: set[str],
+        secret_urls: SecretUrls,
     ) -> None:
         self._crawldb = crawldb
         self._passes = passes
         self._frontier = frontier
         self._bans = bans
         self._logged_in = logged_in
-        # The least depth at which each was offered, by each lap's public and private pages.
+        self._secret_urls = secret_urls
+        # The least depth at which each was offered, by each pass's public and private pages.
         self._recent: defaultdict[tuple[int, bool], dict[bytes, int]] = defaultdict(dict)
         self._remembered = 0
         self._improved: deque[UrlRecord] = deque()
 
     def links(self, record: UrlRecord, fetched: FetchRecord, targets: bytes | None = None) -> None:
         """Offer all that a response leads to. `targets` spares reading its stored document."""
-        self._links(record, fetched, targets)
-        self._catch_up()
+        if not record.recheck:
+            self._links(record, fetched, targets)
+            self._catch_up()
 
     def redirect(self, record: UrlRecord, target: str, trusted: bool) -> None:
+        if record.recheck:
+            return
         crawl_pass = self._passes[record.crawl_pass]
         if record.depth == 0 and not record.sitemap and same_site(record.url, target):
             self.extend(crawl_pass, target)
@@ -56,6 +63,31 @@ class Follower:
         hop.trusted, hop.sitemap, hop.streak = trusted, record.sitemap, record.streak
         self._offer(crawl_pass, hop)
         self._catch_up()
+
+    def entries(self) -> None:
+        """Offer the pages that were found through banned ones, as nothing else may lead there."""
+        by_seed = {crawl_pass.seed.url: crawl_pass for crawl_pass in self._passes}
+        for url in (url for known in self._bans.known.values() for url in known.entries):
+            fetched, before = self._crawldb.fetch_record(url), self._crawldb.url_record(url)
+            if fetched and before and (crawl_pass := by_seed.get(fetched.seed)):
+                depth = max(fetched.depth, 1)
+                entry = UrlRecord(url, 0, depth, before.referrer, trusted=before.trusted)
+                self._offer(crawl_pass, entry)
+
+    def is_banned(self, crawl_pass: CrawlPass, url: str) -> bool:
+        if not self._bans:
+            return False
+        return any(map(self._bans.covers, on_each_origin(url, crawl_pass.seed.origins) or [url]))
+
+    def ban(self, crawl_pass: CrawlPass, record: UrlRecord) -> Refusal | None:
+        """A seed that is banned is still fetched, for its links alone."""
+        if not self.is_banned(crawl_pass, record.url):
+            return None
+        is_seed = not (record.depth or record.sitemap)
+        return None if is_seed and not is_wholly_banned(crawl_pass.seed, self._bans) else BANNED
+
+    def is_unsafe(self, url: str) -> bool:
+        return origin(url) in self._logged_in and logins.may_act(self._secret_urls.as_sent(url))
 
     def extend(self, crawl_pass: CrawlPass, url: str) -> None:
         self._passes.extend(crawl_pass, origin(url))
@@ -82,7 +114,7 @@ class Follower:
                 self._crawldb.document(fetched.url) if fetched.outcome is Outcome.STORED else None
             )
             targets = document.targets if document else b""
-        targets = targets * fetched.follow + fetched.leads
+        targets = (targets if fetched.follow else b"") + fetched.leads
         if self._remembered > RECENT_URLS:
             self._recent.clear()
             self._remembered = 0
@@ -150,8 +182,9 @@ class Follower:
 
     def _offer(self, finder: CrawlPass, record: UrlRecord, refusal: Refusal | None = None) -> None:
         """Queue a URL, or record why not."""
+        record.url = self._secret_urls.remember(record.url)
         known = self._crawldb.url_record(record.url)
-        seen = known if known and known.crawl_pass in self._passes else None
+        seen = known if known and known.crawl_pass in self._passes and not known.recheck else None
         if seen and seen.outcome is not Outcome.IGNORED:
             self._improve(seen, record, finder)
             return
@@ -176,12 +209,12 @@ class Follower:
         self, crawl_pass: CrawlPass, record: UrlRecord, seen: UrlRecord | None
     ) -> Refusal | None:
         url = record.url
-        if self._bans.covers(url):
+        if self.ban(crawl_pass, record):
             return BANNED
         if not record.trusted and is_private(origin(url)):
             return Refusal(PRIVATE, "a public site led to it")
         known_to_act = seen and seen.reason == logins.UNSAFE.reason
-        if known_to_act or (origin(url) in self._logged_in and logins.may_act(url)):
+        if known_to_act or self.is_unsafe(url):
             return logins.UNSAFE
         if record.sitemap and crawl_pass.seed.sitemaps >= MAX_SITEMAPS:
             return Refusal("too many sitemaps", f"a seed may have {MAX_SITEMAPS:,}")

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from crawler.policies.scope import Refusal, Scope
 from crawler.policies.traps import TRAP
 from crawler.records import SHELL, FetchFailure
@@ -22,14 +24,25 @@ class CrawlPass:
         self.scope = Scope(seed)
         self.in_flight = 0
         self.halted: FetchFailure | None = None  # why its own host gets no more requests
-        self.error = ""  # what its review found
+        self.error = ""  # what was found at its end
+        self.rechecks = 0  # that are waiting or in flight
         self.notices: list[str] = []
-        self.signatures: Counter[str] = Counter()  # of its doubts
+        self.signatures: Counter[str] = Counter()  # of its quarantined responses
         self.outside: Counter[str] = Counter()  # refused URLs, by a folder that would hold them
         self._before, self._stored_before = self._outcomes(), seed.stored
 
     def has_room(self) -> bool:
         return self.seed.stored + self.in_flight < self.seed.budget and not self.seed.tried_enough
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether a flag keeps this run from pages that the seed wants."""
+        rules, lasting = self.seed.rules, self.seed.lasting or self.seed.rules
+        return rules != replace(lasting, max_depth=rules.max_depth)
+
+    @property
+    def has_ended(self) -> bool:
+        return not (self.halted or self.seed.unfinished or self.rechecks)
 
     @property
     def stored_now(self) -> int:
@@ -52,7 +65,7 @@ class CrawlPass:
         seed = self.seed
         reasons = seed.outcomes.setdefault(record.outcome, {})
         reasons[record.reason] = reasons.get(record.reason, 0) + change
-        if record.outcome is Outcome.STORED:
+        if record.outcome is Outcome.STORED and not record.recheck:
             seed.stored += change
 
     def note_example(self, kind: str, url: str) -> None:
@@ -87,12 +100,12 @@ class Passes:
         return self._passes[number]
 
     def seen(self, url: str) -> UrlRecord | None:
-        """The URL's record, if one of these laps has met it."""
+        """The URL's record, if one of these passes has met it."""
         record = self._crawldb.url_record(url)
         return record if record and record.crawl_pass in self._passes else None
 
     def record(self, record: UrlRecord) -> None:
-        """Write a URL's record, and keep its lap's counts true."""
+        """Write a URL's record, and keep its pass's counts true."""
         if before := self.seen(record.url):
             self[before.crawl_pass].count(before, -1)
             self.changed.add(self[before.crawl_pass])
@@ -112,7 +125,7 @@ class Passes:
         self.record(record)
 
     def taker(self, finder: CrawlPass, record: UrlRecord) -> CrawlPass | Refusal:
-        """The lap that found the URL if it wants it, else any other that does, else why not."""
+        """The pass that found the URL if it wants it, else any other that does, else why not."""
         url, depth, sitemap = record.url, record.depth, record.sitemap
         refusal = finder.scope.refusal(url, depth, sitemap)
         if refusal is None:
@@ -126,7 +139,7 @@ class Passes:
         return refusal
 
     def extend(self, crawl_pass: CrawlPass, site: str) -> None:
-        """Carry a lap's scope over to another origin."""
+        """Carry a pass's scope over to another origin."""
         if site not in crawl_pass.seed.origins:
             crawl_pass.seed.origins.append(site)
             self._by_origin[site].append(crawl_pass)

@@ -1,4 +1,4 @@
-"""The queues, in LMDB: one for each lap on each origin, so that a slow host holds up no other."""
+"""The queues, in LMDB: one for each pass on each origin, so that a slow host holds up no other."""
 
 import struct
 from collections import OrderedDict, deque
@@ -12,6 +12,7 @@ from orbcore.store.crawldb import PASS_NUMBER, CrawlDb, Outcome, UrlRecord, pack
 READ_AHEAD = 64
 
 _PLACE = struct.Struct(">IQ")
+_LAST = 1 << 31  # deeper than any page
 
 
 class Queue:
@@ -23,6 +24,7 @@ class Queue:
         self.prefix = PASS_NUMBER.pack(crawl_pass.number) + origin.encode() + b"\0"
         self.ahead: deque[tuple[bytes, bytes]] = deque()
         self.held: set[bytes] = set()  # the keys that are read ahead or being worked on
+        self.rechecks: deque[FrontierEntry] = deque()  # they are outside the budgets, and LMDB
         self.in_flight = 0
         self.stored = 0  # counted only where hosts have a budget
         self.sitemaps_sought = False
@@ -41,8 +43,9 @@ class Queue:
 
 class FrontierEntry(msgspec.Struct, gc=False):
     queue: Queue
-    key: bytes
+    key: bytes  # empty for a recheck
     record: UrlRecord
+    anonymous: bool = False  # a recheck without credentials, to see if the page needs them
 
 
 class Frontier:
@@ -52,28 +55,36 @@ class Frontier:
         self._db = crawldb.db["frontier"]
         self.sequence = int(crawldb.get("meta", b"turns") or 0)
         self._queues: dict[tuple[int, str], Queue] = {}
-        self._starved: dict[CrawlPass, dict[Queue, None]] = {
-            crawl_pass: {} for crawl_pass in passes
-        }  # of budget
+        # The queues that wait for room in their pass's budget.
+        self._starved: dict[CrawlPass, dict[Queue, None]] = {one: {} for one in passes}
         self.ready: OrderedDict[Queue, None] = OrderedDict()  # they may have more to give
         for crawl_pass in passes:
             self._find_queues(crawl_pass)
 
-    def add(self, crawl_pass: CrawlPass, record: UrlRecord) -> None:
+    def add(self, crawl_pass: CrawlPass, record: UrlRecord, last: bool = False) -> None:
         queue = self._queue(crawl_pass, origin(record.url))
-        record.crawl_pass = crawl_pass.number
+        record.crawl_pass, record.recheck = crawl_pass.number, False
         self._passes.decide(record, Outcome.QUEUED)
         self.sequence += 1
-        place = queue.prefix + _PLACE.pack(record.depth, self.sequence)
+        place = queue.prefix + _PLACE.pack(_LAST if last else record.depth, self.sequence)
         self._crawldb.txn.put(place, pack(record), db=self._db)
         crawl_pass.seed.queued += 1
         self.ready[queue] = None
 
-    def add_again(self, record: UrlRecord) -> None:
-        if record.outcome is not Outcome.QUEUED:
-            self.add(self._passes[record.crawl_pass], record)
+    def add_again(self, record: UrlRecord, last: bool = False) -> None:
+        if record.outcome is not Outcome.QUEUED and not record.recheck:
+            self.add(self._passes[record.crawl_pass], record, last)
+
+    def add_recheck(self, crawl_pass: CrawlPass, record: UrlRecord, anonymous: bool) -> None:
+        queue = self._queue(crawl_pass, origin(record.url))
+        record.crawl_pass, record.recheck = crawl_pass.number, True
+        queue.rechecks.append(FrontierEntry(queue, b"", record, anonymous))
+        crawl_pass.rechecks += 1
+        self.ready[queue] = None
 
     def take(self, queue: Queue) -> FrontierEntry | None:
+        if queue.rechecks:
+            return queue.rechecks.popleft()
         crawl_pass, entry = queue.crawl_pass, None
         if not queue.halted and queue.has_room() and (queue.ahead or self._read_ahead(queue)):
             if not crawl_pass.has_room():
@@ -88,12 +99,19 @@ class Frontier:
 
     def give_back(self, entry: FrontierEntry) -> None:
         """Leave a URL for another run."""
-        entry.queue.crawl_pass.in_flight -= 1
-        entry.queue.in_flight -= 1
-        self._feed(entry.queue.crawl_pass)
+        crawl_pass = entry.queue.crawl_pass
+        if entry.key:
+            crawl_pass.in_flight -= 1
+            entry.queue.in_flight -= 1
+            self._feed(crawl_pass)
+        else:
+            crawl_pass.rechecks -= 1
 
     def finish(self, entry: FrontierEntry, stored: bool) -> None:
         queue, seed = entry.queue, entry.queue.crawl_pass.seed
+        if not entry.key:
+            self.give_back(entry)
+            return
         self._crawldb.delete_row("frontier", entry.key)
         queue.held.remove(entry.key)
         seed.queued -= 1

@@ -1,4 +1,4 @@
-"""Hands out orders and takes in results. In a crawl, all that touches the page store is behind it.
+"""Hands out requests and takes in results. In a crawl, only this package touches the page store.
 
 All changes go to one open transaction, which `commit` ends between pages. So a page, the links
 that it adds and its leaving the queue reach the disk together or not at all.
@@ -11,10 +11,12 @@ from contextlib import ExitStack
 
 import msgspec
 
+from crawler.fetching.credentials import Credentials
 from crawler.frontier import quarantine
 from crawler.frontier.follow import BANNED, Follower
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, FrontierEntry
+from crawler.frontier.secret_urls import SecretUrls
 from crawler.frontier.writer import PageWriter
 from crawler.policies import logins
 from crawler.policies.scope import MAX_REDIRECTS
@@ -24,6 +26,7 @@ from crawler.records import (
     NOT_A_SITEMAP,
     PRIVATE,
     REFUSED,
+    WITHDRAWALS,
     FetchFailure,
     FetchRequest,
     Page,
@@ -32,9 +35,11 @@ from crawler.records import (
     Unchanged,
 )
 from crawler.urls import origin
+from orbcore.secrets import without_secrets
 from orbcore.store.crawldb import (
     PASS_NUMBER,
     CrawlDb,
+    Departure,
     FetchRecord,
     Heartbeat,
     Outcome,
@@ -42,8 +47,9 @@ from orbcore.store.crawldb import (
     Seed,
     UrlRecord,
     pack,
-    unpack_quarantined,
+    unpack_document,
 )
+from orbcore.store.links import targets_of
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 
@@ -55,13 +61,21 @@ COMMIT_URLS = 20_000  # newly queued; a transaction is held in memory
 
 class CrawlState:
     def __init__(
-        self, pages: PageStore, transaction: ExitStack, seeds: list[Seed], logged_in: set[str]
+        self,
+        pages: PageStore,
+        transaction: ExitStack,
+        seeds: list[Seed],
+        credentials: Credentials,
+        reading: Reading,
     ) -> None:
         """An error that leaves `transaction` undoes everything since the last commit."""
         self._transaction = transaction
         self._started = time.time()
         self.bans = Removals.read(pages.folder)
-        self.logged_in = logged_in
+        self.logged_in = set(credentials.keys)  # origins
+        self.proven_logins: set[str] = set()  # those with a page that needs the login, and came
+        self._secret_urls = SecretUrls(credentials.secret_urls)
+        self._selectors = reading.selectors()
         self.crawldb = CrawlDb(pages, transaction.enter_context(pages.transaction(write=True)))
         fresh = {seed.url for seed in seeds if not seed.crawl_pass}
         for seed in seeds:
@@ -70,11 +84,13 @@ class CrawlState:
             seed.finalized = False
         self.passes = Passes(self.crawldb, seeds)
         self.frontier = Frontier(self.crawldb, self.passes)
-        self.follower = Follower(self.crawldb, self.passes, self.frontier, self.bans, logged_in)
+        self.follower = Follower(
+            self.crawldb, self.passes, self.frontier, self.bans, self.logged_in, self._secret_urls
+        )
         self.page_writer = PageWriter(self.crawldb, self.passes)
         self.parsed = 0
         self._committed_sequence = self.frontier.sequence
-        self._has_crawled = any(self.crawldb.rows("copies"))
+        self.is_recrawl = bool(self.crawldb.count("copies"))
         # By origin, the latest temporary redirects, which a cookie might have ended.
         self._bounced: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=64))
         for crawl_pass in self.passes:
@@ -85,25 +101,38 @@ class CrawlState:
                 )
             else:
                 self._resume(crawl_pass)
+        self.follower.entries()
 
     def request_for(self, entry: FrontierEntry) -> FetchRequest | FetchFailure:
-        """What to fetch for a ticket, or why nothing is."""
+        """What to fetch for an entry, or why nothing is."""
         record, queue = entry.record, entry.queue
-        if self.bans.covers(record.url):
-            return FetchFailure(Outcome.IGNORED, *BANNED)
-        if queue.is_full:
+        if entry.anonymous:
+            return FetchRequest(record.url, record.trusted, anonymous=True)
+        if ban := self.follower.ban(queue.crawl_pass, record):
+            return FetchFailure(Outcome.IGNORED, *ban)
+        if queue.is_full and not record.recheck:
             limit = f"max_pages_per_host is {queue.crawl_pass.seed.host_budget}"
             return FetchFailure(Outcome.IGNORED, HOST_BUDGET, limit)
-        known = self.crawldb.fetch_record(record.url) if self._has_crawled else None
-        return FetchRequest(
-            record.url, record.trusted, record.sitemap, seed=not record.depth, known=known
-        )
+        if without_secrets(record.url) != record.url:  # an earlier release stored it
+            return FetchFailure(Outcome.REDIRECTED, "redirected", record.url, 301, None, True)
+        known = self.crawldb.fetch_record(record.url) if self.is_recrawl else None
+        if known and known.outcome is Outcome.STORED and known.selectors != self._selectors:
+            known = None
+        url = self._secret_urls.as_sent(record.url)
+        return FetchRequest(url, record.trusted, record.sitemap, not record.depth, known=known)
 
     def settle(self, entry: FrontierEntry, result: Result) -> None:
-        record = (
-            self.passes.seen(entry.record.url) or entry.record
-        )  # a better way may have been found
+        if entry.anonymous:
+            if logins.is_withheld(self.crawldb.document(entry.record.url), result):
+                self.proven_logins.add(entry.queue.origin)
+            self.frontier.finish(entry, stored=False)
+            return
+        record = entry.record
+        if not record.recheck:  # a better way to it may have been found meanwhile
+            record = self.passes.seen(record.url) or record
+            record.recheck = False
         old = self.crawldb.fetch_record(record.url)
+        result = self._secret_urls.take_from(record.url, result)
         self.parsed += isinstance(result, Page)
         now_a_page = entry.record.sitemap > record.sitemap and not isinstance(result, Unchanged)
         refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
@@ -111,6 +140,8 @@ class CrawlState:
             self.frontier.add(entry.queue.crawl_pass, record)
         elif isinstance(result, Unchanged):
             self._confirm(record, old, result)
+        elif isinstance(result, Page) and self._is_banned(entry.queue.crawl_pass, result):
+            self._follow_banned(record, result)
         else:
             self._receive(record, old, self._reconsider(record, old, result))
         self.frontier.finish(entry, record.outcome is Outcome.STORED)
@@ -118,15 +149,17 @@ class CrawlState:
             self.commit()
 
     def accept(self, record: UrlRecord, page: Page, old: FetchRecord | None) -> None:
-        """Believe a response."""
+        """Apply a response to the store, and follow its links."""
         self.page_writer.put(record, page, old)
         stored = page.fetched.outcome is Outcome.STORED
         self._follow(record, page.fetched, page.targets if stored else b"")
 
     def host_closed(self, entry: FrontierEntry, why: FetchFailure) -> None:
-        """A ticket's host gets no more requests in this run."""
+        """An entry's host gets no more requests in this run."""
         queue, url, seed = entry.queue, entry.record.url, entry.queue.crawl_pass.seed
-        if queue.origin not in seed.origins:  # it must not keep the lap from ever ending
+        if entry.record.recheck:
+            self.frontier.give_back(entry)
+        elif queue.origin not in seed.origins:  # it must not keep the pass from ever ending
             self.settle(entry, why)
         elif why.reason == REFUSED and seed.guessed and url == seed.url and url[:6] == "https:":
             plain = url.replace("https", "http", 1)
@@ -135,12 +168,6 @@ class CrawlState:
         else:
             queue.crawl_pass.halted, queue.halted = why, True
             self.frontier.give_back(entry)
-
-    def note_reading(self, reading: Reading) -> None:
-        """Have the next build check all pages, if they may now differ in how they were read."""
-        upkept_with = self.crawldb.get("meta", b"upkept").partition(b" ")[0]
-        if upkept_with.decode() != reading.selectors().hex():
-            self.crawldb.delete("meta", b"upkept")
 
     def forget(self, crawl_pass: CrawlPass) -> None:
         self.crawldb.drop_seed(crawl_pass.seed)
@@ -173,27 +200,42 @@ class CrawlState:
         seed.outcomes, seed.examples = {}, {}
 
     def _resume(self, crawl_pass: CrawlPass) -> None:
-        """What was learnt in an outage is asked again."""
+        """What was learnt in an outage is asked again; last, so that the rest get their turn."""
         retry = (
             list(crawl_pass.seed.examples.get(Outcome.FAILED, ())) if crawl_pass.seed.error else []
         )
-        for place, packed in self.crawldb.rows("doubts", PASS_NUMBER.pack(crawl_pass.number)):
-            held = unpack_quarantined(packed)
+        for place, held in self.crawldb.quarantined(crawl_pass.number):
             if crawl_pass.seed.error:
                 self.crawldb.delete_row("doubts", place)
                 retry.append(held.fetched.url)
             else:
                 crawl_pass.signatures[held.signature] += 1
         for record in filter(None, map(self.passes.seen, retry)):
-            self.frontier.add_again(record)
+            self.frontier.add_again(record, last=True)
+
+    def _is_banned(self, crawl_pass: CrawlPass, page: Page) -> bool:
+        if not (self.bans and page.document):
+            return False
+        is_copy = page.fetched.fingerprint in self.bans.fingerprints
+        return is_copy or self.follower.is_banned(crawl_pass, page.fetched.url)
+
+    def _follow_banned(self, record: UrlRecord, page: Page) -> None:
+        """Nothing is stored of the page, but others may only be reached through it."""
+        self.page_writer.remove(record.url, Departure.BANNED)
+        self.passes.decide(record, Outcome.SKIPPED, *BANNED)
+        document = unpack_document(page.document)
+        unsafe = logins.logout_links(document) if page.fetched.login else set()
+        safe = b"".join(link + b"\n" for link in targets_of(document) if link not in unsafe)
+        self.follower.links(record, page.fetched, safe)
 
     def _confirm(self, record: UrlRecord, fetched: FetchRecord | None, news: Unchanged) -> None:
         if not fetched:  # it was discarded while the request was under way
-            self.frontier.add(self.passes[record.crawl_pass], record)
+            if not record.recheck:
+                self.frontier.add(self.passes[record.crawl_pass], record)
             return
         fetched.private, fetched.etag, fetched.modified = news
         self.page_writer.stamp(record, fetched)
-        self.page_writer.unchanged += fetched.outcome is Outcome.STORED
+        self.page_writer.unchanged += fetched.outcome is Outcome.STORED and not record.recheck
         self.passes.decide(record, fetched.outcome, fetched.reason, fetched.detail)
         self._follow(record, fetched)
 
@@ -273,14 +315,12 @@ class CrawlState:
                 # The way in is remembered, to reach the pages on a day when it leads elsewhere.
                 result.fetched.leads = result.fetched.digest = f"{result.fetched.detail}\n".encode()
         fetched = result.fetched
-        signature = quarantine.suspicion(self.crawldb, old, result, bool(crawl_pass.signatures))
+        signature = quarantine.signature_of(self.crawldb, old, result, bool(crawl_pass.signatures))
         if signature and (old or signature in crawl_pass.signatures):
             self._hold(
                 record, old, QuarantineRecord(signature, fetched, result.document, result.body)
             )
         else:
-            if old and fetched.reason == DISALLOWED:  # what lies beyond may be disallowed too
-                self.follower.links(record, old)
             self.accept(record, result, old)
         if fetched.outcome is Outcome.REDIRECTED and self._loop(record.url, fetched.detail):
             self._try_with_cookies(fetched.detail)
@@ -297,7 +337,7 @@ class CrawlState:
             hopeless = crawl_pass.signatures[held.signature] >= max(
                 ENOUGH_ALIKE, crawl_pass.seed.tried - 2
             )
-            if new.outcome is Outcome.GONE or not hopeless:
+            if new.outcome is Outcome.GONE or new.reason in WITHDRAWALS or not hopeless:
                 self.follower.links(record, old)
         if new.outcome is Outcome.REDIRECTED:
             self.follower.redirect(record, new.detail, new.private)

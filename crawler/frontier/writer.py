@@ -1,8 +1,8 @@
 """The stored pages: what a response does to them, with one copy kept of each duplicate."""
 
 from crawler.frontier.passes import Passes
-from crawler.records import DUPLICATE, Page
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
+from crawler.records import DUPLICATE, WITHDRAWALS, Page
+from orbcore.store.crawldb import CrawlDb, Departure, FetchRecord, Outcome, UrlRecord
 
 
 class PageWriter:
@@ -12,18 +12,17 @@ class PageWriter:
         self.unchanged = self.removed = 0  # documents, in this run
 
     def stamp(self, record: UrlRecord, fetched: FetchRecord, failure: str = "") -> None:
-        """Note that this lap has reached a copy, and confirmed it unless there is a `failure`."""
+        """Note that this pass has reached a page, and confirmed it unless there is a `failure`."""
         seed = self._passes[record.crawl_pass].seed
-        fetched.seed, fetched.crawl_pass, fetched.depth, fetched.failure = (
-            seed.url,
-            record.crawl_pass,
-            record.depth,
-            failure,
-        )
-        fetched.first_pass = fetched.first_pass or record.crawl_pass
         if not failure:
-            fetched.misses = 0
             seed.worked |= fetched.outcome is Outcome.STORED
+            if not record.recheck:
+                fetched.misses = 0
+        if seed.worked or not (failure and fetched.seed):  # a seed that is a mistake takes no page
+            fetched.seed, fetched.depth = seed.url, record.depth
+        fetched.crawl_pass, fetched.failure = record.crawl_pass, failure
+        fetched.first_pass = fetched.first_pass or record.crawl_pass
+        fetched.linked = not record.recheck
         self._crawldb.put_fetch_record(fetched)
 
     def put(self, record: UrlRecord, page: Page, old: FetchRecord | None) -> None:
@@ -31,7 +30,7 @@ class PageWriter:
         crawldb, fetched, url = self._crawldb, page.fetched, record.url
         if old:
             crawldb.release(old)
-            fetched.first_pass = old.first_pass
+            fetched.first_pass, fetched.misses = old.first_pass, old.misses
         if fetched.outcome is Outcome.STORED and fetched.fingerprint:
             if old and old.reason == DUPLICATE and old.fingerprint == fetched.fingerprint:
                 fetched.outcome, fetched.reason, fetched.detail = (
@@ -42,18 +41,22 @@ class PageWriter:
             else:
                 self._claim(fetched)
         if fetched.outcome is Outcome.STORED:
-            self.unchanged += not crawldb.put_document(url, page.document)
+            is_changed = crawldb.put_document(url, page.document)
+            self.unchanged += not (is_changed or record.recheck)
             crawldb.put("bodies", url.encode(), page.body)
-        elif old:  # without a Copy, a document here was imported, and stays
-            self.remove(url)
+        elif old:  # without a record, a document here was imported, and stays
+            self.remove(url, _departure(fetched))
         stands_for = fetched.outcome is Outcome.REDIRECTED or fetched.reason == DUPLICATE
         crawldb.put_redirect(url, fetched.detail if stands_for and not record.sitemap else "")
         if fetched.digest:
             self.stamp(record, fetched)
         self._passes.decide(record, fetched.outcome, fetched.reason, fetched.detail)
 
-    def remove(self, url: str) -> None:
-        self.removed += self._crawldb.discard(url)
+    def remove(self, url: str, why: Departure | None) -> None:
+        if self._crawldb.discard(url):
+            self.removed += 1
+            if why:
+                self._crawldb.note_departure(url, why)
 
     def demote(self, fetched: FetchRecord, original: str) -> None:
         """Make a page a duplicate of another. Links to it count for that one."""
@@ -78,6 +81,12 @@ class PageWriter:
         if rival:
             self.demote(rival, fetched.url)
         self._crawldb.put("originals", fetched.fingerprint, fetched.url.encode())
+
+
+def _departure(new: FetchRecord) -> Departure | None:
+    if new.reason in WITHDRAWALS:
+        return Departure.WITHDRAWN
+    return Departure.MISSING if new.outcome is Outcome.GONE else None
 
 
 def _plainness(fetched: FetchRecord) -> tuple[bool, bool, int, str]:

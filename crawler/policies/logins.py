@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from crawler.policies.actions import has_record_id, is_action, is_article, is_command
 from crawler.policies.scope import Refusal
+from crawler.records import DENIALS, FetchFailure, Page, Result
 from orbcore.secrets import CSRF_NAME, normal_name, secret_parameters
+from orbcore.store.crawldb import Outcome, unpack_document
 from orbcore.store.documents import Document
 from orbcore.store.links import LINK, targets_of
 
@@ -88,7 +90,24 @@ def logout_links(document: Document) -> set[bytes]:
 
 
 def is_sent_to_login(url: str, status: int, target: str) -> bool:
-    def login_words(address: str) -> int:
-        return len(_LOGIN.findall(address.partition("?")[0]))
+    return status in (302, 303, 307) and _login_words(target) > _login_words(url)
 
-    return status in (302, 303, 307) and login_words(target) > login_words(url)
+
+def is_withheld(stored: Document | None, anonymous: Result) -> bool:
+    """Whether a request without credentials was denied a page that came with them."""
+    if isinstance(anonymous, FetchFailure):
+        return anonymous.reason in DENIALS or anonymous.outcome in (
+            Outcome.GONE,
+            Outcome.REDIRECTED,
+        )
+    if not (stored and isinstance(anonymous, Page) and anonymous.document):
+        return False
+    return unpack_document(anonymous.document).title != stored.title
+
+
+def is_login_page(url: str) -> bool:
+    return bool(_LOGIN.search(url.partition("?")[0].rstrip("/").rpartition("/")[2]))
+
+
+def _login_words(url: str) -> int:
+    return len(_LOGIN.findall(url.partition("?")[0]))

@@ -1,5 +1,6 @@
 """The first half of a build: what can only be known by looking at all pages together."""
 
+from collections.abc import Iterable
 from itertools import repeat
 from typing import NamedTuple
 
@@ -10,11 +11,18 @@ from indexer.corpus.links import Anchors, Directory, Graph, links_of
 from indexer.corpus.sites import Sites, sites_of
 from indexer.corpus.templates import Templates, votes
 from indexer.executor import ShardExecutor
-from indexer.shard import MAX_PAGES, Shard, shard_of
+from indexer.shard import Shard, batches, shard_of
 from indexer.strings.spans import Spans
 from orbcore.progress import Step
 from orbcore.store.layout import offsets
-from orbcore.store.pages import PageStore
+
+
+class Source(NamedTuple):
+    """What an index is built from."""
+
+    pages: int
+    documents: Iterable[bytes]  # as the page store holds them, in its order
+    redirects: Iterable[tuple[bytes, bytes]]
 
 
 class Corpus(NamedTuple):
@@ -35,11 +43,11 @@ class Corpus(NamedTuple):
         return page if page >= 0 else None
 
 
-def analyze_corpus(store: PageStore, executor: ShardExecutor) -> Corpus:
-    keep, settings, total = executor.spool.keep, executor.settings, store.count("documents")
+def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
+    keep, settings, total = executor.spool.keep, executor.settings, source.pages
     executor.spool.expect(total)
     read, done = [], 0
-    for shard in executor.map(shard_of, store.squeezed_documents(settings.shard_bytes, MAX_PAGES)):
+    for shard in executor.map(shard_of, batches(source.documents, settings.shard_bytes)):
         read.append(keep(shard._replace(first=done)))
         done += shard.pages
         executor.progress(Step("Reading", done, total - done))
@@ -59,7 +67,7 @@ def analyze_corpus(store: PageStore, executor: ShardExecutor) -> Corpus:
             )
         )
 
-    directory = Directory(read, store.redirects())
+    directory = Directory(read, source.redirects)
     weight = repeat(settings.template_link_weight, len(read))
     links = list(
         map(keep, executor.map(links_of, read, blocks, repeat(directory, len(read)), weight))

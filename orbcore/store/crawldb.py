@@ -1,10 +1,11 @@
 """What the page store remembers of crawls: the seeds, and each URL's fate.
 
-A lap is one crawl of one seed, from its start until its queue is empty or its budget is spent,
-over however many runs that takes. Laps are numbered across all seeds.
+A pass is one crawl of one seed, from its start until its queue is empty or its budget is spent,
+over however many runs that takes. Passes are numbered across all seeds.
 """
 
 import struct
+import time
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import Any
@@ -13,8 +14,11 @@ import msgspec
 
 from orbcore.store.documents import Document
 from orbcore.store.pages import MAX_KEY_LENGTH, PageStore, key, unsqueeze
+from orbcore.store.removals import Removals
 
 PASS_NUMBER = struct.Struct(">I")
+MAX_STORED_REDIRECTS = 10
+DEPARTURE_SECONDS = 90 * 86400  # for which it is remembered why a page left
 
 
 class Outcome(StrEnum):
@@ -28,8 +32,17 @@ class Outcome(StrEnum):
     LISTED = "listed"  # wanted only as a sitemap or feed
 
 
+class Departure(StrEnum):
+    """Why a document left the store."""
+
+    BANNED = "banned"
+    WITHDRAWN = "withdrawn"  # by 410, noindex or robots.txt, or by a refusal that lasted
+    EXPIRED = "expired"  # it kept failing, or nothing led to it any more
+    MISSING = "missing"  # one 404, which may also be an accident
+
+
 class UrlRecord(msgspec.Struct, array_like=True, gc=False):
-    """One URL in the lap that last met it. New fields go at the end, with defaults."""
+    """One URL in the pass that last met it. New fields go at the end, with defaults."""
 
     url: str
     crawl_pass: int
@@ -42,7 +55,8 @@ class UrlRecord(msgspec.Struct, array_like=True, gc=False):
     trusted: bool = False  # no public site led here, so its address may be private
     sitemap: bool = False  # it is wanted as a sitemap or feed
     streak: int = 0  # how many pages in a row, on the way here, had nothing new
-    again: bool = False  # it is being asked for a second time in this lap
+    again: bool = False  # it is being asked for a second time in this pass
+    recheck: bool = False  # nothing led to it, and it is only asked whether it is still there
 
 
 class FetchRecord(msgspec.Struct, array_like=True, gc=False):
@@ -68,8 +82,10 @@ class FetchRecord(msgspec.Struct, array_like=True, gc=False):
     first_pass: int = 0
     crawl_pass: int = 0
     depth: int = 0
-    failure: str = ""  # why that lap could not confirm it
-    misses: int = 0  # finished laps in a row that did not confirm it
+    failure: str = ""  # why that pass could not confirm it
+    misses: int = 0  # finished passes in a row that did not confirm it
+    missed_in: int = 0  # the last of them
+    linked: bool = True  # false if its last pass only rechecked it
 
 
 class QuarantineRecord(msgspec.Struct, array_like=True, gc=False):
@@ -93,7 +109,7 @@ class Heartbeat(msgspec.Struct):
 
 
 class Rules(msgspec.Struct, frozen=True):
-    """Which URLs a lap takes. A lap is only resumed under the rules that it began with."""
+    """Which URLs a pass takes. A pass is only resumed under the rules that it began with."""
 
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -120,12 +136,14 @@ class Seed(msgspec.Struct):
     url: str
     named: bool = False  # given as an argument, so it runs whatever the config lists
     guessed: bool = False  # given with no scheme
-    worked: bool = False  # it has given a page, in this lap or before
+    worked: bool = False  # it has given a page, in this pass or before
     options: SeedOptions = SeedOptions()
     stem: str | None = None  # for a sitemap or feed: the folder of the pages that it lists
     last_success: float | None = None  # Unix time
     error: str = ""  # why its last run failed
-    # Its latest lap.
+    lasting: Rules | None = None  # `rules`, less the flags that narrowed one run
+    # Its latest pass.
+    trial: bool = False  # its limits are tighter than usual, so it rechecks nothing
     crawl_pass: int = msgspec.field(default=0, name="lap")
     rules: Rules = Rules()
     budget: int = 0
@@ -189,6 +207,9 @@ class CrawlDb:
             yield place, cursor.value()
             start = place + b"\0" if len(place) < MAX_KEY_LENGTH else _after(place)
 
+    def count(self, table: str) -> int:
+        return int(self.txn.stat(self.db[table])["entries"])
+
     def url_record(self, url: str) -> UrlRecord | None:
         packed = self.get("urls", url.encode())
         return unpack_url_record(packed) if packed else None
@@ -200,6 +221,10 @@ class CrawlDb:
     def fetch_records(self) -> Iterator[FetchRecord]:
         return (unpack_fetch_record(packed) for _, packed in self.rows("copies"))
 
+    def scan_fetch_records(self) -> Iterator[FetchRecord]:
+        """The same, faster, while none is changed."""
+        return map(unpack_fetch_record, self.txn.cursor(self.db["copies"]).iternext(keys=False))
+
     def put_fetch_record(self, fetched: FetchRecord) -> None:
         self.put("copies", fetched.url.encode(), pack(fetched))
 
@@ -207,8 +232,50 @@ class CrawlDb:
         stored = self.get("documents", url.encode())
         return unpack_document(stored) if stored else None
 
+    def document_ids(self) -> Iterator[str]:
+        cursor = self.txn.cursor(self.db["documents"])
+        for place in cursor.iternext(values=False):
+            whole = len(place) < MAX_KEY_LENGTH
+            yield (place if whole else unpack_document(cursor.value()).id).decode()
+
+    def banned_documents(self, bans: Removals) -> list[str]:
+        return list(filter(bans.covers, self.document_ids())) if bans else []
+
+    def imported_urls(self) -> Iterator[tuple[str, str]]:
+        """The id and the URL of each imported document that has both."""
+        for place, stored in self.txn.cursor(self.db["documents"]):
+            if not self.txn.get(place, db=self.db["copies"]):
+                document = unpack_document(stored)
+                if document.url:
+                    yield document.id.decode(), document.url.decode()
+
     def put_document(self, url: str, document: bytes | None) -> bool:
         return self.pages.change(self.txn, "documents", url.encode(), document)
+
+    def note_departure(self, id: str, why: Departure) -> None:
+        self.put("left", id.encode(), f"{why} {int(time.time())}".encode())
+
+    def departure(self, id: str) -> Departure | None:
+        row = self.txn.get(key(id.encode()), db=self.db["left"])
+        return None if row is None else Departure(row.decode().partition(" ")[0] or "banned")
+
+    def drop_old_departures(self) -> None:
+        for place, row in self.rows("left"):
+            if int(row.partition(b" ")[2] or 0) < time.time() - DEPARTURE_SECONDS:
+                self.delete_row("left", place)
+
+    def redirects(self) -> Iterator[tuple[str, str]]:
+        for row in self.txn.cursor(self.db["redirects"]).iternext(keys=False):
+            source, _, target = row.decode().partition("\n")
+            yield source, target
+
+    def destination(self, url: str) -> str:
+        """Where a URL's redirects lead; itself if it has none."""
+        for _ in range(MAX_STORED_REDIRECTS):
+            if not (row := self.get("redirects", url.encode())):
+                break
+            url = row.partition(b"\n")[2].decode()
+        return url
 
     def put_redirect(self, url: str, target: str) -> None:
         """With no target, the URL no longer redirects."""
@@ -231,6 +298,11 @@ class CrawlDb:
         self.delete("copies", url.encode())
         self.delete("bodies", url.encode())
         return fetched.outcome is Outcome.STORED and self.put_document(url, None)
+
+    def quarantined(self, crawl_pass: int) -> Iterator[tuple[bytes, QuarantineRecord]]:
+        """A pass's held responses, each with its key."""
+        for place, packed in self.rows("doubts", PASS_NUMBER.pack(crawl_pass)):
+            yield place, unpack_quarantined(packed)
 
     def seeds(self) -> list[Seed]:
         return [msgspec.json.decode(value, type=Seed) for _, value in self.rows("seeds")]

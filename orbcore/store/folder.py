@@ -4,7 +4,8 @@ orbseek.lock     held by the one process that writes; marks the folder as ours
 pages/           the LMDB page store
 generations/     one numbered folder for each index, and LIVE, which names the one in use
 embeddings/      a cache of the semantic model's vectors
-removals.json    the pages that the operator has banned
+removals.json    the pages that the operator has banned, and others that are hidden
+gate.json        what the gate remembers of recent builds
 history.json     the latest runs, and how they ended
 """
 
@@ -38,6 +39,7 @@ class DataFolder:
         self.generations = self.path / "generations"
         self.live = self.generations / "LIVE"
         self.removals = self.path / "removals.json"
+        self.gate = self.path / "gate.json"
         self.history = self.path / "history.json"
 
     def command(self, words: str) -> str:

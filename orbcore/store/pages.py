@@ -14,11 +14,12 @@ originals   a fingerprint -> the URL that is stored, of those that gave this sam
 doubts      key(pass (u32), url) -> a QuarantineRecord, as MessagePack: a response that would
             delete or replace a page, held back until its pass ends
 hosts       pass (u32), origin -> the pages stored from it, in decimal, where they have a budget
-left        key(id) -> nothing: the documents that the operator chose to take out
+left        key(id) -> why the document left (a Departure), a space and the Unix time; empty
+            if the operator took it out
 
 `meta` also holds b"laps" and b"turns", the last pass and sequence numbers given out, and
-b"revision", all in decimal; b"running", the Heartbeat of a crawl under way; and b"upkept", a digest
-of the selectors and scopes that all stored pages are known to agree with.
+b"revision", all in decimal; b"running", the Heartbeat of a crawl under way; and the private marks
+of imported documents (see `crawler.privacy`).
 Keys sort as ids do, so a build meets documents in an order that no crawl's timing can change.
 """
 
@@ -172,20 +173,6 @@ class PageStore:
         """Every document, in the order of their ids."""
         with self.transaction() as txn:
             yield from map(unsqueeze, txn.cursor(self.tables["documents"]).iternext(keys=False))
-
-    def squeezed_documents(self, size: int, most: int) -> Iterator[list[bytes]]:
-        """The same as they are stored, in batches that unsqueeze to about this size."""
-        batch: list[bytes] = []
-        room, raw = size, RAW[0]
-        with self.transaction() as txn:
-            for value in txn.cursor(self.tables["documents"]).iternext(keys=False):
-                batch.append(value)
-                room -= len(value) if value[0] == raw else zstandard.frame_content_size(value[1:20])
-                if room <= 0 or len(batch) == most:
-                    yield batch
-                    batch, room = [], size
-        if batch:
-            yield batch
 
     def redirects(self) -> Iterator[tuple[bytes, bytes]]:
         with self.transaction() as txn:

@@ -2,14 +2,16 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zstandard import ZstdError
 
 from crawler.privacy import restricted_origins
-from crawler.prune import prepare_build
+from crawler.selection import Selection
 from indexer.analysis.embedding import fingerprint
 from indexer.analysis.terms import stemmer_version
 from orbcore.cluster import Cluster, connect
@@ -24,7 +26,12 @@ from orbcore.store.layout import FORMAT
 from orbcore.store.pages import PageStore
 from orbseek.config import Config, Location, load
 from orbseek.ops import gate
+from orbseek.ops.remove import hide_withdrawn
+from orbseek.wording import counted
 from searcher.settings import SearchSettings
+
+if TYPE_CHECKING:
+    from indexer.corpus import Source
 
 
 @dataclass
@@ -39,6 +46,7 @@ class BuildReport:
     removed: int = 0
     objections: list[str] = field(default_factory=list)  # why the gate refused it
     seconds: float = 0
+    hidden: int = 0  # pages that their sites have withdrawn, though the live index has them
 
     @property
     def summary(self) -> str:
@@ -46,7 +54,8 @@ class BuildReport:
             return f"Nothing has changed. Generation {self.generation} stays live."
         if self.outcome == "refused":
             reasons = " ".join(self.objections)
-            return f"Not published. {reasons} Generation {self.generation} stays live."
+            less = f", less {counted(self.hidden, 'withdrawn page')}" if self.hidden else ""
+            return f"Not published. {reasons} Generation {self.generation} stays live{less}."
         return (
             f"Generation {self.generation} is live: "
             f"{self.added:,} added, {self.changed:,} changed, {self.removed:,} removed."
@@ -93,31 +102,59 @@ def rebuild(
     """The work of `build`, for the holder of the lock. A refusal is reported, not raised."""
     started, folder = time.perf_counter(), config.folder
     live = _intact_live(folder, progress)
-    with PageStore(folder, write=True) as store:
-        prepare_build(store, config.crawl, progress)
-        restricted = restricted_origins(store)
-        inputs = {"pages": pages_stamp(store), "recipe": _recipe(config, restricted)}
+    with PageStore(folder) as store:
+        selection = Selection(store, config.crawl)
+        restricted = restricted_origins(store, selection.left_out)
+        inputs = {
+            "pages": pages_stamp(store),
+            "selection": selection.digest(),
+            "recipe": _recipe(config, restricted),
+        }
         crawled = {seed.url: seed.last_success for seed in read_seeds(store) if seed.last_success}
+    if selection.unwanted:
+        progress(
+            f"The scope and patterns leave out {counted(len(selection.unwanted), 'stored page')}. "
+            "If that is a mistake, mend it and build again."
+        )
     with generations.building(folder, config.rebuild.keep_generations) as writer:
         if live and not force and all(live.manifest.get(key) == inputs[key] for key in inputs):
-            report = _report("unchanged", live)
+            report = _unchanged(live)
         else:
-            assemble(config, writer, progress, cluster)
-            writer.facts.update(inputs, restricted=restricted)
+            assemble(config, writer, partial(selected, selection), progress, cluster)
+            writer.facts.update(inputs, restricted=restricted, as_stored=not selection.stale)
             writer.seal()
-            report = _judge(config, Generation(folder, writer.path), live, force)
+            new = Generation(folder, writer.path)
+            report = _judge(config, new, live, selection.unwanted, force, progress)
     if report.outcome != "refused":
+        hide_withdrawn(folder, [])
         history.note_current(folder, crawled)
-        if config.rebuild.pinned:  # with nothing better to keep, a missed pin is only told of
+        if config.rebuild.pinned:
             for missed in gate.live_missed_pins(config):
                 progress(missed)
     report.seconds = time.perf_counter() - started
     return report
 
 
+def selected(selection: Selection, store: PageStore) -> "Source":
+    from indexer.corpus import Source
+
+    folder = store.folder
+    if selection.unwanted and not selection.count:
+        raise DataError(
+            "The scope and patterns leave out every stored page, so the index stays as it is. "
+            f"Mend them, and run: {folder.command('build')}"
+        )
+    if not selection.count:
+        raise DataError(
+            f"{folder.path} holds no pages to index. Add some with: {folder.command('run URL')}"
+        )
+    return Source(selection.count, selection.documents(store), store.redirects())
+
+
 def assemble(
     config: Config,
     writer: GenerationWriter,
+    source: Callable[[PageStore], "Source"],
     progress: Progress = silent,
     cluster: Cluster | None = None,
 ) -> None:
@@ -132,13 +169,8 @@ def assemble(
     folder = config.folder
     with open_executor(config.index, writer.path, progress, cluster) as executor:
         with PageStore(folder) as store:
-            if not store.count("documents"):
-                raise DataError(
-                    f"{folder.path} holds no pages to index. "
-                    f"Add some with: {folder.command('run URL')}"
-                )
             try:
-                pages = analyze_corpus(store, executor)
+                pages = analyze_corpus(source(store), executor)
             except ZstdError as error:
                 raise folder.damaged_pages(f"a page cannot be unpacked ({error})") from error
         boost = write_ranks(*pages.graph, config.rank, writer, find=pages.find)
@@ -182,19 +214,39 @@ def _intact_live(folder: DataFolder, progress: Progress) -> Generation | None:
     return live
 
 
-def _judge(config: Config, new: Generation, live: Generation | None, force: bool) -> BuildReport:
-    report = _report("published", new)
+def _judge(
+    config: Config,
+    new: Generation,
+    live: Generation | None,
+    unwanted: set[str],
+    force: bool,
+    progress: Progress,
+) -> BuildReport:
+    """Publish a generation, if it differs from the live one and passes the gate."""
+    folder, report, state = config.folder, _report("published", new), gate.GateState()
     report.added = new.documents
     if live:
         changes = gate.Changes(live, new)
-        if not force and changes.is_empty():
-            return _report("unchanged", live)
         report.added, report.changed, report.removed = changes.counts()
-        report.objections = [] if force else gate.objections(config, changes)
-        if report.objections:
+    if live and not force:
+        if changes.is_empty():
+            return _unchanged(live)
+        objections, overruled, withdrawn, state = gate.judge(config, changes, unwanted)
+        if objections:
+            hide_withdrawn(folder, withdrawn)
+            state.write(folder)
+            report.objections, report.hidden = objections, len(withdrawn)
             return replace(report, outcome="refused", generation=live.name)
-    name = generations.publish(config.folder, new.path, live_is_sound=bool(live))
+        if overruled:
+            progress(f"{' '.join(overruled)} That has lasted, so it is published.")
+    name = generations.publish(folder, new.path, live_is_sound=bool(live))
+    state.write(folder)
     return replace(report, generation=name)
+
+
+def _unchanged(live: Generation) -> BuildReport:
+    gate.GateState(gate.GateState.read(live.folder).losses).write(live.folder)  # no more refusals
+    return _report("unchanged", live)
 
 
 def _report(outcome: str, generation: Generation) -> BuildReport:

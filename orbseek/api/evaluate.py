@@ -134,12 +134,15 @@ def _snapshot(config: Config, may_build: bool, notices: list[str], progress: Pro
     if not may_build:
         notices.append(f"The index was built with other settings than those of {config.path}.")
         return live
-    from orbseek.api.build import assemble
+    from crawler.selection import Selection
+    from orbseek.api.build import assemble, selected
 
     progress(f"Building an index for {config.path.name}. The live one stays as it is.")
     with tempfile.TemporaryDirectory(prefix="orbseek-") as aside:
         writer = GenerationWriter(Path(aside))
-        assemble(config, writer, progress)
+        assemble(
+            config, writer, lambda store: selected(Selection(store, config.crawl), store), progress
+        )
         writer.seal()
         generation = Generation(config.folder, writer.path)
     if generation.documents != live.generation.documents:

@@ -58,7 +58,7 @@ def run(
 
             built = rebuild(settings, force, progress, workers)
         entry.outcome = mishap(crawled) or built.outcome
-        entry.detail = summary = " ".join([*_failures(crawled), built.summary])
+        entry.detail = summary = "\n".join([*_failures(crawled), built.summary])
     return RunReport(entry.outcome, summary, crawled, built)
 
 
@@ -66,7 +66,7 @@ def recorded_crawl(data: Location = None, config: Location = None, **options: An
     """A crawl alone, noted in the history."""
     with history.recording(load(data, config).folder, "crawl") as entry:
         crawled = crawl(data=data, config=config, **options)
-        entry.outcome, entry.detail = mishap(crawled) or "done", " ".join(_failures(crawled))
+        entry.outcome, entry.detail = mishap(crawled) or "done", "\n".join(_failures(crawled))
     return crawled
 
 
@@ -75,7 +75,7 @@ def mishap(crawled: CrawlReport) -> str:
 
 
 def _failures(crawled: CrawlReport) -> list[str]:
-    return [seed.error for seed in crawled.seeds if seed.error]
+    return list(dict.fromkeys(seed.error for seed in crawled.seeds if seed.error))
 
 
 @contextmanager

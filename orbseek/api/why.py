@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crawler.trace import Trace
 from crawler.urls import seed_url
 from orbcore.errors import SettingsError
+from orbcore.secrets import without_secrets
 from orbcore.store.generations import live_name
 from orbcore.store.pages import PageStore
 from orbseek.api.index import Index
@@ -25,16 +26,16 @@ def why(
 ) -> Why:
     """How a URL or an imported id was found, what became of it, and how it scores for a query."""
     settings = load(data, config)
-    id = id.encode(errors="replace").decode()
+    id = without_secrets(id.encode(errors="replace").decode())
     if not id.strip():
         raise SettingsError("Give a URL, or an imported document's id.")
     with PageStore(settings.folder) as store:
-        traces = [Trace.read(store, spelling) for spelling in _spellings(id)]
+        traces = [Trace.read(store, settings.crawl, spelling) for spelling in _spellings(id)]
     report = Why(**vars(next((one for one in traces if one.outcome != "unknown"), traces[-1])))
     if query or live_name(settings.folder):
         with Index(settings, compiled=False) as index:
             pages = index.snapshot().pages
-            if report.outcome != "removed" and (page := pages.find(report.id)) is not None:
+            if (page := pages.find(report.id)) is not None and not pages.removed[page]:
                 report.indexed = True
                 report.copies = [pages.id(other) for other in pages.group(page) if other != page]
                 report.explanation = index.explain(report.id, query) if query else None

@@ -8,6 +8,7 @@ import click
 
 import orbseek
 from orbseek.cli.options import ERROR, Where, json_option, where
+from orbseek.config import load
 from orbseek.terminal.output import notice, show_json
 from orbseek.terminal.progress import watching
 from orbseek.terminal.reports import show_import
@@ -34,7 +35,7 @@ def import_(json: bool, **options: Any) -> None:
     if json:
         show_json({"documents": report.documents, **vars(report)})
     else:
-        show_import(report)
+        show_import(report, load(options["data"], options["config"]).folder)
     if report.bad:
         sys.exit(ERROR)
 

@@ -7,6 +7,7 @@ import click
 
 import orbseek
 from orbseek.cli.options import Where, fail_for, json_option, repeatable, where
+from orbseek.config import load
 from orbseek.terminal import reports
 from orbseek.terminal.output import notice, show_json
 from orbseek.terminal.termination import Termination
@@ -21,7 +22,10 @@ from orbseek.terminal.termination import Termination
 def status(max_age: str | None, json: bool, **where: Unpack[Where]) -> None:
     """Show the seeds, the pages, the live index and the latest runs."""
     report = orbseek.status(**where, max_age=max_age)
-    (show_json if json else reports.show_status)(report)
+    if json:
+        show_json(report)
+    else:
+        reports.show_status(report, load(**where).folder)
     fail_for(report.problems)
 
 

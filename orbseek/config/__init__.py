@@ -45,7 +45,8 @@ def load(data: Location = None, config: Location = None) -> Config:
     sections = read(path) if path else {}
     own = sections.pop("data", None)
     file = path.absolute() if path and path.is_file() else None
-    folder = DataFolder(data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data", file)
+    place = data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data"
+    folder = DataFolder(place, path if path == Path(os.devnull) else file)
     return Config(folder, file, **sections)
 
 

@@ -2,16 +2,20 @@
 
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import lmdb
 
+from crawler.prune import forget
 from orbcore.errors import DataError
 from orbcore.store import generations
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.folder import DataFolder, flush
 from orbcore.store.generations import Generation
 from orbcore.store.pages import PageStore
+from orbcore.store.removals import Removals
 from orbseek.config import File, Location, load
+from searcher.readers.pages import Pages
 
 DRAFT = "pages.new"
 
@@ -26,7 +30,8 @@ class BackupReport:
 
 
 def backup(destination: File, data: Location = None, *, config: Location = None) -> BackupReport:
-    """Copy the page store, the live index and the removals to a new data folder."""
+    """Copy the page store, the live index and the removals to a new data folder.
+    No text of a removed page is copied."""
     folder, copy = load(data, config).folder, DataFolder(destination)
     folder.require()
     taken = copy.path.is_file() or any(one.name != "lost+found" for one in copy.path.glob("*"))
@@ -41,9 +46,14 @@ def backup(destination: File, data: Location = None, *, config: Location = None)
             _copy(folder, copy, report)
         except BaseException as error:
             for made in copy.path.iterdir():
-                if made in (copy.removals, copy.history, copy.lock):
+                if made in (copy.removals, copy.history, copy.gate, copy.lock):
                     made.unlink()
-                elif made.name in (DRAFT, copy.pages.name, copy.generations.name):
+                elif made.name in (
+                    DRAFT,
+                    copy.pages.name,
+                    copy.generations.name,
+                    copy.embeddings.name,
+                ):
                     shutil.rmtree(made)
             if not isinstance(error, OSError | lmdb.Error):
                 raise
@@ -56,25 +66,63 @@ def backup(destination: File, data: Location = None, *, config: Location = None)
 
 def _copy(folder: DataFolder, copy: DataFolder, report: BackupReport) -> None:
     indexes = _indexes(folder, report.notices)  # first, so that the pages are no older
-    for generation in indexes:
-        generation.copy_to(copy.generations / generation.name)
+    bans = replace(Removals.read(folder), withdrawn=())
+    for name in "removals", "history", "gate":
+        with suppress(FileNotFoundError):
+            shutil.copyfile(getattr(folder, name), getattr(copy, name))
+            flush(getattr(copy, name))
+    _copy_pages(folder, copy)
+    if bans:
+        _drop_leftovers(copy, bans)
+    names = _copy_indexes(indexes, bans, copy, report.notices)
+    if names:  # only now can the copy be searched
+        generations.switch(copy, *names)
+        report.generation = names[0]
+    with PageStore(copy) as store:
+        report.stored = store.count("documents")
+
+
+def _copy_pages(folder: DataFolder, copy: DataFolder) -> None:
+    """A compact copy has none of the free space in which deleted text may linger."""
     draft = copy.path / DRAFT
     draft.mkdir()
     with PageStore(folder) as store:
-        store.env.copy(str(draft), compact=True)
+        store.copy_to(draft)
     flush(draft / copy.page_file.name)
-    for source, target in (folder.removals, copy.removals), (folder.history, copy.history):
-        with suppress(FileNotFoundError):
-            shutil.copyfile(source, target)
-            flush(target)
-    # Until now, the copy was neither a data folder nor searchable.
+    shutil.rmtree(copy.pages, ignore_errors=True)
     draft.rename(copy.pages)
     flush(copy.path)
-    if indexes:
-        generations.switch(copy, *(generation.name for generation in indexes))
-        report.generation = indexes[0].name
-    with PageStore(copy) as store:
-        report.stored = store.count("documents")
+
+
+def _drop_leftovers(copy: DataFolder, bans: Removals) -> None:
+    """The store still has banned pages if `remove` was cut short, or is under way."""
+    with PageStore(copy, write=True) as store, store.transaction(write=True) as txn:
+        if not CrawlDb(store, txn).banned_documents(bans):
+            return
+        forget(CrawlDb(store, txn), bans)
+    _copy_pages(copy, copy)
+
+
+def _copy_indexes(
+    indexes: list[Generation], bans: Removals, copy: DataFolder, notices: list[str]
+) -> list[str]:
+    """The names of those that were copied; none unless the first, the live one, was."""
+    names: list[str] = []
+    for generation in indexes:
+        pages, path = Pages(generation, bans), copy.generations / generation.name
+        if not pages.removed.any():
+            generation.copy_to(path)
+        elif not pages.removed.all():
+            from orbseek.ops.reindex import reindex  # it loads Numba
+
+            reindex(generation, pages, copy, path)
+        elif names:
+            continue
+        else:
+            notices.append("The backup has no index, as all pages of the live one are removed.")
+            break
+        names.append(generation.name)
+    return names
 
 
 def _indexes(folder: DataFolder, notices: list[str]) -> list[Generation]:

@@ -33,6 +33,8 @@ def check_pages(folder: DataFolder) -> PagesChecked:
         with PageStore(folder) as store, store.transaction() as txn:
             # The transaction began after the index was opened and before the stamp is read.
             current = live if live and live.manifest.get("pages") == pages_stamp(store) else None
+            if current and not current.manifest.get("as_stored", True):  # it has other selectors
+                current = None
             report.documents = txn.stat(store.tables["documents"])["entries"]
             for table in store.tables:
                 records = _records(store, txn, table)
@@ -106,10 +108,10 @@ def _intact_live(folder: DataFolder) -> Generation | None:
 
 
 def _compare(documents: Iterator[bytes], live: Generation) -> None:
-    """An index that is up to date has a hash of each document, which shows any change to it."""
+    """An index that is up to date has a hash of each of its pages, which shows any change."""
     batches = iter(lambda: list(islice(documents, BATCH)), [])
     found = np.concatenate([hashes(Spans.of(batch)) for batch in batches])
-    if len(altered := np.flatnonzero(found != live["page_hashes"])):
+    if len(altered := np.flatnonzero(~np.isin(live["page_hashes"], found))):
         first = Pages(live).id(int(altered[0]))
         raise live.folder.damaged_pages(f"{first} has been altered since it was indexed")
 

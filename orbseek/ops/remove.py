@@ -1,19 +1,21 @@
 """Taking pages out of the store and the live results, and keeping them out."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import filterfalse
 
-from crawler.prune import forget
+from crawler.prune import find_known, forget
 from crawler.urls import resolve
 from orbcore.errors import DataError, SettingsError
+from orbcore.secrets import redact, without_secrets
 from orbcore.store import generations, history
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import Generation
 from orbcore.store.pages import PageStore
-from orbcore.store.removals import Removals
+from orbcore.store.removals import Known, Removals
 from orbseek.config import Location, Several, load, several
 from searcher.readers.pages import Pages
 
@@ -47,37 +49,61 @@ def remove(
         return (_lift if lift else _ban)(named, folder, dry_run)
 
 
-def _ban(named: Removals, folder: DataFolder, dry_run: bool) -> RemoveReport:
+def hide_withdrawn(folder: DataFolder, ids: Iterable[str]) -> None:
+    """Hide these pages of the live index, in place of those that were hidden so far."""
     before = Removals.read(folder)
-    after = Removals(before.ids | named.ids, tuple({*before.prefixes, *named.prefixes}))
-    hidden = 0
-    with suppress(DataError):  # an index that is missing or damaged shows nothing
-        live = Generation.live(folder)
-        hidden = int(Pages(live, after).removed.sum() - Pages(live, before).removed.sum())
-    if not dry_run:
-        _enforce(after, folder)  # first, as it holds even if the rest is cut short
-    with PageStore(folder, write=not dry_run) as store:
-        forgotten = forget(store, named.covers, dry_run)
+    if (withdrawn := tuple(sorted(ids))) != before.withdrawn:
+        _enforce(replace(before, withdrawn=withdrawn), folder)
+
+
+def _ban(named: Removals, folder: DataFolder, dry_run: bool) -> RemoveReport:
+    before, indexes = Removals.read(folder), _kept_indexes(folder)
+    indexed = {
+        pages.id(page) for pages in map(Pages, indexes.values()) for page in range(len(pages))
+    }
+    with PageStore(folder, write=not dry_run) as store, store.transaction(write=not dry_run) as txn:
+        crawldb, known = CrawlDb(store, txn), dict(before.known)
+        for name, found in find_known(crawldb, named, indexed).items():
+            known[name] = known.get(name, Known()) | found
+        prefixes = tuple(sorted({*before.prefixes, *named.prefixes}))
+        after = Removals(before.ids | named.ids, prefixes, known, before.withdrawn)
+        hidden = 0
+        if live := indexes.get(generations.live_name(folder) or ""):
+            hidden = int(Pages(live, after).removed.sum() - Pages(live, before).removed.sum())
+        if not dry_run:
+            _enforce(after, folder)  # first, as it holds even if the rest is cut short
+        forgotten = forget(crawldb, after, dry_run)
     return RemoveReport(forgotten.pages, hidden, forgotten.seeds, 0, dry_run)
+
+
+def _kept_indexes(folder: DataFolder) -> dict[str, Generation]:
+    kept = {}
+    for name in generations.names(folder):
+        with suppress(DataError):  # one that is damaged shows nothing
+            kept[name] = Generation(folder, name)
+    return kept
 
 
 def _lift(named: Removals, folder: DataFolder, dry_run: bool) -> RemoveReport:
     """A prefix lifts every ban under it."""
-    before, under = Removals.read(folder), Removals(prefixes=named.prefixes).covers
-    after = Removals(
-        frozenset(filterfalse(named.covers, before.ids)),
-        tuple(filterfalse(under, before.prefixes)),
-    )
+    before = Removals.read(folder)
+    ids = frozenset(filterfalse(named.covers, before.ids))
+    prefixes = tuple(filterfalse(named.covers_all_under, before.prefixes))
+    known = {name: one for name, one in before.known.items() if name in ids or name in prefixes}
     for name in (*named.ids, *named.prefixes):
-        for prefix in after.prefixes:
+        for prefix in prefixes:
             if Removals(prefixes=(prefix,)).covers(name):
                 command = folder.command(f"remove --lift --prefix {shlex.quote(prefix)}")
                 raise SettingsError(f"{name} is banned by a prefix. To lift that: {command}")
-    lifted = len(before.ids) + len(before.prefixes) - len(after.ids) - len(after.prefixes)
+        for other in (other for other, one in known.items() if name in one.aliases):
+            flags = "--lift" if other in ids else "--lift --prefix"
+            command = folder.command(f"remove {flags} {shlex.quote(other)}")
+            raise SettingsError(f"{name} is banned with {other}. To lift that: {command}")
+    lifted = len(before.ids) + len(before.prefixes) - len(ids) - len(prefixes)
     if not lifted:
         raise SettingsError(f"There is no such ban. They are listed by: {folder.command('status')}")
     if not dry_run:
-        _enforce(after, folder)
+        _enforce(Removals(ids, prefixes, known, before.withdrawn), folder)
     return RemoveReport(0, 0, 0, lifted, dry_run)
 
 
@@ -95,8 +121,10 @@ def _ids(given: Several, folder: DataFolder) -> Iterator[str]:
             if id and store.document(id):
                 yield typed
             elif url := resolve(typed, ""):
-                yield url
+                yield without_secrets(url)
             elif typed.strip() and not typed.lower().startswith(("http:", "https:")):
                 yield id.decode()
             else:
-                raise SettingsError(f"{typed!r} is no URL or id. Give it as a hit shows it.")
+                raise SettingsError(
+                    f"{redact(typed)!r} is no URL or id. Give it as a hit shows it."
+                )

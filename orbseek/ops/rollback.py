@@ -1,11 +1,17 @@
 """Going back to an earlier generation."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from orbcore.errors import DataError
 from orbcore.store import generations, history
+from orbcore.store.crawldb import CrawlDb, Departure
 from orbcore.store.generations import Generation
+from orbcore.store.pages import PageStore
 from orbseek.config import Location, load
+from orbseek.ops.gate import GateState
+from orbseek.ops.remove import hide_withdrawn
+from searcher.readers.pages import Pages
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,20 @@ def rollback(
         chosen = Generation(folder, name)
         chosen.verify()
         rejected = kept[kept.index(name) + 1 :]
+        hide_withdrawn(folder, _withdrawn(chosen))
         generations.switch(folder, name, *rejected)
+        GateState().write(folder)
         run.detail = f"Generation {name} is live."
     return RollbackReport(name, chosen.documents, chosen.manifest["built"], rejected)
+
+
+def _withdrawn(generation: Generation) -> list[str]:
+    """Its pages that their sites have withdrawn since."""
+    pages = Pages(generation)
+    # A damaged page store must not stand in the way.
+    with suppress(DataError), PageStore(generation.folder) as store, store.transaction() as txn:
+        crawldb = CrawlDb(store, txn)
+        if crawldb.count("left"):
+            ids = map(pages.id, range(len(pages)))
+            return [id for id in ids if crawldb.departure(id) is Departure.WITHDRAWN]
+    return []

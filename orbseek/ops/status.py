@@ -68,7 +68,12 @@ def status(
     except DataError as error:
         report.problems.append(str(error))
     if limit is not None:
-        wanted = [url for url in _wanted(remembered, settings) if not removals.covers(url)]
+        crawled = {seed.url for seed in remembered}  # a banned one stays while it has other pages
+        wanted = [
+            url
+            for url in _wanted(remembered, settings)
+            if not removals.covers(url) or url in crawled
+        ]
         report.problems += _overdue(wanted, past, limit)
     return report
 

@@ -55,9 +55,9 @@ def show_why(why: "Why") -> None:
         lines.append(("Index", "as a copy or version, in one hit with:"))
         lines += [("", copy) for copy in why.copies[:MAX_SHOWN]]
     elif why.indexed:
-        lines.append(("Index", "yes" if why.stored else "yes, until the next build"))
+        lines.append(("Index", "yes" if why.stored and why.wanted else "yes, until the next build"))
     else:
-        lines.append(("Index", "not until the next build" if why.stored else "no"))
+        lines.append(("Index", "not until the next build" if why.stored and why.wanted else "no"))
     for label, text in lines:
         print(f"{label:10}{printable(text)}")
 

@@ -15,8 +15,8 @@ MAX_WIDTH = 110  # longer lines are hard to read
 
 def notice(*texts: str) -> None:
     sys.stdout.flush()  # so that a log of both streams keeps their order
-    for text in texts:
-        print(printable(text), file=sys.stderr)
+    for line in (line for text in texts for line in text.split("\n")):
+        print(printable(line), file=sys.stderr)
 
 
 def show_json(report: object) -> None:

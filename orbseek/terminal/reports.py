@@ -4,6 +4,7 @@ import time
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from orbcore.store.folder import DataFolder
 from orbcore.text import printable
 from orbseek import durations
 from orbseek.terminal.crawls import show_crawl_status
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 SHOWN = 5  # runs, and bans; `--json` has them all
 
 
-def show_import(report: "ImportReport") -> None:
+def show_import(report: "ImportReport", folder: DataFolder) -> None:
     links = f" and {counted(report.links, 'link')}" if report.links else ""
     print(
         f"Imported {counted(report.documents, 'document')}{links} in {report.seconds:.1f} s: "
@@ -34,7 +35,7 @@ def show_import(report: "ImportReport") -> None:
     for reason, count in skipped.items():
         print(f"{count:9,}  {reason}")
     if report.added or report.replaced or report.links:
-        notice("To make them searchable, run: orbseek build")
+        notice(f"To make them searchable, run: {folder.command('build')}")
 
 
 def show_build(report: "BuildReport") -> None:
@@ -46,9 +47,10 @@ def show_build(report: "BuildReport") -> None:
     print(report.summary, flush=True)
 
 
-def show_status(status: "Status") -> None:
+def show_status(status: "Status", folder: DataFolder) -> None:
     def row(label: str, text: str) -> None:
-        print(f"{label:9}{printable(text)}")
+        for number, line in enumerate(text.split("\n")):
+            print(f"{'' if number else label:9}{printable(line)}")
 
     row("Data", status.data)
     row("Stored", f"{counted(status.stored, 'page')}, {counted(status.queued, 'URL')} queued")
@@ -60,7 +62,7 @@ def show_status(status: "Status") -> None:
         )
     else:
         remedy = "build" if status.stored else "run URL"
-        row("Indexed", f"nothing that can be searched; run: orbseek {remedy}")
+        row("Indexed", f"nothing that can be searched; run: {folder.command(remedy)}")
     if others := [name for name in status.generations if name != status.generation]:
         row("Kept", ", ".join(others))
     for seed in status.seeds:

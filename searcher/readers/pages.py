@@ -65,10 +65,11 @@ class Pages:
 
     def _covered(self, removals: Removals) -> Array:
         covered = np.zeros(len(self), bool)
-        covered[[page for page in map(self.find, removals.ids) if page is not None]] = True
+        found = map(self.find, removals.banned_ids.union(removals.withdrawn))
+        covered[[page for page in found if page is not None]] = True
         for prefix in removals.prefixes:
             pages = self._starting(prefix, min(len(prefix.encode()), SORTED_BYTES))
-            covered[pages.start : pages.stop] = [removals.covers(self.id(page)) for page in pages]
+            covered[[page for page in pages if removals.covers(self.id(page))]] = True
         return covered
 
     def group(self, page: int) -> list[int]:

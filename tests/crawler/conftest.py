@@ -1,37 +1,17 @@
 import socket
-from concurrent.futures import Future
-from contextlib import ExitStack
 
 import aiohttp
 import pytest
 
 from crawler.crawl import crawl
-from crawler.extract.response import read
-from crawler.fetching import hosts
-from crawler.prune import prepare_build
+from crawler.selection import Selection
 from crawler.settings import CrawlSettings
 from crawler.status import status
 from orbcore.progress import silent
-from orbcore.store.crawldb import CrawlDb, SeedOptions
+from orbcore.store.crawldb import CrawlDb, SeedOptions, unpack_document
 from orbcore.store.documents import Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
-from tests.web import Site
-
-
-class InlineWorkers:
-    """Spares a test the second that starting processes takes. `test_processes` has real ones."""
-
-    def __init__(self, count, reading):
-        self.count, self.reading = 1, reading
-
-    def submit(self, downloads):
-        future = Future()
-        future.set_result([read(download, self.reading) for download in downloads])
-        return future
-
-    def close(self):
-        pass
 
 
 class Data:
@@ -70,9 +50,14 @@ class Data:
     def revision(self):
         return self.read(PageStore.revision)
 
-    def prepare(self, **settings):
-        with PageStore(self.folder, write=True) as pages:
-            return prepare_build(pages, CrawlSettings(**settings), silent)
+    def selected(self, **settings):
+        """The documents that a build would take, by URL."""
+        with PageStore(self.folder) as pages:
+            stored = Selection(pages, CrawlSettings(**settings)).documents(pages)
+            return {document.id.decode(): document for document in map(unpack_document, stored)}
+
+    def indexed(self, site, **settings):
+        return {url.removeprefix(site.origin) for url in self.selected(**settings)}
 
     def status(self):
         return self.read(status)
@@ -84,17 +69,8 @@ def real_data(tmp_path):
 
 
 @pytest.fixture
-def data(real_data, monkeypatch):
-    monkeypatch.setattr("crawler.crawl.Workers", InlineWorkers)
-    monkeypatch.setattr("crawler.extract.workers.Workers", InlineWorkers)
-    monkeypatch.setattr(hosts, "LOOPBACK_BACKOFF", (0.01, 0.01))
+def data(real_data, fast_crawls):
     return real_data
-
-
-@pytest.fixture
-def serve():
-    with ExitStack() as stack:
-        yield lambda *arguments, **options: stack.enter_context(Site(*arguments, **options))
 
 
 @pytest.fixture

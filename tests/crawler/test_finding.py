@@ -47,7 +47,7 @@ def test_a_listing_as_a_seed_in_any_wrapping(data, serve, form, pack, type):
     site = serve({"*": any_page()})
     site.routes["/feeds/all"] = Reply(pack(LISTINGS[form].format(site.origin).encode()), type=type)
     data.crawl(site.url("/feeds/all"))
-    assert (data.prepare(), data.stored(site)) == (0, LISTED)
+    assert data.indexed(site) == data.stored(site) == LISTED
 
 
 @pytest.mark.parametrize("way", ["robots", "guess", "index", "link"])

@@ -211,12 +211,10 @@ def test_a_backup_is_a_compact_data_folder(many):
     assert command_json("backup", "copy")["stored"] == 50
     assert stat.S_IMODE(Path("copy").stat().st_mode) == 0o700
     assert Path("copy/pages/data.mdb").stat().st_size < (DATA / "pages/data.mdb").stat().st_size / 2
-    assert (found(orbseek.open("copy"), "zebra3"), found(orbseek.open("copy"), "zebra60")[:1]) == (
-        found(orbseek.open(), "zebra3"),
-        found(orbseek.open(), "zebra60")[:1],
-    )
+    assert found(orbseek.open("copy"), "zebra3") == found(orbseek.open(), "zebra3") == ["/3"]
     assert len(found(orbseek.open("copy"), "site:site.test", 200)) == 50
-    assert orbseek.build("copy").removed == 100
+    assert orbseek.check("copy").ok
+    assert orbseek.build("copy").outcome == "unchanged"
 
 
 def test_a_backup_overwrites_nothing_and_leaves_nothing_when_it_fails(many, monkeypatch):

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from crawler.prune import left_by_choice
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.documents import HEADER
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
-from orbcore.store.pages import PageStore, key
+from orbseek.config import Config
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.ops.gate.changes import Changes
+from orbseek.ops.gate.state import Amount, GateState
 from searcher.readers.pages import Pages
 
 SLACK = 2  # pages' worth that may always go: on a small site, one page is a large share
-MAX_HOSTS_SHOWN = 20  # the small hosts of a broad crawl come and go
-MAX_REDIRECTS = 5
+MAX_HOSTS = 20  # the small hosts of a broad crawl come and go
+ALL = "*"  # in place of a host
 
 
 def is_too_much(lost: float, had: float, share: float, pages: int) -> bool:
@@ -21,47 +22,59 @@ def is_too_much(lost: float, had: float, share: float, pages: int) -> bool:
     return lost > had * (share + SLACK / max(pages, 1))
 
 
-def losses(changes: Changes, old: Pages, new: Pages, settings: RebuildSettings) -> list[str]:
-    expected = ~old.removed
-    if not _shortfalls(changes, expected, settings):
-        return []
-    missing = np.flatnonzero(changes.removed & expected)
-    unclaimed = changes.added.copy()
-    with PageStore(changes.new.folder) as store:
-        chosen = np.array(left_by_choice(store, map(old.id, missing.tolist())), bool)
-        expected[missing[chosen]] = False
-        # A page has moved if it redirects to a new page that no other has moved to.
-        for page in missing[~chosen].tolist():
-            heir = new.find(_destination(store, old.id(page)))
-            if heir is not None and unclaimed[heir]:
-                expected[page] = unclaimed[heir] = False
-    return _shortfalls(changes, expected, settings)
-
-
-def _shortfalls(changes: Changes, expected: Array, settings: RebuildSettings) -> list[str]:
-    old, new = changes.old, changes.new
-    if not expected.any():
-        return []
-    old_text, new_text = _text(old)[expected], _text(new)
+def losses(
+    changes: Changes,
+    counted: Array,
+    old: Pages,
+    new: Pages,
+    crawldb: CrawlDb,
+    state: GateState,
+    config: Config,
+) -> tuple[list[str], dict[str, Amount]]:
+    """What is lost of the `counted` pages of the live index: the shortfalls, and all amounts."""
+    counted, unclaimed = counted.copy(), changes.added.copy()
+    # A page has moved if it redirects to a new page that no other has moved to.
+    for page in np.flatnonzero(changes.removed & counted).tolist():
+        id = old.id(page)
+        heir = None if (target := crawldb.destination(id)) == id else new.find(target)
+        if heir is not None and unclaimed[heir]:
+            counted[page] = unclaimed[heir] = False
+    if not counted.any():
+        return [], {}
+    old_text, new_text = _text(changes.old)[counted], _text(changes.new)
     # One huge page must not stand for the whole site.
     longest = np.quantile(old_text[:: len(old_text) // 10_000 + 1], 0.9, method="lower")
-    had = _by_host(old, old["sites"][expected], np.minimum(old_text, longest))
-    has = _by_host(new, new["sites"], np.minimum(new_text, longest))
+    had = _by_host(changes.old, changes.old["sites"][counted], np.minimum(old_text, longest))
+    has = _by_host(changes.new, changes.new["sites"], np.minimum(new_text, longest))
+    hosts = sorted(had, key=lambda host: -had[host][0])[:MAX_HOSTS]
+    is_one_host = len(had.keys() | has.keys()) == 1
+    had[ALL], has[ALL] = np.sum([*had.values()], 0), np.sum([*has.values()], 0)
 
-    def shortfall(subject: str, before: Array, after: Array) -> list[str]:
-        (pages, text), (pages_left, text_left) = before.tolist(), after.tolist()
-        if is_too_much(pages - pages_left, pages, settings.max_page_loss, pages):
-            return [f"{subject} would go from {pages:,} pages to {pages_left:,}."]
-        if is_too_much(text - text_left, text, settings.max_text_loss, pages):
-            return [f"{subject} would lose {1 - text_left / text:.0%} of its text."]
-        return []
+    shortfalls, net = [], {}
+    for host in ALL, *hosts:
+        before, after = had[host], has.get(host, np.zeros(2, int))
+        net[host] = tuple((before - after).tolist())
+        if host == ALL or not is_one_host:
+            earlier = state.since_best(host)
+            shortfalls += _shortfall(host, before, after, config.rebuild, "") or (
+                # A build that loses nothing is not refused for what others lost.
+                _shortfall(host, before + earlier, after, config.rebuild, " in a few builds")
+                if max(net[host]) > 0
+                else []
+            )
+    return shortfalls, net
 
-    found = shortfall("The index", np.sum([*had.values()], 0), np.sum([*has.values()], 0))
-    if len(had.keys() | has.keys()) > 1:
-        for host in sorted(had, key=lambda host: -had[host][0])[:MAX_HOSTS_SHOWN]:
-            subject = host or "The collection without URLs"
-            found += shortfall(subject, had[host], has.get(host, np.zeros(2, int)))
-    return found
+
+def _shortfall(
+    host: str, before: Array, after: Array, settings: RebuildSettings, when: str
+) -> list[str]:
+    subject = "The index" if host == ALL else host or "The collection without URLs"
+    (pages, text), (pages_left, text_left) = before.tolist(), after.tolist()
+    if is_too_much(pages - pages_left, pages, settings.max_page_loss, pages):
+        return [f"{subject} would go from {pages:,} pages to {pages_left:,}{when}."]
+    if is_too_much(text - text_left, text, settings.max_text_loss, pages):
+        return [f"{subject} would lose {1 - text_left / text:.0%} of its text{when}."]
+    return []
 
 
 def _text(generation: Generation) -> Array:
@@ -74,11 +87,3 @@ def _by_host(generation: Generation, sites: Array, text: Array) -> dict[str, Arr
     """Each host's pages and text."""
     totals = np.stack([np.bincount(sites), np.bincount(sites, text).astype(np.int64)], axis=1)
     return dict(zip(generation.manifest["sites"], totals, strict=False))
-
-
-def _destination(store: PageStore, id: str) -> str:
-    url = id.encode()
-    with store.transaction() as txn:
-        for _ in range(MAX_REDIRECTS):
-            url = txn.get(key(url), url, db=store.tables["redirects"]).rpartition(b"\n")[2]
-    return url.decode()

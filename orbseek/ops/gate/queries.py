@@ -1,9 +1,12 @@
 """Searches that a new index must still answer."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from crawler.urls import resolve
-from orbcore.store.removals import Removals
+from orbcore.secrets import without_secrets
+from orbcore.store.crawldb import CrawlDb
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.ops.gate.changes import Changes
 from orbseek.ops.gate.losses import is_too_much
@@ -44,15 +47,27 @@ def lost_titles(
     ]
 
 
-def missed_pins(new: Snapshot, settings: RebuildSettings, removals: Removals) -> list[str]:
-    missed = []
+class Pin(NamedTuple):
+    query: str
+    id: str  # of its page, wherever that has moved
+    ids: set[str]  # any of these will do
+
+    @property
+    def text(self) -> str:
+        return f"The pinned query {self.query!r} does not find {self.id}."
+
+    def is_missed_by(self, snapshot: Snapshot) -> bool:
+        hits = snapshot.search(self.query, FIRST_HITS, correct=False)
+        return self.ids.isdisjoint(id for hit in hits for id in (hit.id, hit.url, *hit.copies))
+
+
+def missed_pins(new: Snapshot, settings: RebuildSettings, crawldb: CrawlDb) -> list[Pin]:
+    pins = []
     for query, typed in settings.pinned.items():
-        ids = {typed, resolve(typed, "")}
-        hits = new.search(query, FIRST_HITS, correct=False)
-        shown = {id for hit in hits for id in (hit.id, hit.url, *hit.copies) if id}
-        if not ids & shown and not any(map(removals.covers, ids)):
-            missed.append(f"The pinned query {query!r} does not find {typed}.")
-    return missed
+        id = without_secrets(resolve(typed, "")) or typed
+        moved_to = crawldb.destination(id) if id else id
+        pins.append(Pin(query, moved_to, {typed, id, moved_to}))
+    return [pin for pin in pins if pin.is_missed_by(new)]
 
 
 def _title(snapshot: Snapshot, page: int) -> str:

@@ -1,0 +1,68 @@
+"""At the end of a pass: obeys canonical links, and finds each duplicate an original that lives."""
+
+from collections.abc import Iterator
+
+from crawler.frontier.state import CrawlState
+from crawler.records import DUPLICATE
+from orbcore.store.crawldb import Departure, FetchRecord, Outcome
+from orbcore.store.documents import Document
+
+AS_CANONICAL = 0.9  # the share of a page's text that its canonical page must have
+
+
+def resolve_duplicates(state: CrawlState, ended: set[int]) -> None:
+    def confirmed() -> Iterator[FetchRecord]:
+        records = state.crawldb.scan_fetch_records()
+        return (one for one in records if one.crawl_pass in ended and not one.failure)
+
+    for url in [one.url for one in confirmed() if one.outcome is Outcome.STORED and one.canonical]:
+        if fetched := state.crawldb.fetch_record(url):
+            _obey_canonical(state, fetched)
+    for url in [one.url for one in confirmed() if one.reason == DUPLICATE and one.linked]:
+        if fetched := state.crawldb.fetch_record(url):
+            _find_original(state, fetched)
+
+
+def _obey_canonical(state: CrawlState, fetched: FetchRecord) -> None:
+    """Sites name their home page, or a page that is gone. Only a true one is believed."""
+    other = state.crawldb.fetch_record(fetched.canonical)
+    if other and other.outcome is Outcome.STORED and _is_reached(state, other):
+        page, canonical = map(state.crawldb.document, (fetched.url, other.url))
+        if page and canonical and _is_within(page, canonical):
+            if fetched.follow:
+                fetched.leads += page.targets
+            state.page_writer.demote(fetched, other.url)
+
+
+def _find_original(state: CrawlState, duplicate: FetchRecord) -> None:
+    """If the page that stood for a duplicate has changed or left, it is fetched again."""
+    crawldb, crawl_pass = state.crawldb, state.passes[duplicate.crawl_pass]
+    holder = state.page_writer.original(duplicate.fingerprint) or duplicate.canonical
+    original = crawldb.fetch_record(holder) if holder else None
+    if original and original.outcome is Outcome.STORED:
+        is_orphan = original.seed == duplicate.seed and not _is_reached(state, original)
+        if (
+            not is_orphan
+            or crawl_pass.seed.queued
+            or crawl_pass.is_partial
+            or crawl_pass.seed.trial
+        ):
+            if original.url != duplicate.detail:
+                state.page_writer.demote(duplicate, original.url)
+            return
+        crawldb.discard(original.url)
+        crawldb.note_departure(original.url, Departure.EXPIRED)
+    if (record := state.passes.seen(duplicate.url)) and not record.again:
+        record.again = True
+        crawldb.discard(duplicate.url)
+        state.frontier.add_again(record)
+
+
+def _is_reached(state: CrawlState, fetched: FetchRecord) -> bool:
+    return fetched.crawl_pass in state.passes and fetched.linked
+
+
+def _is_within(page: Document, canonical: Document) -> bool:
+    blocks = set(canonical.text.splitlines())
+    shared = sum(len(block) + 1 for block in page.text.splitlines() if block in blocks)
+    return page.title == canonical.title and shared >= AS_CANONICAL * len(page.text)
