@@ -49,7 +49,8 @@ class Expiry:
     def _is_sound(self, crawl_pass: CrawlPass) -> bool:
         site = self._health.of(crawl_pass.seed.url)
         is_healthy = site.is_up and not (site.has_outage or site.login_failed)
-        return is_healthy and crawl_pass.seed.stored > 0 and not crawl_pass.is_partial
+        is_limited = crawl_pass.is_partial or crawl_pass.seed.trial
+        return is_healthy and crawl_pass.seed.stored > 0 and not is_limited
 
     def _age(self, fetched: FetchRecord) -> bool:
         """Returns whether the page stays."""
@@ -114,7 +115,7 @@ class Expiry:
 def _would_have_reached(crawl_pass: CrawlPass, fetched: FetchRecord) -> bool:
     seed = crawl_pass.seed
     hit_a_budget = seed.queued or seed.outcomes.get(Outcome.IGNORED, {}).get(HOST_BUDGET)
-    return not (hit_a_budget or seed.trial) and fetched.depth <= seed.rules.max_depth
+    return not hit_a_budget and fetched.depth <= seed.rules.max_depth
 
 
 def _number(crawl_pass: CrawlPass) -> int:

@@ -183,7 +183,7 @@ class Health:
                     self._alive.add(name)
         # A notice has one title, so different ones are real pages. A site of one page has no other.
         self._alive.update(
-            name for name in titles if len(titles[name]) >= min(2, self.sites[name].asked)
+            name for name in titles if len(titles[name]) >= min(2, self.sites[name].stored)
         )
 
     def _leads_to_page(self, url: str) -> bool:

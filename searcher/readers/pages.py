@@ -38,7 +38,7 @@ class Pages:
         self._leaders = generation["groups"]
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
-        self.removed = self._covered(removals or Removals())
+        self.removed = self._covered(Removals() if removals is None else removals)
 
     def __len__(self) -> int:
         return len(self._id_offsets) - 1

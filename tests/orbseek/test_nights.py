@@ -5,6 +5,7 @@ For a long run: NIGHT_SEQUENCES=500 pytest tests/orbseek/test_nights.py
 """
 
 import itertools
+import json
 import os
 import re
 import shutil
@@ -57,7 +58,7 @@ class World:
         self.configure()
         for _ in range(12):
             self.add()
-        self.run()
+        orbseek.run()
 
     # The site.
 
@@ -131,6 +132,7 @@ class World:
     def run(self, **flags):
         before = self.stored()
         report = orbseek.run(**flags).build
+        print(flags, report.summary)
         after = self.stored()
         for one in self.pages:
             is_reached = one.state == "ok" and one.linked and self.is_wanted(one)
@@ -246,16 +248,16 @@ class World:
 
     def export(self, data=None):
         orbseek.export(file := BytesIO(), data)
-        return file.getvalue().decode()
+        return {row["_id"]: row["text"] for row in map(json.loads, file.getvalue().splitlines())}
 
     def stored(self, data=None):
         """The path of each page, by its number; of two, the newer."""
-        found = re.findall(r'"_id":"http://[^/]+(/\w/p(\d+)m*)"', self.export(data))
+        found = re.findall(r"(/\w/p(\d+)m*)", " ".join(self.export(data)))
         return {int(number): path for path, number in sorted(found)}
 
     def shown(self, data=None):
         with orbseek.open(data) as index:
-            hits = index.search("zebra", 1000, correct=False)
+            hits = index.search("zebra", 1000)
             return {int(re.search(r"/p(\d+)", hit.id)[1]) for hit in hits}
 
     def check(self):
@@ -264,7 +266,7 @@ class World:
             assert not (one.banned and (one.number in shown or one.number in stored)), one
             assert not (one.number in shown and (one.withdrawn or one.refused >= EXPIRE_AFTER)), one
         with orbseek.open() as index:
-            assert self.may_show_spam or not index.search("pills", correct=False)
+            assert self.may_show_spam or not index.search("pills")
 
 
 STEPS_BY_WEIGHT = {

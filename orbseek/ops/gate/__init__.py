@@ -68,7 +68,7 @@ def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
 
     has_lasted = len(refused.refusals) >= max(config.crawl.expire_after, 2)
     if holds or (accidents and not has_lasted):
-        hidden = (Departure.WITHDRAWN, Departure.EXPIRED, Departure.MISSING if has_lasted else "")
+        hidden = [Departure.WITHDRAWN, Departure.MISSING] if has_lasted else [Departure.WITHDRAWN]
         withdrawn = [gone[page] for page, why in departures.items() if why in hidden]
         return Verdict([*holds, *accidents], [], withdrawn, refused)
     return Verdict([], accidents, [], GateState() if accidents else state.published(net))
