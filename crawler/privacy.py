@@ -30,7 +30,9 @@ def mark_private(crawldb: CrawlDb, id: bytes, reason: str) -> None:
 def private_pages(crawldb: CrawlDb) -> Iterator[tuple[str, str]]:
     """The id of each private page in the store, and the reason."""
     for record in crawldb.scan_fetch_records():
-        if record.outcome is Outcome.STORED and (record.login or record.private):
+        if record.outcome is Outcome.STORED and (
+            record.login or record.private or record.maybe_private
+        ):
             yield record.url, LOGIN if record.login else PRIVATE_ADDRESS
     for _, row in crawldb.rows("meta", _PREFIX):
         reason, _, id = row.decode().partition("\n")

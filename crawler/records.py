@@ -49,7 +49,11 @@ class FetchRequest(NamedTuple):
         if not (self.known and isinstance(result, Download)):
             return result
         same = (self.known.digest, self.known.login) == (result.digest(), result.login)
-        return Unchanged(result.private, *result.validators()) if same else result
+        return (
+            Unchanged(result.private, result.maybe_private, *result.validators())
+            if same
+            else result
+        )
 
 
 class Download(NamedTuple):
@@ -63,6 +67,7 @@ class Download(NamedTuple):
     sitemap: bool = False
     seed: bool = False
     rendered: bool = False  # its scripts have been run
+    maybe_private: bool = False  # it came through a proxy, from an address that may not be public
 
     def validators(self) -> tuple[str, str]:
         """Its ETag and Last-Modified, if they can be sent back."""
@@ -90,6 +95,7 @@ class Unchanged(NamedTuple):
     """The response is the one that is known, so nothing was parsed."""
 
     private: bool
+    maybe_private: bool
     etag: str
     modified: str
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import repeat
 
+from indexer.analysis import embedding
 from orbcore.errors import SettingsError
 from orbcore.store.generations import Generation
 from orbcore.store.removals import Removals
@@ -57,7 +58,8 @@ class Snapshot:
         else:
             self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
             self.scorer = ExhaustiveScorer(generation, self.pages, self.matcher)
-        if "vectors" in generation.arrays and self.settings.semantic_weight:
+        has_vectors = "vectors" in generation.arrays and self.settings.semantic_weight
+        if has_vectors and embedding.is_current(generation.manifest):
             self.scorer = SemanticScorer(
                 generation, self.pages, self.matcher, self.settings.semantic_weight
             )

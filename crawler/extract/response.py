@@ -64,6 +64,7 @@ def _read(download: Download, reading: Reading) -> Page:
     record.etag, record.modified = download.validators()
     record.robots = headers.get("X-Robots-Tag", "")
     record.private, record.login = download.private, download.login
+    record.maybe_private = download.maybe_private
     declared = headers.get("Content-Type", "")
     kind = _kind(download, declared)
     if sitemap := read_sitemap(url, body, plain=download.sitemap or download.seed):

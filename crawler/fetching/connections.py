@@ -29,6 +29,7 @@ class Exchange:
     connected: Callable[[], None]  # called as the request is about to be written
     proxied: bool = False
     private: bool = False  # where the answer comes from
+    maybe_private: bool = False  # only the proxy knows
 
 
 exchange: ContextVar[Exchange] = ContextVar("exchange")
@@ -61,10 +62,10 @@ class GuardedConnector(_TCPConnector):
 
     async def _check_for_proxy(self, host: str, port: int, current: Exchange) -> None:
         """The proxy may pick any of the name's addresses, or know a name that we do not."""
-        current.proxied = True
+        current.proxied = current.maybe_private = True
         with suppress(OSError):
             addresses = [answer["host"] for answer in await super()._resolve_host(host, port)]
             private = [address for address in addresses if not urls.is_public(address)]
             if private and not current.trusted:
                 raise PrivateAddress(private[0])
-            current.private = private == addresses
+            current.private, current.maybe_private = private == addresses, bool(private)

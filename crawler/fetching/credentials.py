@@ -52,10 +52,9 @@ class Credentials:
         return text
 
     def _with_secrets(self, url: str) -> str:
-        for parameter in secret_parameters(url):
-            self._secret(parameter.partition("=")[2])
+        """They are not scrubbed, as links may need them. Extraction masks them instead."""
         where = f"The seed {seed_url(url)}"
-        return VARIABLE.sub(lambda name: quote(self._expand(name[0], where), safe=""), url)
+        return VARIABLE.sub(lambda name: quote(self._expand(name[0], where, False), safe=""), url)
 
     def _keys(self, site: str, login: Login) -> Keys:
         where = f'crawl.logins."{site}"'

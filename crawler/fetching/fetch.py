@@ -4,11 +4,8 @@ Scrapy's engine is left out: the frontier and `hosts` do its scheduling, and it 
 two thirds as much again as the download itself. So there is no listener, extension or reactor.
 """
 
-import logging
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
-from functools import lru_cache
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore
 
 import aiohttp
 from scrapy import Request, Spider
@@ -26,6 +23,7 @@ from crawler.fetching.connections import Exchange, GuardedConnector, exchange
 from crawler.fetching.cookies import Cookies
 from crawler.fetching.credentials import Credentials
 from crawler.fetching.failures import NOT_MODIFIED, failure, refusal
+from crawler.fetching.proxies import Proxies
 from crawler.media import MAX_SITEMAP_BYTES
 from crawler.records import HOW_TO_READ, Download, Fetched, FetchFailure, FetchRequest, Unchanged
 from crawler.settings import CrawlSettings
@@ -69,8 +67,7 @@ class Fetcher:
         crawler.stats = DummyStatsCollector(crawler)
         self.handler = _Handler(crawler, credentials.authorities)
         self._decompressor = HttpCompressionMiddleware.from_crawler(crawler)
-        self._proxies = getproxies_environment()
-        self._proxy = lru_cache(maxsize=4096)(self._find_proxy)
+        self._proxy = Proxies(credentials.proxy).for_origin
         self.cookies = Cookies()
         for site, keys in credentials.keys.items():
             self.cookies.replace(site, keys.cookies)
@@ -101,10 +98,18 @@ class Fetcher:
         if (known := wanted.known) and response.status == NOT_MODIFIED:
             if headers.get("X-Robots-Tag", "") != known.robots:
                 return FetchFailure(Outcome.FAILED, "HTTP 304", "", NOT_MODIFIED)
-            return Unchanged(current.private, known.etag, known.modified)
+            return Unchanged(current.private, current.maybe_private, known.etag, known.modified)
         body = scrub(body)
         return Download(
-            wanted.url, headers, body, current.private, login, wanted.sitemap, wanted.seed
+            wanted.url,
+            headers,
+            body,
+            current.private,
+            login,
+            wanted.sitemap,
+            wanted.seed,
+            False,
+            current.maybe_private,
         )
 
     def _scrubbed(self, why: FetchFailure, current: Exchange) -> FetchFailure:
@@ -122,28 +127,14 @@ class Fetcher:
                 headers["If-Modified-Since"] = known.modified
         return headers
 
-    def _find_proxy(self, site: str) -> str | None:
-        scheme, _, host = site.partition("://")
-        if self._credentials.proxy:
-            return self._credentials.proxy
-        return None if proxy_bypass_environment(host, self._proxies) else self._proxies.get(scheme)
-
 
 @asynccontextmanager
 async def fetching(settings: CrawlSettings, credentials: Credentials) -> AsyncIterator[Fetcher]:
-    """A fetcher, with its libraries' logs silenced: what they would warn of is in the records."""
-    levels = {log: log.level for log in map(logging.getLogger, ("scrapy", "aiohttp"))}
-    for log in levels:
-        log.setLevel(logging.CRITICAL)
+    fetcher = Fetcher(settings, credentials)
     try:
-        fetcher = Fetcher(settings, credentials)
-        try:
-            yield fetcher
-        finally:
-            await fetcher.handler.close()
+        yield fetcher
     finally:
-        for log, level in levels.items():
-            log.setLevel(level)
+        await fetcher.handler.close()
 
 
 async def _body(response: aiohttp.ClientResponse, limit: int) -> bytes:

@@ -64,6 +64,8 @@ class Finalizer:
                 if old:
                     self._state.page_writer.stamp(record, old, failure)
                 self._reject(record, held, failure)
+                if old and self._health.of(record.url).is_up:
+                    self._state.follower.links(record, old)
             else:
                 targets = held.document and unpack_document(held.document).targets
                 self._state.accept(

@@ -164,6 +164,8 @@ class Health:
 
     def _find_life(self) -> None:
         """A site lives if a page has moved or was rewritten, unlike any other."""
+        if self._alike:  # what looked unlike any other may have found its like since
+            self._alive.clear()
         titles: defaultdict[str, Counter[bytes]] = defaultdict(Counter)
         for held in self._held():
             new, name = held.fetched, self.name_of(held.fetched.url)

@@ -233,7 +233,7 @@ class CrawlState:
             if not record.recheck:
                 self.frontier.add(self.passes[record.crawl_pass], record)
             return
-        fetched.private, fetched.etag, fetched.modified = news
+        fetched.private, fetched.maybe_private, fetched.etag, fetched.modified = news
         self.page_writer.stamp(record, fetched)
         self.page_writer.unchanged += fetched.outcome is Outcome.STORED and not record.recheck
         self.passes.decide(record, fetched.outcome, fetched.reason, fetched.detail)
@@ -334,10 +334,7 @@ class CrawlState:
         self.passes.decide(record, new.outcome, new.reason, new.detail)
         if old:
             self.page_writer.stamp(record, old, quarantine.HELD)
-            hopeless = crawl_pass.signatures[held.signature] >= max(
-                ENOUGH_ALIKE, crawl_pass.seed.tried - 2
-            )
-            if new.outcome is Outcome.GONE or new.reason in WITHDRAWALS or not hopeless:
+            if _needs_old_links(crawl_pass, held):
                 self.follower.links(record, old)
         if new.outcome is Outcome.REDIRECTED:
             self.follower.redirect(record, new.detail, new.private)
@@ -350,3 +347,14 @@ class CrawlState:
                 record.again |= url == start
                 self.crawldb.delete("doubts", PASS_NUMBER.pack(record.crawl_pass) + url.encode())
                 self.frontier.add_again(record)
+
+
+def _needs_old_links(crawl_pass: CrawlPass, held: QuarantineRecord) -> bool:
+    """Whether to go on by the stored page's links while its response is held."""
+    new, alike = held.fetched, crawl_pass.signatures[held.signature]
+    if new.outcome is Outcome.GONE or new.reason in WITHDRAWALS:
+        return True
+    if alike == 1 and new.outcome is Outcome.STORED:  # it may simply have other links now
+        site = f"{origin(new.url)}/".encode()
+        return not any(link.startswith(site) for link in targets_of(unpack_document(held.document)))
+    return alike < max(ENOUGH_ALIKE, crawl_pass.seed.tried - 2)

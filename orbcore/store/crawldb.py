@@ -86,6 +86,7 @@ class FetchRecord(msgspec.Struct, array_like=True, gc=False):
     misses: int = 0  # finished passes in a row that did not confirm it
     missed_in: int = 0  # the last of them
     linked: bool = True  # false if its last pass only rechecked it
+    maybe_private: bool = False  # only a proxy knew its address. Its links are not trusted
 
 
 class QuarantineRecord(msgspec.Struct, array_like=True, gc=False):

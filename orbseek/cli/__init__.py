@@ -4,6 +4,7 @@ Commands import what they need when they run, so that `--help` and `search` star
 """
 
 import gc
+import logging
 import os
 import sys
 
@@ -46,6 +47,8 @@ for module in (
 def main() -> None:
     # Nothing here multiplies dense matrices, and OpenBLAS's idle threads slow every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in "scrapy", "aiohttp":  # what they would warn of is in the crawl's report
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     gc.set_threshold(50_000)  # loading libraries makes many objects, and next to no garbage
     for stream in sys.stdin, sys.stdout:
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -107,6 +107,41 @@ def test_a_proxy_carries_requests_and_its_password_is_not_kept(data, serve, name
     assert data.reason("http://inner.test/") == "private address"
     assert not any("inner" in path for path in proxy.paths)
     assert SECRET.encode() not in data.read(everything)
+    assert data.read(restricted_origins) == {
+        "http://far.test": "private address"
+    }  # for all we know
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "direct"),
+    [
+        *[(one, True) for one in ("*", "127.0.0.0/8", "a.test, 127.0.0.1", "::1 127.0.0.1/32")],
+        *[(one, False) for one in ("", "10.0.0.0/8", "27.0.0.1", "localhost")],
+    ],
+)
+def test_no_proxy_keeps_a_token_from_the_proxy(data, serve, monkeypatch, no_proxy, direct):
+    site, proxy = serve({"/": page("Home")}), serve({"*": page("Home")})
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    monkeypatch.setenv("no_proxy", no_proxy)
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    data.crawl(site.url(), logins={site.origin: Login(token=SECRET)})
+    assert (bool(site.hits), bool(proxy.hits)) == (direct, not direct)
+
+
+@pytest.mark.parametrize("value", [SECRET, "${KEY}"])
+def test_secrets_in_urls_are_sent_but_never_stored_or_shown(data, serve, monkeypatch, value):
+    monkeypatch.setenv("KEY", SECRET)
+    signed, token = f"/file?id=1&X-Amz-Signature={SECRET}", f"private_token={SECRET}"
+    links = [signed, "/moved", f"/broken?api_key={SECRET}", f"http://me:{SECRET}@other.test/"]
+    routes = {f"/?{token}": page("Home", f"Your key is {SECRET}", links), signed: page("File")}
+    routes |= {"/moved": redirect(f"/new?{token}", 302), f"/new?{token}": page("New")}
+    site = serve(routes | {"*": Reply(status=403)})
+    for _ in range(2):
+        told = []
+        report = data.crawl(site.url(f"/?private_token={value}"), progress=told.append)
+        assert (data.stored(site), report.stored) == ({"/", "/file?id=1", "/new"}, 3)
+        assert SECRET not in repr((report, told, data.status(), data.read(everything)))
+    assert data.read(restricted_origins) == {site.origin: "login"}
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not a certificate", b"\xff\x00\xfe"])

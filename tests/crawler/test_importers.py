@@ -12,11 +12,13 @@ from warcio.warcwriter import WARCWriter
 
 import orbseek
 from crawler.importers import batches, json_lines
+from crawler.privacy import restricted_origins
 from orbcore.store.documents import TEMPLATE, Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.links import targets_of
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
+from orbcore.textfiles import MAX_RECORD_LENGTH
 from tests.corpus import SHARED, SITE, command, html, store
 
 CRANFIELD = SHARED / "collections" / "cranfield"
@@ -254,6 +256,47 @@ def test_export_then_import_gives_the_same_documents(name):
     assert orbseek.export(name, "data") == 3
     assert not orbseek.import_documents(name, "copy").bad
     assert stored("copy") == stored()
+
+
+@pytest.mark.parametrize("format", ["jsonl", "edges"])
+def test_the_private_mark_survives_export_and_import(format):
+    links = {"a": "b", "b": "c", "c": "a"}
+    each = [
+        {"_id": f"https://{n}.test/", "links": [f"https://{to}.test/"]} for n, to in links.items()
+    ]
+    imported("in.jsonl", rows(each[0] | {"private": "login"}, each[1] | {"private": True}, each[2]))
+    orbseek.export("out", "data", format=format)
+    orbseek.import_documents("out", "again", format=format)
+    with PageStore(DataFolder("again")) as pages:
+        assert restricted_origins(pages) == {"https://a.test": "login", "https://b.test": "login"}
+
+
+def test_no_secret_of_an_imported_url_is_kept():
+    row = {"_id": f"{SITE}/a?api_key=hunter2", "url": "http://me:hunter2@site.test/b", "text": "x"}
+    imported("in.jsonl", rows(row | {"links": [f"{SITE}/c?page=2&password=hunter2"]}))
+    assert b"hunter2" not in Path("data/pages/data.mdb").read_bytes()
+
+
+def test_an_exported_id_is_no_formula_and_comes_back_whole():
+    ids = ["=1+1", "@SUM(1)", "+1", "-1", "'=2"]
+    imported("in.jsonl", rows(*({"_id": id, "text": "x", "links": ids} for id in ids)))
+    orbseek.export("out.tsv", "data", format="edges")
+    assert {cell[0] for cell in Path("out.tsv").read_text().split()} == {"'"}
+    orbseek.import_documents("out.tsv", "again", format="edges")
+    orbseek.export("again.jsonl", "again")
+    assert {json.loads(row)["_id"] for row in Path("again.jsonl").read_text().splitlines()} == {
+        *ids
+    }
+
+
+@pytest.mark.parametrize(
+    "form",
+    ['{{"_id": "{}", "text": "{}"}}\n', "<DOC><DOCNO>{}</DOCNO>{}</DOC>\n", ".I {}\n.W\n{}\n"],
+)
+def test_a_record_that_is_too_long_costs_itself_alone(form):
+    texts = ["x", "w" * (MAX_RECORD_LENGTH * 9 // 8), "x"]
+    report = imported("in", "".join(form.format(n, text) for n, text in enumerate(texts, 1)))
+    assert (report.added, report.bad) == (2, 1)
 
 
 def test_an_edge_list_keeps_awkward_ids():

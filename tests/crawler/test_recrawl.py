@@ -93,6 +93,7 @@ def test_newly_disallowed_pages_leave(data, site):
 
 def test_a_site_that_really_shrinks_or_moves_is_believed(data, site):
     site.routes = {"/": page("Home", "All new", ["/pa"]), "/pa": site.routes["/pa"]}
+    assert [data.crawl().removed for _ in range(3)] == [0, 0, 7]
     assert (data.crawl().seeds[0].error, data.stored(site)) == ("", {"/", "/pa"})
     site.routes = {"/": redirect("/v?id=1"), "/pa": redirect("/v?id=2"), "*": any_page()}
     assert (data.crawl().seeds[0].error, data.stored(site)) == ("", {"/v?id=1", "/v?id=2"})
@@ -126,9 +127,11 @@ OUTAGES = {
     "down": (Reply(hang_up=True), "broken response"),
     "503": (Reply(status=503), "HTTP 503"),
     "404": (Reply(status=404), "looks broken"),
+    "410": (Reply(status=410), "withdraws"),
     "401": (Reply(status=401), "login failed"),
     "403": (Reply(status=403), "login failed"),
     "bot check": (page("Just a moment", "Checking your browser", ["/solve"]), "looks blocked"),
+    "themed notice": (page("Maintenance", "Back soon", ["/", "/pa"]), "looks blocked"),
     "with an id": (lambda hit: page("Wait", f"Ray {next(_ids):x} for {hit.path}"), "looks blocked"),
     "noindex": ("<meta name=robots content=noindex>Back soon", "looks blocked"),
     "json": (Reply("{}", type="application/json"), "looks blocked"),
@@ -146,7 +149,9 @@ def test_a_host_that_fails_wholesale_keeps_every_page_and_is_reported(data, site
     site.routes = {"*": route, "/robots.txt": robots("")}
     site.routes |= {gate: page("Gate") for path in ALL for gate in ("/gate", f"/gate?to={path}")}
     for _ in range(2):
-        assert words in data.crawl(expire_after=1).seeds[0].error
+        error = data.crawl(expire_after=1).seeds[0].error
+        assert words in error
+        assert f"remove --prefix {site.url()} " in error
         assert data.read(lambda pages: list(pages.packed_documents())) == before
     assert "/solve" not in site.paths
     assert data.status().seeds[0].last_success == success
@@ -159,7 +164,7 @@ def test_a_host_that_fails_wholesale_keeps_every_page_and_is_reported(data, site
 @pytest.mark.parametrize("route", [Reply(status=500), page("Maintenance", "Back soon")])
 def test_half_down_is_a_failure_too(data, site, route):
     site.routes |= dict.fromkeys(NAMES[:4], route)
-    assert data.crawl(expire_after=1).seeds[0].error
+    assert data.crawl().seeds[0].error
     assert data.stored(site) == ALL
     assert "About" in data.text(site.url("/pa"))
 
@@ -168,6 +173,12 @@ def test_robots_txt_at_503_stops_requests_and_deletes_nothing(data, site):
     site.routes["/robots.txt"] = Reply(status=503)
     assert "robots.txt" in data.crawl(expire_after=1).seeds[0].error
     assert (set(site.paths), data.stored(site)) == ({"/robots.txt"}, ALL)
+
+
+def test_a_robots_txt_that_disallows_everything_deletes_nothing(data, site):
+    site.routes["/robots.txt"] = robots("User-agent: *\nDisallow: /")
+    assert "remove --prefix" in data.crawl(expire_after=1).seeds[0].error
+    assert data.stored(site) == ALL
 
 
 def test_a_broken_section_does_not_close_its_host(data, serve):

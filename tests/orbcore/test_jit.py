@@ -6,7 +6,7 @@ from pathlib import Path
 from orbcore.jit import ROOT
 
 
-def test_a_loop_is_compiled_again_when_what_it_imports_changes():
+def test_a_loop_is_compiled_again_when_what_it_imports_or_its_cache_changes():
     Path("orbcore").mkdir()
     for name in "__init__.py", "jit.py":
         shutil.copy(ROOT / "orbcore" / name, "orbcore")
@@ -22,3 +22,7 @@ def test_a_loop_is_compiled_again_when_what_it_imports_changes():
         return subprocess.check_output(words, text=True).split()
 
     assert [run(32), run(32), run(64)] == [["32", "0"], ["32", "1"], ["64", "0"]]
+    for ending in "nbi", "nbc":  # a damaged cache counts as none
+        for path in Path("orbcore").rglob(f"*.{ending}"):
+            path.write_bytes(b"")
+        assert run(64) == ["64", "0"]

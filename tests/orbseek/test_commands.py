@@ -106,7 +106,9 @@ def test_one_search_loads_no_heavy_library(monkeypatch):
     assert not loaded & {"numba", "scipy", "scrapy", "nltk", "lmdb", "rich"}
 
 
-def test_the_demo_searches_the_manual():
+def test_the_demo_searches_the_manual_whatever_the_proxy(monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{closed_port()}")
+    monkeypatch.setenv("no_proxy", "")
     done = command("demo")
     assert done.returncode == 0
     assert "crawling.md" in done.stdout

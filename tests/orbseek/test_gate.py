@@ -128,6 +128,19 @@ def test_a_host_may_move_but_not_to_one_page(target, outcome):
     assert build(pages(range(20), OTHER)).outcome == outcome
 
 
+def test_a_slow_decline_is_refused_but_not_for_good():
+    outcomes = [build(MANY[:size]).outcome for size in (100, 80, 64, 51, 41, 40)]
+    assert outcomes == ["published"] * 2 + ["refused"] * 2 + ["published"] * 2
+
+
+def test_building_the_same_pages_again_does_not_wear_the_gate_down():
+    build(MANY)
+    build(MANY[:3])
+    for _ in range(4):
+        with pytest.raises(NotPublishedError):
+            orbseek.build()
+
+
 def test_the_limits_are_the_operators():
     Path("orbseek.toml").write_text("[rebuild]\nmax_page_loss = 1\nmax_text_loss = 1")
     build(MANY)
@@ -207,6 +220,38 @@ def test_the_operators_own_removals_and_narrowed_scope_pass():
         assert (narrowed.outcome, narrowed.build.removed) == ("published", 15)
         orbseek.remove(prefixes=site.url("/b"))
         assert orbseek.build().documents == 1
+
+
+def test_a_mistaken_pattern_costs_one_build(fast_crawls):
+    with Site(routes(20)) as site:
+        orbseek.run(site.url())
+    stored = Path(DATA, "pages/data.mdb").read_bytes()
+    Path("orbseek.toml").write_text("[crawl]\nexclude = ['p']")
+    assert orbseek.build().documents == 1
+    assert (orbseek.why(site.url("/a/0")).wanted, orbseek.check().ok) == (False, True)
+    Path("orbseek.toml").unlink()
+    assert orbseek.build().documents == 21
+    assert Path(DATA, "pages/data.mdb").read_bytes() == stored
+
+
+@pytest.mark.parametrize(("status", "runs"), [(410, 1), (403, 3), (404, 3)])
+@pytest.mark.parametrize("hold", ["none", "pin", "rollback"])
+def test_what_a_site_withdraws_leaves_search_whatever_the_gate_says(
+    fast_crawls, status, runs, hold
+):
+    with Site(routes(10)) as site:
+        pins = {"t0": site.url("/a/0"), **({"t9": site.url("/b/9")} if hold == "pin" else {})}
+        lines = (f"{query} = '{url}'" for query, url in pins.items())
+        Path("orbseek.toml").write_text("\n".join(["[rebuild.pinned]", *lines]))
+        orbseek.run(site.url())
+        site.routes["/b/9"] = page("Spam", "zebra")
+        if hold == "rollback":
+            orbseek.run()
+            orbseek.rollback()
+        site.routes |= dict.fromkeys(list(site.routes)[1:7], Reply(status=status))
+        reports = [orbseek.run().build for _ in range(runs)]
+        assert reports[-1].outcome == ("published" if hold == "none" else "refused")
+        assert len(found(orbseek.open(), "zebra", 50)) == 5
 
 
 OUTAGES = {

@@ -26,6 +26,7 @@ NOTICE = page("Maintenance", "Back soon")
 OUTAGES = {
     **{str(status): Reply(status=status) for status in (403, 404, 410, 500)},
     "notice": NOTICE,
+    "themed notice": page("Maintenance", "Back soon", ["/", "/a/p1"]),
     "noindex": "<meta name=robots content=noindex>" + NOTICE,
     "login": redirect("/login", 302),
     "disallowed": None,
@@ -223,15 +224,15 @@ class World:
             self.built(orbseek.build(force=True))
             self.may_show_spam = True  # in pages that the run could not fetch
         elif not self.was_ever_defaced and self.run().outcome != "refused":
-            if (
-                sum(one.state == "ok" and one.linked and self.is_wanted(one) for one in self.pages)
-                > 8
-            ):
-                self.is_defaced = self.was_ever_defaced = True
-                self.may_show_spam = self.run().outcome != "published"
-                if not self.may_show_spam:
-                    orbseek.rollback()
-                    self.is_rolled_back = True
+            self.deface()
+
+    def deface(self):
+        if sum(one.state == "ok" and one.linked and self.is_wanted(one) for one in self.pages) > 8:
+            self.is_defaced = self.was_ever_defaced = True
+            self.may_show_spam = self.run().outcome != "published"
+            if not self.may_show_spam:
+                orbseek.rollback()
+                self.is_rolled_back = True
 
     def backup(self):
         orbseek.backup("copy")

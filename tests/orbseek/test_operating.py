@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import orbseek
+from orbcore.clock import uptime
 from orbcore.errors import DataError, SettingsError
 from orbcore.store import history
 from orbcore.store.folder import DataFolder
@@ -124,6 +125,18 @@ def test_an_index_with_no_seeds_ages_from_its_last_build(monkeypatch):
     assert orbseek.status(max_age="2 days").problems
     with pytest.raises(SettingsError, match="not a length of time"):
         orbseek.status(max_age="2")
+
+
+def test_a_wrong_clock_does_not_silence_the_age_check(monkeypatch):
+    now = time.time
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: now() + 52 * WEEK)
+        publish(text("a", "zebra"))
+    assert not orbseek.status(max_age="1d").problems
+    monkeypatch.setattr(history, "uptime", lambda: uptime() + WEEK)
+    assert "no successful run for 7" in orbseek.status(max_age="1d").problems[0]
+    monkeypatch.setattr(history, "boot_id", lambda: "another")
+    assert "in the future" in orbseek.status(max_age="1d").problems[0]
 
 
 def test_the_history_is_bounded_and_may_be_lost():

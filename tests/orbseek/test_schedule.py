@@ -16,7 +16,7 @@ from cronsim import CronSim
 import orbseek
 from orbcore.errors import SettingsError
 from orbseek.config import load
-from orbseek.ops.schedule import times, units
+from orbseek.ops.schedule import jobs, times, units
 from orbseek.terminal.termination import Termination
 from tests.corpus import COMMAND, ROOT, command, found
 from tests.web import Reply, Site, page
@@ -131,6 +131,16 @@ def test_turns_that_a_long_run_overlaps_are_skipped():
     assert times.parse("1m").next(last=1000, now=1130) == 1180
     assert times.parse("1h30m") == times.parse("90 minutes")
     assert times.parse("* * * * *").next(last=6000, now=6130) == 6180
+
+
+@pytest.mark.parametrize("when", ["1h", "@hourly"])
+def test_a_clock_that_is_set_back_delays_no_run(monkeypatch, when):
+    slept, now, waits = [], time.time(), times.parse(when)
+    monkeypatch.setattr(time, "sleep", slept.append)
+    monkeypatch.setattr(time, "time", lambda: now + sum(slept) - (86_400 if slept else 0))
+    monkeypatch.setattr(times, "uptime", lambda: sum(slept))
+    jobs._wait(waits, waits.next(waits.now(), waits.now()), lambda *told, **facts: None)
+    assert sum(slept) < 2 * 3600
 
 
 def test_a_nightly_run_comes_once_a_night_when_the_clocks_change(monkeypatch):

@@ -1,3 +1,8 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 import orbseek
@@ -46,6 +51,34 @@ def test_unchanged_text_is_never_embedded_twice(config, monkeypatch):
     )
     orbseek.build(store([html("/new", "A new page", "New")], data))
     assert embedded == ["New A new page"]
+
+
+def test_replacing_the_models_files_is_a_change(config):
+    shutil.copytree(embedding._download(MODEL), "model")
+    Path("orbseek.toml").write_text(f'[index]\nsemantic_model = "{Path("model").absolute()}"')
+    orbseek.build(data := store(PAGES[1:2]))
+    assert found(orbseek.open(data), "cooking vegetables") == ["/soup"]
+    with Path("model/tokenizer.json").open("a") as file:
+        file.write("\n")
+    assert found(orbseek.open(data), "cooking vegetables") == []  # the old vectors are not used
+    assert "have changed" in orbseek.status(data).problems[0]
+    assert orbseek.build(data).outcome == "published"
+
+
+def test_telemetry_is_off_when_the_libraries_load(config):
+    code = f"""if True:
+        import os, sys
+        os.environ.pop("ORT_DISABLE_TELEMETRY")
+        def watch(event, arguments):
+            if event == "import" and arguments[0] == "onnxruntime":
+                print(switch := os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+                if switch != "1":
+                    os._exit(1)
+        sys.addaudithook(watch)
+        from indexer.analysis.embedding import model
+        model({MODEL!r})
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1"]
 
 
 def test_sections_hold_all_the_text_and_fit_the_model():

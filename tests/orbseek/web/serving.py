@@ -63,7 +63,8 @@ class Server:
         )
         ready = self.process.stdout.readline()
         assert ready, self.process.stderr.read()
-        self.port = urlsplit(json.loads(ready)["url"]).port
+        self.announced = urlsplit(json.loads(ready)["url"])
+        self.port = self.announced.port
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):

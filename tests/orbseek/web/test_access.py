@@ -107,6 +107,24 @@ def test_a_token_guards_all_that_tells_of_the_index():
         assert server.get("/api/search", preflight, "OPTIONS").status == 200
 
 
+@pytest.mark.parametrize("header", ["X-Forwarded-For", "Forwarded", "X-Real-IP", "Via"])
+def test_a_forwarded_request_is_not_a_local_one(server, header):
+    assert server.get("/api/status").status == 200
+    for path in "/api/status", "/api/search", "/metrics":
+        assert server.get(path, {header: "192.0.2.7"}, q="silk").status == 403
+
+
+def test_pages_from_behind_a_login_get_a_token_in_the_url():
+    Path("rows.jsonl").write_text('{"_id": "a", "text": "silk", "private": "login"}')
+    orbseek.import_documents("rows.jsonl", "data")
+    orbseek.build("data")
+    assert "(login)" in command("serve", "--public", "--data", "data").stderr
+    with Server("data") as server:
+        assert refused(server) == {one.path: 401 for one in ENDPOINTS if one.path not in OPEN}
+        opened = server.get("/", token=server.announced.query.removeprefix("token="))
+        assert not refused(server, {"Cookie": opened.headers["Set-Cookie"].partition(";")[0]})
+
+
 def test_the_public_sees_search_alone_and_the_token_sees_all():
     with Server(imported(text("a", "silk")), "--public", token=TOKEN) as server:
         assert refused(server) == dict.fromkeys(OPERATORS, 401)
