@@ -90,7 +90,7 @@ class SlowHosts:
         self.urls = [f"http://127.0.0.1:{s.sockets[0].getsockname()[1]}/" for s in self._servers]
         self._thread = threading.Thread(target=self._loop.run_forever)
 
-    def __enter__(self) -> "SlowHosts":
+    def __enter__(self) -> SlowHosts:
         self._thread.start()
         return self
 

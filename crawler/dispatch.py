@@ -169,7 +169,7 @@ class LocalDispatcher(Dispatcher):
         if batch.size >= BATCH_BYTES:
             batch.full.set()
 
-    async def _extract(self, batch: "_Batch") -> None:
+    async def _extract(self, batch: _Batch) -> None:
         asyncio.get_running_loop().call_later(BATCH_SECONDS, batch.full.set)
         await batch.full.wait()
         results = await asyncio.wrap_future(self._workers.submit(batch.downloads))

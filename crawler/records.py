@@ -44,7 +44,7 @@ class FetchRequest(NamedTuple):
     anonymous: bool = False  # send no credentials
     known: FetchRecord | None = None  # its last good response, to compare with
 
-    def compare(self, result: "Fetched | None") -> "Fetched | None":
+    def compare(self, result: Fetched | None) -> Fetched | None:
         """The result, unless it is the response that is known."""
         if not (self.known and isinstance(result, Download)):
             return result

@@ -1,7 +1,6 @@
 """Which seeds a run takes, and under what rules."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -16,8 +15,6 @@ from orbcore.store.removals import Removals
 
 # Scope and patterns say what the site is, and last. Limits are often for one trial.
 _LASTING = ("include", "exclude", "scope", "hosts")
-
-T = TypeVar("T")
 
 
 def check(urls: Sequence[str], settings: CrawlSettings, options: SeedOptions) -> None:
@@ -129,5 +126,5 @@ def _with_flags(rules: Rules, flags: SeedOptions) -> Rules:
     )
 
 
-def _first(*choices: T | None) -> T | None:
+def _first[T](*choices: T | None) -> T | None:
     return next((choice for choice in choices if choice is not None), None)

@@ -6,7 +6,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from loky import cpu_count
 
@@ -16,8 +16,6 @@ from orbcore.cluster import Cluster
 from orbcore.progress import Progress
 
 QUEUED_PER_WORKER = 4  # shards, so that workers stay busy while the caller handles a result
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,13 +28,13 @@ class ShardExecutor:
     cluster: Cluster | None = None
 
     @property
-    def anywhere(self) -> "ShardExecutor":
+    def anywhere(self) -> ShardExecutor:
         """The cluster, if there is one. For heavy passes that need nothing but their shard."""
         if not self.cluster:
             return self
         return replace(self, executor=self.cluster, workers=self.cluster.threads)
 
-    def map(self, function: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
+    def map[T](self, function: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
         """Like `Executor.map`, but only a few shards are under way at a time."""
         pending: deque[Future[T]] = deque()
         for given in zip(*arguments, strict=True):

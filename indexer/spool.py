@@ -5,7 +5,7 @@ import os
 import threading
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from orbcore.store.layout import Array
 MEMORY_BYTES = 1000 << 20
 BYTES_PER_PAGE = 150  # in the arrays that cannot be spooled
 FILE_SIZE = 1 << 30
-
-T = TypeVar("T")
 
 
 class Spool:
@@ -29,7 +27,7 @@ class Spool:
         self._file: IO[bytes] | None = None
         self._map: Any = b""
 
-    def keep(self, value: T) -> T:
+    def keep[T](self, value: T) -> T:
         """An equal array, Spans or named tuple of them, that is cheap to hold on to."""
         kept: Any = value
         if isinstance(value, np.ndarray):
@@ -38,7 +36,7 @@ class Spool:
             kept = Spans(*map(self._keep_array, (value.data, value.starts, value.ends)))
         elif isinstance(value, tuple):
             kept = type(value)(*map(self.keep, value))
-        return kept  # type: ignore[no-any-return]
+        return kept
 
     def expect(self, pages: int) -> None:
         """Reserve memory for the per-page arrays that cannot be spooled."""

@@ -9,7 +9,7 @@ from concurrent.futures import Executor, Future, InvalidStateError
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
 from importlib import metadata
-from typing import Any, TypeVar
+from typing import Any
 
 from orbcore.errors import ClusterError
 
@@ -24,7 +24,6 @@ _KILLED = (
     "give them more. The same command resumes."
 )
 
-T = TypeVar("T")
 
 _quiet_lock, _quiet_settings = threading.Lock(), ExitStack()
 _quiet_users = 0
@@ -42,7 +41,7 @@ class Cluster(Executor):
         self.threads = self._check_workers()
         threading.Thread(target=self._watch, name="cluster", daemon=True).start()
 
-    def submit(self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> Future[T]:
+    def submit[T](self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> Future[T]:
         """A task cannot be cancelled alone. All are when the cluster is closed."""
         call = pickle.dumps(partial(function, *arguments, **named), PROTOCOL)
         future: Future[T] = Future()

@@ -7,14 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import cgutils, serialize
 from numba.extending import intrinsic
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 ROOT = Path(__file__).parent.parent
 _IMPORTED = re.compile(rb"^from ((?:crawler|indexer|ranker|searcher|orbcore)\.[\w.]+) import", re.M)
@@ -25,7 +23,7 @@ U32: Any = np.uint32
 U64: Any = np.uint64
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compile on first call, keep the result on disk, and let other threads run meanwhile."""
     # Numba notices only changes to a loop's own file, but builds in what that file imports. After
     # an upgrade, a stale loop would misread the index. The name decides where it is cached.
@@ -73,12 +71,12 @@ def _checksum(module: str) -> int:
     return zlib.crc32(source + repr(imported).encode())
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A helper that only compiled loops call."""
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))
 
 
-def prepared(function: F, *like: object) -> F:
+def prepared[F: Callable[..., Any]](function: F, *like: object) -> F:
     """A loop compiled now, for arguments just like these. Calls skip the search for the version
     that fits their types, which takes as long as a small query."""
     return cast(F, _dispatcher(function).compile(tuple(map(numba.typeof, like))))

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Literal, TypeVar
-
-T = TypeVar("T")
+from typing import Literal
 
 
-def setting(
+def setting[T](
     default: T,
     help: str,
     *,
@@ -21,6 +19,6 @@ def setting(
     return field(default=default, metadata={"help": help, **limits})
 
 
-def table(each: type[T], help: str, example: str) -> dict[str, T]:
+def table[T](each: type[T], help: str, example: str) -> dict[str, T]:
     """A field that maps names of the user's choosing to text, or to dataclasses of settings."""
     return field(default_factory=dict, metadata={"help": help, "each": each, "example": example})

@@ -24,7 +24,7 @@ class _Unzipped(gzip.GzipFile):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator["io.BufferedReader[Any]"]:
+def opened(path: Path) -> Iterator[io.BufferedReader[Any]]:
     """A file's bytes, unzipped. It may be a pipe: look ahead with `peek`."""
     try:
         with io.BufferedReader(io.FileIO(path), 1 << 16) as file:

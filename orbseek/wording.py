@@ -16,7 +16,7 @@ def is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 
 
-def marked(hit: "Hit") -> Iterator[tuple[str, str]]:
+def marked(hit: Hit) -> Iterator[tuple[str, str]]:
     """The snippet, as pairs of plain text and the match after it."""
     at = 0
     for start, end in hit.highlights:

@@ -32,7 +32,7 @@ class Feedback:
     def __bool__(self) -> bool:
         return bool(self.good or self.bad or self.like or self.automatic)
 
-    def marking(self, ids: list[str], good: bool) -> "Feedback":
+    def marking(self, ids: list[str], good: bool) -> Feedback:
         """The same, with these pages marked afresh."""
         own, other = (self.good, self.bad) if good else (self.bad, self.good)
         own, other = tuple(sorted({*own, *ids})), tuple(sorted({*other} - {*ids}))

@@ -1,6 +1,7 @@
 """What a search returns."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import islice
 from typing import Any
 from urllib.parse import quote
@@ -11,7 +12,6 @@ from indexer.analysis.terms import analysed_as
 from orbcore.store.documents import Document
 from orbcore.text import printable
 from searcher import deadline
-from searcher.caching import lazy_property
 from searcher.query.plan import Plan
 from searcher.query.tree import spell
 from searcher.readers.pages import Pages
@@ -35,11 +35,11 @@ class Reading:
             if self._finder.weight and (tried or self._finder.weight == highlights[0].weight):
                 break
 
-    @lazy_property
+    @cached_property
     def passage(self) -> Passage:
         return self._finder.best()
 
-    @lazy_property
+    @cached_property
     def section(self) -> Section:
         return section_of(self.document, self.passage, self._highlights)
 
@@ -138,7 +138,7 @@ class Results(list[Hit]):
     corrected: str | None = None  # the query that ran instead of one with no hits
     loosened = False  # its quotes found nothing, so they were ignored
 
-    @lazy_property
+    @cached_property
     def suggestion(self) -> str | None:
         """A likelier spelling of the query."""
         return self.corrected or self.suggest(self.query)

@@ -71,7 +71,7 @@ class Workers:
         try:
             worker.send((downloads, self._reading, PAGE_CPU_SECONDS))
             results: list[Page | FetchFailure] = worker.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return None
         self._idle.put(worker)
         return results

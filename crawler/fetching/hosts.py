@@ -51,7 +51,7 @@ class Hosts:
         self.delays_told = 0
         self._hosts: dict[str, Host] = {}
 
-    def __getitem__(self, origin: str) -> "Host":
+    def __getitem__(self, origin: str) -> Host:
         if origin not in self._hosts:
             self._hosts[origin] = Host(origin, self)
         return self._hosts[origin]

@@ -147,7 +147,7 @@ class Batches:
 
     def _put_documents(self, txn: Any) -> None:
         keys, values, cursor = self._keys, self._values, txn.cursor(self._table)
-        if not all(map(lt, keys, islice(keys, 1, None))):
+        if not all(map(lt, keys, islice(keys, 1, None), strict=False)):
             latest = dict(zip(keys, values, strict=True))
             keys = sorted(latest)
             values = list(map(latest.__getitem__, keys))

@@ -94,7 +94,7 @@ def read(file: BufferedReader) -> Iterator[Record]:
 def _all_plain(chunk: bytes) -> Texts | None:
     try:
         rows = _decode_plain_rows(chunk)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     ids = list(map(str.encode, map(str, map(attrgetter("_id"), rows))))
     if id_fault(*ids):

@@ -93,7 +93,7 @@ def read_warc(file: BufferedReader) -> Iterator[Record | Markup]:
             if entry.rec_type in ("response", "resource", "conversion"):
                 record = _archived(entry)
                 yield Bad(0, f"record {number}: {record}") if isinstance(record, str) else record
-    except (ArchiveLoadFailed, AttributeError):  # the second is warcio's, for a missing header
+    except ArchiveLoadFailed, AttributeError:  # the second is warcio's, for a missing header
         yield Bad(0, f"record {number + 1} is not WARC; the rest was not read")
 
 

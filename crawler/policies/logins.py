@@ -49,7 +49,7 @@ def _has_csrf_parameter(url: str) -> bool:
     return any(CSRF_NAME.fullmatch(normal_name(name)) for name in names)
 
 
-def unlink_buttons(tree: "LexborHTMLParser", requested_url: str) -> None:
+def unlink_buttons(tree: LexborHTMLParser, requested_url: str) -> None:
     """Remove the href of each link that is a button. Its URL is not refused for good, as the
     button that deletes `/orders/7` has the same one as the link that shows it."""
     own_secrets = secret_parameters(requested_url)

@@ -34,7 +34,7 @@ def sites_of(shards: list[Shard]) -> Sites:
         origins = Spans(urls.data, urls.starts, urls.ends.copy())
         _cut_to_origin(origins.data, origins.starts, origins.ends)
         own_titles = shard.column("title")[web].tolist()
-        versionless = Spans.of(list(map(version_key, urls[web].tolist(), own_titles)))
+        versionless = Spans.of(list(map(version_key, urls[web].tolist(), own_titles, strict=True)))
         columns.append(
             (
                 table.add(origins),

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -30,8 +29,6 @@ from orbcore.progress import Step
 from orbcore.store.generations import GenerationWriter
 from orbcore.store.layout import Array, Field, narrowed, offsets
 
-T = TypeVar("T")
-
 
 def write_index(
     corpus: Corpus, boost: Array, writer: GenerationWriter, executor: ShardExecutor
@@ -51,7 +48,7 @@ def _write_terms(
 ) -> None:
     settings, shards, keep = executor.settings, corpus.shards, executor.spool.keep
 
-    def with_progress(task: str, results: Iterable[T]) -> Iterator[T]:
+    def with_progress[T](task: str, results: Iterable[T]) -> Iterator[T]:
         for shard, result in zip(shards, results, strict=True):
             executor.progress(Step(task, shard.span.stop, corpus.pages - shard.span.stop))
             yield result

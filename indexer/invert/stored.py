@@ -29,7 +29,7 @@ def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event)
     writer.put("web_pages", np.concatenate([s.column("roles").lengths > 0 for s in corpus.shards]))
     writer.facts["sites"] = corpus.sites.names
     texts, frames, packed = [], [], []
-    compressed = map(_compress, corpus.shards, corpus.blocks)
+    compressed = map(_compress, corpus.shards, corpus.blocks, strict=True)
     for shard, (data, frame_sizes, packed_sizes) in zip(corpus.shards, compressed, strict=True):
         if stop.is_set():
             return

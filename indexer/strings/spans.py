@@ -27,7 +27,7 @@ class Spans:
         return cls.cut(np.frombuffer(bytearray().join(strings), np.uint8), offsets(lengths))
 
     @classmethod
-    def concatenate(cls, parts: list["Spans"]) -> Self:
+    def concatenate(cls, parts: list[Spans]) -> Self:
         edges = offsets(np.concatenate([part.lengths for part in parts]))
         data, first = np.empty(edges[-1], np.uint8), 0
         for part in parts:
@@ -38,7 +38,7 @@ class Spans:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, chosen: Array | slice) -> "Spans":
+    def __getitem__(self, chosen: Array | slice) -> Spans:
         starts, ends = self.starts[chosen], self.ends[chosen]
         return Spans(self.data, np.ascontiguousarray(starts), np.ascontiguousarray(ends))
 
@@ -49,7 +49,7 @@ class Spans:
     def copy_to(self, target: Array, places: Array) -> None:
         _copy(self.data, self.starts, self.ends, target, places)
 
-    def joined(self, terminator: int | None = None) -> "Spans":
+    def joined(self, terminator: int | None = None) -> Spans:
         """A compact copy: the strings end to end, each followed by the terminator, if any."""
         extra = int(terminator is not None)
         edges = offsets(self.lengths + extra)
@@ -64,7 +64,7 @@ class Spans:
         rows = self.joined().data.view(dtype).reshape(-1, width)
         return rows, np.repeat(np.arange(len(self)), self.lengths // (rows.itemsize * width))
 
-    def lines(self) -> tuple["Spans", Array]:
+    def lines(self) -> tuple[Spans, Array]:
         """The newline-ended lines in the spans, and the span that each came from."""
         starts, ends, owners = np.empty((3, self.lengths.sum()), np.int64)  # mostly never touched
         count = _split(self.data, self.starts, self.ends, starts, ends, owners)

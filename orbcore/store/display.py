@@ -20,7 +20,7 @@ class DisplayRules(NamedTuple):
 
     @staticmethod
     @lru_cache(maxsize=256)
-    def parse(rules: str) -> "DisplayRules":
+    def parse(rules: str) -> DisplayRules:
         """From the syntax of a robots meta tag. Of several dates, the earliest holds."""
         rules = rules.lower()
         dates = filter(None, map(_unix_time, _DATE.findall(rules)))

@@ -117,7 +117,7 @@ class Generation:
             raise self.damaged(f"{self.path} cannot be read ({error})") from error
 
     @classmethod
-    def live(cls, folder: DataFolder) -> "Generation":
+    def live(cls, folder: DataFolder) -> Generation:
         while True:
             name = live_name(folder)
             if name is None:
@@ -177,7 +177,7 @@ class Generation:
 def live_and_rejected(folder: DataFolder) -> list[str]:
     try:
         return folder.live.read_text(errors="replace").split() or ["LIVE"]  # which will not open
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 
@@ -273,5 +273,5 @@ def _keep_only(folder: DataFolder, kept: list[str]) -> None:
 def _array_names(manifest: Path) -> set[str]:
     try:
         return set(json.loads(manifest.read_bytes())["arrays"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return set()

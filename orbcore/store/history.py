@@ -94,7 +94,7 @@ def _read(folder: DataFolder) -> History:
     """A lost history starts afresh, and `status --max-age` fails until a run succeeds."""
     try:
         return msgspec.json.decode(folder.history.read_bytes(), type=History)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return History()
 
 

@@ -31,7 +31,7 @@ class Known:
     fingerprints: tuple[str, ...] = ()  # by which a crawl knows them at a new URL, in hex
     entries: tuple[str, ...] = ()  # other pages that were found through them, and must not be lost
 
-    def __or__(self, other: "Known") -> "Known":
+    def __or__(self, other: Known) -> Known:
         pairs = zip(astuple(self), astuple(other), strict=True)
         return Known(*(tuple(sorted({*mine, *others})) for mine, others in pairs))
 
@@ -48,7 +48,7 @@ class Removals:
     def read(cls, folder: DataFolder) -> Self:
         try:
             return msgspec.json.decode(folder.removals.read_bytes(), type=cls)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return cls()
         except ValueError as error:
             raise DataError(

@@ -32,7 +32,7 @@ def is_whole(path: Path) -> bool:
         descriptor = file.fileno()
         try:
             meta = _latest(descriptor)
-        except (struct.error, ValueError):
+        except struct.error, ValueError:
             return False
         present = os.fstat(descriptor).st_size // meta.page_size
         missing = meta.last_page + 1 - present
@@ -40,7 +40,7 @@ def is_whole(path: Path) -> bool:
             free = _free_pages(descriptor, meta.page_size, meta.free_root)
             if missing <= 0 or sum(page >= present for page in free) == missing:
                 return True
-        except (struct.error, ValueError, OverflowError, OSError):
+        except struct.error, ValueError, OverflowError, OSError:
             pass
         return _latest(descriptor) != meta  # a writer is at work, and reused what was being read
 

@@ -135,7 +135,7 @@ def rebuild(
     return report
 
 
-def selected(selection: Selection, store: PageStore) -> "Source":
+def selected(selection: Selection, store: PageStore) -> Source:
     from indexer.corpus import Source
 
     folder = store.folder
@@ -154,7 +154,7 @@ def selected(selection: Selection, store: PageStore) -> "Source":
 def assemble(
     config: Config,
     writer: GenerationWriter,
-    source: Callable[[PageStore], "Source"],
+    source: Callable[[PageStore], Source],
     progress: Progress = silent,
     cluster: Cluster | None = None,
 ) -> None:

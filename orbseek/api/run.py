@@ -31,7 +31,7 @@ class RunReport:
     outcome: str  # the build's, unless it is "failed" for a seed, or "interrupted"
     summary: str
     crawl: CrawlReport
-    build: "BuildReport"
+    build: BuildReport
 
 
 def run(

@@ -68,7 +68,7 @@ def run(json: bool, **options: Any) -> None:
     from orbseek.api.build import NotPublishedError
     from orbseek.config import load
 
-    def show_crawl(crawled: "CrawlReport") -> None:
+    def show_crawl(crawled: CrawlReport) -> None:
         progress.clear()
         notice(*crawled.notices)
         if not json:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import click
 
@@ -11,8 +11,6 @@ from orbseek.terminal.output import notice
 
 NO_HITS, ERROR, NOT_PUBLISHED, INTERRUPTED = 1, 2, 3, 130
 MAX_COUNTED = 1_000_000_000_000
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Where(TypedDict):
@@ -22,7 +20,7 @@ class Where(TypedDict):
     config: Path | None
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](*options: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for option in reversed(options):
             command = option(command)
@@ -31,16 +29,20 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def file_option(name: str, help: str, required: bool = False) -> Callable[[F], F]:
+def file_option[F: Callable[..., Any]](
+    name: str, help: str, required: bool = False
+) -> Callable[[F], F]:
     return click.option(name, type=Path, metavar="FILE", help=help, required=required)
 
 
-def count_option(name: str, default: int | None, help: str, least: int = 1) -> Callable[[F], F]:
+def count_option[F: Callable[..., Any]](
+    name: str, default: int | None, help: str, least: int = 1
+) -> Callable[[F], F]:
     kind = click.IntRange(least, MAX_COUNTED)
     return click.option(name, type=kind, default=default, metavar="N", help=help)
 
 
-def repeatable(*names: str, metavar: str, help: str) -> Callable[[F], F]:
+def repeatable[F: Callable[..., Any]](*names: str, metavar: str, help: str) -> Callable[[F], F]:
     return click.option(*names, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
 
 

@@ -95,7 +95,7 @@ def why(url: str, words: tuple[str, ...], json: bool, **where: Unpack[Where]) ->
 COMMANDS = search, why
 
 
-def _answer(answers: Iterable["Results"], json: bool, name_queries: bool = False) -> None:
+def _answer(answers: Iterable[Results], json: bool, name_queries: bool = False) -> None:
     from orbseek.terminal.hits import show_query, show_results
 
     found = False

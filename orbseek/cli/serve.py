@@ -34,7 +34,7 @@ def serve(json: bool, **flags: Any) -> None:
     """
     from orbseek.web.server import serve
 
-    def announce(server: "Announcement") -> None:
+    def announce(server: Announcement) -> None:
         if not json:
             print(f"Serving {server.url} to {server.audience}. Ctrl-C stops it.", flush=True)
         elif server.token:

@@ -5,7 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
 import msgspec
@@ -109,8 +109,8 @@ def _intact_live(folder: DataFolder) -> Generation | None:
 
 def _compare(documents: Iterator[bytes], live: Generation) -> None:
     """An index that is up to date has a hash of each of its pages, which shows any change."""
-    batches = iter(lambda: list(islice(documents, BATCH)), [])
-    found = np.concatenate([hashes(Spans.of(batch)) for batch in batches])
+    batches = batched(documents, BATCH, strict=False)
+    found = np.concatenate([hashes(Spans.of(list(batch))) for batch in batches])
     if len(altered := np.flatnonzero(~np.isin(live["page_hashes"], found))):
         first = Pages(live).id(int(altered[0]))
         raise live.folder.damaged_pages(f"{first} has been altered since it was indexed")

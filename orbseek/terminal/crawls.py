@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 MAX_SHOWN = 10
 
 
-def show_crawl(report: "CrawlReport") -> None:
+def show_crawl(report: CrawlReport) -> None:
     pages, rate = counted(report.stored, "page"), report.stored / report.seconds
     print(f"Crawled {pages} in {report.seconds:.1f} s ({rate:,.0f} a second).")
     if report.unchanged or report.removed:
@@ -29,7 +29,7 @@ def show_crawl(report: "CrawlReport") -> None:
     sys.stdout.flush()  # a build may follow
 
 
-def show_crawl_status(status: "CrawlStatus") -> None:
+def show_crawl_status(status: CrawlStatus) -> None:
     if running := status.running:
         print(
             f"Crawling for {running.seconds:,.0f} s in process {running.process}: "
@@ -44,7 +44,7 @@ def show_crawl_status(status: "CrawlStatus") -> None:
     _show_problems("Broken links", status.broken_links)
 
 
-def show_why(why: "Why") -> None:
+def show_why(why: Why) -> None:
     lines = [("Page", why.id), ("Fate", _detailed(_fate(why.outcome, why.reason), why.detail))]
     if why.note:
         lines.append(("", why.note))
@@ -62,7 +62,7 @@ def show_why(why: "Why") -> None:
         print(f"{label:10}{printable(text)}")
 
 
-def _show_problems(heading: str, problems: list["Problem"]) -> None:
+def _show_problems(heading: str, problems: list[Problem]) -> None:
     if len(problems) > MAX_SHOWN:
         heading += f" (the first {MAX_SHOWN}; --json lists more)"
     if problems:

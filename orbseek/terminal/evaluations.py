@@ -15,7 +15,7 @@ RATIOS = ["Precision", "Recall", "Fallout", "Generality", "F1"]
 MAX_QUERY_LENGTH = 60
 
 
-def show_evaluation(report: "Evaluation", by_query: bool, curves: bool) -> None:
+def show_evaluation(report: Evaluation, by_query: bool, curves: bool) -> None:
     queries = counted(len(report.by_query), "query", "queries")
     print(f"{queries}, {counted(report.documents, 'document')}\n")
     if report.comparison:
@@ -49,7 +49,7 @@ def show_evaluation(report: "Evaluation", by_query: bool, curves: bool) -> None:
     draw(charts_of(report)[0])
 
 
-def charts_of(report: "Evaluation") -> list[Chart]:
+def charts_of(report: Evaluation) -> list[Chart]:
     sides = {report.name: report.scores}
     if other := report.comparison:
         sides[f"{other.name} (2)" if other.name in sides else other.name] = other.scores
@@ -67,7 +67,7 @@ def charts_of(report: "Evaluation") -> list[Chart]:
     ]
 
 
-def _show_contingency(table: "Table", k: int) -> None:
+def _show_contingency(table: Table, k: int) -> None:
     def row(name: str, *cells: float) -> list[object]:
         return [name, *(Figure(cell, ",.2f") for cell in cells)]
 
@@ -83,7 +83,7 @@ def _show_contingency(table: "Table", k: int) -> None:
     show_table(RATIOS, [_ratios(table)])
 
 
-def _show_comparison(report: "Evaluation", other: "Comparison") -> None:
+def _show_comparison(report: Evaluation, other: Comparison) -> None:
     show_table(
         ["Measure", report.name, other.name, "Change", "p", "Better", "Worse"],
         [
@@ -111,7 +111,7 @@ def _show_comparison(report: "Evaluation", other: "Comparison") -> None:
         )
 
 
-def _show_curve(parameter: str, curve: Mapping[int, "Table"]) -> None:
+def _show_curve(parameter: str, curve: Mapping[int, Table]) -> None:
     if curve:
         print()
         show_table([parameter, *RATIOS[:3]], [[at, *_ratios(one)[:3]] for at, one in curve.items()])
@@ -121,10 +121,10 @@ def _points(interpolated: list[float]) -> list[tuple[float, float]]:
     return [(step / 10, precision) for step, precision in enumerate(interpolated)]
 
 
-def _sets(table: "Table") -> list[float]:
+def _sets(table: Table) -> list[float]:
     both = table.relevant_retrieved
     return [both, both + table.nonrelevant_retrieved, both + table.relevant_missed]
 
 
-def _ratios(table: "Table") -> list[float]:
+def _ratios(table: Table) -> list[float]:
     return [table.precision, table.recall, table.fallout, table.generality, table.f1]

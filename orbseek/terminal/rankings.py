@@ -15,7 +15,7 @@ MAX_TITLE_LENGTH = 50
 _NAMES = {"pagerank": "PageRank", "salsa": "SALSA", "inlinks": "In-links"}
 
 
-def show_ranking(ranking: "Ranking") -> None:
+def show_ranking(ranking: Ranking) -> None:
     print(f"{counted(ranking.documents, 'page')}, {counted(ranking.links, 'link')}\n")
     if ranking.sites:
         show_table(["Site", "h", "g", "Pages", "Citations"], map(astuple, ranking.sites))
@@ -26,13 +26,13 @@ def show_ranking(ranking: "Ranking") -> None:
         show_table(header, map(_row, ranking.pages))
 
 
-def _row(page: "RankedPage") -> list[object]:
+def _row(page: RankedPage) -> list[object]:
     score = page.score if isinstance(page.score, int) else Figure(page.score, ".6f")
     scaled = [] if page.times_n is None else [Figure(page.times_n, ",.2f")]
     return [score, *scaled, page.id, page.title[:MAX_TITLE_LENGTH]]
 
 
-def show_terms(report: "TermsReport") -> None:
+def show_terms(report: TermsReport) -> None:
     print(f"{counted(report.documents, 'page')}\n")
     if report.band and report.band.curve:
         _show_band(report.band)
@@ -53,12 +53,12 @@ def show_terms(report: "TermsReport") -> None:
         show_table(header, rows)
 
 
-def chart_of(band: "Band") -> Chart:
+def chart_of(band: Band) -> Chart:
     edges = (band.first_rank, band.last_rank) if band.first_rank else None
     return Chart("Rank", "Occurrences", {"words": band.curve}, logarithmic=True, band=edges)
 
 
-def _show_band(band: "Band") -> None:
+def _show_band(band: Band) -> None:
     draw(chart_of(band))
     inside = band.last_rank - band.first_rank + 1 if band.first_rank else 0
     print(

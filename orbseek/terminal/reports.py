@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SHOWN = 5  # runs, and bans; `--json` has them all
 
 
-def show_import(report: "ImportReport", folder: DataFolder) -> None:
+def show_import(report: ImportReport, folder: DataFolder) -> None:
     links = f" and {counted(report.links, 'link')}" if report.links else ""
     print(
         f"Imported {counted(report.documents, 'document')}{links} in {report.seconds:.1f} s: "
@@ -38,7 +38,7 @@ def show_import(report: "ImportReport", folder: DataFolder) -> None:
         notice(f"To make them searchable, run: {folder.command('build')}")
 
 
-def show_build(report: "BuildReport") -> None:
+def show_build(report: BuildReport) -> None:
     if report.outcome == "published":
         print(
             f"Indexed {counted(report.documents, 'page')}, {counted(report.terms, 'term')} "
@@ -47,7 +47,7 @@ def show_build(report: "BuildReport") -> None:
     print(report.summary, flush=True)
 
 
-def show_status(status: "Status", folder: DataFolder) -> None:
+def show_status(status: Status, folder: DataFolder) -> None:
     def row(label: str, text: str) -> None:
         for number, line in enumerate(text.split("\n")):
             print(f"{'' if number else label:9}{printable(line)}")
@@ -82,26 +82,26 @@ def show_status(status: "Status", folder: DataFolder) -> None:
     show_crawl_status(status)
 
 
-def show_rollback(report: "RollbackReport") -> None:
+def show_rollback(report: RollbackReport) -> None:
     pages = counted(report.documents, "page")
     print(f"Generation {report.generation} is live: {pages}, built {_ago(report.built)}.")
     if report.rejected:
         print(f"The changes of {', '.join(report.rejected)} now need --force to be published.")
 
 
-def show_check(report: "CheckReport") -> None:
+def show_check(report: CheckReport) -> None:
     if report.ok:
         pages, indexes = counted(report.documents, "page"), len(report.generations)
         print(f"No damage found in {pages} and {counted(indexes, 'generation')}.")
 
 
-def show_backup(report: "BackupReport") -> None:
+def show_backup(report: BackupReport) -> None:
     index = f" and generation {report.generation}" if report.generation else ""
     pages = counted(report.stored, "page")
     print(f"Copied {pages}{index} to {printable(report.path)}: {_megabytes(report.bytes)}.")
 
 
-def show_removal(report: "RemoveReport") -> None:
+def show_removal(report: RemoveReport) -> None:
     if report.lifted:
         print(f"{'Would lift' if report.dry_run else 'Lifted'} {counted(report.lifted, 'ban')}.")
         return

@@ -15,7 +15,7 @@ RESERVED_FILES = 128  # for the index's arrays, of two generations at a time, an
 
 
 class LimitedProtocol(HttpToolsProtocol):
-    _open: ClassVar[dict["LimitedProtocol", None]] = {}  # this worker's connections, oldest first
+    _open: ClassVar[dict[LimitedProtocol, None]] = {}  # this worker's connections, oldest first
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -32,7 +32,7 @@ class LimitedProtocol(HttpToolsProtocol):
         self._open.pop(self, None)
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._received += len(data)
         if self._received > MAX_REQUEST_BYTES:
             self.transport.abort()

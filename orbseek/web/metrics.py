@@ -82,7 +82,7 @@ class Metrics:
             try:
                 fcntl.lockf(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, size, start)
                 break
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError, PermissionError:
                 start += size
         os.pwrite(self._descriptor, b"\0", start + size - 1)
         return np.frombuffer(mmap.mmap(self._descriptor, start + size), self._row_type, 1, start)[0]

@@ -36,7 +36,7 @@ class Runner:
         try:
             future = asyncio.wrap_future(self._threads.submit(_call, handler, end))
             return await asyncio.wait_for(future, end - deadline.now())
-        except (DeadlineError, TimeoutError):
+        except DeadlineError, TimeoutError:
             if warming or queued:
                 reason = "loading a new index" if warming else "busy with slow searches"
                 raise HTTPException(

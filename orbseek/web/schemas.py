@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -90,10 +90,7 @@ class Completion(Struct):
     k: Annotated[int, _number("the number of suggestions", 1, MAX_SUGGESTIONS)] = 8
 
 
-T = TypeVar("T", bound=Struct)
-
-
-def read(parameters: Mapping[str, str], kind: type[T]) -> T:
+def read[T: Struct](parameters: Mapping[str, str], kind: type[T]) -> T:
     try:
         return msgspec.convert(dict(parameters), kind, strict=False)
     except msgspec.ValidationError as error:

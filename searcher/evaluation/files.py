@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from orbcore.errors import SettingsError
 from orbcore.textfiles import is_garbled, lines_of, opened
-
-T = TypeVar("T")
 
 QUERY_ID = re.compile("(q|query|topic|question)(id|no|num|number)|qid|id|num|number|no")
 
@@ -30,5 +27,5 @@ def unpadded(id: str) -> str:
     return id.lstrip("0") or "0" if id.isdecimal() else id
 
 
-def by_position(items: Mapping[str, T]) -> dict[str, T]:
+def by_position[T](items: Mapping[str, T]) -> dict[str, T]:
     return {str(place): item for place, item in enumerate(items.values(), 1)}

@@ -6,7 +6,7 @@ from statistics import fmean
 from urllib.parse import unquote
 
 from orbcore.errors import SettingsError
-from searcher.evaluation.files import T, by_position, unpadded
+from searcher.evaluation.files import by_position, unpadded
 from searcher.evaluation.judgments import Judgments
 from searcher.evaluation.runs import Run, spaceless
 from searcher.snapshot import Snapshot
@@ -15,7 +15,7 @@ _REVERSED = "The grades look reversed, with 1 the best; if they are, give --reve
 ENOUGH_TO_TELL = 50  # judgments of a grade
 
 
-def named_as_judged(items: Mapping[str, T], judgments: Judgments, source: str) -> dict[str, T]:
+def named_as_judged[T](items: Mapping[str, T], judgments: Judgments, source: str) -> dict[str, T]:
     """Queries or rankings, under the ids that the judgments have for them."""
     names = {spaceless(unpadded(query)): query for query in judgments}
     named = {names.get(spaceless(unpadded(query)), query): item for query, item in items.items()}

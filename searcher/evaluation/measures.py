@@ -48,7 +48,7 @@ def measures_named(more: Sequence[str], k: int) -> list[Any]:
         try:
             measure = _parsed(name)
             known = _PROVIDER.supports(measure) and 0 < measure.params.get("cutoff", 1) < 1 << 31
-        except (ValueError, SyntaxError, AssertionError, KeyError, TypeError):
+        except ValueError, SyntaxError, AssertionError, KeyError, TypeError:
             known = False
         if not known or measure.params.get("rel", 1) < 1:
             raise SettingsError(f"{name!r} is no measure. Try nDCG@20, P@5, Bpref or Judged@10.")
@@ -57,7 +57,7 @@ def measures_named(more: Sequence[str], k: int) -> list[Any]:
 
 
 def _parsed(name: str) -> Any:
-    """Such as `P(rel=2)@5`. `ir_measures.parse_measure` does not work from Python 3.14 on."""
+    """Such as `P(rel=2)@5`. `ir_measures.parse_measure` needs the removed `ast.Num`."""
     head, _, cutoff = name.strip().partition("@")
     match ast.parse(head, mode="eval").body:
         case ast.Name(kind):

@@ -53,7 +53,7 @@ class Clause:
     def of_term(cls, term: int, weight: float) -> Self:
         return cls(match_of(term), term, weight, weight, weight)
 
-    def times(self, factor: float) -> "Clause":
+    def times(self, factor: float) -> Clause:
         names = "weight", "word_weight", "case_weight", "size"
         return replace(self, **{name: getattr(self, name) * factor for name in names})
 

@@ -29,21 +29,21 @@ class Filter(_Node, frozen=True):
 
 
 class Not(_Node, frozen=True):
-    item: "Node"
+    item: Node
 
 
 class And(_Node, frozen=True):
-    items: tuple["Node", ...]
+    items: tuple[Node, ...]
 
 
 class Or(_Node, frozen=True):
-    items: tuple["Node", ...]
+    items: tuple[Node, ...]
 
 
 class Group(_Node, frozen=True):
     """Items side by side. Text and prefixes are loose; a page must match all the others."""
 
-    items: tuple["Node", ...]
+    items: tuple[Node, ...]
 
 
 Leaf = Text | Phrase | Prefix

@@ -69,7 +69,7 @@ def decode(generation: Generation, postings: Array, pages: Array) -> Array:
 def fields_of(generation: Generation, occurrences: Array) -> Array:
     pages, positions = occurrences >> POSITION_BITS, occurrences & (1 << POSITION_BITS) - 1
     ends = np.cumsum([generation[field.array("lengths")][pages] for field in Field], axis=0)
-    return (ends < positions).sum(axis=0)  # type: ignore[no-any-return]
+    return (ends < positions).sum(axis=0)
 
 
 def field_counts(generation: Generation, term: int, page: int) -> Array:

@@ -114,7 +114,7 @@ class WordList:
         terms, forms, pages = self._describe(strings.numbers[found])
         kept = np.argsort(-pages / (1 + forms), kind="stable")[:most]
         columns = (column[kept].tolist() for column in (terms, forms, pages))
-        return list(map(Word, strings.spelt(found[kept]), *columns))
+        return list(map(Word, strings.spelt(found[kept]), *columns, strict=True))
 
     def _describe(self, numbers: Array) -> tuple[Array, Array, Array]:
         """The term, form and pages of some strings."""

@@ -55,7 +55,7 @@ class Filters:
         return self._urls.in_folder(folder, on_site) if folder else on_site
 
     @cached_property
-    def _urls(self) -> "_Urls":
+    def _urls(self) -> _Urls:
         return _Urls(self._generation)
 
 

@@ -55,4 +55,4 @@ def test_the_encodings_of_html5lib():
             wrong.append(markup)
     w3lib_misreads = [*[b'"Content-Type "'] * 2, b"<script>", b"<script ", b"<style ", b"='utf-8'"]
     assert (len(cases), len(wrong)) == (81, len(w3lib_misreads)), wrong[6:]
-    assert all(map(bytes.__contains__, wrong, w3lib_misreads))
+    assert all(map(bytes.__contains__, wrong, w3lib_misreads, strict=True))

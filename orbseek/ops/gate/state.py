@@ -36,9 +36,9 @@ class GateState(msgspec.Struct, frozen=True):
         pages, text = (max(accumulate((one[n] for one in latest_first), initial=0)) for n in (0, 1))
         return pages, text
 
-    def published(self, lost: dict[str, Amount]) -> "GateState":
+    def published(self, lost: dict[str, Amount]) -> GateState:
         return GateState((*self.losses, lost)[-RECENT_BUILDS:])
 
-    def refused(self, store_state: str) -> "GateState":
+    def refused(self, store_state: str) -> GateState:
         refusals = tuple(dict.fromkeys([*self.refusals, store_state]))
         return GateState(self.losses, refusals[-MAX_REFUSALS:])
