@@ -36,7 +36,7 @@ class Spool:
             kept = Spans(*map(self._keep_array, (value.data, value.starts, value.ends)))
         elif isinstance(value, tuple):
             kept = type(value)(*map(self.keep, value))
-        return kept
+        return kept  # type: ignore[no-any-return]
 
     def expect(self, pages: int) -> None:
         """Reserve memory for the per-page arrays that cannot be spooled."""

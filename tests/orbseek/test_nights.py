@@ -162,6 +162,8 @@ class World:
         self.run(**self.chance.choice(flags))
 
     def run_in_outage(self):
+        if not any(self.is_wanted(self.pages[number]) for number in self.stored()):
+            return  # on a site of one page, a notice looks like any other edit
         self.outage, before = self.chance.choice(list(OUTAGES)), self.export()
         for _ in range(self.chance.choice([1, EXPIRE_AFTER + 1])):
             report = orbseek.run()
