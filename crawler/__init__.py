@@ -1,9 +1,7 @@
-"""Fetches pages and writes them to the page store. Indexing and ranking are left to the build.
+"""A Scrapy project that fills the page store. It knows nothing of indexing.
 
-Read `crawl` first, then `dispatch`, which carries each URL between two halves. `fetching` and
-`extraction` turn orders into `records`, with no state on disk, here or on a `cluster`. `keeping`
-owns the page store, and takes links past the `policies`.
-
-`choosing` picks the `seeds` to run; `report`, `status` and `tracing` say what happened; `upkeep`
-applies the operator's choices to stored pages; and `importers` adds documents from files.
+Read `crawl` first. It starts Scrapy's `engine`, whose `scheduler` takes URLs from the `frontier`.
+Each request passes the `middlewares` to the `downloader`. The `spider` has worker processes
+`extract` each response, and `pipelines` stores the page. `policies` says which URLs to leave
+alone, and `importers` fills the store from files instead.
 """

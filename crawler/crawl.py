@@ -1,20 +1,21 @@
 """The way in. A crawl runs on a thread of its own, so the caller may have an event loop, and
 Ctrl-C never lands in the middle of a write."""
 
+import asyncio
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import AsyncExitStack, ExitStack, aclosing, closing
-from functools import partial
+from contextlib import ExitStack
 from queue import SimpleQueue
 
 import uvloop
 
 from crawler import seed_files, seeds
+from crawler.credentials import Credentials
+from crawler.extract.batches import Extractor
 from crawler.extract.workers import Workers
-from crawler.fetching.credentials import Credentials
 from crawler.frontier.finalize import Finalizer
 from crawler.frontier.state import CrawlState
 from crawler.hints import Command
@@ -27,6 +28,9 @@ from orbcore.progress import Progress, Step
 from orbcore.store.crawldb import SeedOptions
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
+
+COMMIT_SECONDS = 0.5  # the most work that a kill can lose
+TICK_SECONDS = 0.1
 
 
 def crawl(
@@ -50,9 +54,15 @@ def crawl(
             "crawl.render does not work on a cluster. Crawl without --cluster; a build can use it."
         )
     if settings.render:
-        from crawler.fetching.render import find_browser
+        from crawler.downloader.browser import find_browser
 
         find_browser(settings)
+    if settings.scrapy:
+        from crawler import scrapy_settings
+
+        on_workers = {"DOWNLOADER_MIDDLEWARES"} if cluster else set()
+        scrapy_settings.check(settings.scrapy, only={*scrapy_settings.COMPONENTS} - on_workers)
+        scrapy_settings.start_logging(settings.scrapy)
     command = Command(folder, options, bool(urls), set(credentials.secret_urls))
     stop = threading.Event()
     events: SimpleQueue[Step | str | None] = SimpleQueue()
@@ -106,39 +116,48 @@ async def _crawl(
     crawl_state.commit()
     finalizer = Finalizer(crawl_state, settings)
 
-    async with AsyncExitStack() as stack:
+    with ExitStack() as stack:
         # The workers load their libraries while this process loads Scrapy.
-        if not cluster:
-            workers = stack.enter_context(closing(Workers(settings.workers, reading)))
-        from crawler.cluster.coordinator import ClusterDispatcher
-        from crawler.cluster.worker import Terms
-        from crawler.dispatch import Dispatcher, LocalDispatcher
-        from crawler.fetching.fetch import fetching
-        from crawler.fetching.hosts import Hosts
-        from crawler.fetching.render import Renderer
+        workers = None if cluster else Workers(settings.workers, reading)
+        if workers:
+            stack.callback(workers.close)
+        from crawler.cluster.coordinator import coordinator_settings
+        from crawler.engine import engine_settings, running
 
-        fetcher = await stack.enter_async_context(fetching(settings, credentials))
-        hosts = Hosts(fetcher, settings, progress)
-        dispatcher: Callable[[], Dispatcher]
-        if cluster:
-            terms = Terms.of(settings, credentials)
-            dispatcher = partial(ClusterDispatcher, crawl_state, hosts, cluster, terms)
-        else:
-            renderer = await stack.enter_async_context(aclosing(Renderer(hosts, crawl_state.bans)))
-            dispatcher = partial(LocalDispatcher, crawl_state, hosts, renderer, workers)
-        deadline = time.monotonic() + (settings.max_seconds or math.inf)
-
-        def must_stop() -> bool:
-            return stop.is_set() or time.monotonic() > deadline
-
-        while not must_stop():
-            await dispatcher().crawl(must_stop)
-            if stop.is_set() or not finalizer.judge():
-                break
+        scrapy = engine_settings(settings)
+        async with running(
+            coordinator_settings(scrapy) if cluster else scrapy,
+            config=settings,
+            credentials=credentials,
+            extractor=workers and Extractor(workers),
+            crawl_state=crawl_state,
+            finalizer=finalizer,
+            cluster=cluster,
+            progress=progress,
+        ) as (spider, crawling):
+            committed = time.monotonic()
+            deadline = committed + (settings.max_seconds or math.inf)
+            while not (crawling.done() or spider.error or stop.is_set()):
+                if time.monotonic() > deadline:
+                    break
+                if time.monotonic() - committed > COMMIT_SECONDS:
+                    crawl_state.commit()
+                    committed = time.monotonic()
+                progress(_step(crawl_state))
+                await asyncio.wait([crawling], timeout=TICK_SECONDS)
+    progress(_step(crawl_state))
 
     if not stop.is_set():
+        if not spider.scheduler.is_finished:  # some seeds may have ended in time
+            finalizer.judge()
         finalizer.close()
     report = crawl_report(crawl_state, command, out_of_time=not stop.is_set())
     crawl_state.commit(running=False)
     report.seconds = time.monotonic() - started
     return report
+
+
+def _step(crawl_state: CrawlState) -> Step:
+    seeds = [crawl_pass.seed for crawl_pass in crawl_state.passes]
+    waiting = sum(max(min(seed.queued, seed.budget - seed.stored), 0) for seed in seeds)
+    return Step("Crawling", crawl_state.stored(), waiting)

@@ -14,6 +14,7 @@ LOGIN_REQUIRED = "login required"
 NOINDEX = "noindex"
 NOT_A_SITEMAP = "no sitemap or feed there"
 NOT_A_PAGE = "not a page"
+NO_ISSUER = "its certificate's issuer is unknown"  # the detail of a TLS failure
 PRIVATE = "private address"
 REFUSED = "connection refused"
 SHELL = "empty JavaScript shell"
@@ -44,7 +45,7 @@ class FetchRequest(NamedTuple):
     anonymous: bool = False  # send no credentials
     known: FetchRecord | None = None  # its last good response, to compare with
 
-    def compare(self, result: Fetched | None) -> Fetched | None:
+    def compare(self, result: Fetched) -> Fetched:
         """The result, unless it is the response that is known."""
         if not (self.known and isinstance(result, Download)):
             return result
@@ -109,6 +110,7 @@ class Page(NamedTuple):
     targets: bytes = b""  # as in the document
     asks_password: bool = False
     secret_urls: dict[str, str] | None = None  # its links as they were written; never stored
+    dropped: str = ""  # why a user's item pipeline does not want it stored
 
 
 class FetchFailure(NamedTuple):

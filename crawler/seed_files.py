@@ -4,7 +4,7 @@ import re
 from os import PathLike
 from pathlib import Path
 
-from crawler.fetching.credentials import read_lines
+from crawler.credentials import read_lines
 from crawler.settings import CrawlSettings
 from crawler.urls import seed_url
 from orbcore.errors import SettingsError

@@ -1,6 +1,7 @@
 """What an operator can say about a crawl. Importing this loads no heavy library."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from orbcore.settings import setting, table
 
@@ -84,6 +85,11 @@ class CrawlSettings:
         "Credentials by origin: user and password, token, cookies (a cookies.txt) and headers. "
         "${NAME} is read from the environment.",
         '[crawl.logins."https://wiki.example.org"]\nuser = "search"\npassword = "${WIKI_PASSWORD}"',
+    )
+    scrapy: dict[str, Any] = table(  # noqa: RUF009
+        object,
+        "Scrapy settings. Middlewares, pipelines and extensions add to orbseek's own.",
+        '[crawl.scrapy]\nDOWNLOADER_MIDDLEWARES = { "my.Signer" = 500 }',
     )
 
     @property

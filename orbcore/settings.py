@@ -20,5 +20,5 @@ def setting[T](
 
 
 def table[T](each: type[T], help: str, example: str) -> dict[str, T]:
-    """A field that maps names of the user's choosing to text, or to dataclasses of settings."""
+    """A field that maps names of the user's choosing to text, dataclasses or any `object`."""
     return field(default_factory=dict, metadata={"help": help, "each": each, "example": example})

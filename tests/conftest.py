@@ -50,7 +50,7 @@ class InlineWorkers:
 def fast_crawls(monkeypatch):
     monkeypatch.setattr("crawler.crawl.Workers", InlineWorkers)
     monkeypatch.setattr("crawler.extract.workers.Workers", InlineWorkers)
-    monkeypatch.setattr("crawler.fetching.hosts.LOOPBACK_BACKOFF", (0.01, 0.01))
+    monkeypatch.setattr("crawler.middlewares.retry.LOOPBACK_BACKOFF", (0.01, 0.01))
 
 
 @pytest.fixture

@@ -1,2 +1,4 @@
-"""A crawl on Dask. Read `coordinator` first: it leases a host to one task at a time, with a batch
-of its URLs, so that its pace is kept in one place. A `worker` fetches and extracts them."""
+"""A crawl on Dask. The `coordinator` has the frontier and the item pipelines, and leases each
+host's requests to a `worker`, whose own engine has the middlewares and the downloader."""
+
+LEASE_URLS = 128

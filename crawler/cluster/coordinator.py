@@ -1,57 +1,82 @@
-"""The coordinator's side: each lane sends a host's URLs to the cluster, one lease after another."""
+"""The coordinator's download handler: it sends a host's requests to the cluster, one lease after
+another, so that only one worker has the host at a time."""
 
 import asyncio
-from collections import defaultdict
+from itertools import islice
+from typing import Any
 
-from crawler.cluster.worker import Terms, work_off
-from crawler.dispatch import Dispatcher
-from crawler.fetching.hosts import Host, Hosts
-from crawler.frontier.queues import FrontierEntry, Queue
-from crawler.frontier.state import CrawlState
-from crawler.records import FetchRequest
-from orbcore.cluster import Cluster
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
 
-LEASE_URLS = 128
+from crawler.cluster import LEASE_URLS
+from crawler.cluster.worker import CrawlJob, run_lease
+from crawler.engine import download_handlers
+from crawler.exchange import Exchange
+from crawler.hosts import Host
+from crawler.spider import spider_of
+
+GATHER_SECONDS = 0.005  # a lease waits for as long as requests keep coming this fast
+
+type Waiting = dict[Exchange, asyncio.Future[None]]
 
 
-class ClusterDispatcher(Dispatcher):
-    def __init__(
-        self, crawl_state: CrawlState, hosts: Hosts, cluster: Cluster, terms: Terms
-    ) -> None:
-        super().__init__(crawl_state, hosts)
-        self._cluster, self._terms = cluster, terms
-        self._leased: defaultdict[Host, asyncio.Lock] = defaultdict(asyncio.Lock)
+def coordinator_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    return settings | {
+        "DOWNLOAD_HANDLERS": download_handlers(f"{__name__}.LeaseHandler"),
+        "DOWNLOADER_MIDDLEWARES_BASE": {},
+        "DOWNLOADER_MIDDLEWARES": {},
+        "CONCURRENT_REQUESTS": 0,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 1_000_000,
+        "DOWNLOAD_DELAY": 0,
+        "DOWNLOAD_SLOTS": {},
+    }
 
-    def _wants_slot(self, host: Host, queue: Queue) -> bool:
-        return not self._slots[queue]
 
-    async def _slot(self, host: Host, first: FrontierEntry) -> None:
-        queue, entries = first.queue, [first]
-        while entries and not queue.halted:
-            async with self._leased[host]:  # several seeds may have a queue for it
-                entries = await self._lease(host, entries)
-            while len(entries) < LEASE_URLS and (entry := self._frontier.take(queue)):
-                entries.append(entry)
-            self._advance()
-            await asyncio.sleep(0)  # with nothing to fetch, the loop has had no other turn
-        for entry in entries:
-            self._frontier.give_back(entry)
-        self._slots[queue] -= 1
+class LeaseHandler(BaseDownloadHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._spider = spider_of(crawler)
+        self._job = CrawlJob.of(self._spider)
+        self._waiting: dict[Host, Waiting] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
 
-    async def _lease(self, host: Host, entries: list[FrontierEntry]) -> list[FrontierEntry]:
-        """Settle as many as one task gets through, and return the rest."""
-        wanted, requests = [], []
-        for entry in entries:
-            if isinstance(request := self._crawl_state.request_for(entry), FetchRequest):
-                wanted.append(entry)
-                requests.append(request)
-            else:
-                self._conclude(host, entry, request)
-        if not requests:
-            return []
-        task = self._cluster.submit(work_off, self._terms, host.host_state(), requests)
-        host_state, results = await asyncio.wrap_future(task)
-        host.resume(host_state)
-        for entry, result in zip(wanted, results, strict=False):
-            self._conclude(host, entry, result)
-        return wanted[len(results) :]
+    async def download_request(self, request: Request) -> Response:
+        """The response is empty: the worker has extracted it, and the exchange has the result."""
+        exchange = self._spider.exchange(request)
+        if exchange.host not in self._waiting:
+            self._waiting[exchange.host] = {}
+            self._tasks.add(task := asyncio.create_task(self._serve(exchange.host)))
+            task.add_done_callback(self._tasks.discard)
+        done = self._waiting[exchange.host][exchange] = asyncio.Future[None]()
+        await done
+        return Response(request.url, request=request)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def _serve(self, host: Host) -> None:
+        waiting = self._waiting[host]
+        with self._spider.fatal_errors():
+            while waiting:
+                before = 0
+                while before < (before := min(len(waiting), LEASE_URLS)):
+                    await asyncio.sleep(GATHER_SECONDS)
+                await self._lease(host, waiting)
+        del self._waiting[host]
+
+    async def _lease(self, host: Host, waiting: Waiting) -> None:
+        """Answer as many as one task gets through."""
+        assert self._spider.cluster
+        exchanges = list(islice(waiting, LEASE_URLS))
+        requests = [exchange.wanted for exchange in exchanges]
+        task = self._spider.cluster.submit(run_lease, self._job, host.state(), requests)
+        state, results = await asyncio.wrap_future(task)
+        host.resume(state)
+        self._spider.tell_delay(host)
+        for exchange, result in zip(exchanges, results, strict=False):
+            exchange.result = result
+            if not (done := waiting.pop(exchange)).done():
+                done.set_result(None)

@@ -6,11 +6,11 @@ URL's depth is lowered and its links are offered again, so depths end as shortes
 
 from collections import defaultdict, deque
 
-from crawler.fetching.robots import Robots
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, Queue
 from crawler.frontier.secret_urls import SecretUrls
 from crawler.policies import logins, traps
+from crawler.policies.robots import Robots
 from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE, Refusal, same_site
 from crawler.records import NOT_A_SITEMAP, PRIVATE
 from crawler.seeds import is_wholly_banned

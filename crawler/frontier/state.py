@@ -11,7 +11,7 @@ from contextlib import ExitStack
 
 import msgspec
 
-from crawler.fetching.credentials import Credentials
+from crawler.credentials import Credentials
 from crawler.frontier import quarantine
 from crawler.frontier.follow import BANNED, Follower
 from crawler.frontier.passes import CrawlPass, Passes
@@ -72,7 +72,7 @@ class CrawlState:
         self._transaction = transaction
         self._started = time.time()
         self.bans = Removals.read(pages.folder)
-        self.logged_in = set(credentials.keys)  # origins
+        self.logged_in = set(credentials.by_origin)  # origins
         self.proven_logins: set[str] = set()  # those with a page that needs the login, and came
         self._secret_urls = SecretUrls(credentials.secret_urls)
         self._selectors = reading.selectors()
@@ -141,7 +141,9 @@ class CrawlState:
         elif isinstance(result, Unchanged):
             self._confirm(record, old, result)
         elif isinstance(result, Page) and self._is_banned(entry.queue.crawl_pass, result):
-            self._follow_banned(record, result)
+            self._skip(record, result, *BANNED)
+        elif isinstance(result, Page) and result.dropped:
+            self._skip(record, result, "dropped by a pipeline", result.dropped)
         else:
             self._receive(record, old, self._reconsider(record, old, result))
         self.frontier.finish(entry, record.outcome is Outcome.STORED)
@@ -219,10 +221,10 @@ class CrawlState:
         is_copy = page.fetched.fingerprint in self.bans.fingerprints
         return is_copy or self.follower.is_banned(crawl_pass, page.fetched.url)
 
-    def _follow_banned(self, record: UrlRecord, page: Page) -> None:
+    def _skip(self, record: UrlRecord, page: Page, reason: str, detail: str) -> None:
         """Nothing is stored of the page, but others may only be reached through it."""
         self.page_writer.remove(record.url, Departure.BANNED)
-        self.passes.decide(record, Outcome.SKIPPED, *BANNED)
+        self.passes.decide(record, Outcome.SKIPPED, reason, detail)
         document = unpack_document(page.document)
         unsafe = logins.logout_links(document) if page.fetched.login else set()
         safe = b"".join(link + b"\n" for link in targets_of(document) if link not in unsafe)

@@ -77,11 +77,12 @@ def _value(path: Path, name: str, setting: Field[Any], value: Any) -> Any:
             return value
         file = _beside(path, value)
         return str(file) if setting.metadata["path"] is True or file.exists() else value
-    form = str if each is str else dict
+    is_plain = each in (str, object)
+    form = each if is_plain else dict
     if not isinstance(value, dict) or not all(isinstance(one, form) for one in value.values()):
-        example = f'[{name}] and then "key" = "value"' if each is str else f'[{name}."key"]'
+        example = f'[{name}] and then "key" = "value"' if is_plain else f'[{name}."key"]'
         raise SettingsError(f"{path}: {name} must be a table, written {example}")
-    if each is str:
+    if is_plain:
         return value
     return {key: _section(path, f'{name}."{key}"', one, each) for key, one in value.items()}
 

@@ -8,7 +8,7 @@ import pytest
 from w3lib.encoding import resolve_encoding
 
 from crawler.extract.html import extract
-from crawler.fetching.robots import Robots
+from crawler.policies.robots import Robots
 from crawler.urls import resolve
 from tests.corpus import SHARED
 

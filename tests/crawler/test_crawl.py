@@ -8,7 +8,7 @@ import time
 import lmdb
 import pytest
 
-from crawler.fetching import hosts
+from crawler import hosts
 from orbcore.errors import CrawlError, DataError
 from orbcore.store.crawldb import Outcome
 from orbcore.store.pages import unsqueeze

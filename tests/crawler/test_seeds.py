@@ -3,8 +3,8 @@ import socket
 
 import pytest
 import trustme
+from yarl import URL
 
-from crawler.fetching.fetch import Fetcher
 from crawler.policies.scope import Scope, same_site
 from crawler.urls import origin, typed_url
 from orbcore.errors import CrawlError, SettingsError
@@ -103,13 +103,12 @@ def test_a_redirect_to_another_host_is_explained_and_not_followed(data, serve):
 
 
 def test_a_guess_of_https_falls_back_to_http(data, serve, monkeypatch):
-    site, refusing, fetch = serve({"/": page("Home")}), closed_port(), Fetcher.fetch
+    site, refusing = serve({"/": page("Home")}), closed_port()
 
-    async def fetch_with_port_443_shut(self, order, connected):
-        url = re.sub(r"^https://[^/]+", f"https://127.0.0.1:{refusing}", order.url)
-        return await fetch(self, order._replace(url=url), connected)
+    def with_port_443_shut(url, encoded):
+        return URL(re.sub(r"^https://[^/]+", f"https://127.0.0.1:{refusing}", url), encoded=encoded)
 
-    monkeypatch.setattr(Fetcher, "fetch", fetch_with_port_443_shut)
+    monkeypatch.setattr("crawler.downloader.handler.URL", with_port_443_shut)
     monkeypatch.setattr("crawler.urls.is_loopback", lambda url: False)
     report = data.crawl(site.url().removeprefix("http://"))
     assert (report.seeds[0].url[:6], report.seeds[0].scope) == ("https:", site.url())

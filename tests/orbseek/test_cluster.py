@@ -94,18 +94,18 @@ def test_a_killed_workers_leases_are_redone_at_the_hosts_pace(dask):
     pid = victim.pid
 
     def die_amid_a_lease():
-        from crawler.fetching.fetch import Fetcher
+        from crawler.downloader.handler import HttpHandler
 
-        fetch = Fetcher.fetch
+        fetch = HttpHandler.download_request
 
-        async def last_fetch(self, order, connected):
-            result = await fetch(self, order, connected)
-            if order.url.endswith("/5"):
+        async def last_fetch(self, request):
+            result = await fetch(self, request)
+            if request.url.endswith("/5"):
                 os.kill(pid, signal.SIGKILL)
             return result
 
         if os.getpid() == pid:
-            Fetcher.fetch = last_fetch
+            HttpHandler.download_request = last_fetch
 
     on_workers(dask, die_amid_a_lease)
     with ExitStack() as stack:

@@ -7,9 +7,11 @@ import time
 from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from http.cookiejar import Cookie
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from crawler.cookies import parse_cookies
 from crawler.settings import CrawlSettings, Login
 from crawler.urls import hostname, origin, seed_url, typed_url, user_and_password
 from orbcore.errors import SettingsError
@@ -22,27 +24,27 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 @dataclass(repr=False)
-class Keys:
+class OriginLogin:
     headers: dict[str, str] = field(default_factory=dict)
-    cookies: list[str] = field(default_factory=list)  # as Set-Cookie values
+    cookies: list[Cookie] = field(default_factory=list)
 
 
 class Credentials:
     def __init__(self, settings: CrawlSettings, typed_seeds: Iterable[str] = ()) -> None:
         self._secrets: set[bytes] = set()
-        self.keys: dict[str, Keys] = {}
+        self.by_origin: dict[str, OriginLogin] = {}
         for name, login in settings.logins.items():
             site = origin(seed_url(name))
-            self.keys[site] = self._keys(site, login)
+            self.by_origin[site] = self._login(site, login)
         self.secret_urls: dict[str, str] = {}  # from a seed as it is stored, to how it is sent
         for typed in typed_seeds:
             if secret_parameters(url := typed_url(typed)):
-                self.keys.setdefault(origin(url), Keys())
+                self.by_origin.setdefault(origin(url), OriginLogin())
                 self.secret_urls[seed_url(typed)] = self._with_secrets(url)
             if pair := user_and_password(typed):
-                keys = self.keys.setdefault(origin(seed_url(typed)), Keys())
-                keys.headers["Authorization"] = self._basic(*pair)
-        self.proxy = self._proxy(self._expand(settings.proxy, "crawl.proxy"))
+                sent = self.by_origin.setdefault(origin(seed_url(typed)), OriginLogin())
+                sent.headers["Authorization"] = self._basic(*pair)
+        self.proxy = self._proxy(settings.proxy)
         self.authorities = _authorities(settings.ca_file) if settings.ca_file else ""
 
     def scrub(self, text: bytes) -> bytes:
@@ -51,28 +53,33 @@ class Credentials:
             text = text.replace(secret, b"*" * len(secret))
         return text
 
+    def scrub_text(self, text: str) -> str:
+        return self.scrub(text.encode(errors="replace")).decode()
+
     def _with_secrets(self, url: str) -> str:
         """They are not scrubbed, as links may need them. Extraction masks them instead."""
         where = f"The seed {seed_url(url)}"
         return VARIABLE.sub(lambda name: quote(self._expand(name[0], where, False), safe=""), url)
 
-    def _keys(self, site: str, login: Login) -> Keys:
+    def _login(self, site: str, login: Login) -> OriginLogin:
         where = f'crawl.logins."{site}"'
-        keys = Keys({name: self._expand(text, where) for name, text in login.headers.items()})
+        sent = OriginLogin(
+            {name: self._expand(text, where) for name, text in login.headers.items()}
+        )
         if login.token and (login.user or login.password):
             raise SettingsError(f"{where} has both a token and a password. Give one of them.")
         if login.token:
             token = self._secret(self._expand(login.token, where))
-            keys.headers["Authorization"] = f"Bearer {token}"
+            sent.headers["Authorization"] = f"Bearer {token}"
         elif login.user or login.password:
             user = self._expand(login.user, where, secret=False)
-            keys.headers["Authorization"] = self._basic(user, self._expand(login.password, where))
-        for name, value in keys.headers.items():
+            sent.headers["Authorization"] = self._basic(user, self._expand(login.password, where))
+        for name, value in sent.headers.items():
             if not (_HEADER_NAME.fullmatch(name) and value.isprintable()):
                 raise SettingsError(f"{where}: the header {name!r} must be one name and one line.")
         if login.cookies:
-            keys.cookies = self._cookies(Path(login.cookies), hostname(f"{site}/"))
-        return keys
+            sent.cookies = parse_cookies(site, self._cookies(Path(login.cookies), site))
+        return sent
 
     def _expand(self, text: str, where: str, secret: bool = True) -> str:
         def value(variable: re.Match[str]) -> str:
@@ -94,9 +101,13 @@ class Credentials:
         pair = os.fsencode(f"{user}:{self._secret(password)}")
         return f"Basic {self._secret(b64encode(pair).decode())}"
 
-    def _proxy(self, url: str) -> str:
-        if not url:
+    def _proxy(self, written: str) -> str:
+        """A variable that gives the user or the password is escaped, as it may hold anything."""
+        if not written:
             return ""
+        user, at, place = written.rpartition("@")
+        user = VARIABLE.sub(lambda name: quote(self._expand(name[0], "crawl.proxy"), safe=""), user)
+        url = user + at + self._expand(place, "crawl.proxy")
         url = url if "://" in url else f"http://{url}"
         try:
             parts = urlsplit(url)
@@ -108,10 +119,10 @@ class Credentials:
         self._secret(unquote(parts.password or ""))
         return url
 
-    def _cookies(self, path: Path, host: str) -> list[str]:
+    def _cookies(self, path: Path, site: str) -> list[str]:
         """The file's cookies for this host. `http.cookiejar` would insist on a heading that many
         exporters leave out, and quote a bad line, secret and all."""
-        cookies = []
+        cookies, host, secure_only = [], hostname(f"{site}/"), False
         for number, line in enumerate(read_lines(path, "cookies"), 1):
             line = line.removeprefix("#HttpOnly_")
             if not line.strip() or line.startswith("#"):
@@ -122,13 +133,22 @@ class Credentials:
                     f"{path}, line {number}, is not in the cookies.txt format: seven fields with "
                     "tabs between them. Export the cookies again, in the Netscape format."
                 )
-            domain, subdomains, folder, _, expires, name, value = fields[:7]
+            domain, subdomains, folder, secure, expires, name, value = fields[:7]
             wide = subdomains.upper() == "TRUE" or domain.startswith(".")
             domain = domain.lstrip(".").lower().partition(":")[0]
             ends = int("0" + expires.partition(".")[0].lstrip("-"))
             expired = 1 < ends < time.time()  # 0 and -1 mark those of a session
-            if not expired and (host == domain or (wide and host.endswith(f".{domain}"))):
+            if expired or not (host == domain or (wide and host.endswith(f".{domain}"))):
+                continue
+            if secure.upper() == "TRUE" and not site.startswith("https:"):
+                secure_only = True
+            else:
                 cookies.append(f"{name}={self._secret(value, MIN_COOKIE_LENGTH)}; Path={folder}")
+        if secure_only and not cookies:
+            raise SettingsError(
+                f"The cookies for {host} in {path} are marked Secure, so they cannot go to {site}. "
+                "Crawl the site over https."
+            )
         if not cookies:
             raise SettingsError(
                 f"{path} has no cookie for {host} that is still valid. "

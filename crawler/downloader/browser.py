@@ -8,16 +8,14 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
-from crawler.fetching.hosts import Host, Hosts
-from crawler.media import Kind, kind_of
 from crawler.policies import logins
-from crawler.policies.scope import MAX_REDIRECTS, compile_patterns, first_match
-from crawler.records import TOO_LARGE, Download, Fetched, FetchFailure, FetchRequest
+from crawler.policies.scope import MAX_REDIRECTS
+from crawler.records import TOO_LARGE, Download, FetchFailure, FetchRequest
 from crawler.settings import CrawlSettings
+from crawler.spider import OrbseekSpider
 from crawler.urls import origin, resolve
 from orbcore.errors import CrawlError, SettingsError
 from orbcore.store.crawldb import Outcome
-from orbcore.store.removals import Removals
 
 TABS = 4
 MAX_REQUESTS = 200  # from one page
@@ -48,35 +46,25 @@ def find_browser(settings: CrawlSettings) -> str:
     )
 
 
-class Renderer:
-    """The browser starts with the first page that needs it."""
+class Browser:
+    """It starts with the first page that needs it."""
 
-    def __init__(self, hosts: Hosts, bans: Removals) -> None:
-        self._hosts, self._bans = hosts, bans
-        self._patterns = compile_patterns(hosts.settings.render)
+    def __init__(self, spider: OrbseekSpider) -> None:
+        self._spider, self._settings = spider, spider.config
         self._tabs, self._starting = asyncio.Semaphore(TABS), asyncio.Lock()
         self._playwright: Any = None
         self._browser: Any = None
 
-    def wants(self, wanted: FetchRequest) -> bool:
-        return bool(first_match(self._patterns, wanted.url)) and not wanted.sitemap
-
-    async def fetch(self, host: Host, wanted: FetchRequest) -> Fetched | None:
-        result = await host.fetch(wanted._replace(known=None))
-        if not isinstance(result, Download):
-            return result
-        is_html = kind_of(result.url, result.headers.get("Content-Type", "")) is Kind.HTML
-        return await self._render(result) if is_html else result
-
-    async def _render(self, download: Download) -> Download | FetchFailure:
+    async def render(self, download: Download) -> bytes | FetchFailure:
+        """The page's markup once its scripts have run."""
         from playwright.async_api import Error
 
-        seconds = self._hosts.settings.timeout
+        seconds = self._settings.timeout
         async with self._tabs:
             browser, context = await self._start(), None
             try:
                 async with asyncio.timeout(seconds + SETTLE_SECONDS):
-                    agent = self._hosts.settings.user_agent
+                    agent = self._settings.user_agent
                     context = await browser.new_context(
                         user_agent=agent, service_workers="block", accept_downloads=False
                     )
@@ -92,7 +80,7 @@ class Renderer:
                     if context:
                         await asyncio.wait_for(context.close(), SETTLE_SECONDS)
 
-    async def aclose(self) -> None:
+    async def close(self) -> None:
         if self._playwright:
             with suppress(Exception):  # Ctrl-C reaches the browser too
                 await self._browser.close()
@@ -106,7 +94,7 @@ class Renderer:
             if not (self._browser and self._browser.is_connected()):
                 try:
                     self._browser = await self._playwright.chromium.launch(
-                        executable_path=find_browser(self._hosts.settings),
+                        executable_path=find_browser(self._settings),
                         args=_FLAGS,
                         chromium_sandbox=os.geteuid() != 0,  # it cannot start as root with one
                     )
@@ -114,7 +102,7 @@ class Renderer:
                     raise CrawlError(f"Chromium does not start: {error.message[:500]}") from error
         return self._browser
 
-    async def _run(self, context: Any, download: Download) -> Download | FetchFailure:
+    async def _run(self, context: Any, download: Download) -> bytes | FetchFailure:
         from playwright.async_api import Error
         from playwright.async_api import TimeoutError as NotIdle
 
@@ -161,13 +149,10 @@ class Renderer:
             )
         if failures:  # without its data, it would replace a good copy with an empty one
             return failures[0]
-        body = self._hosts.fetcher.scrub((await tab.content()).encode(errors="replace"))
-        if len(body) > self._hosts.settings.max_body_bytes:
+        body: bytes = (await tab.content()).encode(errors="replace")
+        if len(body) > self._settings.max_body_bytes:
             return FetchFailure(Outcome.FAILED, TOO_LARGE, "once it is rendered")
-        headers = download.headers | {"Content-Type": "text/html; charset=utf-8"}
-        # Its text can change while it does not, so it is never revalidated.
-        kept = {name: headers[name] for name in headers.keys() - {"ETag", "Last-Modified"}}
-        return download._replace(headers=dict(sorted(kept.items())), body=body, rendered=True)
+        return body
 
     async def _resource(self, url: str, page: Download) -> Download | FetchFailure | None:
         """Redirects are followed here, as the browser would follow them unrouted. Only a failure
@@ -175,11 +160,11 @@ class Renderer:
         trusted = page.private
         for _ in range(MAX_REDIRECTS):
             url = resolve(page.url, url)
-            if not url or self._bans.covers(url) or (page.login and logins.may_act(url)):
+            if not url or (page.login and logins.may_act(url)):
                 return None
             foreign = origin(url) != origin(page.url)
             wanted = FetchRequest(url, trusted and not foreign, any_type=True, anonymous=foreign)
-            result = await self._hosts[origin(url)].fetch(wanted)
+            result = await self._spider.download(wanted, self._spider.hosts[origin(url)])
             if not isinstance(result, FetchFailure):
                 return result if isinstance(result, Download) else None
             if result.outcome is not Outcome.REDIRECTED:

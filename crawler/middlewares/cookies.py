@@ -1,0 +1,36 @@
+"""Sends sites their cookies back. Scrapy's middleware shares them between a host's ports, and
+downloads the public suffix list."""
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler.middlewares.base import Middleware
+from crawler.urls import origin
+
+
+class CookiesMiddleware(Middleware):
+    def process_request(self, request: Request) -> None:
+        exchange = self.spider.exchange(request)
+        if not exchange.wanted.anonymous:
+            jar = self.spider.hosts[origin(exchange.url)].cookies
+            own = exchange.headers.get("Cookie"), *map(_pair, _given(request))
+            if header := "; ".join(filter(None, [*own, jar.header_for(exchange.url)])):
+                exchange.headers["Cookie"] = header
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        exchange = self.spider.exchange(request)
+        if (lines := response.headers.getlist("Set-Cookie")) and not exchange.wanted.anonymous:
+            jar = self.spider.hosts[origin(exchange.url)].cookies
+            jar.keep(exchange.url, [line.decode(errors="replace") for line in lines])
+        return response
+
+
+def _given(request: Request) -> list[tuple[object, object]]:
+    """Those that a user's middleware has put in `Request.cookies`."""
+    if isinstance(request.cookies, dict):
+        return list(request.cookies.items())
+    return [(cookie["name"], cookie["value"]) for cookie in request.cookies]
+
+
+def _pair(cookie: tuple[object, object]) -> str:
+    return "=".join(part.decode() if isinstance(part, bytes) else str(part) for part in cookie)
