@@ -37,7 +37,7 @@ SITES = {name: Site(name, int(port), start) for name, port, _, _, start in _ROWS
 
 
 def install_peers() -> None:
-    for package in "orbseek", "crawler", "indexer", "ranker", "searcher", "store":
+    for package in "orbseek", "crawler", "indexer", "ranker", "searcher", "orbcore":
         compileall.compile_dir(HERE.parent / package, quiet=1)  # as installing would
     peers = tomllib.loads((HERE.parent / "pyproject.toml").read_text())["dependency-groups"][
         "peers"

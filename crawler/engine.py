@@ -26,7 +26,6 @@ GRACE_SECONDS = 2.0  # how long a stop waits for pages that are already fetched
 DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.scope.ScopeMiddleware": -1,
     "crawler.middlewares.robots.RobotsMiddleware": 100,
-    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "crawler.middlewares.render.RenderMiddleware": 548,
     "crawler.middlewares.circuit_breaker.CircuitBreakerMiddleware": 549,
     "crawler.middlewares.retry.RetryMiddleware": 550,

@@ -12,7 +12,7 @@ from crawler.frontier.state import CrawlState
 from crawler.hints import Command, how_to_remove
 from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE
 from crawler.policies.traps import TRAP
-from crawler.records import DUPLICATE, SHELL
+from crawler.records import DUPLICATE, NO_ISSUER, SHELL
 from crawler.urls import origin
 from orbcore.store.crawldb import Outcome, Seed, UrlRecord
 
@@ -23,6 +23,11 @@ _ADVICE = {
     "DNS lookup failed": "Check the host's name and your network.",
     "connection refused": "Check that the server is running, and the URL's scheme and port.",
     "TLS failed": "Check the URL's scheme. To trust a private CA, set `ca_file` or SSL_CERT_FILE.",
+    NO_ISSUER: (
+        "If a browser opens it, the server leaves out an intermediate certificate: add that to "
+        "the server, or to `ca_file`. To trust a private CA, set `ca_file` or SSL_CERT_FILE."
+    ),
+    "Scrapy component failed": "Mend it, or take it out of [crawl.scrapy].",
     "timed out": "Check your network, or raise `timeout` in the config.",
     "too large": "Raise `max_body_bytes` in the config.",
     "not a page": "Give the URL of a page, a PDF, a sitemap or a feed.",
@@ -159,7 +164,7 @@ def _dead_end(seed: Seed, look_up: Callable[[str], UrlRecord | None], command: C
 
 
 def _explain(where: str, reason: str, detail: str) -> str:
-    advice = _ADVICE.get(reason, "Check the URL in a browser.")
+    advice = _ADVICE.get(detail) or _ADVICE.get(reason, "Check the URL in a browser.")
     return f"{where}: {reason}{f' ({detail})' if detail else ''}. {advice}"
 
 

@@ -83,7 +83,7 @@ def error_status(response: Response) -> FetchFailure:
 
 def kept_headers(response: Response) -> dict[str, str]:
     fields: dict[str, str] = {}
-    for sent, values in response.headers.items():
+    for sent, values in dict.items(response.headers):  # its own `items` looks each up again
         if name := _KEPT.get(sent.lower()):
             # A robot's name holds to the end of its own header, so those are kept apart.
             joint = b"; " if name == "X-Robots-Tag" else b", "

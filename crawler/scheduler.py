@@ -87,6 +87,7 @@ class FrontierScheduler(BaseScheduler):
         """Its download is over, and another may take its slot."""
         if exchange in self.downloads and exchange.entry:
             self.downloads.remove(exchange)
+            exchange.task = None  # it holds the response, which would wait for the collector
             self._slots[exchange.entry.queue] -= 1
             self._frontier.ready[exchange.entry.queue] = None
 

@@ -20,6 +20,7 @@ MAX_PRIORITY = 100_000  # users' components stay between orbseek's first and las
 
 # Scrapy's optional parts. Most are off until a setting turns them on.
 _STOCK_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
     "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900,
 }

@@ -99,12 +99,11 @@ class OrbseekSpider(Spider):
 
     def exchange(self, request: Request) -> Exchange:
         """A request that a user's component has made gets one here."""
-        if META_KEY not in request.meta:
+        exchange: Exchange | None = request.meta.get(META_KEY)
+        if not exchange:
             url, trusted = normal_url(request), request.meta.get("allow_private", False)
-            made = Exchange(FetchRequest(url, trusted, any_type=True), self.hosts[origin(url)])
-            made.shown_url = request.url
-            request.meta[META_KEY] = made
-        exchange: Exchange = request.meta[META_KEY]
+            exchange = Exchange(FetchRequest(url, trusted, any_type=True), self.hosts[origin(url)])
+            exchange.shown_url, request.meta[META_KEY] = request.url, exchange
         return exchange
 
     def is_banned(self, url: str) -> bool:

@@ -23,8 +23,7 @@ _USER = re.compile("^([^/]*//)[^/?#]*@")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/?]*|/\(S\(\w{24}\)\)", re.IGNORECASE)
 _NOISE = re.compile(
     r"(?:utm_\w+|[gd]clid|[gw]braid|fbclid|msclkid|yclid|twclid|igshid|mc_[ce]id|_ga|_gl|_hsenc"
-    r"|_hsmi|mkt_tok|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*"
-    r"|(?:sid|sessid|session_?id)=[\w-]{16,}",  # a short one may name a conference's session
+    r"|_hsmi|mkt_tok|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*",
     re.IGNORECASE,
 )
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")

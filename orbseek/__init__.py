@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from orbseek.api.build import build as build
     from orbseek.api.crawl import crawl as crawl
     from orbseek.api.evaluate import evaluate as evaluate
+    from orbseek.api.import_export import add as add
     from orbseek.api.import_export import export as export
     from orbseek.api.import_export import import_documents as import_documents
     from orbseek.api.index import Index as Index
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Index": "orbseek.api.index",
     "OrbseekError": "orbcore.errors",
+    "add": "orbseek.api.import_export",
     "backup": "orbseek.ops.backup",
     "build": "orbseek.api.build",
     "check": "orbseek.ops.check",

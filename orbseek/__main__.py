@@ -18,4 +18,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    if not sys.flags.safe_path:  # a config must not load code from the working folder
+        del sys.path[0]
     main()

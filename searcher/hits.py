@@ -101,17 +101,17 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
     @property
     def snippet(self) -> str:
-        return self._read.passage.text
+        return "" if self._forbids_snippet else self._read.passage.text
 
     @property
     def highlights(self) -> list[tuple[int, int]]:
         """Where the query's words start and end in the snippet."""
-        return self._read.passage.highlights
+        return [] if self._forbids_snippet else self._read.passage.highlights
 
     @property
     def trail(self) -> list[str]:
         """The headings above the snippet, outermost first."""
-        return self._read.section.trail
+        return [] if self._forbids_snippet else self._read.section.trail
 
     @property
     def copies(self) -> list[str]:
@@ -123,6 +123,10 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
     def as_json(self) -> dict[str, Any]:
         names = "id url title snippet score cosine pagerank highlights trail copies"
         return {name: getattr(self, name) for name in names.split()}
+
+    @property
+    def _forbids_snippet(self) -> bool:
+        return self._read.document.display_rules.nosnippet
 
     @property
     def _read(self) -> Reading:

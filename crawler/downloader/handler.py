@@ -8,7 +8,7 @@ import aiohttp
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, HtmlResponse, Response, TextResponse
+from scrapy.http import HtmlResponse, Response, TextResponse
 from yarl import URL
 
 from crawler.downloader.failures import failure_of
@@ -20,20 +20,20 @@ from crawler.responses import OK, content_type, is_wanted, size_limit, too_large
 from crawler.spider import spider_of
 from crawler.urls import origin
 
+DNS_CACHE_SECONDS = 60
 MAX_HEADER_BYTES, MAX_HEADERS = 256 << 10, 1000  # Chromium allows all of them as many bytes
 
 
 class HttpHandler(BaseDownloadHandler):
-    lazy = True  # so that a crawl of http URLs loads no certificates
-
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._spider = spider_of(crawler)
         self._proxy_for = Proxies(self._spider.credentials.proxy).for_origin
         self._resolver = SystemResolver()
-        self._connector = GuardedConnector(self._resolver, limit=0)
+        self._connector = GuardedConnector(self._resolver, limit=0, ttl_dns_cache=DNS_CACHE_SECONDS)
         self._session = aiohttp.ClientSession(
             connector=self._connector,
+            headers=crawler.settings.getdict("DEFAULT_REQUEST_HEADERS"),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             max_line_size=MAX_HEADER_BYTES,
@@ -73,13 +73,13 @@ class HttpHandler(BaseDownloadHandler):
             request.meta["download_latency"] = time.monotonic() - started
             exchange.is_answered = True
             # A user's middleware may have logged in.
-            exchange.maybe_private |= "Authorization" in request.headers
+            exchange.maybe_private |= bool(request.headers) and "Authorization" in request.headers
             declared = content_type(",".join(answer.headers.getall("Content-Type", ())))
             is_read = answer.status in OK and is_wanted(exchange.wanted, declared)
             limit = size_limit(exchange.wanted, self._spider.config)
             body = await _body(answer, limit) if is_read or request.callback else b""
         kind = HtmlResponse if "html" in declared else TextResponse
-        return kind(request.url, answer.status, Headers(answer.raw_headers), body, request=request)
+        return kind(request.url, answer.status, answer.raw_headers, body, request=request)
 
     def _tls_context(self) -> ssl.SSLContext:
         """As in browsers, any trusted certificate ends a chain, and small faults of form pass."""
@@ -93,8 +93,10 @@ class HttpHandler(BaseDownloadHandler):
 
 def _headers(request: Request, exchange: Exchange) -> dict[str, str]:
     """A login's headers win over the request's, except that cookies add up."""
+    if not request.headers:
+        return exchange.headers
     headers = {
-        name.decode(): b", ".join(values).decode(errors="replace")
+        name.decode().title(): b", ".join(values).decode(errors="replace")
         for name, values in request.headers.items()
         if values
     }

@@ -9,6 +9,7 @@ from crawler.extract.redaction import Redactor
 from crawler.extract.sitemaps import read_sitemap
 from crawler.media import Kind, kind_of, media_type
 from crawler.policies import logins
+from crawler.policies.sessions import without_session
 from crawler.records import (
     NOINDEX,
     NOT_A_PAGE,
@@ -82,7 +83,8 @@ def _read(download: Download, reading: Reading) -> Page:
 
     parsed = _parse(download, kind, reading, requested)
     said = directives.read(parsed, headers, reading.robot_name)
-    document = redactor.document(parsed.document, parsed.hrefs).with_display_rules(said.display)
+    document = redactor.document(without_session(parsed.document), parsed.hrefs)
+    document = document.with_display_rules(said.display)
     if said.nofollow:
         record.follow, document = False, directives.with_nofollow(document)
     else:

@@ -97,8 +97,10 @@ class Follower:
         """Offer an origin's sitemaps. On the open web they would fill the budget from one host."""
         queue.sitemaps_sought = True
         crawl_pass, rules = queue.crawl_pass, queue.crawl_pass.seed.rules
-        if rules.max_depth and (rules.scope != "web" or queue.origin in crawl_pass.seed.origins):
-            named = f"{queue.origin}/robots.txt"
+        named = f"{queue.origin}/robots.txt"
+        refusal = crawl_pass.scope.refusal(named, 0, sitemap=True)
+        is_inside = rules.scope != "web" and not (refusal and refusal.reason == OUT_OF_SCOPE)
+        if rules.max_depth and (is_inside or queue.origin in crawl_pass.seed.origins):
             for url in robots.sitemaps:
                 self._offer(
                     crawl_pass, UrlRecord(url, 0, 0, named, trusted=robots.private, sitemap=True)
@@ -188,7 +190,8 @@ class Follower:
         if seen and seen.outcome is not Outcome.IGNORED:
             self._improve(seen, record, finder)
             return
-        taker = self._passes.taker(finder, record)
+        vouched = record.sitemap and self.start_of(record).referrer.endswith("/robots.txt")
+        taker = self._passes.taker(finder, record, vouched)
         if isinstance(taker, CrawlPass):
             taker = refusal or self._refusal(taker, record, seen) or taker
         if isinstance(taker, CrawlPass):

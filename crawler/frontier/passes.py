@@ -124,10 +124,10 @@ class Passes:
         record.outcome, record.reason, record.detail = outcome, reason, detail
         self.record(record)
 
-    def taker(self, finder: CrawlPass, record: UrlRecord) -> CrawlPass | Refusal:
+    def taker(self, finder: CrawlPass, record: UrlRecord, vouched: bool) -> CrawlPass | Refusal:
         """The pass that found the URL if it wants it, else any other that does, else why not."""
         url, depth, sitemap = record.url, record.depth, record.sitemap
-        refusal = finder.scope.refusal(url, depth, sitemap)
+        refusal = finder.scope.refusal(url, depth, sitemap, vouched)
         if refusal is None:
             return finder
         for crawl_pass in self._by_origin.get(origin(url), ()):

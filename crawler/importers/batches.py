@@ -2,6 +2,7 @@
 
 import struct
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,7 @@ from orbcore.store.links import targets_of, with_links
 from orbcore.store.pages import MAX_KEY_LENGTH, RAW, PageStore, key, squeeze, squeeze_all, unsqueeze
 
 BATCH = 96 << 20  # bytes; unsorted ids make each batch rewrite most of the table
+BATCH_SECONDS = 20  # so that a kill loses little of a slow source, such as a spider
 _ROW_COST = 150  # what Python spends on holding a record
 # How the store begins a document that has only an id, a title and a text.
 _PLAIN_HEADER = struct.Struct(f"<cI4xI4xI{HEADER.size - 20}x")
@@ -75,7 +77,7 @@ class Batches:
         self._links: dict[bytes, list[bytes]] = {}
         self._redirects: dict[bytes, bytes] = {}
         self._private: list[Private] = []
-        self._size = 0
+        self._size, self._due = 0, time.monotonic() + BATCH_SECONDS
 
     def add(self, record: Document | Unlinked | Texts | Link | Redirect | Private) -> None:
         match record:
@@ -97,7 +99,7 @@ class Batches:
             case _:
                 self._add_document(record)
                 self._linked.add(key(record.id))
-        if self._size >= BATCH:
+        if self._size >= BATCH or time.monotonic() > self._due:
             self._commit()
 
     def _add_document(self, document: Document) -> None:

@@ -52,6 +52,10 @@ class Markup(NamedTuple):
 
     download: Download
     place: Place | None = None  # of a file
+    # Of an item, which names itself.
+    id: str = ""
+    url: str = ""
+    title: str = ""
 
 
 def read_html(file: BufferedReader, place: Place) -> Iterator[Markup | Bad]:

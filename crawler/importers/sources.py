@@ -9,10 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.importers import classic, edges, json_lines, pages
-from crawler.importers.extract import extracted
 from crawler.importers.pages import Markup
-from crawler.importers.records import NOT_TEXT, Bad, Record, Skipped, clean_record
-from crawler.settings import CrawlSettings
+from crawler.importers.records import NOT_TEXT, Bad, Record, Skipped
 from orbcore.errors import SettingsError
 from orbcore.textfiles import SMART_RECORD, opened, truncated_lines
 
@@ -33,14 +31,9 @@ class Options(NamedTuple):
 
 
 def records_under(
-    paths: list[Path], options: Options, data: Path, settings: CrawlSettings
-) -> Iterator[tuple[Path, Record]]:
-    """Each record of these files and folders, with its file. The data folder is left out."""
-    found = (one for path in paths for one in _found(path, options, data))
-    return ((file, clean_record(record)) for file, record in extracted(found, settings))
-
-
-def _found(path: Path, options: Options, data: Path) -> Iterator[tuple[Path, Record | Markup]]:
+    path: Path, options: Options, data: Path
+) -> Iterator[tuple[Path, Record | Markup]]:
+    """Each record of a file or folder, with its file. The data folder is left out."""
     if not path.is_dir():
         place = pages.Place(path.name.removesuffix(".gz"), "", options.base_url)
         yield from ((path, record) for record in _read(path, place, options, named=True))

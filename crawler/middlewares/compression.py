@@ -26,7 +26,7 @@ _DAMAGED = (zlib.error, zstd.ZstdError, brotli.error, EOFError)
 
 class CompressionMiddleware(Middleware):
     def process_response(self, request: Request, response: Response) -> Response:
-        named = b",".join(response.headers.getlist("Content-Encoding")).lower().split(b",")
+        named = b",".join(response.headers.getlist(b"Content-Encoding")).lower().split(b",")
         if not (named[0] and response.body):
             return response
         limit = size_limit(self.spider.exchange(request).wanted, self.spider.config)

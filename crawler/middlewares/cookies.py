@@ -11,15 +11,14 @@ from crawler.urls import origin
 class CookiesMiddleware(Middleware):
     def process_request(self, request: Request) -> None:
         exchange = self.spider.exchange(request)
-        if not exchange.wanted.anonymous:
-            jar = self.spider.hosts[origin(exchange.url)].cookies
-            own = exchange.headers.get("Cookie"), *map(_pair, _given(request))
-            if header := "; ".join(filter(None, [*own, jar.header_for(exchange.url)])):
-                exchange.headers["Cookie"] = header
+        kept = self.spider.hosts[origin(exchange.url)].cookies.header_for(exchange.url)
+        if (kept or request.cookies) and not exchange.wanted.anonymous:
+            parts = exchange.headers.get("Cookie"), *map(_pair, _given(request)), kept
+            exchange.headers["Cookie"] = "; ".join(filter(None, parts))
 
     def process_response(self, request: Request, response: Response) -> Response:
-        exchange = self.spider.exchange(request)
-        if (lines := response.headers.getlist("Set-Cookie")) and not exchange.wanted.anonymous:
+        lines = response.headers.getlist(b"Set-Cookie")
+        if lines and not (exchange := self.spider.exchange(request)).wanted.anonymous:
             jar = self.spider.hosts[origin(exchange.url)].cookies
             jar.keep(exchange.url, [line.decode(errors="replace") for line in lines])
         return response

@@ -8,6 +8,9 @@ from crawler.urls import origin
 
 
 class CredentialsMiddleware(Middleware):
+    def is_needed(self) -> bool:
+        return bool(self.spider.credentials.by_origin)
+
     def process_request(self, request: Request) -> None:
         exchange = self.spider.exchange(request)
         login = self.spider.credentials.by_origin.get(origin(exchange.url))

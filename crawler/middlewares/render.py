@@ -1,7 +1,6 @@
 """Has the browser run the scripts of the pages that `crawl.render` names."""
 
 from scrapy import Request, signals
-from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
 from crawler.downloader.browser import Browser
@@ -16,11 +15,12 @@ from crawler.spider import OrbseekSpider
 
 class RenderMiddleware(Middleware):
     def __init__(self, spider: OrbseekSpider) -> None:
-        if not spider.config.render:
-            raise NotConfigured
         super().__init__(spider)
         self._patterns, self._browser = compile_patterns(spider.config.render), Browser(spider)
         spider.crawler.signals.connect(self._browser.close, signals.spider_closed)
+
+    def is_needed(self) -> bool:
+        return bool(self._patterns)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         exchange = self.spider.exchange(request)

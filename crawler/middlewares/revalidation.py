@@ -8,6 +8,9 @@ from crawler.responses import NOT_MODIFIED, kept_headers
 
 
 class RevalidationMiddleware(Middleware):
+    def is_needed(self) -> bool:
+        return not self.spider.crawl_state or self.spider.crawl_state.is_recrawl
+
     def process_request(self, request: Request) -> None:
         exchange = self.spider.exchange(request)
         known = exchange.wanted.known

@@ -112,12 +112,15 @@ class Scope:
         }
         return " and ".join([wide.get(self._kind, self.folder), *self._seed.rules.hosts])
 
-    def refusal(self, url: str, depth: int, sitemap: bool = False) -> Refusal | None:
-        """A sitemap or feed may stand outside the folder, and need not be included."""
+    def refusal(
+        self, url: str, depth: int, sitemap: bool = False, vouched: bool = False
+    ) -> Refusal | None:
+        """A sitemap or feed may stand outside the folder, and need not be included. One that a
+        robots.txt in scope has `vouched` for may stand on any web server."""
         site = origin(url)
         path = url[len(site) :].partition("?")[0]
         own = site in self._seed.origins and (sitemap or f"{path}/".startswith(f"{self.stem}/"))
-        if not (own or self._takes_whole(site)):
+        if not (own or self._takes_whole(site) or (vouched and _is_web_server(site))):
             return Refusal(OUT_OF_SCOPE, f"the scope is {self}")
         if depth == 0 and not sitemap:  # the seed, perhaps redirected: there is no other way in
             return None
@@ -156,8 +159,13 @@ class Scope:
             return False
         if any(host.covers(parts.hostname or "", parts.port) for host in self._hosts):
             return True
-        # Low ports belong to mail and the like, and link-local addresses to cloud metadata.
-        return self._kind == "web" and (parts.port or 1024) >= 1024 and not is_link_local(site)
+        return self._kind == "web" and _is_web_server(site)
+
+
+def _is_web_server(site: str) -> bool:
+    """Low ports belong to mail and the like, and link-local addresses to cloud metadata."""
+    port = site.rpartition(":")[2]
+    return not (port.isdigit() and int(port) < 1024) and not is_link_local(site)
 
 
 def _domain(url: str) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 
 from indexer.analysis.terms import stemmer_version
 from indexer.corpus import Corpus
+from indexer.corpus.expiry import expiries_of
 from indexer.corpus.languages import languages_of
 from indexer.corpus.links import anchors_to
 from indexer.executor import ShardExecutor
@@ -101,6 +102,7 @@ def _write_terms(
     writer.facts.update(
         documents=corpus.pages,
         terms=terms,
+        expiries=expiries_of(shards),
         languages=language_names,
         weight_unit=weighting.formula.unit,
         settings=asdict(settings),

@@ -1,17 +1,20 @@
-"""Imports files into the page store, and exports it to files."""
+"""Imports files and documents into the page store, and exports it to files."""
 
 import codecs
 import gzip
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from crawler.importers.batches import Batches, ImportReport
 from crawler.importers.export import exported
-from crawler.importers.records import Bad, Skipped
+from crawler.importers.extract import extracted
+from crawler.importers.items import read_item
+from crawler.importers.pages import Markup
+from crawler.importers.records import Bad, Record, Skipped, clean_record
 from crawler.importers.sources import FORMATS, Options, records_under
 from crawler.urls import seed_url
 from orbcore.errors import SettingsError
@@ -20,7 +23,7 @@ from orbcore.secrets import redact
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
-from orbseek.config import File, Location, load
+from orbseek.config import Config, File, Location, load
 
 MAX_PROBLEMS = 100  # that a report spells out
 
@@ -37,24 +40,52 @@ def import_documents(
 ) -> ImportReport:
     """Add the documents of these files and folders to the page store. Bad records are reported,
     and the good ones kept."""
-    started, settings, report = time.perf_counter(), load(data, config), ImportReport()
-    folder = settings.folder
+    settings = load(data, config)
     named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     for path in named:
         if not path.exists():
             raise SettingsError(f"There is no file or folder {path}.")
     options = _options(format, base_url, encoding)
+    found = (one for path in named for one in records_under(path, options, settings.folder.path))
+    return _store(found, settings, progress)
+
+
+def add(
+    documents: Iterable[Mapping[str, Any]],
+    data: Location = None,
+    *,
+    config: Location = None,
+    progress: Progress = silent,
+) -> ImportReport:
+    """Add documents to the page store. Each has `url` or `id`, and `html` or `title` and `text`.
+    Bad ones are reported, and the good ones kept."""
+    if isinstance(documents, Mapping):
+        documents = [documents]
+    found = (
+        (f"document {number}", record)
+        for number, document in enumerate(documents, 1)
+        for record in read_item(document)
+    )
+    return _store(found, load(data, config), progress)
+
+
+def _store(
+    found: Iterable[tuple[object, Record | Markup]], settings: Config, progress: Progress
+) -> ImportReport:
+    """Each record comes with where it is from."""
+    started, folder, report = time.perf_counter(), settings.folder, ImportReport()
     with (
         folder.writing(),
         PageStore(folder, write=True) as store,
         Batches(store, report, _bans(folder)) as batches,
     ):
-        for file, record in records_under(named, options, folder.path, settings.crawl):
+        for source, read in extracted(found, settings.crawl):
+            record = clean_record(read)
             if isinstance(record, Bad):
                 report.bad += 1
                 if report.bad <= MAX_PROBLEMS:
                     line = f":{record.line}" if record.line else ""
-                    report.problems.append(redact(f"{file}{line}: {record.reason}"))
+                    report.problems.append(redact(f"{source}{line}: {record.reason}"))
             elif isinstance(record, Skipped):
                 report.skipped[record.reason] += 1
             else:

@@ -1,6 +1,6 @@
 """An open index, which follows the live generation."""
 
-from time import monotonic
+from time import monotonic, time
 from typing import Self
 
 from orbcore.store.generations import Generation, live_stamp
@@ -73,7 +73,7 @@ class Index:
         if current and monotonic() < self._fresh_until:
             return current[1]
         stamp, self._fresh_until = live_stamp(self._config.folder), monotonic() + FRESH_FOR
-        if current is None or stamp != current[0]:
+        if current is None or stamp != current[0] or time() >= current[1].pages.next_expiry:
             generation = Generation.live(self._config.folder)
             removals = Removals.read(self._config.folder)
             opened = Snapshot(generation, self._config.search, self._compiled, removals)

@@ -20,6 +20,7 @@ from orbseek.web.schemas import LAST_PAGE, PAGE_SIZE
 from searcher import deadline
 from searcher.explain import explain
 from searcher.hits import url_of
+from searcher.readers.pages import shown
 
 # The page's own title is the h1.
 _TAGS = {Role.BODY: "p", Role.CODE: "pre", Role.H1: "h2", Role.H2: "h2", Role.H3: "h3"}
@@ -53,7 +54,7 @@ def text(context: RequestContext, params: schemas.HitPage) -> Response:
         context,
         "text.html",
         params=params,
-        groups=groupby(_blocks(document), key=lambda block: block[0]),
+        groups=groupby(_blocks(shown(document)), key=lambda block: block[0]),
         **_heading(document),
     )
 

@@ -1,5 +1,7 @@
 """The pages of a generation: their ids and their stored text."""
 
+import math
+import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
@@ -19,6 +21,7 @@ FIRST_OF_WEB_PAGE, FIRST_OF_TEXT = 200_000, 24_000
 USUAL_HEAD = 500  # bytes, up to the end of the title
 _TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
 REMEMBERED_FRAMES = 32  # a hit's title and its snippet are read apart
+NOT_SHOWN = b"This page's site asks search engines not to show its text."
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
 
@@ -39,6 +42,10 @@ class Pages:
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
         self.removed = self._covered(Removals() if removals is None else removals)
+        # Whoever keeps this open must open it again at `next_expiry`.
+        now, expiries = time.time(), generation.manifest.get("expiries", ())
+        self.removed[[page for when, page in expiries if when <= now]] = True
+        self.next_expiry: float = next((when for when, _ in expiries if when > now), math.inf)
 
     def __len__(self) -> int:
         return len(self._id_offsets) - 1
@@ -139,5 +146,12 @@ def content(document: Document) -> list[str]:
     return [block for block, role in blocks if not role & TEMPLATE]
 
 
+def shown(document: Document) -> Document:
+    """A page whose site forbids a copy of it has a notice for its text."""
+    hidden = document.display_rules.hides_text
+    return document._replace(text=NOT_SHOWN, roles=b"") if hidden else document
+
+
 def readable(document: Document) -> str:
+    document = shown(document)
     return printable_lines("\n\n".join([document.title.decode(), *content(document)])).strip()

@@ -1,9 +1,9 @@
 import socket
 
-import aiohttp
 import pytest
 
 from crawler.crawl import crawl
+from crawler.downloader.resolver import SystemResolver
 from crawler.selection import Selection
 from crawler.settings import CrawlSettings
 from crawler.status import status
@@ -77,16 +77,18 @@ def data(real_data, fast_crawls):
 def names(monkeypatch):
     """The only DNS there is: a name's loopback addresses, each used once and the last for ever."""
     answers = {}
-    resolve = aiohttp.TCPConnector._resolve_host
+    resolve = SystemResolver.resolve
 
-    async def fake(self, host, port, traces=None):
+    async def fake(self, host, *others, **named):
         if not host.startswith("127."):
             if not (addresses := answers.get(host)):
                 raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
             host = addresses.pop(0) if len(addresses) > 1 else addresses[0]
-        return await resolve(self, host, port, traces)
+        return await resolve(self, host, *others, **named)
 
-    monkeypatch.setattr(aiohttp.TCPConnector, "_resolve_host", fake)
+    monkeypatch.setattr(SystemResolver, "resolve", fake)
+    # Each connection asks again, as it would once the cache had aged.
+    monkeypatch.setattr("crawler.downloader.handler.DNS_CACHE_SECONDS", 0)
     return answers
 
 

@@ -189,7 +189,7 @@ def test_versions_and_pages_with_other_links_are_no_duplicates(data, serve):
     [
         ("/a?utm_source=x&id=1&fbclid=y", "/a?id=1"),
         ("/a;jsessionid=ABC?PHPSESSID=1", "/a"),
-        ("/a?sid=0123456789abcdef0123", "/a"),
+        ("/a?sid=0123456789abcdef0123", "/a?sid=0123456789abcdef0123"),
         ("/a?sid=12&&b=%41", "/a?sid=12&&b=%41"),
         ("/a(1)?", "/a(1)?"),
     ],
