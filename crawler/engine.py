@@ -15,7 +15,7 @@ from scrapy.settings import default_settings
 from scrapy.utils.reactor import is_reactor_installed
 
 from crawler.middlewares.compression import ENCODINGS
-from crawler.scrapy_settings import with_users_settings
+from crawler.scrapy_settings import asks_for_logs, with_users_settings
 from crawler.settings import CrawlSettings
 from crawler.spider import OrbseekSpider, spider_of
 from orbcore.errors import OrbseekError, SettingsError
@@ -65,7 +65,7 @@ def engine_settings(config: CrawlSettings) -> dict[str, Any]:
         "DOWNLOAD_DELAY": 0,
         # Scrapy must be told if the host program has a reactor, but uses our loop even so.
         "TWISTED_REACTOR_ENABLED": is_reactor_installed(),
-        "TWISTED_REACTOR": None,
+        "LOG_LEVEL": "INFO" if asks_for_logs(config.scrapy) else "ERROR",
         "DEFAULT_DROPITEM_LOG_LEVEL": "DEBUG",
         "LOG_VERSIONS": [],
         "WARN_ON_GENERATOR_RETURN_VALUE": False,

@@ -108,9 +108,13 @@ def with_users_settings(own: dict[str, Any], given: dict[str, Any]) -> dict[str,
     }
 
 
+def asks_for_logs(given: dict[str, Any]) -> bool:
+    return any(name.startswith("LOG_") for name in given)
+
+
 def start_logging(given: dict[str, Any]) -> None:
     """This sets up the whole process's logging, so it is done only if a LOG_ setting asks."""
-    if any(name.startswith("LOG_") for name in given):
+    if asks_for_logs(given):
         try:
             configure_logging(given)
         except (OSError, ValueError, TypeError) as error:

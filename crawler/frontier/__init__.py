@@ -1,5 +1,6 @@
-"""All that touches the page store during a crawl. Read `keeper` first.
+"""The crawl's state in LMDB: what is queued, what is stored, and what leaves.
 
-The `frontier` queues URLs for the seeds' `laps`, `following` takes links past the policies, the
-`shelf` stores pages, and bad news waits in `doubts` for the `review` at a lap's end.
+Read `state` first. Each seed makes one of the `passes` over its site. `follow` takes links past the
+policies into the `queues`, and `writer` stores pages. A response that would delete a page waits in
+`quarantine` until `finalize` has judged the site's `health`.
 """

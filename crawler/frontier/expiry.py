@@ -91,7 +91,8 @@ class Expiry:
         self._state.page_writer.remove(
             url, Departure.WITHDRAWN if why in REFUSALS else Departure.EXPIRED
         )
-        self._crawldb.put_redirect(url, "")
+        if self._crawldb.departure(url) is not Departure.MOVED:
+            self._crawldb.put_redirect(url, "")
         record = self._crawldb.url_record(url) or UrlRecord(url, 0, fetched.depth, "")
         record.crawl_pass = crawl_pass.number
         detail = f"in {fetched.misses} crawls: {why}"
@@ -106,7 +107,10 @@ class Expiry:
             return
         for place, packed in crawldb.rows("urls"):
             record = unpack_url_record(packed)
-            if record.crawl_pass not in current and not crawldb.get("copies", record.url.encode()):
+            if record.crawl_pass in current or crawldb.get("copies", record.url.encode()):
+                continue
+            # An older index may still have a page under the URL that it has moved from.
+            if crawldb.departure(record.url) is not Departure.MOVED:
                 crawldb.delete_row("urls", place)
                 if record.outcome is Outcome.REDIRECTED:
                     crawldb.put_redirect(record.url, "")

@@ -86,7 +86,7 @@ class PageWriter:
 def _departure(new: FetchRecord) -> Departure | None:
     if new.reason in WITHDRAWALS:
         return Departure.WITHDRAWN
-    return Departure.MISSING if new.outcome is Outcome.GONE else None
+    return {Outcome.GONE: Departure.MISSING, Outcome.REDIRECTED: Departure.MOVED}.get(new.outcome)
 
 
 def _plainness(fetched: FetchRecord) -> tuple[bool, bool, int, str]:

@@ -39,6 +39,7 @@ class Departure(StrEnum):
     WITHDRAWN = "withdrawn"  # by 410, noindex or robots.txt, or by a refusal that lasted
     EXPIRED = "expired"  # it kept failing, or nothing led to it any more
     MISSING = "missing"  # one 404, which may also be an accident
+    MOVED = "moved"  # it redirects
 
 
 class UrlRecord(msgspec.Struct, array_like=True, gc=False):
@@ -259,6 +260,12 @@ class CrawlDb:
     def departure(self, id: str) -> Departure | None:
         row = self.txn.get(key(id.encode()), db=self.db["left"])
         return None if row is None else Departure(row.decode().partition(" ")[0] or "banned")
+
+    def last_departure(self, id: str) -> Departure | None:
+        """A page that has moved, and was then withdrawn, is withdrawn under its old URL too."""
+        if self.departure(self.destination(id)) is Departure.WITHDRAWN:
+            return Departure.WITHDRAWN
+        return self.departure(id)
 
     def drop_old_departures(self) -> None:
         for place, row in self.rows("left"):

@@ -154,7 +154,8 @@ class PageStore:
             txn.delete(place, db=db)
         else:
             txn.put(place, value, db=db)
-            txn.delete(place, db=self.tables["left"])
+            if table == "documents":
+                txn.delete(place, db=self.tables["left"])
         self.touch(txn)
         return True
 

@@ -8,6 +8,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
 from zstandard import ZstdError
 
 from crawler.privacy import restricted_origins
@@ -245,7 +246,7 @@ def _judge(
 
 
 def _unchanged(live: Generation) -> BuildReport:
-    gate.GateState(gate.GateState.read(live.folder).losses).write(live.folder)  # no more refusals
+    structs.replace(gate.GateState.read(live.folder), refusals=()).write(live.folder)
     return _report("unchanged", live)
 
 

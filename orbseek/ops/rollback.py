@@ -56,5 +56,5 @@ def _withdrawn(generation: Generation) -> list[str]:
         crawldb = CrawlDb(store, txn)
         if crawldb.count("left"):
             ids = map(pages.id, range(len(pages)))
-            return [id for id in ids if crawldb.departure(id) is Departure.WITHDRAWN]
+            return [id for id in ids if crawldb.last_departure(id) is Departure.WITHDRAWN]
     return []

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from orbcore.errors import DataError
 from orbcore.store.crawldb import CrawlDb, Departure
@@ -21,8 +22,9 @@ from orbseek.config import Config
 from orbseek.ops.gate.changes import Changes
 from orbseek.ops.gate.losses import losses
 from orbseek.ops.gate.queries import lost_titles, missed_pins
-from orbseek.ops.gate.repeats import repeats
+from orbseek.ops.gate.repeats import brings_back, repeats, text_added
 from orbseek.ops.gate.state import GateState
+from searcher.readers.pages import Pages
 from searcher.snapshot import Snapshot
 
 __all__ = ["Changes", "GateState", "Verdict", "judge", "live_missed_pins"]
@@ -43,10 +45,10 @@ def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
     with PageStore(folder) as store, store.transaction() as txn:
         crawldb = CrawlDb(store, txn)
         gone = {page: old.pages.id(page) for page in np.flatnonzero(changes.removed).tolist()}
-        departures = {page: crawldb.departure(id) for page, id in gone.items()}
+        departures = {page: crawldb.last_departure(id) for page, id in gone.items()}
 
         def is_excused(id: str) -> bool:
-            left = crawldb.departure(id) not in (None, Departure.MISSING)
+            left = crawldb.departure(id) not in (None, Departure.MISSING, Departure.MOVED)
             return left or id in unwanted or bans.covers(id)
 
         counted = ~old.pages.removed
@@ -59,10 +61,13 @@ def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
         holds = [
             pin.text
             for pin in pins
-            if not (is_excused(pin.id) or crawldb.departure(pin.id) or pin.is_missed_by(old))
+            if crawldb.departure(pin.id) in (None, Departure.MOVED)
+            and not (is_excused(pin.id) or pin.is_missed_by(old))
         ]
         never_back = old.pages.removed.copy()
         never_back[[page for page, why in departures.items() if why is Departure.WITHDRAWN]] = True
+        if brings_back(changes.new, state.rejected_text):
+            holds = ["It brings back text that was rolled back."]
         holds = _rolled_back(config, changes, never_back) or holds
         refused = state.refused(f"{crawldb.get('meta', b'laps')!r} {store.revision()}")
 
@@ -71,7 +76,9 @@ def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
         hidden = [Departure.WITHDRAWN, Departure.MISSING] if has_lasted else [Departure.WITHDRAWN]
         withdrawn = [gone[page] for page, why in departures.items() if why in hidden]
         return Verdict([*holds, *accidents], [], withdrawn, refused)
-    return Verdict([], accidents, [], GateState() if accidents else state.published(net))
+    after = GateState() if accidents else state.published(net)
+    left_out = _rejected_text(config, changes.old, new.pages, state, unwanted)
+    return Verdict([], accidents, [], structs.replace(after, rejected_text=left_out))
 
 
 def live_missed_pins(config: Config) -> list[str]:
@@ -88,3 +95,14 @@ def _rolled_back(config: Config, changes: Changes, never_back: Array) -> list[st
             if repeats(changes.new, changes.old, Generation(config.folder, name), never_back):
                 return [f"It repeats the changes of generation {name}, which was rolled back."]
     return []
+
+
+def _rejected_text(
+    config: Config, live: Generation, new: Pages, state: GateState, unwanted: set[str]
+) -> dict[str, list[int]]:
+    """A publish ends a rollback, but proves nothing of the stored pages that it leaves out."""
+    samples = {id: sample for id, sample in state.rejected_text.items() if new.find(id) is None}
+    for name in live_and_rejected(config.folder)[1:] if unwanted else ():
+        with suppress(DataError):
+            samples |= text_added(live, Generation(config.folder, name), unwanted)
+    return samples

@@ -7,6 +7,7 @@ votes on whether the new one keeps that change or undoes it. Noise does neither,
 
 import re
 from itertools import pairwise
+from zlib import crc32
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from orbseek.ops.gate.changes import Changes
 from searcher.readers.pages import Pages
 
 SAMPLE, LARGEST = 2000, 500  # pages compared: evenly spread, and those whose size changed most
+PAIRS_KEPT = 16
 MAX_TEXT = 200_000  # bytes of each
 
 _MONTH = rb"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -39,6 +41,29 @@ def repeats(new: Generation, live: Generation, rejected: Generation, never_back:
     # Then it changed only links or times.
     fresh = rejected["page_hashes"][refused.changed]
     return bool(2 * np.isin(fresh, new["page_hashes"]).sum() > len(fresh))
+
+
+def text_added(live: Generation, rejected: Generation, ids: set[str]) -> dict[str, list[int]]:
+    """Samples of what a rejected generation added to some pages, for when it is gone."""
+    versions, samples = (Pages(live), Pages(rejected)), {}
+    for id in sorted(ids)[:: len(ids) // SAMPLE + 1]:
+        before, bad = (_word_pairs(pages, id) or set() for pages in versions)
+        if added := sorted(map(_hash, bad - before))[:PAIRS_KEPT]:
+            samples[id] = added
+    return samples
+
+
+def brings_back(new: Generation, samples: dict[str, list[int]]) -> bool:
+    """Whether most of the sampled pages that a build has still hold their sample."""
+    pages, votes = Pages(new), 0
+    for id, sample in samples.items():
+        if (pairs := _word_pairs(pages, id)) is not None:
+            votes += 1 if 2 * len({*map(_hash, pairs)}.intersection(sample)) >= len(sample) else -1
+    return votes > 0
+
+
+def _hash(pair: tuple[bytes, bytes]) -> int:
+    return crc32(b" ".join(pair))
 
 
 def _sample(refused: Changes, live: Pages, rejected: Pages, never_back: Array) -> list[str]:

@@ -5,6 +5,7 @@ from itertools import accumulate
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from orbcore.store.folder import DataFolder, replace_file
 
@@ -19,6 +20,8 @@ class GateState(msgspec.Struct, frozen=True):
     losses: tuple[dict[str, Amount], ...] = ()
     # The states of the page store that were refused in a row. Building one again adds nothing.
     refusals: tuple[str, ...] = ()
+    # By id, samples of rolled-back text in pages that were left out of the builds since.
+    rejected_text: dict[str, list[int]] = {}
 
     @classmethod
     def read(cls, folder: DataFolder) -> Self:
@@ -41,4 +44,4 @@ class GateState(msgspec.Struct, frozen=True):
 
     def refused(self, store_state: str) -> GateState:
         refusals = tuple(dict.fromkeys([*self.refusals, store_state]))
-        return GateState(self.losses, refusals[-MAX_REFUSALS:])
+        return replace(self, refusals=refusals[-MAX_REFUSALS:])
