@@ -32,7 +32,7 @@ class Exchange:
     retries = 0
     may_revalidate = True
     login = False  # it goes with credentials
-    end_turn: Callable[[], None] | None = None  # called as it is about to be written
+    end_turn: Callable[[], None] | None = None  # called once it is written
 
     # Of the answer.
     is_answered = False  # by a server, and not by a cache or a middleware

@@ -61,7 +61,8 @@ class GuardedConnector(TCPConnector):
                 connection.release()
                 raise PrivateAddress(peer[0])
         if exchange.end_turn:
-            exchange.end_turn()
+            # Not at once: a pause between here and the write would shorten the next gap.
+            asyncio.get_running_loop().call_soon(exchange.end_turn)
         return connection
 
     async def _addresses(self, host: str) -> list[str]:
