@@ -10,7 +10,7 @@ SUITES = {
     "serve": "searches a second over HTTP",
     "query": "warm queries through the Python API",
     "relevance": "judged collections and sites, beside bm25s and tantivy",
-    "signals": "what each part of the ranking adds",
+    "fit": "the weights of the second stage, and what each signal adds",
     "pagerank": "against igraph and NetworKit",
     "scale": "8 million passages, and a site of a million pages",
     "cluster": "crawls and builds on Dask",

@@ -1,165 +1,136 @@
-"""Ranking quality: nDCG@10 on judged collections, and MRR@10 on sites' own back-of-book indexes.
+"""Ranking quality beside bm25s and tantivy: nDCG@10 on collections, the share of queries whose page
+comes first for titles and sentences, and otherwise MRR@10.
 
-The collections are folders in BEIR's layout under $COLLECTIONS_DIR. The peers get each page's
-title and text, with English stop words and stems; on sites, orbseek first removes the template.
+The peers get each page's title and its text without the template, with English stop words and
+stems. For every system, a page's copies and translations count as the page.
 """
 
-import json
 import os
-import random
 import re
-import string
-import tempfile
 from collections.abc import Callable
+from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
+from math import log2
+from random import Random
 from statistics import fmean
+from urllib.parse import unquote
 
 import bm25s
 import Stemmer
 import tantivy
 
-import orbseek
-from benchmarks import judgments
+from benchmarks import generated
+from benchmarks.judged import KINDS, Judged, index_of, judged_sets
 from benchmarks.measure import require
-from benchmarks.setup import HERE, served
+from benchmarks.setup import SITES
 from orbseek.terminal.charts import Figure, show_table
-from searcher.evaluation.queries import read_queries
-from searcher.evaluation.runs import spaceless
+from searcher.readers.pages import content
 
-COLLECTIONS_DIR = Path(os.environ.get("COLLECTIONS_DIR", HERE / "../../shared/data/collections"))
-COLLECTIONS = ["cacm", "cranfield", "med", "npl", "scifact"]
-SITES = ["python", "postgres", "django"]
-INDEX_PAGES = {
-    "python": "genindex-all.html",
-    "postgres": "bookindex.html",
-    "django": "genindex.html",
-    "linux": "genindex.html",
-    "apache": "en/mod/directives.html",
-}
-# The anchors of these pages would give the answers away.
-GIVEAWAYS = (
-    r"/(_sources/|(genindex[^/]*|py-modindex|bookindex|search|directives|quickreference)\.html)"
-)
-CLASSIC = HERE.parent / "configs" / "classic.toml"
-MODEL = "Xenova/all-MiniLM-L6-v2"
+SEMANTIC = '[index]\nsemantic_model = "Xenova/all-MiniLM-L6-v2"\n'
 K = 10
 
 Search = Callable[[str], list[str]]
+Texts = dict[str, tuple[str, str]]  # by id, a title and a text
 
 
 def main(options) -> None:
-    names = options.on or COLLECTIONS + SITES
-    unknown = [
-        name for name in names if name not in INDEX_PAGES and not (COLLECTIONS_DIR / name).is_dir()
-    ]
-    require(not unknown, f"{unknown} are neither judged sites nor folders in {COLLECTIONS_DIR}")
-    for measure, are_sites in ("nDCG@10", False), ("RR@10", True):
-        columns = {}
-        for name in [name for name in names if (name in INDEX_PAGES) == are_sites]:
-            with tempfile.TemporaryDirectory() as scratch:
-                trial = Trial(Path(scratch), measure)
-                trial.crawl(name) if are_sites else trial.load(COLLECTIONS_DIR / name)
-                columns[name] = trial.scores(random.Random(options.seed) if are_sites else None)
-        if columns:
-            systems = next(iter(columns.values()))
-            rows = {system: [column[system] for column in columns.values()] for system in systems}
-            print()
-            show_table(
-                [measure, *columns, "mean"],
-                [
-                    [system, *(Figure(one, ".3f") for one in [*row, fmean(row)])]
-                    for system, row in rows.items()
-                ],
-            )
-
-
-class Trial:
-    def __init__(self, scratch: Path, measure: str) -> None:
-        self.scratch, self.measure, self.data = scratch, measure, scratch / "data"
-        self.default = scratch / "default.toml"  # so that no config of the user's is found
-        self.default.touch()
-
-    def load(self, collection: Path) -> None:
-        orbseek.import_documents(collection, self.data, config=self.default)
-        self.queries, self.qrels = collection / "queries.jsonl", collection / "qrels.tsv"
-
-    def crawl(self, name: str) -> None:
-        (site,) = served([name])
-        base = site.url.removesuffix(site.start)
-        judgments.main(str(site.folder), INDEX_PAGES[name], base, str(self.scratch))
-        self.queries, self.qrels = self.scratch / "queries.jsonl", self.scratch / "qrels.tsv"
-        rows = self.queries.read_text().splitlines(keepends=True)
-        self.queries.write_text(
-            "".join(row for row in rows if json.loads(row)["kind"] != "navigational")
-        )
-        orbseek.crawl(site.url, self.data, config=self.default, exclude=GIVEAWAYS)
-
-    def scores(self, chance: random.Random | None) -> dict[str, float]:
-        scores = {"orbseek": self.built(self.default)}
-        scores["orbseek --feedback"] = self.evaluated(feedback=True)
-        index = orbseek.open(self.data, config=self.default)
-        snapshot = index.snapshot()
-        if chance:
-
-            def mistyped(query: str) -> list[str]:
-                results = snapshot.search(with_typo(query, chance), K, operators=False)
-                if results.suggestion:
-                    results = snapshot.search(results.suggestion, K, operators=False)
-                return [hit.id for hit in results]
-
-            scores["orbseek, with a typing error"] = self.searched(mistyped)
-        texts = {id: index.text(id) for id in map(snapshot.pages.id, range(len(index)))}
-        peers = {
-            "bm25s": self.searched(with_bm25s(texts)),
-            "tantivy": self.searched(with_tantivy(texts)),
+    kinds = options.on or [*KINDS, "sections"]
+    require(set(kinds) <= {*KINDS, "sections"}, f"--on takes sections and {', '.join(KINDS)}")
+    for kind in kinds:
+        if kind == "sections":
+            columns = {name: sections(name, Random(options.seed)) for name in SITES}
+        else:
+            columns = {one.name: scores(one) for one in judged_sets([kind], options.seed)}
+        rows = {
+            system: [column[system] for column in columns.values()]
+            for system in next(iter(columns.values()))
         }
-        if find_spec("onnxruntime") and not os.environ.get("NO_SEMANTIC"):
-            semantic = self.scratch / "semantic.toml"
-            semantic.write_text(f'[index]\nsemantic_model = "{MODEL}"\n')
-            scores["orbseek, semantic"] = self.built(semantic)
-            require("vectors" in index.snapshot().generation.arrays, "the build made no embeddings")
-        return scores | {"orbseek, classic": self.built(CLASSIC)} | peers
-
-    def built(self, config: Path) -> float:
-        orbseek.build(self.data, config=config, force=True)
-        return self.evaluated(config=config)
-
-    def searched(self, search: Search) -> float:
-        run = self.scratch / "run"
-        with run.open("w") as file:
-            for query, text in read_queries(self.queries).items():
-                for rank, id in enumerate(search(text), 1):
-                    print(query, "Q0", spaceless(id), rank, -rank, "peer", file=file)
-        return self.evaluated(run=run)
-
-    def evaluated(self, **options) -> float:
-        options = {"config": self.default, "depth": K, **options}
-        return orbseek.evaluate(self.qrels, self.queries, self.data, **options).measures[
-            self.measure
-        ]
-
-
-def with_typo(query: str, chance: random.Random) -> str:
-    """A letter dropped, added, replaced or swapped, in a word of five or more, if there is one."""
-    words = list(re.finditer("[A-Za-z]{5,}", query))
-    while words:
-        word = chance.choice(words)
-        at, letter = (
-            chance.randrange(word.start(), word.end() - 1),
-            chance.choice(string.ascii_lowercase),
+        print()
+        show_table(
+            [kind, *columns, "mean"],
+            [
+                [name, *(Figure(one, ".3f") for one in [*row, fmean(row)])]
+                for name, row in rows.items()
+            ],
         )
-        one, two = query[at : at + 2]
-        typed = chance.choice([two, one + letter + two, letter + two, two + one])
-        if typed.lower() != (one + two).lower():
-            return query[:at] + typed + query[at + 2 :]
-    return query
 
 
-def with_bm25s(texts: dict[str, str]) -> Search:
+def measured(kind: str, grades: list[int], ideal: list[int]) -> float:
+    """`grades` are those of the hits, in order, and `ideal` those of all the answers."""
+    if kind == "collections":
+        found, best = (
+            sum(grade / log2(rank) for rank, grade in enumerate(some[:K], 2))
+            for some in (grades, sorted(ideal, reverse=True))
+        )
+        return found / best if best else 0.0
+    depth = 1 if kind in ("titles", "sentences") else K
+    return next((1 / rank for rank, grade in enumerate(grades[:depth], 1) if grade), 0.0)
+
+
+def scores(judged: Judged) -> dict[str, float]:
+    systems = {"orbseek": with_orbseek(judged.corpus)}
+    wants_meaning = judged.kind in ("questions", "collections") and not os.environ.get(
+        "NO_SEMANTIC"
+    )
+    if wants_meaning and find_spec("onnxruntime"):
+        systems["with embeddings"] = with_orbseek(judged.corpus, SEMANTIC)
+    if not os.environ.get("NO_PEERS"):
+        systems |= peers(judged.corpus)
+    pages = index_of(judged.corpus).snapshot().pages
+
+    def group(id: str) -> object:
+        page = pages.find(id)
+        return id if page is None else min(pages.group(page) or [page])
+
+    def score(search: Search, text: str, grades: dict[str, int]) -> float:
+        wanted = {group(id): grade for id, grade in grades.items()}
+        found = [wanted.get(one, 0) for one in dict.fromkeys(map(group, search(text)))]
+        return measured(judged.kind, found, list(grades.values()))
+
+    return {
+        name: fmean(score(search, *query) for query in judged.queries)
+        for name, search in systems.items()
+    }
+
+
+def sections(name: str, chance: Random) -> dict[str, float]:
+    """Each heading is searched for on its own page, and each title on the whole site."""
+    snapshot = index_of(name).snapshot()
+    linked, telling = [], []
+    for heading, (id, fragments) in generated.headings(snapshot, chance).items():
+        hits = snapshot.search(heading, 1000, correct=False, operators=False)
+        if hit := next((hit for hit in hits if hit.id == id), None):
+            linked.append(unquote(hit.url.partition("#")[2]) in fragments)
+            telling.append(says_more(hit.snippet, heading, hit.title))
+    for title in generated.titles(snapshot, chance):
+        hits = snapshot.search(title, 1, correct=False, operators=False)
+        telling += [says_more(hit.snippet, hit.title) for hit in hits]
+    return {"links to the heading": fmean(linked), "snippet says more": fmean(telling)}
+
+
+def says_more(snippet: str, *known: str) -> bool:
+    """By at least three words."""
+    said = set(re.findall(r"\w+", " ".join(known).lower()))
+    return len([word for word in re.findall(r"\w+", snippet.lower()) if word not in said]) >= 3
+
+
+def with_orbseek(corpus: str, toml: str = "") -> Search:
+    snapshot = index_of(corpus, toml).snapshot()
+    return lambda query: [hit.id for hit in snapshot.search(query, K, operators=False)]
+
+
+@cache
+def peers(corpus: str) -> dict[str, Search]:
+    pages = index_of(corpus).snapshot().pages
+    documents = map(pages.document, range(len(pages)))
+    texts = {one.id.decode(): (one.title.decode(), "\n".join(content(one))) for one in documents}
+    return {"bm25s": with_bm25s(texts), "tantivy": with_tantivy(texts)}
+
+
+def with_bm25s(texts: Texts) -> Search:
     options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
     index, ids = bm25s.BM25(), list(texts)
-    index.index(bm25s.tokenize(list(texts.values()), **options), show_progress=False)
+    index.index(bm25s.tokenize([*map(" ".join, texts.values())], **options), show_progress=False)
 
     def search(query: str) -> list[str]:
         tokens = bm25s.tokenize(query, return_ids=False, **options)
@@ -169,9 +140,10 @@ def with_bm25s(texts: dict[str, str]) -> Search:
     return search
 
 
-def with_tantivy(texts: dict[str, str]) -> Search:
+def with_tantivy(texts: Texts) -> Search:
     schema = tantivy.SchemaBuilder()
     schema.add_text_field("id", stored=True, tokenizer_name="raw")
+    schema.add_text_field("title", tokenizer_name="english")
     schema.add_text_field("text", tokenizer_name="english")
     analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
     for step in (
@@ -183,15 +155,15 @@ def with_tantivy(texts: dict[str, str]) -> Search:
     index = tantivy.Index(schema.build())
     index.register_tokenizer("english", analyzer.build())
     writer = index.writer(200_000_000, 1)
-    for id, text in texts.items():
-        writer.add_document(tantivy.Document(id=id, text=text))
+    for id, (title, text) in texts.items():
+        writer.add_document(tantivy.Document(id=id, title=title, text=text))
     writer.commit()
     index.reload()
     searcher = index.searcher()
 
     def search(query: str) -> list[str]:
         words = " ".join(re.findall(r"[^\W_]+", query.lower()))  # so that none is an operator
-        parsed, _ = index.parse_query_lenient(words, ["text"])
+        parsed, _ = index.parse_query_lenient(words, ["title", "text"])
         return [searcher.doc(address)["id"][0] for _, address in searcher.search(parsed, K).hits]
 
     return search

@@ -51,6 +51,11 @@ class Shard(NamedTuple):
             self.data, np.where(own, urls.starts, ids.starts), np.where(own, urls.ends, ids.ends)
         )
 
+    def fragment_places(self) -> Array:
+        """Where in `data` each of its pages' fragments points."""
+        places, pages = self.column("fragment_offsets").numbers(np.uint32)
+        return self.column("text").starts[pages] + places[:, 0]
+
     def links(self) -> Links:
         rows, pages = self.column("links").numbers(np.uint32, 4)
         text = self.column("text").starts[pages]

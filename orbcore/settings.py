@@ -19,6 +19,12 @@ def setting[T](
     return field(default=default, metadata={"help": help, **limits})
 
 
+def groups(help: str) -> tuple[tuple[str, ...], ...]:
+    """A field that is a list of lists of text."""
+    return field(default=(), metadata={"help": help, "each": None, "path": False, "nested": True})
+
+
 def table[T](each: type[T], help: str, example: str) -> dict[str, T]:
-    """A field that maps names of the user's choosing to text, dataclasses or any `object`."""
+    """A field that maps names of the user's choosing to text, lists of text (`tuple`),
+    dataclasses of settings, or any `object`."""
     return field(default_factory=dict, metadata={"help": help, "each": each, "example": example})

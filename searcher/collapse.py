@@ -1,44 +1,93 @@
-"""One hit for each group of near-duplicates and versions."""
+"""One hit for each group of near-duplicates, versions and translations."""
+
+from collections import Counter
+from math import log
 
 import numpy as np
 
+from indexer.analysis.terms import analysed_as
 from orbcore.versions import recency, without_version
 from searcher import deadline
-from searcher.hits import Hit
+from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan
 from searcher.readers.pages import Pages
 from searcher.readers.terms import MATCH, numbers_of
 from searcher.scoring.conditions import Matcher
 
+# In telling a query's language: a word's share of a language's pages is taken to lie between these.
+UNSEEN, COMMON = 0.001, 0.05
+ENGLISH_ODDS, MAX_WORDS_WEIGHED = 30, 20
 
-def best_of_groups(hits: list[Hit], k: int, plan: Plan, pages: Pages) -> list[Hit]:
-    """Up to k hits, each the best of its group."""
+
+def best_of_groups(found: list[int], k: int, plan: Plan, pages: Pages) -> list[int]:
+    """Up to k of these pages, each the first of its group."""
     taken = {other for page in plan.unwanted for other in pages.group(page) or [page]}
     kept = []
-    for hit in hits:
-        if hit.page not in taken:
-            taken.update(pages.group(hit.page))
-            kept.append(hit)
+    for page in found:
+        if page not in taken:
+            taken.update(pages.group(page))
+            kept.append(page)
             if len(kept) == k:
                 break
     return kept
 
 
+def translations(
+    found: list[int], plan: Plan, pages: Pages, matcher: Matcher, analyser: Analyser
+) -> dict[int, int]:
+    """For each of these pages that is not in the query's language, a translation that is, if that
+    matches as well."""
+    if len(pages.language_sizes) < 2:
+        return {}
+    language = _language_of(plan, pages, analyser)
+    own = {
+        page: [other for other in pages.group(page) if pages.language(other) == language]
+        for page in found
+        if pages.language(page) != language
+    }
+    return _first_matching(own, plan, pages, matcher)
+
+
+def _language_of(plan: Plan, pages: Pages, analyser: Analyser) -> str:
+    """The likeliest, by naive Bayes. Other languages' pages quote English, so it wins close calls."""
+    sizes, words = pages.language_sizes, analyser.words(plan.text)[:MAX_WORDS_WEIGHED]
+    counts = [
+        {term.spelling[:2]: term.pages for term in analyser.terms.of(w.matches)} for w in words
+    ]
+    analysed = Counter[str]()
+    for language, size in sizes.items():
+        analysed[analysed_as(language)] += size
+
+    def log_odds(language: str) -> float:
+        code = analysed_as(language)
+        shares = (found.get(code, 0) / analysed[code] for found in counts)
+        fit = sum(log(min(share, COMMON) + UNSEEN) for share in shares)
+        return fit + log(sizes[language] * (ENGLISH_ODDS if language == "en" else 1))
+
+    return max(sizes, key=log_odds)
+
+
 def newest_versions(found: list[int], plan: Plan, pages: Pages, matcher: Matcher) -> dict[int, int]:
     """For each of these pages that has a newer version that matches as well, the newest such."""
-    newer = {page: versions for page in found if (versions := _newer_versions(page, pages))}
-    if not newer:
+    newer = {page: _newer_versions(page, pages) for page in found}
+    return _first_matching(newer, plan, pages, matcher)
+
+
+def _first_matching(
+    choices: dict[int, list[int]], plan: Plan, pages: Pages, matcher: Matcher
+) -> dict[int, int]:
+    if not any(choices.values()):
         return {}
     allowed = np.zeros(len(pages), bool)
-    allowed[[version for versions in newer.values() for version in versions]] = True
+    allowed[[other for others in choices.values() for other in others]] = True
     allowed = matcher.meeting(plan.conditions, allowed)
-    newest = {}
-    for page, versions in newer.items():
-        for version in versions:
-            if allowed[version] and _has_same_words(version, page, plan, matcher):
-                newest[page] = version
+    chosen = {}
+    for page, others in choices.items():
+        for other in others:
+            if allowed[other] and _has_same_words(other, page, plan, matcher):
+                chosen[page] = other
                 break
-    return newest
+    return chosen
 
 
 def _newer_versions(page: int, pages: Pages) -> list[int]:

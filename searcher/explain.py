@@ -10,13 +10,13 @@ from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
 from orbcore.store.layout import Array, Field
 from searcher import deadline
-from searcher.collapse import newest_versions
 from searcher.feedback import Feedback
 from searcher.query.plan import Plan
 from searcher.readers.postings import field_counts, posting_of
 from searcher.readers.terms import MATCH, Term
+from searcher.rescoring.rescorer import Rescored
+from searcher.rescoring.signals import SIGNALS
 from searcher.scoring.exhaustive import factors
-from searcher.scoring.semantic import SemanticScorer
 from searcher.snapshot import Snapshot
 
 Factors = Callable[[Array], Array]  # what one clause multiplies each posting's weight by
@@ -32,16 +32,25 @@ class Share:
 
 
 @dataclass(frozen=True)
+class Signal:
+    name: str
+    meaning: str
+    value: float
+    adds: float  # to the score
+
+
+@dataclass(frozen=True)
 class Explanation:
     id: str
-    query: str
+    query: str  # in the wording that suits the page best
     shares: list[Share]
     cosine: float  # the sum of the shares
     pagerank: float
     boost: float  # what PageRank adds to the cosine
-    score: float
+    signals: list[Signal]  # of the second stage, if it read the page
+    score: float  # the sum of the cosine, the boost and what the signals add
     rank: int | None  # of the hit that stands for this page
-    shown: str  # that hit's id, which may be a copy's or another version's
+    shown: str  # that hit's id, which may be a copy's, a translation's or another version's
     hits: int
 
 
@@ -49,30 +58,55 @@ def explain(
     snapshot: Snapshot, id: str, query: str, feedback: Feedback | None = None
 ) -> Explanation:
     page, pages, results = snapshot.page(id), snapshot.pages, snapshot.search(query, 1, feedback)
-    plan, query = results.plan, results.corrected or query
+    typed, query = results.plan, results.corrected or query
+    scores = np.full(len(pages), -np.inf)  # of every hit
+    plan, rescored, best = typed, None, -np.inf
+    for wording in typed, *typed.alternatives:
+        found, own, read = snapshot.ranking.all(wording)
+        scores[found] = np.maximum(scores[found], own)
+        if wording is typed or scores[page] > best:
+            plan, rescored, best = wording, read, scores[page]
+
+    shares = _all_shares(snapshot, plan, page)
+    cosine = sum(share.share for share in shares)
+    boost, signals = cosine * (pages.boost(page) - 1), _signals(rescored, page)
+    score = cosine + boost + sum(signal.adds for signal in signals)
+    if promoted := snapshot.promotions.of(typed):
+        first = snapshot.promotions.applied(typed, snapshot.ranking.top(typed, 1))
+        scores[promoted] = first.scores[: len(promoted)]
+        if page in promoted:
+            lift, score = float(scores[page]) - score, float(scores[page])
+            signals.append(Signal("promoted", "the operator has put it first", 1.0, lift))
+
+    found = np.flatnonzero(scores > -np.inf)
+    rank, shown = _rank(snapshot, typed, page, found, scores[found])
+    return Explanation(
+        pages.id(page), query if plan is typed else plan.text, shares, cosine,
+        pages.pagerank(page), boost, signals, score, rank, shown, len(found),
+    )  # fmt: skip
+
+
+def _all_shares(snapshot: Snapshot, plan: Plan, page: int) -> list[Share]:
     by_term: dict[int, list[Factors]] = {}
     for clause in plan.clauses:
         for term, same_word, same_case, _ in MATCH.iter_unpack(clause.matches):
             by_term.setdefault(term, []).append(partial(factors, clause, same_word, same_case))
-    scale, meaning = plan.scale, []
-    if isinstance(snapshot.scorer, SemanticScorer):
-        fusion = snapshot.scorer.fusion(plan)
-        scale *= fusion.factor
-        meaning = [Share("", "meaning", 0, 0.0, float(fusion.meanings[page]))]
-    shares = [
+    return [
         share
         for term, own in by_term.items()
-        for share in _shares(snapshot, snapshot.terms[term], own, page, scale)
-    ] + meaning
-    cosine = sum(share.share for share in shares)
-    score = cosine * pages.boost(page)
+        for share in _shares(snapshot, snapshot.terms[term], own, page, plan.scale)
+    ]
 
-    found, scores = snapshot.scorer.all(plan)
-    rank, shown = _rank(snapshot, plan, page, found, scores)
-    return Explanation(
-        pages.id(page), query, shares, cosine, pages.pagerank(page), score - cosine, score,
-        rank, shown, len(found),
-    )  # fmt: skip
+
+def _signals(rescored: Rescored | None, page: int) -> list[Signal]:
+    if not rescored or (row := rescored.row_of(page)) is None:
+        return []
+    values, adds = (
+        rescored.signals[row].tolist(),
+        (rescored.signals[row] * rescored.weights).tolist(),
+    )
+    signals = map(Signal, SIGNALS, SIGNALS.values(), values, adds, strict=True)
+    return [signal for signal in signals if signal.adds]
 
 
 def _rank(
@@ -93,8 +127,7 @@ def _rank(
     groups_ahead = np.zeros(len(groups), bool)
     groups_ahead[groups[found[ahead]]] = True
     groups_ahead[unwanted] = False
-    shown = int(found[best])
-    shown = newest_versions([shown], plan, snapshot.pages, snapshot.matcher).get(shown, shown)
+    (shown,) = snapshot.shown_for([int(found[best])], plan)
     return int(groups_ahead.sum()) + 1, snapshot.pages.id(shown)
 
 
@@ -130,4 +163,4 @@ def _shares(
     ]
 
 
-_NAMES = {field: "text" if field == Field.BODY else field.name.lower() for field in Field}
+_NAMES = {field: field.name.lower() for field in Field} | {Field.BODY: "text", Field.URL: "URL"}

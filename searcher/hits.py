@@ -7,41 +7,23 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
+import numpy as np
 
 from indexer.analysis.terms import analysed_as
 from orbcore.store.documents import Document
 from orbcore.text import printable
 from searcher import deadline
 from searcher.query.plan import Plan
-from searcher.query.tree import spell
+from searcher.query.tree import Prefix, sides, spell
 from searcher.readers.pages import Pages
 from searcher.readers.terms import Terms
-from searcher.snippets.passages import HighlightTerm, Passage, PassageFinder, highlights_of
-from searcher.snippets.sections import Section, section_of
+from searcher.rescoring.rescorer import Rescored, Rescorer
+from searcher.scoring.exhaustive import ExhaustiveScorer
+from searcher.snippets.highlights import HighlightTerm, highlights_of
+from searcher.snippets.sections import Reading
 
 MAX_TITLE_LENGTH = 300
 MAX_COPIES = 100
-
-
-class Reading:
-    """A page, as far as it has been read for one query."""
-
-    def __init__(self, pages: Pages, page: int, highlights: list[HighlightTerm]) -> None:
-        self._highlights = highlights
-        # As much of the page as it takes to meet the query's weightiest word, or nearly.
-        for tried, document in enumerate(pages.beginnings(page)):
-            deadline.check()
-            self.document, self._finder = document, PassageFinder(document, highlights)
-            if self._finder.weight and (tried or self._finder.weight == highlights[0].weight):
-                break
-
-    @cached_property
-    def passage(self) -> Passage:
-        return self._finder.best()
-
-    @cached_property
-    def section(self) -> Section:
-        return section_of(self.document, self.passage, self._highlights)
 
 
 class Source(msgspec.Struct):
@@ -50,9 +32,10 @@ class Source(msgspec.Struct):
     pages: Pages
     terms: Terms
     plan: Plan
-    _highlights: dict[
-        str, list[HighlightTerm]
-    ] = {}  # by language; each Struct gets a dict of its own
+    rescored: Rescored | None
+    rescorer: Rescorer
+    scorer: ExhaustiveScorer
+    _highlights: dict[str, list[HighlightTerm]] = {}  # by language; each Struct gets its own
     _readings: dict[int, Reading] = {}
 
     def reading(self, page: int) -> Reading:
@@ -60,8 +43,34 @@ class Source(msgspec.Struct):
             language = analysed_as(self.pages.language(page))
             if language not in self._highlights:
                 self._highlights[language] = highlights_of(self.plan, self.terms, language)
-            self._readings[page] = Reading(self.pages, page, self._highlights[language])
+            deadline.check()
+            highlights = self._highlights[language]
+            self._readings[page] = Reading(self.pages, page, highlights, self._answer(page))
         return self._readings[page]
+
+    def cosine(self, page: int) -> float:
+        """In the wording that gives the highest."""
+        if not self.plan.alternatives and (row := self._row_of(page)) is not None:
+            assert self.rescored
+            return float(self.rescored.first_scores[row]) / self.pages.boost(page)
+        wordings = self.plan, *self.plan.alternatives
+        tops = (self.scorer.top(plan, 1, among=np.array([page])) for plan in wordings)
+        return max(float(top.scores.max(initial=0)) for top in tops) / self.pages.boost(page)
+
+    def _answer(self, page: int) -> int | None:
+        """The section that the positions of the query's words point to. They cannot where the
+        query has prefixes or other wordings, and the page's text is searched instead."""
+        has_prefix = any(
+            type(leaf) is Prefix for item in self.plan.items for leaf in sides(item)[0]
+        )
+        if has_prefix or self.plan.alternatives or not self.pages.has_sections(page):
+            return None
+        if self.rescored and (row := self._row_of(page)) is not None:
+            return int(self.rescored.answers[row])
+        return self.rescorer.answer(self.plan.text, page)
+
+    def _row_of(self, page: int) -> int | None:
+        return self.rescored.row_of(page) if self.rescored else None
 
 
 class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordinary object
@@ -69,7 +78,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
     _source: Source
     page: int
-    scored_page: int  # they differ where a newer version is shown
+    scored_page: int  # they differ where a newer version or a translation is shown
     id: str
     score: float
 
@@ -87,7 +96,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
     @property
     def cosine(self) -> float:
-        return self.score / self._source.pages.boost(self.scored_page)
+        return self._source.cosine(self.scored_page)
 
     @property
     def title(self) -> str:
@@ -96,7 +105,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
     @property
     def url(self) -> str:
         """The address of the best section. It is empty for an imported document that has none."""
-        url, fragment = url_of(self._read.document), self._read.section.fragment
+        url, fragment = url_of(self._read.outline), self._read.fragment
         return url + "#" + quote(fragment, safe="!$&'()*+,;=:@/?") if url and fragment else url
 
     @property
@@ -111,11 +120,11 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
     @property
     def trail(self) -> list[str]:
         """The headings above the snippet, outermost first."""
-        return [] if self._forbids_snippet else self._read.section.trail
+        return [] if self._forbids_snippet else self._read.trail
 
     @property
     def copies(self) -> list[str]:
-        """The ids of its near-duplicates and other versions."""
+        """The ids of its near-duplicates, other versions and translations."""
         pages = self._source.pages
         others = (page for page in pages.group(self.page) if page != self.page)
         return list(map(pages.id, islice(others, MAX_COPIES)))
@@ -126,7 +135,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
     @property
     def _forbids_snippet(self) -> bool:
-        return self._read.document.display_rules.nosnippet
+        return self._read.outline.display_rules.nosnippet
 
     @property
     def _read(self) -> Reading:

@@ -2,11 +2,28 @@
 
 from dataclasses import dataclass
 
-from orbcore.settings import setting
+from orbcore.settings import groups, setting, table
 
 
 @dataclass(frozen=True)
 class SearchSettings:
+    rescore: int = setting(
+        100,
+        "How many of the best pages are read again, more closely. 0 is none.",
+        least=0,
+        most=10_000,
+    )
+    synonyms: tuple[tuple[str, ...], ...] = groups(
+        'Lists of words or phrases that mean the same, as in [["pto", "annual leave"]].'
+    )
+    promoted: dict[str, tuple[str, ...]] = table(  # noqa: RUF009
+        tuple,
+        "For a query, the pages that come first.",
+        '[search.promoted]\n"holiday" = ["https://example.org/leave"]',
+    )
+    variant_weight: float = setting(
+        0.8, "The weight of a word's other spellings. 0 looks for none.", least=0, most=1
+    )
     short_query: int = setting(
         5, "A query of up to this many words is a look-up; a longer one is a question.", least=0
     )

@@ -1,30 +1,35 @@
 """One generation, ready to search."""
 
-from collections import Counter
 from itertools import repeat
 
-from indexer.analysis import embedding
 from orbcore.errors import SettingsError
 from orbcore.store.generations import Generation
 from orbcore.store.removals import Removals
-from searcher.collapse import best_of_groups, newest_versions
+from searcher.caching import cached_method
+from searcher.collapse import best_of_groups, newest_versions, translations
 from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
 from searcher.hits import Hit, Results, Source
+from searcher.promotions import Promotions
 from searcher.query.analysis import Analyser
+from searcher.query.pasted import is_error_message, may_be_pasted, without_quotes
 from searcher.query.plan import Plan, Planner
-from searcher.query.syntax import MAY_HAVE_OPERATORS, OPERATORS, parse
-from searcher.query.tree import Filter, Phrase, Prefix, Text, sides
+from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
+from searcher.query.tree import Group, Phrase, Prefix, sides
+from searcher.query.variants import Variants
+from searcher.ranking import Ranking
 from searcher.readers.pages import Pages
 from searcher.readers.terms import Terms
 from searcher.readers.wordlist import WordList
+from searcher.rescoring.measurer import Measurer
+from searcher.rescoring.rescorer import Rescorer
+from searcher.rescoring.words import WordFinder
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer
-from searcher.scoring.semantic import SemanticScorer
 from searcher.settings import SearchSettings
-from searcher.spelling import Speller
+from searcher.spelling import Speller, is_slip
 
 MAX_QUERY_LENGTH = 20_000  # characters
-PASTED = 3  # with this many loose words, a query whose quotes find nothing was probably pasted
+CACHED_PHRASES = 10_000
 
 
 class Snapshot:
@@ -44,7 +49,8 @@ class Snapshot:
         self.removed = self.pages.removed
         words = WordList(generation, self.terms)
         self.analyser = Analyser(generation, self.terms, words)
-        self.planner = Planner(generation, self.analyser, self.settings)
+        variants = Variants(self.analyser, enabled=self.settings.variant_weight > 0)
+        self.planner = Planner(generation, self.analyser, variants, self.settings)
         self.speller = Speller(generation, words, self.analyser, self.removed)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
         self.matcher: Matcher
@@ -54,15 +60,23 @@ class Snapshot:
             from searcher.scoring.matching import CompiledMatcher
 
             self.matcher = CompiledMatcher(generation, self.analyser, words, ~self.removed)
-            self.scorer = BlockMaxScorer(generation, self.pages, self.matcher, self.analyser)
+            self.scorer = BlockMaxScorer(generation, self.matcher, self.analyser)
         else:
             self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
-            self.scorer = ExhaustiveScorer(generation, self.pages, self.matcher)
-        has_vectors = "vectors" in generation.arrays and self.settings.semantic_weight
-        if has_vectors and embedding.is_current(generation.manifest):
-            self.scorer = SemanticScorer(
-                generation, self.pages, self.matcher, self.settings.semantic_weight
-            )
+            self.scorer = ExhaustiveScorer(generation, self.matcher)
+        self.rescorer = Rescorer(
+            generation,
+            self.scorer,
+            Measurer(generation, self.matcher, compiled),
+            self.analyser,
+            WordFinder(self.analyser, variants).of,
+            self.settings.rescore,
+        )
+        self.ranking = Ranking(self.scorer, self.rescorer)
+        self.promotions = Promotions(
+            self.settings.promoted, self.pages, self.analyser, self.matcher
+        )
+        self._occurs = cached_method(self._has_phrase, CACHED_PHRASES)
 
     def search(
         self,
@@ -80,12 +94,12 @@ class Snapshot:
         results.query, results.suggest = query, self.suggest
         if results:
             return results
-        if _looks_pasted(query, plan):
-            loose = self.search(query, k, feedback, correct=False, operators=False)
-            if loose:
-                loose.loosened = True
+        if may_be_pasted(typed := Group(tuple(plan.items))):
+            plan = self.planner.for_tree(without_quotes(typed))
+            if loose := self.hits(self._refined(plan, feedback) if feedback else plan, k):
+                loose.query, loose.suggest, loose.loosened = query, self.suggest, True
                 return loose
-        if correct and results.suggestion:
+        if correct and results.suggestion and is_slip(query, results.suggestion):
             corrected = self.search(
                 results.suggestion, k, feedback, correct=False, operators=operators
             )
@@ -108,30 +122,45 @@ class Snapshot:
                 f"The query has {len(query):,} characters; shorten it to {MAX_QUERY_LENGTH:,}."
             )
         if operators and MAY_HAVE_OPERATORS.search(query):
-            return self.planner.for_tree(parse(query, self.matcher.is_literal))
-        return self.planner.for_text(query)
+            tree = parse(query, self.matcher.is_literal)
+            plan = self.planner.for_tree(without_quotes(tree) if is_error_message(tree) else tree)
+        else:
+            plan = self.planner.for_text(query)
+        return self.planner.with_alternatives(plan, self._occurs)
 
     def hits(self, plan: Plan, k: int) -> Results:
         """The best k pages, with one hit for each group of copies."""
-        source, wanted = Source(self.pages, self.terms, plan), k + len(plan.unwanted)
+        groups, wanted = self.pages.groups, k + len(plan.unwanted)
+        if groups:  # the second stage reads these anyway
+            wanted = max(wanted, self.rescorer.depth)
         while True:
-            pages, ids, scores = self.scorer.top(plan, wanted)
-            hits = Results(map(Hit, repeat(source), pages, pages, ids, scores))
-            groups = self.pages.groups
-            grouped = bool(groups) and not groups.keys().isdisjoint(pages)
-            if grouped or plan.unwanted:
-                hits[:] = best_of_groups(hits, k, plan, self.pages)
-            if len(pages) < wanted or len(hits) >= k:
+            ranked = self.promotions.applied(plan, self.ranking.top(plan, wanted))
+            pages, scores = ranked.pages.tolist(), ranked.scores.tolist()
+            found = dict(zip(pages, scores, strict=True))
+            best = (
+                best_of_groups(pages, k, plan, self.pages) if groups or plan.unwanted else pages[:k]
+            )
+            if len(pages) < wanted or len(best) >= k:
                 break
             wanted *= 4
-        if grouped:
-            newest = newest_versions([hit.page for hit in hits], plan, self.pages, self.matcher)
-            for hit in hits:
-                if hit.page in newest:
-                    hit.page = newest[hit.page]
-                    hit.id = self.pages.id(hit.page)
+        shown = self.shown_for(best, plan) if groups else best
+        source = Source(self.pages, self.terms, plan, ranked.rescored, self.rescorer, self.scorer)
+        ids, scores = map(self.pages.id, shown), map(found.__getitem__, best)
+        hits = Results(map(Hit, repeat(source), shown, best, ids, scores))
         hits.plan = plan
         return hits
+
+    def shown_for(self, found: list[int], plan: Plan) -> list[int]:
+        """The page that each one's hit shows: in the query's language, and the newest version."""
+        if self.pages.groups.keys().isdisjoint(found):
+            return found
+        promoted = self.promotions.of(plan)
+        free = [page for page in found if page not in promoted]
+        own = translations(free, plan, self.pages, self.matcher, self.analyser)
+        newest = newest_versions(
+            [own.get(page, page) for page in free], plan, self.pages, self.matcher
+        )
+        return [newest.get(page := own.get(one, one), page) for one in found]
 
     def page(self, id: str) -> int:
         """The number of the page with this id or URL."""
@@ -155,9 +184,6 @@ class Snapshot:
         plan.unwanted = frozenset(map(self.page, feedback.bad + feedback.like))
         return plan
 
-
-def _looks_pasted(query: str, plan: Plan) -> bool:
-    """Whether it has quotes among several loose words, and no operator that must be meant."""
-    kinds = Counter(map(type, plan.items))
-    meant = kinds[Filter] or "title:" in query.lower() or set(OPERATORS) & set(query.split())
-    return kinds[Text] >= PASTED and kinds[Phrase] > 0 and not meant
+    def _has_phrase(self, phrase: str) -> bool:
+        plan = self.planner.for_tree(Group((Phrase(phrase),)))
+        return len(self.scorer.top(plan, 1).pages) > 0

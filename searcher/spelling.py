@@ -16,6 +16,7 @@ from searcher.readers.postings import decode, fields_of, postings_of
 from searcher.readers.wordlist import Word, WordList, commonness, plain
 
 MIN_LENGTH, TWO_EDITS_FROM = 4, 6  # letters
+SLIP_OF_TWO_FROM = 9
 MAX_CORRECTED = 8  # words of one query; more than that are not slips
 # A word that pages do have is taken for a slip when it is on this few, and a neighbour is on this
 # many times more.
@@ -121,6 +122,17 @@ class Speller:
         forms = self._terms[word.term].words
         written = forms[word.form]
         return fold(written) if fold(written) in forms else written
+
+
+def is_slip(typed: str, corrected: str) -> bool:
+    """Whether a correction is near enough to run unasked. `laravel` is no slip for `travel`."""
+    from rapidfuzz.distance import OSA
+
+    for word, better in zip(plain(typed).split(), plain(corrected).split(), strict=False):
+        is_long = len(word) >= SLIP_OF_TWO_FROM and word[0] == better[0]
+        if OSA.distance(word, better) > 1 + is_long:
+            return False
+    return True
 
 
 def _is_doubtful(token: Token) -> bool:

@@ -46,14 +46,14 @@ _MEANINGS: dict[int, str] = {
     BLOCK: "address article aside blockquote body caption center dd details dialog dir div dl dt "
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing "
     "main menu nav ol optgroup option p plaintext pre search section summary table td th tr ul xmp",
-    GAP: "audio button canvas embed iframe img input meter object progress rt select svg text "
+    GAP: "audio button canvas embed iframe img input meter object progress select sup svg text "
     "textarea video",
     BREAK: "br",
     ABOUT: "base link meta",
     VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param "
     "source track wbr",
     RAW: "iframe noembed noframes plaintext script style xmp",
-    HIDDEN: "annotation annotation-xml datalist desc head iframe metadata noembed noframes rp "
+    HIDDEN: "annotation annotation-xml datalist desc head iframe metadata noembed noframes rp rt "
     "script style title @hidden @style=display:none @style=display:none!important",
     INERT | HIDDEN: "template",
     FINDABLE: "@hidden=until-found",

@@ -8,9 +8,12 @@ import numpy as np
 
 # The order matters: a word starts at a class up to DIGIT, and goes on over any up to ACCENT.
 LOWER, UPPER, DIGIT, CONTINUATION, ACCENT = range(5)
-IDEOGRAPH, UNDERSCORE, DOT, DASH, COLON, PLUS, HASH, BREAK, OTHER = range(5, 14)
+IDEOGRAPH, UNDERSCORE, DOT, DASH, COLON, COMMA, PLUS, HASH, BREAK, OTHER = range(5, 15)
 
-_PUNCTUATION = {"_": UNDERSCORE, ".": DOT, "-": DASH, ":": COLON, "+": PLUS, "#": HASH, "\0": BREAK}
+_PUNCTUATION = dict(zip("_.-:,+#\0", range(UNDERSCORE, OTHER), strict=True))
+_FOOTNOTE_MARKS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+# Soft hyphens, zero-width spaces and joiners, marks of direction, and Arabic's stretching line.
+_UNSEEN = "\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\u0640"
 # Scripts that are cut into bigrams: Thai, Lao, Myanmar, Khmer, Hangul, kana and Han.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u1100-\u115f\u3005-\u3007\u3040-\u9fff"
@@ -18,19 +21,21 @@ _UNSPACED = re.compile(
 )
 # Not marks by category, but they belong to the character before: invisible joiners, the vowels
 # and finals of decomposed Hangul, and half-width voicing marks.
-_ATTACHED = re.compile("[\u00ad\u200c\u200d\u2060\u1160-\u11ff\uff9e\uff9f]")
+_ATTACHED = re.compile(f"[{_UNSEEN}\u1160-\u11ff\uff9e\uff9f]")
 # Kana, Han, Hangul and most of Cyrillic: lower case is all that folding does to them.
 _PLAIN = re.compile("[\u0410-\u044f\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3]+")
 _ACCENTS = re.compile("(?<![\u0400-\u04ff])[\u0300-\u036f]+|[\u0591-\u05c7\u064b-\u065f]")
-_INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]|(?<=i)\u0307")
+_INVISIBLE = re.compile(f"[{_UNSEEN}\ufe00-\ufe0f]|(?<=i)\u0307")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 
 def fold(text: str) -> str:
-    """Text without its differences of case and Unicode form."""
+    """Text without its differences of case, Unicode form and digits."""
     if text.isascii() or _PLAIN.fullmatch(text):
         return text.lower()
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", folded))
+    folded = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), _INVISIBLE.sub("", folded))
+    return unicodedata.normalize("NFC", folded)
 
 
 class _Unaccented(dict[int, str]):
@@ -43,6 +48,7 @@ class _Unaccented(dict[int, str]):
 _UNACCENTED = _Unaccented(
     str.maketrans(
         {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"}
+        | {"ى": "ي", "ی": "ي", "ک": "ك", "ة": "ه"}  # Arabic and Persian keyboards differ in these
     )
 )
 
@@ -59,7 +65,7 @@ def _classes_of(character: str) -> tuple[int, int]:
     rest = CONTINUATION if unaccent(folded) == folded else ACCENT
     if category[0] == "M" or _ATTACHED.match(character):
         return rest, rest
-    if category[0] not in "LN":
+    if category[0] not in "LN" or character in _FOOTNOTE_MARKS:
         return _PUNCTUATION.get(character, OTHER), OTHER
     if _UNSPACED.match(character):
         return IDEOGRAPH, CONTINUATION

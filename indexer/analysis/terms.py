@@ -16,6 +16,9 @@ from indexer.analysis.tokens import UNACCENTED, WHOLE
 STEM, STOP, IDENTIFIER = ":", "!", "="
 STOP_BYTE, IDENTIFIER_BYTE = ord(STOP), ord(IDENTIFIER)
 
+SEPARATORS = b"=._-:,"  # within identifiers, and the mark that starts one
+IS_SEPARATOR = bytes(byte in SEPARATORS for byte in range(256))
+
 SNOWBALL = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
     "en": "english", "eo": "esperanto", "es": "spanish", "et": "estonian", "eu": "basque",
@@ -73,15 +76,17 @@ def _stems(words: list[str], languages: list[Language]) -> list[str]:
     ]
 
 
-def hash_terms(terms: Any, bucket_count: int, buckets: Any) -> None:
-    """Each NUL-ended term's bucket, by FNV-1a. The language is left out, so that what one word
-    gives in all of them lies together. It runs both compiled and interpreted."""
+def hash_terms(terms: Any, skipped: Any, bucket_count: int, buckets: Any) -> None:
+    """Each NUL-ended term's bucket, by FNV-1a. The language and the `skipped` bytes are left out,
+    so that a word's terms and spellings lie together. It runs both compiled and interpreted."""
     at = 0
     for term in range(len(buckets)):
         value = 0x811C9DC5
         at += 0 if terms[at] in (0, IDENTIFIER_BYTE) else 3
         while terms[at]:
-            value, at = (value ^ terms[at]) * 0x01000193 & 0xFFFFFFFF, at + 1
+            if not skipped[terms[at]]:
+                value = (value ^ terms[at]) * 0x01000193 & 0xFFFFFFFF
+            at += 1
         buckets[term], at = value % bucket_count, at + 1
 
 

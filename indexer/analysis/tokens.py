@@ -7,6 +7,7 @@ from indexer.analysis.characters import (
     ACCENT,
     BREAK,
     COLON,
+    COMMA,
     CONTINUATION,
     DASH,
     DIGIT,
@@ -98,6 +99,11 @@ def tokenize(classes: Any, starts: Any, ends: Any, kinds: Any) -> int:
                 end -= 1
             ends[word] = end if end > start else at
 
+            if classes[at] == COMMA and classes[start] == DIGIT:  # as in 25,000
+                if skip(at + 1, DIGIT, DIGIT) != at + 4 or skip(start, DIGIT, DIGIT) != at:
+                    break
+                at += 1
+                continue
             if not UNDERSCORE <= classes[at] <= COLON:
                 break
             at = following = skip(at, UNDERSCORE, UNDERSCORE)

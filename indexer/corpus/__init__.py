@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.corpus.blocks import Blocks, blocks_of
+from indexer.corpus.contents import flag_contents
 from indexer.corpus.links import Anchors, Directory, Graph, links_of
 from indexer.corpus.sites import Sites, sites_of
 from indexer.corpus.templates import Templates, votes
@@ -66,6 +67,7 @@ def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
                 (sites.namesakes[shard.span] for shard in read),
             )
         )
+        blocks = list(executor.map(flag_contents, read, blocks))
 
     directory = Directory(read, source.redirects)
     weight = repeat(settings.template_link_weight, len(read))

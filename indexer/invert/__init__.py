@@ -17,18 +17,21 @@ from indexer.corpus import Corpus
 from indexer.corpus.expiry import expiries_of
 from indexer.corpus.languages import languages_of
 from indexer.corpus.links import anchors_to
+from indexer.corpus.translations import translation_keys
 from indexer.executor import ShardExecutor
 from indexer.invert.duplicates import groups_of, sketch
 from indexer.invert.merge import merge_shards
+from indexer.invert.names import with_terms, write_names
 from indexer.invert.norms import weigh
 from indexer.invert.postings import block_sizes_of, invert
+from indexer.invert.sections import with_word_counts
 from indexer.invert.stored import write_pages
 from indexer.invert.vocabulary import NO_TERM, Vocabulary
 from indexer.invert.words import cut_words
 from indexer.strings.table import hashes
 from orbcore.progress import Step
 from orbcore.store.generations import GenerationWriter
-from orbcore.store.layout import Array, Field, narrowed, offsets
+from orbcore.store.layout import Array, Field, compact, narrowed, offsets
 
 
 def write_index(
@@ -63,17 +66,32 @@ def _write_terms(
         (anchors_to(shard, corpus.anchors) for shard in shards),
         (languages[shard.span] for shard in shards),
     )
-    streams, numbers, word_hashes = [], [], []
+    streams, numbers, word_hashes, sections, names, have_letters = [], [], [], [], [], []
     for words in with_progress("Analysing", cut):
         streams.append(keep(words.stream))
         numbers.append(keep(vocabulary.add(words)))
         word_hashes.append(keep(hashes(words.strings) * (words.tags != NO_TERM)))
+        sections.append(keep(words.sections))
+        names.append(keep(words.names))
+        have_letters.append(keep(words.strings.data[words.strings.starts] > ord("9")))
     vocabulary.finish()
+    for shard, stems in enumerate(map(vocabulary.stems_of, numbers)):
+        names[shard] = with_terms(names[shard], stems)
+        is_telling = (stems >= 0) & have_letters[shard]
+        writer.append("sections", with_word_counts(sections[shard], is_telling))
+    writer.put("section_offsets", compact(offsets(np.concatenate([s.counts for s in sections]))))
+    inlinks = np.bincount(corpus.graph.targets, corpus.graph.weights, corpus.pages)
+    writer.put("inlinks", inlinks.astype(np.float32))
+    write_names(names, corpus.sites.numbers, inlinks, writer)
+    del sections, names
     groups = np.zeros(0, np.int32)
     if settings.collapse_copies:
+        translations = None
+        if len(language_names) > 1:
+            translations = translation_keys(shards, language_names, languages)
         web_pages = (shard.web_pages() for shard in shards)
         sketches = executor.anywhere.map(sketch, streams, word_hashes, web_pages)
-        groups = groups_of(list(sketches), corpus.sites)
+        groups = groups_of(list(sketches), corpus.sites, translations)
     lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers)))
 
     terms, written = vocabulary.count, executor.executor.submit(vocabulary.write, writer)

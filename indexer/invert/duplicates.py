@@ -1,4 +1,5 @@
-"""Finds the groups of pages that are copies or versions of one another, by MinHash."""
+"""Finds the groups of pages that are copies or versions of one another, by MinHash, or
+translations."""
 
 from typing import Any, NamedTuple
 
@@ -33,7 +34,7 @@ def sketch(stream: Stream, word_hashes: Array, pages: Array) -> Sketches:
     return sketches
 
 
-def groups_of(parts: list[Sketches], sites: Sites) -> Array:
+def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -> Array:
     """For each page, the first page of its group, or -1 if it stands alone. Empty if all do."""
     bins, words = (np.concatenate(column) for column in zip(*parts, strict=True))
     roots = np.arange(len(bins))
@@ -51,6 +52,8 @@ def groups_of(parts: list[Sketches], sites: Sites) -> Array:
                 alike &= words[pages] >= MIN_WORDS
             _union(roots, pages[alike], others[alike])
 
+    if translations is not None:
+        join(translations, 0)
     join(sites.version_keys, VERSION_SIMILARITY)
     join(sites.titles, SAME_TITLE_SIMILARITY)
     for band in np.split(bins.view(U64), BANDS, axis=1):

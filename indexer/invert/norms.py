@@ -80,6 +80,7 @@ def _scales(norms: Array, settings: IndexSettings) -> Array:
         Field.BODY: 1.0,
         Field.FRAGMENTS: settings.fragment_weight,
         Field.ANCHORS: settings.anchor_weight,
+        Field.URL: settings.url_weight,
     }
     for field, weight in weights.items():
         norm = norms[:, field].astype(float)

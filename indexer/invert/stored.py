@@ -7,7 +7,7 @@ import numpy as np
 import zstandard
 
 from indexer.corpus import Corpus
-from indexer.corpus.blocks import Blocks
+from indexer.corpus.blocks import Blocks, prose_shares
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import hashes
@@ -27,6 +27,8 @@ def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event)
         _write_strings("url", [shard.urls() for shard in corpus.shards], writer)
     writer.put("sites", narrowed(corpus.sites.numbers))
     writer.put("web_pages", np.concatenate([s.column("roles").lengths > 0 for s in corpus.shards]))
+    sizes = (shard.pages for shard in corpus.shards)
+    writer.put("prose", np.concatenate([*map(prose_shares, corpus.blocks, sizes, strict=True)]))
     writer.facts["sites"] = corpus.sites.names
     texts, frames, packed = [], [], []
     compressed = map(_compress, corpus.shards, corpus.blocks, strict=True)
@@ -40,8 +42,12 @@ def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event)
         texts.append(shard.without_links().lengths)
         frames.append(frame_sizes)
         packed.append(packed_sizes)
-    for name, sizes in ("text_offsets", texts), ("frame_starts", frames), ("frame_offsets", packed):
-        writer.append(name, compact(offsets(np.concatenate(sizes))))
+    for name, lengths in (
+        ("text_offsets", texts),
+        ("frame_starts", frames),
+        ("frame_offsets", packed),
+    ):
+        writer.append(name, compact(offsets(np.concatenate(lengths))))
 
 
 def _write_strings(name: str, parts: list[Spans], writer: GenerationWriter) -> None:

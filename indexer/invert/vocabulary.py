@@ -8,6 +8,7 @@ import numpy as np
 
 from indexer.analysis.terms import (
     IDENTIFIER_BYTE,
+    IS_SEPARATOR,
     STEM,
     Language,
     analysed_as,
@@ -86,7 +87,7 @@ class Vocabulary:
         self._words.close()
         self._terms.close()
         buckets, count = np.empty(self.count, np.int64), self.count // TERMS_PER_BUCKET + 1
-        _hash_terms(self._terms.strings.joined(0).data, count, buckets)
+        _hash_terms(self._terms.strings.joined(0).data, IS_SEPARATOR, count, buckets)
         self._bucket_terms = offsets(np.bincount(buckets, minlength=count))
         by_bucket = order_of(buckets)
         self._spellings = spelt = self._terms.strings[by_bucket]
@@ -107,6 +108,11 @@ class Vocabulary:
         terms, places = np.unique(np.append(self._word_terms[numbers], -1), return_inverse=True)
         local = (places[:-1] - 1).astype(np.int32)
         return Lexicon(terms[1:], self._stems[terms[1:]], local, self._word_forms[numbers])
+
+    def stems_of(self, numbers: Array) -> Array:
+        """Each word's term if that is a stem, or else -1."""
+        terms = self._word_terms[numbers]
+        return np.where(np.append(self._stems, False)[terms], terms, -1)
 
     def write(self, writer: GenerationWriter) -> None:
         terms, words = self._spellings, self._words.strings[self._by_term]

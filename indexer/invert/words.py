@@ -8,15 +8,16 @@ import numpy as np
 from indexer.analysis.tokens import GAP, TOKENS_PER_BYTE, prepare, tokenize
 from indexer.corpus.blocks import Blocks
 from indexer.corpus.links import Anchors
+from indexer.invert.names import Names, names_of
+from indexer.invert.pieces import SPACE, pieces_of
+from indexer.invert.sections import Sections, sections_of
 from indexer.settings import IndexSettings
 from indexer.shard import Shard
 from indexer.strings.spans import NEWLINE, Spans
 from indexer.strings.table import StringTable
 from orbcore.jit import I64, U32, U64, compiled
-from orbcore.store.documents import ROLE_BITS, TEMPLATE, Role
 from orbcore.store.layout import Array, Field, offsets
 
-SPACE = 32
 TABLE_CAPACITY = 1 << 17  # about the distinct words of a shard
 BATCH_CHUNKS = 1 << 17  # so that their bounds stay in the processor's cache
 
@@ -33,6 +34,8 @@ class Words(NamedTuple):
     strings: Spans  # the shard's distinct words
     tags: Array  # how each is to be analysed
     counts: Array
+    sections: Sections
+    names: Names
 
 
 def cut_words(
@@ -45,7 +48,8 @@ def cut_words(
 ) -> Words:
     """`tags[language, kind of token]` is how a word is to be analysed."""
     # Text repeats itself, so only the distinct chunks between spaces go through the tokenizer.
-    text, page_starts, places = _field_texts(shard, blocks, anchors, settings)
+    pieces = pieces_of(shard, blocks, anchors, settings)
+    text, page_starts, places = pieces[:3]
     table = StringTable(TABLE_CAPACITY)
     # Consecutive pages mostly share a language, so only the places where it changes are kept.
     switches = np.flatnonzero(np.diff(languages, prepend=-1))
@@ -56,12 +60,16 @@ def cut_words(
     words = StringTable(TABLE_CAPACITY)
     own = words.add(found, tags[np.repeat(table.tags, np.diff(firsts)), kinds])
     times = np.repeat(_tally(numbers, table.count), np.diff(firsts))
-    tokens, piece_ends = np.empty(times.sum() + 2, np.int32), np.zeros(len(places) + 2, np.int64)
+    tokens = np.empty(times.sum() + 2, np.int32)
+    piece_edges = np.zeros((2, len(places) + 2), np.int64)  # in tokens, and in positions
     coded = np.append(own << 1 | (kinds <= GAP), np.zeros(2, np.int32))
-    _expand(numbers, firsts, coded, np.append(kinds == GAP, False), tokens, piece_ends)
-    edges = piece_ends[offsets(np.bincount(places, minlength=shard.pages * len(Field)))]
+    steps = np.diff(offsets(kinds <= GAP)[firsts]).astype(np.uint32)
+    _expand(numbers, firsts, steps, coded, np.append(kinds == GAP, False), tokens, *piece_edges)
+    edges = piece_edges[0, offsets(np.bincount(places, minlength=shard.pages * len(Field)))]
     counts = np.bincount(own, times, words.count).astype(np.int64)
-    return Words(Stream(tokens[:-2], edges), words.strings, words.tags, counts)
+    sections = sections_of(shard, blocks, pieces, tokens, piece_edges)
+    names = names_of(shard, pieces, tokens, piece_edges[0])
+    return Words(Stream(tokens[:-2], edges), words.strings, words.tags, counts, sections, names)
 
 
 def _numbered_chunks(
@@ -111,66 +119,16 @@ def _tally(numbers: Any, count: int) -> Any:
 
 
 @compiled
-def _expand(chunks: Any, firsts: Any, own: Any, gaps: Any, tokens: Any, piece_ends: Any) -> None:
-    count, pieces = U64(0), U64(1)
+def _expand(
+    chunks: Any, firsts: Any, steps: Any, own: Any, gaps: Any,
+    tokens: Any, piece_ends: Any, piece_positions: Any,
+) -> None:  # fmt: skip
+    count, position, pieces = U64(0), U64(0), U64(1)
     for chunk in chunks:
         first, last = U64(firsts[U32(chunk)]), U64(firsts[U32(chunk + 1)])
         tokens[count], tokens[count + U64(1)] = own[first], own[first + U64(1)]  # seldom more
         for at in range(first + U64(2), last):
             tokens[count + at - first] = own[at]
-        count += last - first
-        piece_ends[pieces] = count
+        count, position = count + last - first, position + steps[U32(chunk)]
+        piece_ends[pieces], piece_positions[pieces] = count, position
         pieces += U64(gaps[first] & (last > first))
-
-
-def _field_texts(
-    shard: Shard, blocks: Blocks, anchors: Anchors, settings: IndexSettings
-) -> tuple[Array, Array, Array]:
-    """Every piece of text, by page and field, each followed by a NUL between spaces; the offsets
-    of each page's; and each piece's page and field."""
-    content = np.flatnonzero(blocks.roles & TEMPLATE == 0)
-    roles = blocks.roles[content] & ROLE_BITS
-    heading = (roles != Role.BODY) & (roles != Role.CODE)
-    plain = np.flatnonzero(shard.column("roles").lengths == 0)
-    pieces: list[tuple[Spans, Array, Array | Field]] = [
-        (shard.column("title"), np.arange(shard.pages), Field.TITLE),
-        (shard.column("text")[plain], plain, Field.BODY),
-        (
-            Spans(shard.data, blocks.starts, blocks.ends)[content],
-            blocks.pages[content],
-            np.where(heading, Field.HEADINGS, Field.BODY),
-        ),
-    ]
-    if settings.fragment_weight:
-        pieces.append((*_content_fragments(shard, blocks), Field.FRAGMENTS))
-    if settings.anchor_weight:
-        pieces.append((anchors.texts, anchors.targets, Field.ANCHORS))
-
-    places = np.concatenate([pages * len(Field) + field for _, pages, field in pieces])
-    order = np.argsort(places, kind="stable")
-    lengths = np.concatenate([texts.lengths for texts, _, _ in pieces])
-    edges = offsets(lengths[order] + 3)
-    starts = np.empty(len(order), np.int64)
-    starts[order] = edges[:-1]
-    joined, first = np.full(edges[-1], SPACE, np.uint8), 0
-    for texts, _, _ in pieces:
-        texts.copy_to(joined, starts[first:])
-        first += len(texts)
-    if np.count_nonzero(joined) < len(joined):  # a NUL in imported text must not end a piece
-        joined[joined == 0] = SPACE
-    joined[edges[1:] - 2] = 0
-    return (
-        joined,
-        edges[np.searchsorted(places[order], np.arange(shard.pages + 1) * len(Field))],
-        places,
-    )
-
-
-def _content_fragments(shard: Shard, blocks: Blocks) -> tuple[Spans, Array]:
-    """The names of the elements outside the template, and their pages."""
-    names, pages = shard.column("fragments").lines()
-    places = shard.column("fragment_offsets").numbers(np.uint32)[0][:, 0]
-    following = np.searchsorted(blocks.ends, shard.column("text").starts[pages] + places)
-    own_block = np.append(blocks.pages, -1)[following] == pages
-    content = own_block & (np.append(blocks.roles, 0)[following] & TEMPLATE == 0)
-    return names[content], pages[content]

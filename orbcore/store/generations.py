@@ -28,6 +28,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from orbcore.errors import DamagedIndexError, DataError, NewerFormatError
 from orbcore.store.folder import DataFolder, flush, now, replace_file
 from orbcore.store.layout import FORMAT, Array
+from orbcore.store.migrations import OLDEST_FORMAT, migrate
 
 MANIFEST = "manifest.json"
 DISCARDED = "discarded.json"  # the manifest of a generation that is being deleted
@@ -97,7 +98,7 @@ class Generation:
                     f"{self.path} has format {self.manifest['format']}, "
                     f"and this orbseek reads up to {FORMAT}. Upgrade orbseek."
                 )
-            if self.manifest["format"] < FORMAT:
+            if self.manifest["format"] < OLDEST_FORMAT:
                 raise self.damaged(f"{self.path} is in a format that was never released")
             if zlib.crc32(self.manifest_text.partition(b"\n")[2]) != self.manifest["crc32"]:
                 raise self.damaged(f"{self.path / MANIFEST} has been altered")
@@ -108,6 +109,7 @@ class Generation:
                 else self._files[name]
                 for name, entry in self.manifest["arrays"].items()
             }
+            migrate(self.manifest, self.arrays)
             self.documents: int = self.manifest["documents"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             if isinstance(error, OSError) and error.errno in _NOT_DAMAGE:

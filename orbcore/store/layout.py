@@ -1,4 +1,5 @@
-"""The arrays of a generation, format 2. Changing what any of them means raises FORMAT.
+"""The arrays of a generation, format 3. Changing what any of them means raises FORMAT, and needs a
+step in `migrations`. A new array or manifest entry that readers can do without does not.
 
 Pages are numbered in the order of their ids. An `*_offsets` array has one more entry than it has
 items: item i runs from entry i to entry i + 1.
@@ -11,10 +12,15 @@ By page
   web_pages                whether it came as HTML
   text_offsets             its packed Document, less the links, in the stream of stored text
   languages                its language, as an index into the manifest's "languages"
-  groups                   the first page of its copies and versions, or -1; empty if all are -1
+  groups                   the first of its copies, versions and translations, or -1; empty if all
+                           are -1
   FIELD_lengths            the positions that a field takes, such as `title_lengths`
   FIELD_scales             the field's weight over its norm, roughly: only explanations use it
   pagerank, boost          its PageRank, and what that multiplies its cosine by
+  inlinks                  the weights of the links to it, summed
+  prose                    the share of its content that is not rows of links, in 255ths
+  section_offsets, sections     its SECTIONs, in order
+  name_offsets, names      its NAMEs, whose words are in `name_terms`
   link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
   vectors, vector_offsets  the embeddings of its sections, where a semantic model is set
 
@@ -27,6 +33,7 @@ By term (`indexer.analysis.terms` says how a term is spelt, and which bucket it 
   terms, term_offsets      the term, then the words that gave it, commonest first, each ended by NUL
   term_counts              how often it occurs in all titles and texts
   term_runs, term_postings offsets of its term blocks and of its postings
+  champions                by ascending term, the best-known pages that have it in a name
   peak_units               what a block max of 1 stands for in its term blocks
 
 Postings. Pages are cut into blocks of at most 255, and a term block is one term's postings in one
@@ -50,7 +57,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT = 2
+FORMAT = 3
 LAST_FORM = 7
 MORE, NEXT = 0x80, 0x40
 MARK_EVERY = 32
@@ -64,9 +71,31 @@ class Field(IntEnum):
     BODY = 2
     FRAGMENTS = 3
     ANCHORS = 4
+    URL = 5
 
     def array(self, kind: str) -> str:
         return f"{self.name.lower()}_{kind}"
+
+
+SECTION = np.dtype(
+    [
+        ("start", "<u4"),  # the byte of the page's text at which its heading starts
+        ("block", "<u4"),  # that heading's number among the page's blocks
+        ("heading", "<u4"),  # the position of its heading's first word
+        ("body", "<u4"),  # and of its text's
+        ("fragment", "<u4"),  # the first of the page's fragments that point at its heading
+        ("fragments", "u1"),  # how many do
+        ("level", "u1"),  # its heading's Role
+        ("length", "u1"),  # the positions that its heading takes
+        ("words", "u1"),  # those of them that are neither stop words nor numbers
+    ]
+)
+# A title, a URL's last part or an anchor text: where its entries in `name_terms` start, how many
+# links use it, how many entries it has, and its Field.
+NAME = np.dtype([("first", "<u4"), ("uses", "<u2"), ("size", "u1"), ("field", "u1")])
+# A word of a name, or a part of the word before. Its share of the name is in 255ths.
+NAME_TERM = np.dtype([("term", "<u4"), ("share", "u1"), ("is_word", "u1")])
+CHAMPION = np.dtype([("term", "<u4"), ("page", "<u4")])
 
 
 def posting_type(exact: bool) -> np.dtype[np.void]:
@@ -83,6 +112,13 @@ def offsets(lengths: Array) -> Array:
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])
     return result
+
+
+def spread(starts: Array, ends: Array) -> Array:
+    """All the numbers of these intervals."""
+    lengths = ends.astype(np.int64) - starts
+    edges = offsets(lengths)
+    return np.arange(edges[-1]) + np.repeat(starts - edges[:-1], lengths)  # type: ignore[no-any-return]
 
 
 def order_of(keys: Array) -> Array:

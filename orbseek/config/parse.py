@@ -77,7 +77,9 @@ def _value(path: Path, name: str, setting: Field[Any], value: Any) -> Any:
             return value
         file = _beside(path, value)
         return str(file) if setting.metadata["path"] is True or file.exists() else value
-    is_plain = each in (str, object)
+    if each is tuple and isinstance(value, dict):
+        return {key: _texts(f'{path}: {name}."{key}"', one) for key, one in value.items()}
+    is_plain = each in (str, tuple, object)
     form = each if is_plain else dict
     if not isinstance(value, dict) or not all(isinstance(one, form) for one in value.values()):
         example = f'[{name}] and then "key" = "value"' if is_plain else f'[{name}."key"]'
@@ -89,11 +91,12 @@ def _value(path: Path, name: str, setting: Field[Any], value: Any) -> Any:
 
 def _checked(where: str, setting: Field[Any], value: Any) -> Any:
     kind, rules = type(setting.default), setting.metadata
+    if rules.get("nested"):
+        if not (isinstance(value, list) and all(isinstance(one, list) for one in value)):
+            raise SettingsError(f'{where} must be a list of lists, like [["a", "b"], ["c", "d"]].')
+        return tuple(_texts(where, one) for one in value)
     if kind is tuple:
-        items = value if isinstance(value, list) else [value]
-        if not all(isinstance(item, str) for item in items):
-            raise SettingsError(f'{where} must be a list of text, like ["a", "b"], not {value!r}.')
-        return tuple(items)
+        return _texts(where, value)
     if kind is float and type(value) is int:
         value = float(value)
     if type(value) is not kind or value != value:
@@ -110,6 +113,13 @@ def _checked(where: str, setting: Field[Any], value: Any) -> Any:
     if rules["most"] is not None and value > rules["most"]:
         raise SettingsError(f"{where} must be at most {rules['most']}, not {value}.")
     return value
+
+
+def _texts(where: str, value: Any) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise SettingsError(f'{where} must be a list of text, like ["a", "b"], not {value!r}.')
+    return tuple(items)
 
 
 def _unknown(path: Path, key: str, section: str = "", own: Iterable[str] = ()) -> SettingsError:

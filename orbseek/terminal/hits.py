@@ -57,12 +57,11 @@ def show_explanation(explained: Explanation) -> None:
         print(styled(f"{'Term':{width + 4}}{'Field':11}{'Count':>6}{'IDF':>8}{'Share':>10}", BOLD))
     for term, field, count, idf, share in map(astuple, explained.shares):
         print(f"{printable(term):{width + 4}}{field:11}{count:6}{idf:8.2f}{share:10.4f}")
-    for label, value in [
-        ("Cosine", explained.cosine),
-        (f"PageRank {explained.pagerank:.2e} adds", explained.boost),
-        ("Score", explained.score),
-    ]:
-        print(f"{label:{width + 29}}{value:10.4f}")
+    print(f"{'Cosine':{width + 29}}{explained.cosine:10.4f}")
+    print(f"{f'PageRank {explained.pagerank:.2e} adds':{width + 29}}{explained.boost:10.4f}")
+    for name, meaning, value, adds in map(astuple, explained.signals):
+        print(f"{name:{width + 21}}{value:8.2f}{adds:10.4f}  {styled(meaning, DIM)}")
+    print(f"{'Score':{width + 29}}{explained.score:10.4f}")
     place = f"Rank {explained.rank:,} of {explained.hits:,}" if explained.rank else "Not a hit"
     shown = "" if explained.shown in ("", explained.id) else f", shown as {explained.shown}"
     print(printable(f"{place} for: {explained.query}{shown}"))

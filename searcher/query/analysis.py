@@ -10,7 +10,7 @@ from indexer.analysis.terms import Language, analysed_as, terms_of
 from indexer.analysis.tokens import TAIL, WORD, tokens
 from orbcore.store.generations import Generation
 from searcher.caching import cached_method
-from searcher.readers.terms import Term, Terms
+from searcher.readers.terms import Term, Terms, match_of
 from searcher.readers.wordlist import WordList
 
 REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a small index
@@ -32,7 +32,7 @@ class Analyser:
         settings = generation.manifest["settings"]
         self._tokenizer, self._pages = settings["tokenizer"], generation.documents
         self.terms, self._words = terms, words
-        codes = sorted(set(map(analysed_as, generation.manifest["languages"])))
+        self.codes = codes = sorted(set(map(analysed_as, generation.manifest["languages"])))
         self._languages = [Language.of(code, settings["stemmer"]) for code in codes]
         self._by_code = dict(zip(codes, self._languages, strict=True))
         self.chunk_tokens = cached_method(self._analyse, REMEMBERED_WORDS)
@@ -64,6 +64,21 @@ class Analyser:
         facts = first.number, first.pages, first.occurrences, self.idf(first.pages)
         return Token(prefix, WORD, matches, *facts, False)
 
+    def compounds(self, word: str, language: str, most: int) -> list[Token]:
+        """The commonest longer words of a language that start or end with this one."""
+        stem = terms_of((word,), WORD, [self._by_code[language]])[0]
+        terms = self.terms.containing(stem)
+        tokens = []
+        for term in sorted(terms, key=lambda term: -term.pages)[:most]:
+            facts = term.number, term.pages, term.occurrences, self.idf(term.pages)
+            tokens.append(Token(term.words[0], WORD, match_of(term.number), *facts, False))
+        return tokens
+
+    def stems(self, chunk: str) -> str:
+        """The same for two forms of a word, whether or not any page has it."""
+        language = self._by_code.get("en", self._languages[0])
+        return " ".join(terms_of([word.text for word in self.chunk_words(chunk)], WORD, [language]))
+
     def counts(
         self, text: str, language: str, most: int | None = None, last_kind: int = TAIL
     ) -> list[tuple[Term, int]]:
@@ -77,7 +92,7 @@ class Analyser:
         return [(term, spellings[term.spelling]) for term in found]
 
     def idf(self, pages: int) -> float:
-        return log2(self._pages / pages) if pages else 0.0
+        return log2(max(self._pages / pages, 1)) if pages else 0.0
 
     def _analyse(self, chunk: str) -> list[Token]:
         return [*starmap(self.token, tokens(chunk, self._tokenizer))]

@@ -6,11 +6,14 @@ from enum import IntEnum
 from itertools import starmap
 from typing import Self
 
+from msgspec import structs
+
 from indexer.analysis.stopwords import ARTICLES
 from indexer.analysis.tokens import PART, TAIL, WHOLE, WORD
 from indexer.analysis.weights import is_significant
 from orbcore.store.generations import Generation
 from searcher.query.analysis import Analyser, Token
+from searcher.query.variants import Variants
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, kinds_of, match_of
 from searcher.settings import SearchSettings
 
@@ -60,15 +63,38 @@ class Clause:
 
 class Weigher:
     def __init__(
-        self, generation: Generation, analyser: Analyser, settings: SearchSettings
+        self,
+        generation: Generation,
+        analyser: Analyser,
+        variants: Variants,
+        settings: SearchSettings,
     ) -> None:
-        self._analyser, self._settings = analyser, settings
+        self._analyser, self._variants, self._settings = analyser, variants, settings
         built = generation.manifest["settings"]
         self._idf_in_pages = built["idf_in_pages"]
         self._cut_offs = built["least_count"], built["most_count"]
 
     def of_chunk(self, shape: Shape, chunk: str) -> list[Clause]:
         """The clauses of what stands between two spaces."""
+        clauses, words = self._as_typed(shape, chunk), self._analyser.chunk_words(chunk)
+        for word in words:
+            clauses += self.of_variants(self._variants.of_word(word.text), [word], shape)
+        return clauses + self.of_variants(self._variants.of_whole(chunk), words, shape)
+
+    def of_variants(self, variants: list[Token], typed: list[Token], shape: Shape) -> list[Clause]:
+        """A rare spelling weighs no more than the words that it stands for."""
+        idf = self._analyser.idf(sum(variant.pages for variant in variants))
+        if is_known := all(word.matches for word in typed):
+            idf = min(idf, sum(word.idf for word in typed))
+        clauses: list[Clause] = []
+        for variant in variants:
+            pooled = structs.replace(variant, idf=idf)
+            for clause in self.of_token(pooled, self._settings.variant_weight, shape):
+                weight, size = clause.weight, 0 if is_known or clauses else clause.size
+                clauses.append(replace(clause, word_weight=weight, case_weight=weight, size=size))
+        return clauses
+
+    def _as_typed(self, shape: Shape, chunk: str) -> list[Clause]:
         tokens, settings = self._analyser.chunk_tokens(chunk), self._settings
         if len(tokens) == 1:
             clauses = self.of_token(tokens[0], 1, shape)

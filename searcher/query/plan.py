@@ -1,20 +1,24 @@
 """A plan: the query's vector, and the conditions that a hit must meet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import islice, pairwise
 from math import hypot
 from operator import attrgetter
 
 import msgspec
 
 from orbcore.store.generations import Generation
+from searcher.query.alternatives import Alternatives
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.clauses import Clause, Shape, Weigher
 from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_loose, sides
+from searcher.query.variants import Variants
 from searcher.readers.terms import STOP_MATCH, kinds_of, numbers_of
 from searcher.settings import SearchSettings
 
 MAX_COMPLETIONS = 64  # of a prefix*, the commonest this many rank
+MAX_ALTERNATIVES, ALTERNATIVE_WEIGHT = 6, 0.8
 _WEIGHT = attrgetter("weight")
 _ONE_WORD, _LOOK_UP, _QUESTION, _ONLY_STOP_WORDS = Shape  # an enum is slow to ask
 
@@ -28,15 +32,21 @@ class Plan(msgspec.Struct):
     conditions: Sequence[Node] = ()
     finds_all: bool = False  # every page that meets the conditions is a hit
     unwanted: frozenset[int] = frozenset()  # pages that the searcher has ruled out
+    alternatives: Sequence[Plan] = ()  # other wordings
 
 
 class Planner:
     def __init__(
-        self, generation: Generation, analyser: Analyser, settings: SearchSettings
+        self,
+        generation: Generation,
+        analyser: Analyser,
+        variants: Variants,
+        settings: SearchSettings,
     ) -> None:
-        self._analyser, self._settings = analyser, settings
+        self._analyser, self._variants, self._settings = analyser, variants, settings
+        self._alternatives = Alternatives(analyser, variants, settings.synonyms)
         self._unit = generation.manifest["weight_unit"]
-        self._weigher = Weigher(generation, analyser, settings)
+        self._weigher = Weigher(generation, analyser, variants, settings)
         self._of_chunk = [
             lru_cache(REMEMBERED_WORDS)(partial(self._weigher.of_chunk, shape)) for shape in Shape
         ]
@@ -75,13 +85,34 @@ class Planner:
         plan.finds_all = required or (filtered and not ranked)
         return plan
 
+    def with_alternatives(self, plan: Plan, occurs: Callable[[str], bool]) -> Plan:
+        """`occurs` says whether any page has a phrase."""
+        wordings = (one for one in self._alternatives.of(plan.text) if occurs(one[1]))
+        for text, phrase in islice(wordings, MAX_ALTERNATIVES):
+            other = self.for_text(text)
+            other.scale *= ALTERNATIVE_WEIGHT
+            other.conditions, other.finds_all = [*plan.conditions, Phrase(phrase)], True
+            plan.alternatives = [*plan.alternatives, other]
+        return plan
+
+    def _closed_up(self, chunks: list[str], shape: Shape) -> list[Clause]:
+        """The clauses of neighbours that pages write as one word, or as one number."""
+        clauses, words = [], self._analyser.chunk_words
+        for first, second in pairwise(chunks):
+            if closed := self._variants.closed(first, second):
+                clauses += self._weigher.of_variants([closed], words(first) + words(second), shape)
+        if len(digits := [chunk for chunk in chunks if chunk.isdigit()]) > 2:
+            typed = self._analyser.words(" ".join(digits))
+            clauses += self._weigher.of_variants(words("".join(digits)), typed, shape)
+        return clauses
+
     def _vector(
         self, chunks: list[str], shape: Shape, more: Sequence[Clause]
     ) -> tuple[list[Clause], float, int]:
         """The clauses, the length of their vector, and whether any can make a hit."""
         clauses, finds = [], 0
         sizes: dict[int, float] = {}
-        for found in more, *map(self._of_chunk[shape], chunks):
+        for found in more, *map(self._of_chunk[shape], chunks), self._closed_up(chunks, shape):
             for clause in found:
                 if clause.commonest in sizes:
                     clause = clause.times(self._settings.repeat_weight)

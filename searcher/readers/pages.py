@@ -3,7 +3,7 @@
 import math
 import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -12,12 +12,10 @@ from orbcore.store.documents import HEADER, TEMPLATE, Document
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
 from orbcore.store.removals import Removals
+from orbcore.store.sections import sections_of
 from orbcore.text import printable_lines
 from orbcore.zstd import zstd
 
-# Bytes of text that are searched for a passage at first. The heading that defines a word can stand
-# far down a web page; plain text has none to wait for.
-FIRST_OF_WEB_PAGE, FIRST_OF_TEXT = 200_000, 24_000
 USUAL_HEAD = 500  # bytes, up to the end of the title
 _TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
 REMEMBERED_FRAMES = 32  # a hit's title and its snippet are read apart
@@ -37,7 +35,11 @@ class Pages:
         self._text_offsets = generation["text_offsets"].data
         self._language_names: list[str] = generation.manifest["languages"]
         self._languages = generation["languages"].data
-        self._web_pages = generation["web_pages"].data
+        self._sections, self._section_offsets = (
+            generation["sections"],
+            generation["section_offsets"],
+        )
+        self._stores_sections = generation.manifest["format"] > 2
         self._leaders = generation["groups"]
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
@@ -94,6 +96,22 @@ class Pages:
             groups[page].append(page)
         return groups
 
+    @cached_property
+    def language_sizes(self) -> dict[str, int]:
+        counts = np.bincount(np.asarray(self._languages), minlength=len(self._language_names))
+        sizes = zip(self._language_names, counts.tolist(), strict=True)
+        return {name: size for name, size in sizes if size}
+
+    def has_sections(self, page: int) -> bool:
+        """Whether any are stored, with their positions."""
+        return bool(self._section_offsets[page] < self._section_offsets[page + 1])
+
+    def sections(self, page: int) -> Array:
+        """Format 2 did not store them."""
+        if self._stores_sections:
+            return self._sections[self._section_offsets[page] : self._section_offsets[page + 1]]
+        return sections_of(self.document(page))
+
     def document(self, page: int) -> Document:
         return Document.unpack(self._read(self._text_offsets[page], self._text_offsets[page + 1]))
 
@@ -106,24 +124,25 @@ class Pages:
             head = self._read(start, start + first + length)
         return head[first : first + length].decode()
 
-    def beginnings(self, page: int) -> Iterator[Document]:
-        """A page with more and more of its text, so that a vast one need not be read whole."""
-        start, end = self._text_offsets[page], self._text_offsets[page + 1]
-        size = FIRST_OF_WEB_PAGE if self._web_pages[page] else FIRST_OF_TEXT
-        if end - start > 2 * size:
-            lengths = HEADER.unpack(self._read(start, start + HEADER.size))
-            text = start + HEADER.size + sum(lengths[:_TEXT])
-            head, tail = (
-                self._read(start + HEADER.size, text),
-                self._read(text + lengths[_TEXT], end),
-            )
-            rest = Document.unpack(
-                HEADER.pack(*lengths[:_TEXT], 0, *lengths[_TEXT + 1 :]) + head + tail
-            )
-            while 2 * size < lengths[_TEXT]:
-                yield rest._replace(text=self._read(text, text + size).rpartition(b" ")[0] + b"\n")
-                size *= 8
-        yield self.document(page)
+    def outline(self, page: int) -> Document:
+        """A page without its text, so that a vast one need not be read whole."""
+        lengths, text = self._layout(page)
+        head = self._read(self._text_offsets[page] + HEADER.size, text)
+        tail = self._read(text + lengths[_TEXT], self._text_offsets[page + 1])
+        return Document.unpack(
+            HEADER.pack(*lengths[:_TEXT], 0, *lengths[_TEXT + 1 :]) + head + tail
+        )
+
+    def text(self, page: int, start: int, end: int) -> bytes:
+        """These bytes of its text, or as many as there are."""
+        lengths, text = self._layout(page)
+        return self._read(text + start, text + min(end, lengths[_TEXT]))
+
+    def _layout(self, page: int) -> tuple[tuple[int, ...], int]:
+        """The lengths of its fields, and where its text starts."""
+        start = self._text_offsets[page]
+        lengths = HEADER.unpack(self._read(start, start + HEADER.size))
+        return lengths, start + HEADER.size + sum(lengths[:_TEXT])
 
     def _read(self, start: int, end: int) -> bytes:
         starts = self._frame_starts

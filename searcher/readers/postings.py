@@ -5,7 +5,7 @@ from bisect import bisect_right
 import numpy as np
 
 from orbcore.store.generations import Generation
-from orbcore.store.layout import MARK_EVERY, MORE, NEXT, Array, Field, offsets
+from orbcore.store.layout import MARK_EVERY, MORE, NEXT, Array, Field, spread
 
 POSITION_BITS = 32
 
@@ -78,13 +78,6 @@ def field_counts(generation: Generation, term: int, page: int) -> Array:
         return np.zeros(len(Field), np.int64)
     fields = fields_of(generation, decode(generation, np.array([posting]), np.array([page])))
     return np.bincount(fields, minlength=len(Field))
-
-
-def spread(starts: Array, ends: Array) -> Array:
-    """All the numbers of these intervals."""
-    lengths = ends.astype(np.int64) - starts
-    edges = offsets(lengths)
-    return np.arange(edges[-1]) + np.repeat(starts - edges[:-1], lengths)  # type: ignore[no-any-return]
 
 
 def _term_blocks(generation: Generation, term: int) -> Array:

@@ -1,14 +1,24 @@
 """The vocabulary of a generation."""
 
 import struct
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from stringzilla import find as find_bytes
 
 from indexer.analysis.characters import fold
-from indexer.analysis.terms import IDENTIFIER_BYTE, STOP_BYTE, hash_terms
+from indexer.analysis.terms import (
+    IDENTIFIER,
+    IDENTIFIER_BYTE,
+    IS_SEPARATOR,
+    SEPARATORS,
+    STOP_BYTE,
+    hash_terms,
+    is_stem,
+)
 from orbcore.store.generations import Generation
 from orbcore.store.layout import LAST_FORM
 
@@ -18,6 +28,7 @@ MATCH = struct.Struct("<IBBH")
 STEM_MATCH, STOP_MATCH = 1, 2
 WORD_SHIFT, CASE_SHIFT, KIND_SHIFT = 32, 40, 48  # where those are, with a match read as one number
 _WIDE = 1 << 56  # while looking up: the term has a word beyond ASCII that may fold to the typed one
+MIN_PART, MIN_REST, MAX_FOUND = 4, 3, 1000  # of compounds: letters, and how many are looked at
 _E, _N = b"en"
 
 
@@ -58,11 +69,12 @@ class Terms:
             for name in ("bucket_terms", "terms", "term_offsets", "term_postings", "term_counts")
         ]
         self._hash, self._find = hash_terms, find
+        self._skipped = IS_SEPARATOR if generation.manifest["format"] > 2 else bytes(256)
         if compiled:
             from orbcore.jit import prepared
 
             room = memoryview(bytearray(8)).cast("q")
-            self._hash = prepared(hash_terms, b"", 0, room)
+            self._hash = prepared(hash_terms, b"", b"", 0, room)
             self._find = prepared(find, b"", b"", room, *self._arrays)
 
     def __len__(self) -> int:
@@ -84,10 +96,40 @@ class Terms:
         mark = self._text[self._offsets[number] : self._offsets[number] + 2]
         return mark[0] == IDENTIFIER_BYTE or mark == language.encode()
 
+    def with_separators(self, closed: str) -> list[str]:
+        """The identifiers that are this folded word, but for separators: `=wi-fi` for `wifi`."""
+        wanted, bucket = closed.encode(errors="ignore"), memoryview(bytearray(8)).cast("q")
+        self._hash(_ended([IDENTIFIER + closed]), self._skipped, len(self._buckets) - 1, bucket)
+        found = []
+        for number in range(self._buckets[bucket[0]], self._buckets[bucket[0] + 1]):
+            if self._text[start := self._offsets[number]] == IDENTIFIER_BYTE:
+                term = self._text[start : self._offsets[number + 1]].tobytes().partition(b"\0")[0]
+                if term.translate(None, SEPARATORS) == wanted != term[1:].strip(SEPARATORS):
+                    found.append(term[1:].decode())
+        return found
+
+    def containing(self, stem: str) -> list[Term]:
+        """The stems of its language that start or end with this one, and have more to them."""
+        mark, part = stem[:3].encode(), stem[3:].encode(errors="ignore")
+        if len(stem) < len(mark) + MIN_PART or not is_stem(stem):
+            return []
+        found: list[int] = []
+        for needle in mark + part, part + b"\0":
+            at = -1
+            while len(found) < MAX_FOUND and (at := find_bytes(self._text, needle, at + 1)) >= 0:
+                found.append(bisect_right(self._offsets, at) - 1)
+        return [
+            term
+            for term in map(self.__getitem__, dict.fromkeys(found))
+            if len(term.spelling) >= len(stem) + MIN_REST
+            and term.spelling.startswith(stem[:3])
+            and (term.spelling.startswith(stem) or term.spelling.endswith(stem[3:]))
+        ]
+
     def find(self, spellings: list[str], typed: str) -> Found:
         """Those of these terms that the index has, as matches of the typed word."""
         terms, room = _ended(spellings), memoryview(bytearray(8 * len(spellings))).cast("q")
-        self._hash(terms, len(self._buckets) - 1, room)
+        self._hash(terms, self._skipped, len(self._buckets) - 1, room)
         count, wide, commonest, pages, occurrences, stopped = self._find(
             terms, _ended([typed]), room, *self._arrays
         )

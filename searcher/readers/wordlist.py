@@ -11,10 +11,9 @@ import numpy as np
 
 from indexer.analysis.characters import fold, unaccent
 from orbcore.store.generations import Generation
-from orbcore.store.layout import Array
+from orbcore.store.layout import Array, spread
 from searcher import deadline
 from searcher.caching import cached_method
-from searcher.readers.postings import spread
 from searcher.readers.terms import Term, Terms
 
 _LETTER_BITS = np.uint32(1) << np.arange(256, dtype=np.uint32) % 32

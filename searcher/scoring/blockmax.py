@@ -15,7 +15,6 @@ from searcher.query.analysis import Analyser, Token
 from searcher.query.clauses import NONE, Clause
 from searcher.query.plan import Plan
 from searcher.query.tree import And, Filter, Group, Node, Not, Or, Phrase, Text
-from searcher.readers.pages import Pages
 from searcher.scoring.blocks import FINDS, FIRST_REQUIRED, FORBIDDEN, MAX_REQUIRED
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
 from searcher.scoring.matching import CompiledMatcher
@@ -30,38 +29,38 @@ OVERSAMPLING = 16
 
 class BlockMaxScorer(ExhaustiveScorer):
     def __init__(
-        self, generation: Generation, pages: Pages, matcher: CompiledMatcher, analyser: Analyser
+        self, generation: Generation, matcher: CompiledMatcher, analyser: Analyser
     ) -> None:
-        super().__init__(generation, pages, matcher)
+        super().__init__(generation, matcher)
         self._analyser, self._arrays = analyser, matcher.arrays
         self._block_starts = generation["range_offsets"][:-1]
         self._filtered = cached_method(self._passing, CACHED_FILTERS)
         self._everywhere = self._filtered(())
         self._top_k = prepared(top_k, b"", b"", 0, 0.0, 0.0, *self._everywhere, self._arrays)
 
-    def top(self, plan: Plan, k: int) -> Top:
+    def top(self, plan: Plan, k: int, among: Array | None = None) -> Top:
         if not plan.conditions:
-            return self._top(plan.clauses, b"", k, plan.scale, self._everywhere)
+            return self._top(plan.clauses, b"", k, plan.scale, self._only(among, *self._everywhere))
         if plan.finds_all and not plan.clauses:
-            return super().top(plan, k)
+            return super().top(plan, k, among)
         conditions = _Conditions(self._analyser, plan.conditions)
         # As in `cat OR site:a.org`, a hit may have no term. The kernel then finds all that do.
         may_lack_terms = plan.finds_all and not conditions.required
         clauses, packed = conditions.packed(plan.clauses, FINDS if may_lack_terms else 0)
-        allowed, blocks = self._filtered(conditions.filters)
+        allowed, blocks = self._only(among, *self._filtered(conditions.filters))
 
         if conditions.others:
             if k * OVERSAMPLING < len(allowed):
                 sample = self._top(clauses, packed, k * OVERSAMPLING, plan.scale, (allowed, blocks))
                 top = self._meeting(conditions.others, sample, k)
-                if len(top[0]) == k and top[2][-1] > 0:
+                if len(top.pages) == k and top.scores[-1] > 0:
                     return top
             allowed, blocks = self._with_blocks(self._matcher.meeting(conditions.others, allowed))
-        top = pages, _, scores = self._top(clauses, packed, k, plan.scale, (allowed, blocks))
+        top = pages, scores = self._top(clauses, packed, k, plan.scale, (allowed, blocks))
         if may_lack_terms:
             complete = len(pages) == k or len(pages) == np.count_nonzero(allowed)
-            if not complete or (scores and scores[-1] <= 0):
-                return super().top(plan, k)
+            if not complete or (len(scores) and scores[-1] <= 0):
+                return super().top(plan, k, among)
         return top
 
     def _top(
@@ -70,20 +69,27 @@ class BlockMaxScorer(ExhaustiveScorer):
         rows, until = b"".join([clause.row for clause in clauses]), deadline.current()
         allowed, blocks = among
         k = k if k < len(allowed) else len(allowed)
-        pages, ids, scores = self._top_k(
-            rows, packed, k, scale, until, allowed, blocks, self._arrays
-        )
+        top = self._top_k(rows, packed, k, scale, until, allowed, blocks, self._arrays)
         if until < inf:
             deadline.check()
-        return pages.tolist(), str(ids, "utf-8").split("\n")[:-1], scores.tolist()
+        return Top(*top)
 
     def _meeting(self, conditions: list[Node], top: Top, k: int) -> Top:
         """The first k of these hits that meet the conditions."""
-        pages, ids, scores = top
+        pages, scores = top
         among = np.zeros_like(self._matcher.present)
         among[pages] = True
-        kept = np.flatnonzero(self._matcher.meeting(conditions, among)[pages])[:k].tolist()
-        return [pages[n] for n in kept], [ids[n] for n in kept], [scores[n] for n in kept]
+        kept = np.flatnonzero(self._matcher.meeting(conditions, among)[pages])[:k]
+        return Top(pages[kept], scores[kept])
+
+    def _only(self, pages: Array | None, allowed: Array, blocks: Array) -> tuple[Array, Array]:
+        """The masks of pages and blocks, narrowed to a few pages if any are named."""
+        if pages is None:
+            return allowed, blocks
+        few, their_blocks = np.zeros(len(allowed), bool), np.zeros(len(blocks), bool)
+        few[pages] = allowed[pages]
+        their_blocks[self._block_starts.searchsorted(pages, "right") - 1] = True
+        return few, their_blocks
 
     def _passing(self, filters: tuple[Node, ...]) -> tuple[Array, Array]:
         return self._with_blocks(self._matcher.meeting(filters, self._matcher.present))

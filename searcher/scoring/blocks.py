@@ -45,8 +45,6 @@ class IndexArrays(NamedTuple):
     positions: Any
     block_offsets: Any
     boost: Any
-    ids: Any
-    id_offsets: Any
     block_boosts: Any  # the highest boost in each block
 
     @classmethod

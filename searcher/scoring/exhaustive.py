@@ -1,4 +1,6 @@
-"""The scorer that defines the ranking: every posting of every term, in NumPy."""
+"""The scorer that defines the first stage: every posting of every term, in NumPy."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -7,24 +9,32 @@ from orbcore.store.layout import Array
 from searcher import deadline
 from searcher.query.clauses import Clause
 from searcher.query.plan import Plan
-from searcher.readers.pages import Pages
 from searcher.readers.postings import postings_of
 from searcher.readers.terms import MATCH
 from searcher.scoring.conditions import Matcher
 
-Top = tuple[list[int], list[str], list[float]]
+
+class Top(NamedTuple):
+    pages: Array  # best first
+    scores: Array
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros(0, np.int64), np.zeros(0))
 
 
 class ExhaustiveScorer:
-    def __init__(self, generation: Generation, pages: Pages, matcher: Matcher) -> None:
-        self._generation, self._pages, self._matcher = generation, pages, matcher
+    def __init__(self, generation: Generation, matcher: Matcher) -> None:
+        self._generation, self._matcher = generation, matcher
 
-    def top(self, plan: Plan, k: int) -> Top:
-        """The best k pages, their ids and their scores."""
+    def top(self, plan: Plan, k: int, among: Array | None = None) -> Top:
+        """The best k hits, of all pages or only of those `among`."""
         pages, scores = self.all(plan)
+        if among is not None:
+            kept = np.isin(pages, among)
+            pages, scores = pages[kept], scores[kept]
         chosen = best(self.sort_keys(plan, pages, scores), k)
-        numbers = pages[chosen].tolist()
-        return numbers, list(map(self._pages.id, numbers)), (scores[chosen] * plan.scale).tolist()
+        return Top(pages[chosen], scores[chosen] * plan.scale)
 
     def sort_keys(self, plan: Plan, pages: Array, scores: Array) -> Array:
         """The hits of a query with only filters have no scores, and go by PageRank."""

@@ -36,7 +36,7 @@ def has_phrases(query: PhraseQuery, slot: int, head: int, index: IndexArrays) ->
             posting = _posting(clause, slot, head, query.links, query.terms, index.postings)
             if posting < 0:
                 return False
-            cursors[step, 0] = _first_position(posting, index.position_marks, positions)
+            cursors[step, 0] = first_position(posting, index.position_marks, positions)
             cursors[step, 1], opened = 0, step
             if step == first:
                 start = 1
@@ -74,7 +74,7 @@ def _posting(clause: int, slot: int, link: Any, links: Any, terms: Any, postings
 
 
 @inlined
-def _first_position(posting: int, marks: Any, positions: Any) -> int:
+def first_position(posting: int, marks: Any, positions: Any) -> int:
     """The byte at which a posting's positions start."""
     at, before = I64(marks[posting // MARK_EVERY]), posting % MARK_EVERY
     while before and at + 32 <= len(positions):

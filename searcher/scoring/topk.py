@@ -25,8 +25,8 @@ SCORE_BUCKETS = 1024
 def top_k(
     rows: Any, conditions: Any, k: int, scale: float, until: float, allowed: Any, open_blocks: Any,
     index: IndexArrays,
-) -> tuple[Any, Any, Any]:  # fmt: skip
-    """The best pages, their ids in lines, and their scores. It stops early, with a wrong result,
+) -> tuple[Any, Any]:  # fmt: skip
+    """The best pages and their scores. It stops early, with a wrong result,
     once the deadline `until` has passed.
 
     `conditions` is empty, or has each clause's flags and then the steps of a `PhraseQuery`.
@@ -120,7 +120,7 @@ def top_k(
     found = _keep_best(scores, pages, found, k, threshold)
     for hit in range(found):
         scores[hit] *= scale
-    return pages[:found], _lines(pages[:found], index.ids, index.id_offsets), scores[:found]
+    return pages[:found], scores[:found]
 
 
 @compiled
@@ -137,22 +137,6 @@ def _keep_best(scores: Any, pages: Any, found: int, k: int, threshold: float) ->
         pages[0], pages[last] = pages[last], pages[0]
         _sift_down(scores, pages, 0, last)
     return min(kept, k)
-
-
-@compiled
-def _lines(pages: Any, ids: Any, offsets: Any) -> Any:
-    size = len(pages)
-    for page in pages:
-        size += I64(offsets[page + 1]) - I64(offsets[page])
-        prefetch(ids, offsets[page])
-    lines, end = np.empty(size, np.uint8), U64(0)
-    for page in pages:
-        start, length = U64(offsets[page]), U64(offsets[page + 1] - offsets[page])
-        for step in range(length):
-            lines[end + step] = ids[start + step]
-        lines[end + length] = ord("\n")
-        end += length + U64(1)
-    return lines
 
 
 @compiled

@@ -1,55 +1,89 @@
-"""The section of a page that a passage is in."""
+"""A hit's section: the text to quote from, the fragment that leads there, and the headings above."""
 
 import re
-from bisect import bisect_left, bisect_right
-from typing import NamedTuple
+from functools import cached_property
 
-from orbcore.store.documents import TEMPLATE, WITHOUT_FLAGS, Document, Role
+from orbcore.store.documents import Role
 from orbcore.text import printable
-from searcher.snippets.passages import HighlightTerm, Passage
+from searcher.readers.pages import Pages
+from searcher.rescoring.sections import TOP
+from searcher.snippets.highlights import HighlightTerm
+from searcher.snippets.passages import Excerpt, Passage, PassageFinder
 
-DEFINITION = 8  # blocks; any further from a defined term is probably past its definition
+MAX_EXCERPT_BYTES = 4 << 20
+RUN_ON_BYTES = 2000  # past a section's end, for one that has nothing but sections in it
+MAX_HEADING_BYTES = 400
+
 _SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
-_LAST_ABOVE = [re.compile(b"(?s).*([\x01-%c])" % max(level - 1, 1)) for level in range(9)]
 
 
-class Section(NamedTuple):
-    fragment: str
-    trail: list[str]  # the headings above the passage, outermost first
+class Reading:
+    """A page, as far as it has been read for one query."""
 
+    def __init__(
+        self, pages: Pages, page: int, highlights: list[HighlightTerm], answer: int | None
+    ) -> None:
+        """With no `answer`, its section is the one that has the best passage."""
+        self._pages, self._page, self._highlights = pages, page, highlights
+        self.outline, self._sections = pages.outline(page), pages.sections(page)
+        self._answer = answer
 
-def section_of(document: Document, passage: Passage, highlights: list[HighlightTerm]) -> Section:
-    """The headings above a passage, and the fragment of the nearest that has one."""
-    if not document.roles:
-        return Section("", [])
-    roles, offsets = (
-        document.roles.translate(WITHOUT_FLAGS),
-        memoryview(document.fragment_offsets).cast("I"),
-    )
-    text, block = document.text[: document.text.find(b"\n", passage.start)], passage.block
-    fragment, level = "", Role.TERM + 1
-    trail: list[str] = []
-    while level > Role.H1 and (above := _LAST_ABOVE[level].match(roles, 0, block + 1)):
-        level, back = roles[above.start(1)], block - above.start(1)
-        if above.start(1) < back:  # count from whichever end is nearer
-            text = b"\n".join(text.split(b"\n", above.end(1))[: above.end(1)])
-        else:
-            text = text.rsplit(b"\n", back)[0]
-        block, start = above.start(1), text.rfind(b"\n") + 1
-        own = slice(bisect_left(offsets, start), bisect_right(offsets, len(text)))
-        if level == Role.TERM and (own.start == own.stop or back > DEFINITION):
-            continue
-        if document.roles[block] & TEMPLATE:
-            continue
-        trail.insert(0, _SELF_LINK.sub("", printable(text[start:].decode())))
-        top = level == Role.H1 and Role.H1 not in roles[:block]
-        if not fragment and not top and own.start < own.stop:
-            fragment = _likeliest(document.fragments.split(b"\n", own.stop)[own], highlights)
-    return Section(fragment, trail)
+    @cached_property
+    def passage(self) -> Passage:
+        sections, answer = self._sections, self._answer
+        start, block, end = 0, 0, MAX_EXCERPT_BYTES
+        if answer is not None:
+            # The top of a page takes in the section of its main heading.
+            following = max(answer, self._main) + 1
+            if answer > self._main:
+                start, block = int(sections["start"][answer]), int(sections["block"][answer])
+            if following < len(sections):
+                end = min(int(sections["start"][following]) - start, end)
+        text = self._pages.text(self._page, start, start + end + RUN_ON_BYTES)
+        excerpt = Excerpt(text, self.outline.roles[block:], end, self.outline.title)
+        return PassageFinder(excerpt, self._highlights).best()
 
+    @cached_property
+    def fragment(self) -> str:
+        """Of the nearest heading above that has any. The top of a page needs none."""
+        for number in reversed(self._path):
+            first, count = (int(self._sections[name][number]) for name in ("fragment", "fragments"))
+            if count and number != self._main:
+                names = self.outline.fragments.split(b"\n", first + count)[first : first + count]
+                return max(names, key=self._likeness).decode()
+        return ""
 
-def _likeliest(names: list[bytes], highlights: list[HighlightTerm]) -> str:
-    def weight(name: bytes) -> float:
-        return sum(highlight.weight for highlight in highlights if highlight.start in name.lower())
+    @cached_property
+    def trail(self) -> list[str]:
+        """The headings above the passage, outermost first."""
+        starts = self._sections["start"][self._path].tolist()
+        lines = (self._pages.text(self._page, at, at + MAX_HEADING_BYTES) for at in starts)
+        headings = (line.partition(b"\n")[0].decode(errors="ignore") for line in lines)
+        return [_SELF_LINK.sub("", printable(heading)) for heading in headings]
 
-    return (max(names, key=weight) if len(names) > 1 else names[0]).decode()
+    @cached_property
+    def _main(self) -> int:
+        """The section of the heading that repeats the title, if the page starts with one."""
+        if not len(self._sections):
+            return TOP
+        levels = self._sections["level"][:2].tolist()
+        if levels[0] == Role.H1:
+            return 0
+        start = int(self._sections["start"][0])
+        heading = self._pages.text(self._page, start, start + MAX_HEADING_BYTES).partition(b"\n")[0]
+        return 0 if heading.rstrip("¶ ".encode()) in self.outline.title else TOP
+
+    @cached_property
+    def _path(self) -> list[int]:
+        """The section and those that it is in, outermost first."""
+        number = self._answer
+        if number is None:
+            number = int(self._sections["start"].searchsorted(self.passage.start, "right")) - 1
+        levels, path = self._sections["level"][: number + 1].tobytes(), []
+        while number >= 0:
+            path.append(number)
+            number = max(map(levels[:number].rfind, range(levels[number])))
+        return path[::-1]
+
+    def _likeness(self, name: bytes) -> float:
+        return sum(one.weight for one in self._highlights if one.start in name.lower())

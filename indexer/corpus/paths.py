@@ -1,0 +1,42 @@
+"""The words of each page's URL, or of its id where that is a path."""
+
+import re
+from urllib.parse import unquote_to_bytes
+
+import numpy as np
+
+from indexer.shard import Shard
+from indexer.strings.spans import Spans
+from orbcore.store.layout import Array
+
+MAX_PATH_BYTES = 300
+
+_PARTS = re.compile(
+    rb"(?:[a-z]+://[^/]*)?(?P<path>[^?#]*?)(?:/(?:index|default|README))?"
+    rb"(?:\.(?:[sx]?html?|php|aspx?|jsp|md|markdown|rst|txt|pdf))*/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
+    re.DOTALL,
+)
+_NAMES = re.compile(rb"(?:^|&)[^=&]*=")
+_SPACED = bytes(32 if byte in b"/._-&+:" or byte < 32 else byte for byte in range(256))
+
+
+def path_words(shard: Shard) -> tuple[Array, Spans, Spans]:
+    """The pages that have a path, the words of each one's, and those of its last part."""
+    urls = shard.urls()
+    if ord("/") not in urls.joined().data:
+        return np.zeros(0, int), urls[:0], urls[:0]
+    found = {page: _words(url) for page, url in enumerate(urls.tolist()) if b"/" in url}
+    whole, last = zip(*found.values(), strict=True)
+    return np.fromiter(found, int), Spans.of(list(whole)), Spans.of(list(last))
+
+
+def _words(url: bytes) -> tuple[bytes, bytes]:
+    """A query's values stand for the last part, as in `view.php?title=Leave`."""
+    parts = _PARTS.fullmatch(url[:MAX_PATH_BYTES])
+    assert parts
+    path, values = parts["path"], _NAMES.sub(b" ", parts["query"] or b"")
+    return _spaced(path + values), _spaced(values or path.rpartition(b"/")[2])
+
+
+def _spaced(text: bytes) -> bytes:
+    return unquote_to_bytes(text).translate(_SPACED).decode(errors="ignore").encode()

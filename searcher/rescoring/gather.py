@@ -1,0 +1,91 @@
+"""What `occurrences.find_occurrences` finds, compiled."""
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from orbcore.jit import I64, U32, U64, compiled, prefetch
+from orbcore.store.layout import MARK_EVERY, MORE, NEXT
+from searcher.rescoring.occurrences import WORD_BITS
+from searcher.scoring.blocks import IndexArrays
+from searcher.scoring.phrases import first_position
+
+
+def gather(
+    terms: Any, masks: Any, read: int, pages: Any, ends: Any, index: IndexArrays
+) -> tuple[Any, Any]:
+    """A page's words are marked at their positions, and read back in order, so none are sorted."""
+    starts, positions = _starts(terms, masks, read, pages, index), index.positions
+    longest = ends[:, 2].max()
+    words_at, taken = np.empty(longest + 64, np.uint32), np.zeros(longest // 64 + 1, np.uint64)
+    edges, found, count = np.zeros(len(pages) + 1, np.int64), np.empty(1 << 13, np.int32), 0
+    for row in range(len(pages)):
+        marked = 0
+        for number in range(len(terms)):
+            at, mask, position = starts[row, number], U32(masks[number] & read), 0
+            shared = 1 + (mask & mask - 1 > 0) * 29
+            while at >= 0:
+                shift = 0
+                while positions[U64(at)] >= MORE:
+                    position += I64(positions[U64(at)] - MORE) << shift
+                    at, shift = at + 1, shift + 7
+                position += I64(positions[U64(at)] & NEXT - 1) << shift
+                if position > ends[row, 2]:
+                    break
+                group, bit = U64(position >> 6), U64(1) << U64(position & 63)
+                before = words_at[U64(position)] if taken[group] & bit else U32(0)
+                words_at[U64(position)], taken[group] = before | mask, taken[group] | bit
+                at, marked = at + 1 if positions[U64(at)] >= NEXT else -1, marked + shared
+        if count + marked > len(found):
+            found = np.concatenate((found[:count], np.empty(count + 2 * marked, np.int32)))
+        count = edges[row + 1] = _read_back(words_at, taken[: ends[row, 2] // 64 + 1], found, count)
+    return edges, found[:count]
+
+
+@compiled
+def _read_back(words_at: Any, taken: Any, found: Any, count: int) -> int:
+    for group in range(len(taken)):
+        bits, taken[group] = taken[group], 0
+        while bits:
+            position = group * 64 + I64(trailing_zeros(bits))
+            words = U64(words_at[U64(position)])
+            while words:
+                found[U64(count)] = position << WORD_BITS | I64(trailing_zeros(words))
+                count, words = count + 1, words & words - U64(1)
+            bits &= bits - U64(1)
+    return count
+
+
+@compiled
+def _starts(terms: Any, masks: Any, read: int, pages: Any, index: IndexArrays) -> Any:
+    """For each page and term, the byte at which its positions start, or -1."""
+    starts, postings = np.full((len(pages), len(terms)), -1, np.int64), index.postings
+    blocks = np.searchsorted(np.frombuffer(index.block_offsets, np.int64), pages, "right") - 1
+    for number in range(len(terms)):
+        if not masks[number] & read:
+            continue
+        term = terms[number]
+        at, end = I64(index.term_block_offsets[term]), I64(index.term_block_offsets[term + 1])
+        first = I64(index.term_postings[term])
+        for row in range(len(pages)):
+            while at < end and index.term_blocks[U64(at)].range < blocks[row]:
+                at, first = at + 1, first + index.term_blocks[U64(at)].postings
+            if at == end or index.term_blocks[U64(at)].range > blocks[row]:
+                continue
+            slot = pages[row] - I64(index.block_offsets[blocks[row]])
+            posting, size = first, I64(index.term_blocks[U64(at)].postings)
+            while size > 1:  # binary search without a branch
+                posting += size // 2 * (postings[U64(posting + size // 2)].page <= slot)
+                size -= size // 2
+            if postings[U64(posting)].page == slot:
+                starts[row, number] = posting
+                prefetch(index.position_marks, posting // MARK_EVERY)
+    flat = starts.reshape(-1)
+    for posting in flat:
+        if posting >= 0:
+            prefetch(index.positions, index.position_marks[posting // MARK_EVERY])
+    for cell in range(len(flat)):
+        if flat[cell] >= 0:
+            flat[cell] = first_position(flat[cell], index.position_marks, index.positions)
+    return starts

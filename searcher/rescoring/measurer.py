@@ -1,0 +1,98 @@
+"""Fills in the signals of some pages."""
+
+from array import array
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from orbcore.store.generations import Generation
+from orbcore.store.layout import Array, Field
+from searcher import deadline
+from searcher.rescoring.names import champions_of, measure_names
+from searcher.rescoring.occurrences import MAX_POSITION, find_occurrences
+from searcher.rescoring.sections import measure_sections
+from searcher.rescoring.signals import INLINKS, LENGTH, PAGERANK, PROSE, SIGNALS
+from searcher.rescoring.text import measure_text
+from searcher.rescoring.words import QueryWords
+from searcher.scoring.conditions import Matcher
+
+MAX_CHAMPIONS = 64
+
+
+def describe(
+    pages: Any, titles: Any, headings: Any, bodies: Any, ranks: Any, inlinks: Any, prose: Any,
+    ends: Any, signals: Any,
+) -> None:  # fmt: skip
+    """The signals that hold for any query, and where each page's title, headings and text end."""
+    for row in range(len(pages)):
+        page, own = pages[row], signals[row]
+        ends[row, 0] = min(titles[page], MAX_POSITION)
+        ends[row, 1] = min(ends[row, 0] + headings[page], MAX_POSITION)
+        ends[row, 2] = min(ends[row, 1] + bodies[page], MAX_POSITION)
+        own[PAGERANK] = np.log1p(ranks[page] * len(ranks)) / 5
+        own[INLINKS] = np.log1p(inlinks[page]) / 8
+        own[PROSE] = prose[page] / 255
+        own[LENGTH] = np.log1p(ends[row, 2]) / 10
+
+
+class Measurer:
+    def __init__(self, generation: Generation, matcher: Matcher, compiled: bool) -> None:
+        lengths = [generation[field.array("lengths")] for field in Field if field <= Field.BODY]
+        self._mean_length = max(float(sum(one.mean() for one in lengths)), 1.0)
+        self._by_page = [*lengths, *map(generation.__getitem__, ("pagerank", "inlinks", "prose"))]
+        self._sections = [generation["section_offsets"], generation["sections"]]
+        self._names = [generation[name] for name in ("name_offsets", "names", "name_terms")]
+        self._champions = generation["champions"]
+        self._find: Any = partial(find_occurrences, generation)
+        kernels: list[Any] = [describe, measure_text, measure_sections, measure_names, champions_of]
+        if compiled:
+            kernels = self._compile(kernels, matcher)
+        self._describe, self._text, self._of_sections, self._of_names, self._named = kernels
+
+    def champions(self, words: QueryWords) -> Array:
+        found = np.empty(MAX_CHAMPIONS, np.int64)
+        return found[: self._named(words.terms, self._champions, found)]
+
+    def measure(self, words: QueryWords, pages: Array) -> tuple[Array, Array]:
+        """A row of signals for each of some ascending pages, and the section that answers."""
+        signals, ends = np.zeros((len(pages), len(SIGNALS))), np.empty((len(pages), 3), np.int64)
+        self._describe(pages, *self._by_page, ends, signals)
+        edges, found = self._find(words, pages, ends)
+        deadline.check()
+        weights, densities, answers = words.weights, np.empty(len(found)), np.empty_like(pages)
+        self._text(weights, words.gaps, edges, found, ends, self._mean_length, signals, densities)
+        self._of_names(weights, words.terms, words.masks, pages, *self._names, signals)
+        self._of_sections(
+            weights, edges, found, densities, ends, pages, *self._sections, signals, answers
+        )
+        return signals, answers
+
+    def _compile(self, kernels: list[Any], matcher: Any) -> list[Any]:
+        from orbcore.jit import prepared
+        from searcher.rescoring.gather import gather
+        from searcher.scoring.blocks import kernel_view
+
+        # Always of one type, so that one compiled version serves every index.
+        kinds = "u4", "u4", "u4", "f8", "f4", "u1"
+        self._by_page = [
+            kernel_view(one.astype(kind, copy=False))
+            for one, kind in zip(self._by_page, kinds, strict=True)
+        ]
+        self._sections, self._names = (
+            [kernel_view(offsets.astype("u4", copy=False)), *map(kernel_view, tables)]
+            for offsets, *tables in (self._sections, self._names)
+        )
+        self._champions = kernel_view(self._champions)
+        floats, ints, pages = array("d"), array("q"), np.zeros(0, np.int64)
+        found, ends, signals = np.zeros(0, np.int32), np.zeros((0, 3), np.int64), np.zeros((0, 1))
+        find, index = prepared(gather, ints, ints, 0, pages, ends, matcher.arrays), matcher.arrays
+        self._find = lambda words, pages, ends: find(*words[2:], pages, ends, index)
+        examples = [
+            (pages, *self._by_page, ends, signals),
+            (floats, ints, pages, found, ends, 0.0, signals, np.zeros(0)),
+            (floats, pages, found, np.zeros(0), ends, pages, *self._sections, signals, pages),
+            (floats, ints, ints, pages, *self._names, signals),
+            (ints, self._champions, pages),
+        ]
+        return [prepared(kernel, *like) for kernel, like in zip(kernels, examples, strict=True)]

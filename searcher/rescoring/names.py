@@ -1,0 +1,66 @@
+"""The signals of how well a query and a page's names cover each other."""
+
+from math import log2
+from typing import Any
+
+from numpy import int64
+
+from orbcore.store.layout import Field
+from searcher.rescoring.signals import ANCHOR, NAMED, TITLE, URL
+
+TITLE_FIELD, URL_FIELD = int64(Field.TITLE), int64(Field.URL)
+WELL_USED = 6  # an anchor text counts in full once 2 ** this many links have it
+SLOTS = 256
+
+
+def measure_names(
+    weights: Any, terms: Any, masks: Any, pages: Any,
+    name_offsets: Any, names: Any, name_terms: Any, signals: Any,
+) -> None:  # fmt: skip
+    """A word of a name is covered if the query has it, or in part if it has some of its parts."""
+    may_have = [False] * SLOTS
+    for term in terms:
+        may_have[term % SLOTS] = True
+    for row in range(len(pages)):
+        own = signals[row]
+        for number in range(name_offsets[pages[row]], name_offsets[pages[row] + 1]):
+            name = names[number]
+            covered = total = matched = 0
+            is_whole = False
+            for at in range(int64(name["first"]), int64(name["first"]) + int64(name["size"])):
+                entry = name_terms[at]
+                mask, share = 0, int64(entry["share"])
+                if may_have[entry["term"] % SLOTS]:
+                    for place in range(len(terms)):
+                        if terms[place] == entry["term"]:
+                            mask = masks[place]
+                if entry["is_word"]:
+                    is_whole, total = mask > 0, total + share
+                if mask and (entry["is_word"] or not is_whole):
+                    covered, matched = covered + share, matched | mask
+            if not covered:
+                continue
+            of_name, of_query = min(covered / 255, 1.0), 0.0
+            for word in range(len(weights)):
+                of_query += weights[word] * (matched >> word & 1)
+            column, trust = ANCHOR, min(log2(1 + int64(name["uses"])) / WELL_USED, 1.0)
+            if name["field"] == TITLE_FIELD:
+                column, trust = TITLE, 1.0
+                own[NAMED] = (min(covered / max(total, 1), 1.0) * of_query) ** 8
+            elif name["field"] == URL_FIELD:
+                column, trust = URL, 1.0
+            own[column] = max(own[column], trust * of_name * of_name)
+            own[column + 1] = max(own[column + 1], trust * of_name * of_query)
+
+
+def champions_of(terms: Any, champions: Any, found: Any) -> int:
+    """Fill `found` with the best-known pages that these terms name, and return how many."""
+    count = 0
+    for term in terms:
+        low, high = 0, len(champions)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if champions[middle]["term"] < term else (low, middle)
+        while low < len(champions) and champions[low]["term"] == term and count < len(found):
+            found[count], count, low = champions[low]["page"], count + 1, low + 1
+    return count

@@ -1,0 +1,77 @@
+"""The signals of a page's sections, and which of them answers best."""
+
+from typing import Any
+
+from numpy import int64
+
+from searcher.rescoring.occurrences import WORD_BITS, WORD_MASK
+from searcher.rescoring.signals import HEADING, SECTION, TITLE_MATCH
+
+USUAL_WORDS = 200  # a section this long counts a word that it has once as half there
+TOP = -1  # what comes before a page's first section
+# Beside a density of up to 3, what a heading adds to its section's claim to be the answer.
+HEADING_HAS, HEADING_IS = 1.5, 3.0
+NAMES_THE_PAGE = 0.75  # a query that matches the title this well wants the page from its top
+
+
+def measure_sections(
+    weights: Any, edges: Any, found: Any, densities: Any, ends: Any, pages: Any,
+    section_offsets: Any, sections: Any, signals: Any, answers: Any,
+) -> None:  # fmt: skip
+    """Headings come before the text in a page's positions, so the two are read side by side."""
+    size = len(weights)
+    counts = [0] * size
+    for row in range(len(pages)):
+        first, last = int64(section_offsets[pages[row]]), int64(section_offsets[pages[row] + 1])
+        in_headings, end = edges[row], edges[row + 1]
+        while in_headings < end and found[in_headings] >> WORD_BITS <= ends[row][0]:
+            in_headings += 1
+        text_start = in_headings
+        while text_start < end and found[text_start] >> WORD_BITS <= ends[row][1]:
+            text_start += 1
+        in_text, best_claim, answers[row] = text_start, 0.0, TOP
+
+        for section in range(first - 1, last):
+            heading_end, text_end = ends[row][1] + 1, ends[row][2] + 1
+            if section + 1 < last:
+                heading_end = int64(sections[section + 1]["heading"])
+                text_end = int64(sections[section + 1]["body"])
+            has_heading = in_headings < text_start and found[in_headings] >> WORD_BITS < heading_end
+            if not (has_heading or (in_text < end and found[in_text] >> WORD_BITS < text_end)):
+                continue
+            own_end, text_begin, words = 0, ends[row][1], 1
+            if section >= first:
+                own_end = int64(sections[section]["heading"]) + int64(sections[section]["length"])
+                text_begin = int64(sections[section]["body"])
+                words = max(int64(sections[section]["words"]), 1)
+
+            named = matched = previous = 0
+            density = 0.0
+            while in_headings < text_start and found[in_headings] >> WORD_BITS < heading_end:
+                position, word = found[in_headings] >> WORD_BITS, found[in_headings] & WORD_MASK
+                if position < own_end:
+                    matched += position > previous and not named >> word & 1
+                    named, previous = named | 1 << word, position
+                counts[word] += 1
+                in_headings += 1
+            while in_text < end and found[in_text] >> WORD_BITS < text_end:
+                counts[found[in_text] & WORD_MASK] += 1
+                density = max(density, densities[in_text])
+                in_text += 1
+
+            half = 0.5 + 0.5 * (text_end - text_begin) / USUAL_WORDS
+            score = in_heading = 0.0
+            for word in range(size):
+                if counts[word]:
+                    count = counts[word] + 2 * (named >> word & 1)
+                    score += weights[word] * count / (count + half)
+                    in_heading += weights[word] * (named >> word & 1)
+                    counts[word] = 0
+            covered = in_heading * min(matched / words, 1.0)
+            own = signals[row]
+            own[SECTION], own[HEADING] = max(own[SECTION], score), max(own[HEADING], covered)
+            claim = score + density + in_heading * (HEADING_HAS * in_heading + HEADING_IS * covered)
+            if claim > best_claim:
+                best_claim, answers[row] = claim, section - first
+        if signals[row][TITLE_MATCH] >= NAMES_THE_PAGE:
+            answers[row] = TOP

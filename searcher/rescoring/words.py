@@ -1,0 +1,87 @@
+"""The words of a query that rescoring looks for."""
+
+from array import array
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from searcher.caching import cached_method
+from searcher.query.analysis import REMEMBERED_WORDS, Analyser
+from searcher.query.variants import Variants
+from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, numbers_of
+
+BURST, LEAST_IDF = 0.5, 0.05  # as in the first stage
+MAX_WORDS, MAX_TERMS = 30, 120  # of a longer query, the weightiest
+LEAST_WEIGHT_READ = 0.02  # a lighter word is on most pages, and its positions would say little
+
+
+class QueryWords(NamedTuple):
+    """Its distinct words, in order, without stop words. The kernels read these as they are."""
+
+    weights: Any  # they add up to 1
+    gaps: Any  # how many places each comes after the one before
+    terms: Any
+    masks: Any  # for each term, a bit for each word that it stands for
+    read: int  # the bits of the words whose positions are read
+
+
+class _Word(NamedTuple):
+    weight: float
+    terms: tuple[int, ...]
+    is_stop: bool
+
+
+class WordFinder:
+    def __init__(self, analyser: Analyser, variants: Variants) -> None:
+        self._analyser, self._variants = analyser, variants
+        self._of_chunk = cached_method(self._words_in, REMEMBERED_WORDS)
+
+    def of(self, text: str) -> QueryWords:
+        chunks = text.split()
+        typed: list[_Word] = []
+        firsts = []
+        for chunk in chunks:
+            firsts.append(len(typed))
+            typed += self._of_chunk(chunk)
+        # A pair that pages write as one word counts as both.
+        for first, pair in zip(firsts, pairwise(chunks), strict=False):
+            if closed := self._variants.closed(*pair):
+                for place in first, first + 1:
+                    word = typed[place]
+                    weight = word.weight if word.terms and not word.is_stop else closed.idf / 2
+                    own = () if word.is_stop else word.terms
+                    typed[place] = _Word(weight, (*own, *numbers_of(closed.matches)), False)
+
+        only_stops = all(word.is_stop or not word.terms for word in typed)
+        places: dict[tuple[int, ...], int] = {}
+        for place, word in enumerate(typed):
+            if word.terms and (only_stops or not word.is_stop):
+                places.setdefault(word.terms, place)
+        chosen = list(places.values())
+        if len(chosen) > MAX_WORDS:
+            chosen = sorted(sorted(chosen, key=lambda place: -typed[place].weight)[:MAX_WORDS])
+
+        total = sum([typed[place].weight for place in chosen])
+        weights, read = array("d"), 0
+        masks: dict[int, int] = {}
+        for number, place in enumerate(chosen):
+            weights.append(typed[place].weight / total)
+            if weights[-1] >= LEAST_WEIGHT_READ:
+                read |= 1 << number
+            for term in typed[place].terms[: MAX_TERMS // len(chosen) + 8]:
+                masks[term] = masks.get(term, 0) | 1 << number
+        gaps = array("q", [0, *(later - earlier for earlier, later in pairwise(chosen))])
+        return QueryWords(weights, gaps, array("q", masks), array("q", masks.values()), read)
+
+    def _words_in(self, chunk: str) -> list[_Word]:
+        words = []
+        of_whole = [t for one in self._variants.of_whole(chunk) for t in numbers_of(one.matches)]
+        for token in self._analyser.chunk_words(chunk):
+            kind = STOP_MATCH if token.stop else STEM_MATCH
+            terms = [term for term, _, _, own in MATCH.iter_unpack(token.matches) if own == kind]
+            variants = self._variants.of_word(token.text)
+            terms += [term for one in variants for term in numbers_of(one.matches)]
+            idf = self._analyser.idf(token.pages + sum(one.pages for one in variants))
+            burst = max(token.occurrences / max(token.pages, 1), 1) ** BURST
+            weight = max(idf, LEAST_IDF) * burst
+            words.append(_Word(weight, (*terms, *of_whole), token.stop))
+        return words
