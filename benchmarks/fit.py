@@ -23,10 +23,11 @@ SHARES = {
     "titles": 1,
     "sentences": 1,
     "back-of-book": 3,
-    "collections": 4,
+    "collections": 6,
 }
 NAMES = ["first stage", *SIGNALS]
 SMOOTHING, SHRINKAGE = 2e-4, 5e-5  # between neighbouring knots, and towards 0
+QUOTATION = 30  # a rule rather than a weight: such a page comes first
 
 
 class Candidates(NamedTuple):
@@ -76,12 +77,13 @@ def fit(sets: list[Candidates], start: np.ndarray | None = None, without: str = 
     kinds = [one.judged.kind for one in sets]
     shares = np.array([SHARES[kind] / kinds.count(kind) for kind in kinds]) / sum(SHARES.values())
     losses = list(map(Loss, sets))
+    is_shrunk = ~np.isin(NAMES, ["first stage", "quotation"])[:, None]
 
     def total(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = flat.reshape(len(NAMES), len(KNOTS))
-        steps = np.diff(weights, axis=1)
-        value = SHRINKAGE * (weights[1:] ** 2).sum() + SMOOTHING * (steps**2).sum()
-        slope = 2 * SHRINKAGE * weights * (np.arange(len(NAMES)) > 0)[:, None]
+        steps, shrunk = np.diff(weights, axis=1), weights * is_shrunk
+        value = SHRINKAGE * (shrunk**2).sum() + SMOOTHING * (steps**2).sum()
+        slope = 2 * SHRINKAGE * shrunk
         slope[:, 1:] += 2 * SMOOTHING * steps
         slope[:, :-1] -= 2 * SMOOTHING * steps
         for loss, share in zip(losses, shares, strict=True):
@@ -92,10 +94,11 @@ def fit(sets: list[Candidates], start: np.ndarray | None = None, without: str = 
     limits = [
         (1, None) if name == NAMES[0] else (0, 0 if name == without else None) for name in NAMES
     ]
+    limits[NAMES.index("quotation")] = QUOTATION, QUOTATION
     bounds = [limit for limit in limits for _ in KNOTS]
     first = np.ones(len(bounds)) if start is None else start.ravel()
     found = minimize(
-        total, first, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-5}
+        total, first, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-6}
     )
     return found.x.reshape(len(NAMES), len(KNOTS))
 

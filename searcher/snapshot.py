@@ -64,12 +64,14 @@ class Snapshot:
         else:
             self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
             self.scorer = ExhaustiveScorer(generation, self.matcher)
+        measurer = Measurer(generation, self.matcher, compiled)
+        all_words = measurer.mean_length * generation.documents
         self.rescorer = Rescorer(
             generation,
             self.scorer,
-            Measurer(generation, self.matcher, compiled),
+            measurer,
             self.analyser,
-            WordFinder(self.analyser, variants).of,
+            WordFinder(self.analyser, variants, all_words).of,
             self.settings.rescore,
         )
         self.ranking = Ranking(self.scorer, self.rescorer)

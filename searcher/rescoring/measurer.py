@@ -9,6 +9,7 @@ import numpy as np
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array, Field
 from searcher import deadline
+from searcher.rescoring.links import measure_citations
 from searcher.rescoring.names import champions_of, measure_names
 from searcher.rescoring.occurrences import MAX_POSITION, find_occurrences
 from searcher.rescoring.sections import measure_sections
@@ -39,16 +40,26 @@ def describe(
 class Measurer:
     def __init__(self, generation: Generation, matcher: Matcher, compiled: bool) -> None:
         lengths = [generation[field.array("lengths")] for field in Field if field <= Field.BODY]
-        self._mean_length = max(float(sum(one.mean() for one in lengths)), 1.0)
+        self.mean_length = max(float(sum(one.mean() for one in lengths)), 1.0)
         self._by_page = [*lengths, *map(generation.__getitem__, ("pagerank", "inlinks", "prose"))]
         self._sections = [generation["section_offsets"], generation["sections"]]
         self._names = [generation[name] for name in ("name_offsets", "names", "name_terms")]
         self._champions = generation["champions"]
+        self._links = [generation[f"link_{name}"] for name in ("offsets", "targets", "weights")]
         self._find: Any = partial(find_occurrences, generation)
-        kernels: list[Any] = [describe, measure_text, measure_sections, measure_names, champions_of]
+        kernels: list[Any] = [
+            describe,
+            measure_text,
+            measure_sections,
+            measure_names,
+            champions_of,
+            measure_citations,
+        ]
         if compiled:
             kernels = self._compile(kernels, matcher)
-        self._describe, self._text, self._of_sections, self._of_names, self._named = kernels
+        self._describe, self._text, self._of_sections, self._of_names, self._named, self._cited = (
+            kernels
+        )
 
     def champions(self, words: QueryWords) -> Array:
         found = np.empty(MAX_CHAMPIONS, np.int64)
@@ -61,12 +72,15 @@ class Measurer:
         edges, found = self._find(words, pages, ends)
         deadline.check()
         weights, densities, answers = words.weights, np.empty(len(found)), np.empty_like(pages)
-        self._text(weights, words.gaps, edges, found, ends, self._mean_length, signals, densities)
+        self._text(weights, words.gaps, edges, found, ends, self.mean_length, signals, densities)
         self._of_names(weights, words.terms, words.masks, pages, *self._names, signals)
         self._of_sections(
             weights, edges, found, densities, ends, pages, *self._sections, signals, answers
         )
         return signals, answers
+
+    def cite(self, pages: Array, citers: Array, votes: Array, signals: Array) -> None:
+        self._cited(pages, citers, votes, *self._links, signals)
 
     def _compile(self, kernels: list[Any], matcher: Any) -> list[Any]:
         from orbcore.jit import prepared
@@ -79,20 +93,23 @@ class Measurer:
             kernel_view(one.astype(kind, copy=False))
             for one, kind in zip(self._by_page, kinds, strict=True)
         ]
-        self._sections, self._names = (
+        self._sections, self._names, self._links = (
             [kernel_view(offsets.astype("u4", copy=False)), *map(kernel_view, tables)]
-            for offsets, *tables in (self._sections, self._names)
+            for offsets, *tables in (self._sections, self._names, self._links)
         )
         self._champions = kernel_view(self._champions)
         floats, ints, pages = array("d"), array("q"), np.zeros(0, np.int64)
         found, ends, signals = np.zeros(0, np.int32), np.zeros((0, 3), np.int64), np.zeros((0, 1))
         find, index = prepared(gather, ints, ints, 0, pages, ends, matcher.arrays), matcher.arrays
-        self._find = lambda words, pages, ends: find(*words[2:], pages, ends, index)
+        self._find = lambda words, pages, ends: find(
+            words.terms, words.masks, words.read, pages, ends, index
+        )
         examples = [
             (pages, *self._by_page, ends, signals),
             (floats, ints, pages, found, ends, 0.0, signals, np.zeros(0)),
             (floats, pages, found, np.zeros(0), ends, pages, *self._sections, signals, pages),
             (floats, ints, ints, pages, *self._names, signals),
             (ints, self._champions, pages),
+            (pages, pages, np.zeros(0), *self._links, signals),
         ]
         return [prepared(kernel, *like) for kernel, like in zip(kernels, examples, strict=True)]

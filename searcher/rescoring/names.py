@@ -6,7 +6,7 @@ from typing import Any
 from numpy import int64
 
 from orbcore.store.layout import Field
-from searcher.rescoring.signals import ANCHOR, NAMED, TITLE, URL
+from searcher.rescoring.signals import ANCHOR, NAMED, TITLE, TITLE_MATCH, URL
 
 TITLE_FIELD, URL_FIELD = int64(Field.TITLE), int64(Field.URL)
 WELL_USED = 6  # an anchor text counts in full once 2 ** this many links have it
@@ -22,7 +22,6 @@ def measure_names(
     for term in terms:
         may_have[term % SLOTS] = True
     for row in range(len(pages)):
-        own = signals[row]
         for number in range(name_offsets[pages[row]], name_offsets[pages[row] + 1]):
             name = names[number]
             covered = total = matched = 0
@@ -40,17 +39,18 @@ def measure_names(
                     covered, matched = covered + share, matched | mask
             if not covered:
                 continue
-            of_name, of_query = min(covered / 255, 1.0), 0.0
-            for word in range(len(weights)):
-                of_query += weights[word] * (matched >> word & 1)
-            column, trust = ANCHOR, min(log2(1 + int64(name["uses"])) / WELL_USED, 1.0)
+            of_name = min(covered / 255, 1.0)
             if name["field"] == TITLE_FIELD:
-                column, trust = TITLE, 1.0
-                own[NAMED] = (min(covered / max(total, 1), 1.0) * of_query) ** 8
+                of_query = 0.0
+                for word in range(len(weights)):
+                    of_query += weights[word] * (matched >> word & 1)
+                signals[row, TITLE], signals[row, TITLE_MATCH] = of_name**2, of_name * of_query
+                signals[row, NAMED] = (min(covered / max(total, 1), 1.0) * of_query) ** 8
             elif name["field"] == URL_FIELD:
-                column, trust = URL, 1.0
-            own[column] = max(own[column], trust * of_name * of_name)
-            own[column + 1] = max(own[column + 1], trust * of_name * of_query)
+                signals[row, URL] = of_name**2
+            else:
+                trust = min(log2(1 + int64(name["uses"])) / WELL_USED, 1.0)
+                signals[row, ANCHOR] = max(signals[row, ANCHOR], trust * of_name**2)
 
 
 def champions_of(terms: Any, champions: Any, found: Any) -> int:

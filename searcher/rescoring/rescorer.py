@@ -5,6 +5,7 @@ all hits is then the same however many are asked for.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,16 @@ from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan
 from searcher.query.tree import Phrase
 from searcher.rescoring.measurer import Measurer
-from searcher.rescoring.signals import INLINKS, PAGERANK, PHRASE
-from searcher.rescoring.weights import weights_for
+from searcher.rescoring.signals import CITED, INLINKS, PHRASE, QUOTATION
+from searcher.rescoring.weights import KNOTS, weights_for
 from searcher.rescoring.words import QueryWords
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
 
 MAX_PHRASE_WORDS = 30
 PHRASE_HOLDERS = 20  # pages that hold the query as a phrase are read again, however low they scored
+QUOTATION_WORDS = 5
+CITERS = 10
+WELL_LINKED = 10  # links a page; with fewer, as among papers, they say less
 USUAL_BOOST = 0.3  # the `boost` that the weights of links were fitted with
 
 
@@ -57,8 +61,9 @@ class Rescorer:
     ) -> None:
         self._scorer, self._measurer, self._analyser = scorer, measurer, analyser
         self._words_of, self.depth = words_of, depth
-        self._link_share = generation.manifest["rank"]["boost"] / USUAL_BOOST
-        self._weights = cached_method(self._weights_for, None)
+        linked = min(generation.manifest["links"] / generation.documents / WELL_LINKED, 1)
+        self._link_share = linked * generation.manifest["rank"]["boost"] / USUAL_BOOST
+        self._weights = cache(weights_for)
 
     def rescore(self, plan: Plan, first: Top) -> Rescored | None:
         """`first` has at least the first stage's `depth` best."""
@@ -80,14 +85,20 @@ class Rescorer:
         signals, answers = self._measurer.measure(words, pages)
         held = set(holders.pages.tolist())
         signals[:, PHRASE] = [page in held for page in pages.tolist()]
-        weights = self._weights(len(words.weights)) * first.scores[0]
+        if words.typed >= QUOTATION_WORDS:
+            signals[:, QUOTATION] = signals[:, PHRASE]
+        self._measurer.cite(
+            pages, first.pages[:CITERS], first.scores[:CITERS] / first.scores[0], signals
+        )
+        signals[:, CITED : INLINKS + 1] *= self._link_share
+        weights = self._weights(min(words.typed, KNOTS[-1])) * first.scores[0]
         return Rescored(
             pages,
             np.array([*map(scores.get, pages.tolist())]),
             signals,
             weights,
             answers,
-            len(words.weights),
+            words.typed,
         )
 
     def answer(self, text: str, page: int) -> int | None:
@@ -101,8 +112,3 @@ class Rescorer:
             return Top.empty()
         as_phrase = replace(plan, conditions=[*plan.conditions, Phrase(plan.text)])
         return self._scorer.top(as_phrase, self.depth)
-
-    def _weights_for(self, words: int) -> Array:
-        weights = weights_for(words)
-        weights[[PAGERANK, INLINKS]] *= self._link_share
-        return weights

@@ -24,22 +24,22 @@ def measure_sections(
     for row in range(len(pages)):
         first, last = int64(section_offsets[pages[row]]), int64(section_offsets[pages[row] + 1])
         in_headings, end = edges[row], edges[row + 1]
-        while in_headings < end and found[in_headings] >> WORD_BITS <= ends[row][0]:
+        while in_headings < end and found[in_headings] >> WORD_BITS <= ends[row, 0]:
             in_headings += 1
         text_start = in_headings
-        while text_start < end and found[text_start] >> WORD_BITS <= ends[row][1]:
+        while text_start < end and found[text_start] >> WORD_BITS <= ends[row, 1]:
             text_start += 1
         in_text, best_claim, answers[row] = text_start, 0.0, TOP
 
         for section in range(first - 1, last):
-            heading_end, text_end = ends[row][1] + 1, ends[row][2] + 1
+            heading_end, text_end = ends[row, 1] + 1, ends[row, 2] + 1
             if section + 1 < last:
                 heading_end = int64(sections[section + 1]["heading"])
                 text_end = int64(sections[section + 1]["body"])
             has_heading = in_headings < text_start and found[in_headings] >> WORD_BITS < heading_end
             if not (has_heading or (in_text < end and found[in_text] >> WORD_BITS < text_end)):
                 continue
-            own_end, text_begin, words = 0, ends[row][1], 1
+            own_end, text_begin, words = 0, ends[row, 1], 1
             if section >= first:
                 own_end = int64(sections[section]["heading"]) + int64(sections[section]["length"])
                 text_begin = int64(sections[section]["body"])
@@ -68,10 +68,10 @@ def measure_sections(
                     in_heading += weights[word] * (named >> word & 1)
                     counts[word] = 0
             covered = in_heading * min(matched / words, 1.0)
-            own = signals[row]
-            own[SECTION], own[HEADING] = max(own[SECTION], score), max(own[HEADING], covered)
+            signals[row, SECTION] = max(signals[row, SECTION], score)
+            signals[row, HEADING] = max(signals[row, HEADING], covered)
             claim = score + density + in_heading * (HEADING_HAS * in_heading + HEADING_IS * covered)
             if claim > best_claim:
                 best_claim, answers[row] = claim, section - first
-        if signals[row][TITLE_MATCH] >= NAMES_THE_PAGE:
+        if signals[row, TITLE_MATCH] >= NAMES_THE_PAGE:
             answers[row] = TOP

@@ -5,7 +5,7 @@ import numpy as np
 from orbcore.store.layout import Array
 from searcher.rescoring.signals import SIGNALS
 
-KNOTS = (1, 3, 6, 14)  # words in a query; between these the weights are blended
+KNOTS = (2, 5, 10, 25)  # words in a query; between these the weights are blended
 
 # From `python -m benchmarks fit`.
 WEIGHTS = {

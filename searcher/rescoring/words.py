@@ -2,6 +2,7 @@
 
 from array import array
 from itertools import pairwise
+from math import log2, sqrt
 from typing import Any, NamedTuple
 
 from searcher.caching import cached_method
@@ -9,9 +10,11 @@ from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.variants import Variants
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, numbers_of
 
-BURST, LEAST_IDF = 0.5, 0.05  # as in the first stage
+LEAST_IDF = 0.05
 MAX_WORDS, MAX_TERMS = 30, 120  # of a longer query, the weightiest
 LEAST_WEIGHT_READ = 0.02  # a lighter word is on most pages, and its positions would say little
+
+
 
 
 class QueryWords(NamedTuple):
@@ -22,6 +25,7 @@ class QueryWords(NamedTuple):
     terms: Any
     masks: Any  # for each term, a bit for each word that it stands for
     read: int  # the bits of the words whose positions are read
+    typed: int  # how many words the query has in all
 
 
 class _Word(NamedTuple):
@@ -31,8 +35,9 @@ class _Word(NamedTuple):
 
 
 class WordFinder:
-    def __init__(self, analyser: Analyser, variants: Variants) -> None:
-        self._analyser, self._variants = analyser, variants
+    def __init__(self, analyser: Analyser, variants: Variants, all_words: float) -> None:
+        """`all_words` is how many the pages have together."""
+        self._analyser, self._variants, self._all_words = analyser, variants, all_words
         self._of_chunk = cached_method(self._words_in, REMEMBERED_WORDS)
 
     def of(self, text: str) -> QueryWords:
@@ -45,9 +50,10 @@ class WordFinder:
         # A pair that pages write as one word counts as both.
         for first, pair in zip(firsts, pairwise(chunks), strict=False):
             if closed := self._variants.closed(*pair):
+                half = self._weight(closed.idf, closed.occurrences) * 0.7
                 for place in first, first + 1:
                     word = typed[place]
-                    weight = word.weight if word.terms and not word.is_stop else closed.idf / 2
+                    weight = word.weight if word.terms and not word.is_stop else half
                     own = () if word.is_stop else word.terms
                     typed[place] = _Word(weight, (*own, *numbers_of(closed.matches)), False)
 
@@ -70,7 +76,9 @@ class WordFinder:
             for term in typed[place].terms[: MAX_TERMS // len(chosen) + 8]:
                 masks[term] = masks.get(term, 0) | 1 << number
         gaps = array("q", [0, *(later - earlier for earlier, later in pairwise(chosen))])
-        return QueryWords(weights, gaps, array("q", masks), array("q", masks.values()), read)
+        return QueryWords(
+            weights, gaps, array("q", masks), array("q", masks.values()), read, len(typed)
+        )
 
     def _words_in(self, chunk: str) -> list[_Word]:
         words = []
@@ -81,7 +89,11 @@ class WordFinder:
             variants = self._variants.of_word(token.text)
             terms += [term for one in variants for term in numbers_of(one.matches)]
             idf = self._analyser.idf(token.pages + sum(one.pages for one in variants))
-            burst = max(token.occurrences / max(token.pages, 1), 1) ** BURST
-            weight = max(idf, LEAST_IDF) * burst
-            words.append(_Word(weight, (*terms, *of_whole), token.stop))
+            times = token.occurrences + sum(one.occurrences for one in variants)
+            words.append(_Word(self._weight(idf, times), (*terms, *of_whole), token.stop))
         return words
+
+    def _weight(self, idf: float, occurrences: float) -> float:
+        """IDF alone says little where pages are long, as each has every common word."""
+        rarity = log2(max(self._all_words / max(occurrences, 1), 2))
+        return sqrt(max(idf, LEAST_IDF) * rarity)

@@ -1,0 +1,24 @@
+"""The signal of links among the candidates: pages on a subject link to the one that defines it."""
+
+from math import log1p
+from typing import Any
+
+from numpy import int64
+
+from searcher.rescoring.signals import CITED
+
+
+def measure_citations(
+    pages: Any, citers: Any, votes: Any, offsets: Any, targets: Any, weights: Any, signals: Any
+) -> None:
+    """`citers` are the first stage's best pages. Links in their templates do not count."""
+    for number in range(len(citers)):
+        at, end = int64(offsets[citers[number]]), int64(offsets[citers[number] + 1])
+        row = 0
+        while at < end and row < len(pages):  # both ascend
+            target, page = int64(targets[at]), pages[row]
+            if target == page and weights[at] >= 1:
+                signals[row, CITED] += votes[number]
+            at, row = at + (target <= page), row + (target >= page)
+    for row in range(len(pages)):
+        signals[row, CITED] = log1p(signals[row, CITED]) / 3
