@@ -1,47 +1,52 @@
-"""Embeds pages by section, for semantic search.
+"""Embeds each page's title and opening; and on a small index, its longest sections too.
 
-Vectors are kept in an LMDB cache, SHA-256 of the model and the text -> 32-bit floats, so that no
-text is embedded twice, even by a build that is stopped. Deleting the cache loses only time.
+Vectors are kept in an LMDB cache, SHA-256 of the model and the text -> a byte for each dimension,
+so that no text is embedded twice, even by a build that is stopped. Deleting it loses only time.
 """
 
 import hashlib
-import textwrap
 from collections.abc import Iterator
 from functools import partial
-from itertools import repeat
+from itertools import pairwise
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import lmdb
 import numpy as np
 
-from indexer.analysis.embedding import fingerprint, model
+from indexer.analysis.embedding import cosines, fingerprint, model
 from indexer.corpus import Corpus
 from indexer.corpus.blocks import Blocks
 from indexer.executor import ShardExecutor
 from indexer.shard import Shard
 from orbcore.errors import DataError, SettingsError
 from orbcore.progress import Step
-from orbcore.store.documents import ROLE_BITS, TEMPLATE, Document, Role
+from orbcore.store.documents import TEMPLATE, Document
 from orbcore.store.environment import explain, open_environment
 from orbcore.store.generations import GenerationWriter
 from orbcore.store.layout import Array, offsets
+from orbcore.store.sections import sections_of
 
-MAX_LENGTH = 1200  # characters in a section: about what the model reads
-MIN_LENGTH = 200  # a shorter section is joined to the next
-BATCH_SIZE = 16  # sections in a task
+VECTORS, MAX_PER_PAGE = 12_000, 8  # pages share these, but each gets one: about a minute's work
+PIECE_BYTES = 400  # a little more than the model is given
+BATCH_SIZE = 16
+# Made-up words. A page is related to a query only if it is nearer than nearly all of these get.
+PROBES, PROBE_LETTERS = 48, "bcdfghjklmnpqrstvwxzaeiou"
 
 
 def write_embeddings(
     corpus: Corpus, cache: Path, writer: GenerationWriter, executor: ShardExecutor
 ) -> None:
-    digest, used = model(executor.settings.semantic_model).fingerprint, set()
-    writer.facts["model"] = digest
+    embedder, used = model(executor.settings.semantic_model), set()
+    digest = writer.facts["model"] = embedder.fingerprint
+    most = min(max(VECTORS // corpus.pages, 1), MAX_PER_PAGE)
+    probes, nearest = embedder.embed_queries(_nonsense()).T, np.full(PROBES, -1.0)
     counts: list[int] = []
     try:
         with open_environment(cache, write=True) as env:
             for shard, blocks in zip(corpus.shards, corpus.blocks, strict=True):
-                pages = [list(sections(document)) for document in _documents(shard, blocks)]
+                pages = [pieces(document, most) for document in _documents(shard, blocks)]
                 counts += map(len, pages)
                 texts = [text for page in pages for text in page]
                 keys = [hashlib.sha256((digest + text).encode()).digest() for text in texts]
@@ -49,10 +54,10 @@ def write_embeddings(
                     done = shard.first + int(share * shard.pages)
                     executor.progress(Step("Embedding", done, corpus.pages - done))
                 with env.begin() as txn:
-                    writer.append(
-                        "vectors",
-                        np.frombuffer(b"".join(txn.get(key) or b"" for key in keys), np.float32),
-                    )
+                    vectors = np.frombuffer(b"".join(txn.get(key) or b"" for key in keys), np.int8)
+                writer.append("vectors", vectors)
+                own = cosines(vectors.reshape(len(keys), -1), probes)
+                nearest = np.maximum(nearest, own.max(axis=0))
                 used.update(keys)
             _prune(env, used)
     except lmdb.Error as error:
@@ -60,25 +65,44 @@ def write_embeddings(
             f"{cache} failed: {explain(error, cache)} It is a cache, and can be deleted."
         ) from error
     writer.append("vector_offsets", offsets(np.array(counts)))
+    writer.facts["chance"] = float(nearest.mean() + 2.5 * nearest.std())
 
 
-def sections(document: Document) -> Iterator[str]:
-    """A page in pieces that the model can read, each under the title. There is at least one."""
-    title, blocks = document.title.decode(), document.text.decode().split("\n")
-    parts = [""]
-    for block, role in zip(blocks, document.roles or repeat(Role.BODY), strict=False):
-        if not role & TEMPLATE:
-            if Role.H1 <= role & ROLE_BITS <= Role.H6 and len(parts[-1]) >= MIN_LENGTH:
-                parts.append("")
-            parts[-1] += " " + block
-    for part in parts:
-        even = len(part) // (len(part) // MAX_LENGTH + 1) + MIN_LENGTH // 4
-        for piece in textwrap.wrap(part.strip(), even) or [""]:
-            yield f"{title} {piece}".strip()
+def pieces(document: Document, most: int) -> list[str]:
+    """The texts to embed, each under the title: the opening, then the starts of sections."""
+    text, title = document.text, document.title.decode()
+    if not document.roles:
+        starts = range(0, min(len(text), most * PIECE_BYTES) or 1, PIECE_BYTES)
+        return [_piece(title, text[start : start + PIECE_BYTES]) for start in starts]
+    blocks = list(zip(text.split(b"\n"), document.roles, strict=False))
+    edges = [0, *sections_of(document)["block"].tolist(), len(blocks)] if most > 1 else [0]
+    spans = sorted(pairwise(edges[1:]), key=lambda span: span[0] - span[1])
+    texts = [_opening(blocks), *(_opening(blocks[slice(*span)]) for span in spans[: most - 1])]
+    return list(dict.fromkeys(_piece(title, one) for one in texts))
+
+
+def _opening(blocks: list[tuple[bytes, int]]) -> bytes:
+    """The first block, and then the text from the first prose on, past any labels and lists."""
+    own = [block for block, role in blocks if not role & TEMPLATE]
+    prose = next((at for at, block in enumerate(own[:40]) if _is_prose(block)), 0)
+    return b" ".join(own[: min(prose, 1)] + own[prose : prose + 20])[:PIECE_BYTES]
+
+
+def _is_prose(block: bytes) -> bool:
+    return block.count(b" ") >= 6 + 2 * block.count(b",")
+
+
+def _piece(title: str, text: bytes) -> str:
+    return " ".join([title, *text.decode(errors="ignore").split()]).strip()
+
+
+def _nonsense() -> list[str]:
+    chance = Random(0)
+    return ["".join(chance.choices(PROBE_LETTERS, k=chance.randint(4, 9))) for _ in range(PROBES)]
 
 
 def embed_all(name: str, texts: list[str]) -> list[Array]:
-    return list(map(model(name).embed, texts))
+    return list(model(name).embed_pages(texts))
 
 
 def _embed_with(name: str, digest: str, texts: list[str]) -> list[Array]:
@@ -104,6 +128,7 @@ def _fill(
     """Embed the texts that the cache lacks, and yield the share that is done."""
     with env.begin() as txn:
         missing = [key for key in texts if txn.get(key) is None]
+    missing.sort(key=lambda key: len(texts[key]))  # so that a batch needs little padding
     batches = [missing[at : at + BATCH_SIZE] for at in range(0, len(missing), BATCH_SIZE)]
     name = executor.settings.semantic_model
     wanted = ([texts[key] for key in keys] for keys in batches)

@@ -56,7 +56,7 @@ class IndexSettings:
     anchor_weight: float = setting(
         0.35, "The weight of the text of links from other pages.", least=0, most=100
     )
-    url_weight: float = setting(0.1, "The weight of the words of its URL.", least=0, most=100)
+    url_weight: float = setting(0.05, "The weight of the words of its URL.", least=0, most=100)
     field_saturation: float = setting(0.5, "`saturation`, for those five fields.", least=0.01)
     field_slope: float = setting(0.05, "`slope`, for those five fields.", least=0, most=1)
     semantic_model: str = setting(

@@ -53,5 +53,5 @@ class SearchSettings:
     )
     feedback_terms: int = setting(50, "How many of their terms it takes on.", least=1, most=1000)
     semantic_weight: float = setting(
-        0.6, "The embeddings' share of the cosine, in an index that has them.", least=0, most=1
+        1.0, "How much embeddings count, in an index that has them. 0 is off.", least=0, most=10
     )

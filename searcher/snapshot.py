@@ -20,9 +20,7 @@ from searcher.ranking import Ranking
 from searcher.readers.pages import Pages
 from searcher.readers.terms import Terms
 from searcher.readers.wordlist import WordList
-from searcher.rescoring.measurer import Measurer
 from searcher.rescoring.rescorer import Rescorer
-from searcher.rescoring.words import WordFinder
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.settings import SearchSettings
@@ -64,15 +62,8 @@ class Snapshot:
         else:
             self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
             self.scorer = ExhaustiveScorer(generation, self.matcher)
-        measurer = Measurer(generation, self.matcher, compiled)
-        all_words = measurer.mean_length * generation.documents
         self.rescorer = Rescorer(
-            generation,
-            self.scorer,
-            measurer,
-            self.analyser,
-            WordFinder(self.analyser, variants, all_words).of,
-            self.settings.rescore,
+            generation, self.scorer, self.matcher, self.analyser, variants, self.settings
         )
         self.ranking = Ranking(self.scorer, self.rescorer)
         self.promotions = Promotions(

@@ -1,27 +1,25 @@
 """Turns text into a vector, with a sentence-embedding model in ONNX form."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from indexer.analysis.model_files import Stamps, digest_of, stamps_of, usage_of
 from orbcore.errors import SettingsError
-from orbcore.store.layout import Array
+from orbcore.store.layout import INT8_SCALE, Array
 
-MAX_TOKENS = 256  # of the model's tokens; what small models are trained on
-_NETWORKS, _TOKENIZER = ("onnx/model.onnx", "model.onnx"), "tokenizer.json"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# The time goes by the tokens, and a title with an opening says most of what a page is about.
+MAX_TOKENS = 72
 # Each library reads its variable once, as it loads.
 _TELEMETRY_SWITCHES = "ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"
 
 _loading = threading.Lock()
-
-Stamps = tuple[tuple[Path, int, int, int], ...]  # each file, its inode, size and change time
 
 
 class Model:
@@ -30,10 +28,12 @@ class Model:
         from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()  # the host program may have loaded it first
-        self.fingerprint = _digest(stamps)
+        self.fingerprint = digest_of(stamps)
         (tokenizer_file, *_), (network_file, *_), *_ = stamps
+        self.usage = usage_of(tokenizer_file.parent)
         tokenizer = Tokenizer.from_file(tokenizer_file)
-        tokenizer.truncation, tokenizer.padding = Truncation(MAX_TOKENS), None
+        tokenizer.truncation = Truncation(min(MAX_TOKENS, self.usage.max_tokens))
+        tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a build runs one for each core
@@ -42,25 +42,43 @@ class Model:
         )
         self._inputs = [one.name for one in self._session.get_inputs()]
 
-    def embed(self, text: str) -> Array:
-        """A unit vector: the mean of the tokens'. One text at a time needs no padding."""
-        tokens = self._tokenizer.encode(text.encode(errors="ignore").decode())
-        given = {
-            "input_ids": tokens.ids,
-            "attention_mask": tokens.attention_mask,
-            "token_type_ids": tokens.type_ids,
-        }
-        output = self._session.run(
-            None, {name: np.array([given[name]], np.int64) for name in self._inputs}
-        )[0]
-        mean = output.reshape(-1, output.shape[-1]).mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+    def embed_queries(self, texts: list[str]) -> Array:
+        return self._embed([self.usage.query_prefix + text for text in texts])
+
+    def embed_pages(self, texts: list[str]) -> Array:
+        """As they are stored, in a byte for each dimension."""
+        vectors = self._embed([self.usage.page_prefix + text for text in texts])
+        return np.clip(np.round(vectors * INT8_SCALE), -127, 127).astype(np.int8)
+
+    def _embed(self, texts: list[str]) -> Array:
+        """A unit vector for each text."""
+        rows = [self._tokenizer.encode(text.encode(errors="ignore").decode()).ids for text in texts]
+        lengths = np.array(list(map(len, rows)))
+        mask = (np.arange(lengths.max()) < lengths[:, None]).astype(np.int64)
+        ids = np.zeros_like(mask)
+        ids[mask > 0] = np.concatenate(rows)
+        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        if output.ndim == 2:  # the network pools for itself
+            pooled = output
+        elif self.usage.pooling == "mean":
+            pooled = np.einsum("btd,bt->bd", output, mask.astype(np.float32))
+        else:
+            pooled = output[np.arange(len(rows)), 0 if self.usage.pooling == "cls" else lengths - 1]
+        return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), np.float32)
+
+
+def cosines(stored: Array, queries: Array) -> Array:
+    """Of stored vectors with a query's, or with each column of a matrix of them."""
+    scaled = queries / INT8_SCALE
+    parts = (stored[at : at + 512].astype(np.float32) for at in range(0, len(stored), 512))
+    return np.concatenate([part @ scaled for part in parts])  # in parts that stay in the cache
 
 
 def model(name: str) -> Model:
     """The model as its files are now. It is loaded again only when they change."""
     with _loading_of(name):
-        return _load(_stamps(name))
+        return _load(stamps_of(name))
 
 
 def fingerprint(name: str) -> str:
@@ -68,7 +86,7 @@ def fingerprint(name: str) -> str:
     if not name:
         return ""
     with _loading_of(name):
-        return _digest(_stamps(name))
+        return digest_of(stamps_of(name))
 
 
 def is_current(manifest: dict[str, Any]) -> bool:
@@ -80,33 +98,6 @@ def is_current(manifest: dict[str, Any]) -> bool:
 
 
 _load = lru_cache(4)(Model)
-
-
-@lru_cache(4)
-def _digest(stamps: Stamps) -> str:
-    whole = hashlib.sha256()
-    for path, *_ in stamps:
-        with path.open("rb") as file:
-            whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()
-
-
-def _stamps(name: str) -> Stamps:
-    """The tokenizer, the network, and then any weights that a large network keeps beside it."""
-    folder = Path(name) if Path(name).is_absolute() else _download(name)
-    network = folder / next((n for n in _NETWORKS if (folder / n).exists()), _NETWORKS[-1])
-    files = folder / _TOKENIZER, network, *sorted(network.parent.glob("model.onnx?data*"))
-    stats = zip(files, map(os.stat, files), strict=True)
-    return tuple((file, stat.st_ino, stat.st_size, stat.st_ctime_ns) for file, stat in stats)
-
-
-def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
-    *networks, tokenizer = (try_to_load_from_cache(name, n) for n in (*_NETWORKS, _TOKENIZER))
-    if isinstance(tokenizer, str) and any(isinstance(path, str) for path in networks):
-        return Path(tokenizer).parent  # so that searching never needs the network
-    return Path(snapshot_download(name, allow_patterns=[*_NETWORKS, _TOKENIZER]))
 
 
 @contextmanager

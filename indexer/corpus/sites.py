@@ -14,6 +14,7 @@ from orbcore.store.layout import Array
 from orbcore.versions import version_key
 
 _FIRST_HEADING = re.compile(b"[\x01-\x06]")
+_ENDINGS = re.compile(rb"(?:\.(?:html?|md|pdf|rst|txt))+$")
 COLON, SLASH = b":/"
 
 
@@ -22,15 +23,17 @@ class Sites(NamedTuple):
     numbers: Array  # each page's site
     distinct: Array  # whether it is a web page, and the first of its versions
     namesakes: Array  # whether another web page has its title
-    web_pages: Array  # the pages that came as HTML
+    comparable: Array  # the pages that may be copies of others
     version_keys: Array  # for each of those, a hash of its URL without version numbers
-    titles: Array  # and one of its title
+    titles: Array  # one of its title
+    file_names: Array  # and one of its site, its folder's name, and its own name without endings
+    is_html: Array
 
 
 def sites_of(shards: list[Shard]) -> Sites:
     table, columns = StringTable(), []
     for shard in shards:
-        urls, web = shard.urls(), shard.web_pages()
+        urls, web = shard.urls(), shard.comparable()
         origins = Spans(urls.data, urls.starts, urls.ends.copy())
         _cut_to_origin(origins.data, origins.starts, origins.ends)
         own_titles = shard.column("title")[web].tolist()
@@ -41,16 +44,28 @@ def sites_of(shards: list[Shard]) -> Sites:
                 shard.first + web,
                 hashes(versionless),
                 hashes(_headlines(shard, web)),
+                hashes(Spans.of(list(map(_file_name, urls[web].tolist())))),
+                shard.column("roles").lengths[web] > 0,
             )
         )
-    numbers, web_pages, version_keys, titles = map(np.concatenate, zip(*columns, strict=True))
+    numbers, pages, version_keys, titles, file_names, is_html = map(
+        np.concatenate, zip(*columns, strict=True)
+    )
 
     distinct, namesakes = np.zeros((2, len(numbers)), bool)
-    distinct[web_pages[np.unique(version_keys, return_index=True)[1]]] = True
+    distinct[pages[is_html][np.unique(version_keys[is_html], return_index=True)[1]]] = True
     _, title_numbers, counts = np.unique(titles, return_inverse=True, return_counts=True)
-    namesakes[web_pages] = (counts[title_numbers] > 1) & (titles != hashes(Spans.of([b""])))
+    namesakes[pages] = (counts[title_numbers] > 1) & (titles != hashes(Spans.of([b""])))
     names = [name.decode() for name in table.strings.tolist()]
-    return Sites(names, numbers, distinct, namesakes, web_pages, version_keys, titles)
+    return Sites(
+        names, numbers, distinct, namesakes, pages, version_keys, titles, file_names, is_html
+    )
+
+
+def _file_name(url: bytes) -> bytes:
+    """The same for `/guide/setup.html` and `/sources/guide/setup.rst.txt`."""
+    parts = _ENDINGS.sub(b"", url).split(b"/")
+    return b"/".join([*parts[2:3], *parts[-2:]])
 
 
 def _headlines(shard: Shard, pages: Array) -> Spans:

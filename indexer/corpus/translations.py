@@ -12,10 +12,10 @@ from orbcore.store.layout import Array
 
 
 def translation_keys(shards: list[Shard], names: list[str], languages: Array) -> Array:
-    """For each web page, a hash of its URL without its language's code."""
+    """For each comparable page, a hash of its URL without its language's code."""
     keys = []
     for shard in shards:
-        web = shard.web_pages()
+        web = shard.comparable()
         own = zip(shard.urls()[web].tolist(), languages[shard.span][web].tolist(), strict=True)
         keys.append(hashes(Spans.of([_code(names[code]).sub(b"", url) for url, code in own])))
     return np.concatenate(keys)

@@ -89,8 +89,8 @@ def _write_terms(
         translations = None
         if len(language_names) > 1:
             translations = translation_keys(shards, language_names, languages)
-        web_pages = (shard.web_pages() for shard in shards)
-        sketches = executor.anywhere.map(sketch, streams, word_hashes, web_pages)
+        comparable = (shard.comparable() for shard in shards)
+        sketches = executor.anywhere.map(sketch, streams, word_hashes, comparable)
         groups = groups_of(list(sketches), corpus.sites, translations)
     lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers)))
 

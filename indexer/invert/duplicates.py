@@ -15,6 +15,7 @@ BINS, BANDS, EMPTY = 64, 8, 0xFFFF
 FIELDS, LAST_FIELD = len(Field), int(Field.BODY)
 # The Jaccard similarity, of three-token shingles, from which two pages are grouped.
 VERSION_SIMILARITY = 0.4  # where their URLs differ only by a version
+FORMAT_SIMILARITY = 0.5  # where they have one file name, and are of two types
 SAME_TITLE_SIMILARITY = 0.8
 COPY_SIMILARITY = 0.92  # for any other two
 MIN_WORDS = 100  # shorter pages with different titles are never copies
@@ -50,11 +51,14 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
             alike = shared >= needed
             if needed == COPY_SIMILARITY:
                 alike &= words[pages] >= MIN_WORDS
+            elif needed == FORMAT_SIMILARITY:
+                alike &= sites.is_html[pages] != sites.is_html[others]
             _union(roots, pages[alike], others[alike])
 
     if translations is not None:
         join(translations, 0)
     join(sites.version_keys, VERSION_SIMILARITY)
+    join(sites.file_names, FORMAT_SIMILARITY)
     join(sites.titles, SAME_TITLE_SIMILARITY)
     for band in np.split(bins.view(U64), BANDS, axis=1):
         key = band[:, 0] * MULTIPLIER + band[:, 1]
@@ -63,7 +67,7 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
 
     groups = np.full(len(sites.numbers), -1, np.int32)
     grouped = np.bincount(roots, minlength=len(roots))[roots] > 1
-    groups[sites.web_pages[grouped]] = sites.web_pages[roots[grouped]]
+    groups[sites.comparable[grouped]] = sites.comparable[roots[grouped]]
     return groups if grouped.any() else groups[:0]
 
 

@@ -22,7 +22,7 @@ By page
   section_offsets, sections     its SECTIONs, in order
   name_offsets, names      its NAMEs, whose words are in `name_terms`
   link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
-  vectors, vector_offsets  the embeddings of its sections, where a semantic model is set
+  vectors, vector_offsets  its embeddings, a byte for each dimension, where a semantic model is set
 
 Stored text
   frames, frame_offsets    Zstandard frames of the stream
@@ -61,6 +61,7 @@ FORMAT = 3
 LAST_FORM = 7
 MORE, NEXT = 0x80, 0x40
 MARK_EVERY = 32
+INT8_SCALE = 254  # the length of a stored vector; no part of a useful one is over half of it
 
 Array = NDArray[Any]
 

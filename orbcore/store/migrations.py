@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from orbcore.store.layout import CHAMPION, NAME, NAME_TERM, SECTION, Array, Field
+from orbcore.store.layout import CHAMPION, INT8_SCALE, NAME, NAME_TERM, SECTION, Array, Field
 
 OLDEST_FORMAT = 2
 
@@ -34,6 +34,11 @@ def _from_2(manifest: dict[str, Any], arrays: dict[str, Array]) -> None:
         Field.URL.array("lengths"): no_items[1:],
         Field.URL.array("scales"): np.broadcast_to(np.float16(0), pages),
     }
+    if "vectors" in arrays:  # they were floats, and the threshold was the same for every model
+        arrays["vectors"] = np.clip(np.round(arrays["vectors"] * INT8_SCALE), -127, 127).astype(
+            "i1"
+        )
+        manifest["chance"] = 0.3
     manifest["settings"]["url_weight"] = 0.0
     if manifest["settings"]["idf_in_pages"]:  # the textbook ranking, which must stay exact
         manifest["search"] |= {"rescore": 0, "variant_weight": 0.0}

@@ -13,7 +13,7 @@ from zstandard import ZstdError
 
 from crawler.privacy import restricted_origins
 from crawler.selection import Selection
-from indexer.analysis.embedding import fingerprint
+from indexer.analysis.embedding import DEFAULT_MODEL, fingerprint
 from indexer.analysis.terms import stemmer_version
 from orbcore.cluster import Cluster, connect
 from orbcore.errors import DamagedIndexError, DataError, OrbseekError
@@ -76,12 +76,14 @@ def build(
     *,
     config: Location = None,
     force: bool = False,
+    semantic: bool | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
 ) -> BuildReport:
     """Index and rank all stored pages, and publish the result if it passes the gate.
 
     With `force`, build even if nothing has changed, and publish whatever comes of it.
+    `semantic` turns search by meaning on, for later builds too, or off.
     `cluster` is the address of a Dask scheduler, whose workers then do the heavy passes."""
     settings = load(data, config)
     settings.folder.require()
@@ -90,7 +92,7 @@ def build(
         history.recording(settings.folder, "build") as run,
         connect(cluster) as workers,
     ):
-        report = rebuild(settings, force, progress, workers)
+        report = rebuild(settings, force, progress, workers, semantic)
         run.outcome, run.detail = report.outcome, report.summary
     if report.outcome == "refused":
         raise NotPublishedError(report, settings.folder)
@@ -98,11 +100,20 @@ def build(
 
 
 def rebuild(
-    config: Config, force: bool, progress: Progress, cluster: Cluster | None = None
+    config: Config,
+    force: bool,
+    progress: Progress,
+    cluster: Cluster | None = None,
+    semantic: bool | None = None,
 ) -> BuildReport:
     """The work of `build`, for the holder of the lock. A refusal is reported, not raised."""
     started, folder = time.perf_counter(), config.folder
     live = _intact_live(folder, progress)
+    if semantic is None and live and live.manifest.get("semantic"):
+        semantic = True
+    if semantic is not None:
+        model = (config.index.semantic_model or DEFAULT_MODEL) if semantic else ""
+        config = replace(config, index=replace(config.index, semantic_model=model))
     with PageStore(folder) as store:
         selection = Selection(store, config.crawl)
         restricted = restricted_origins(store, selection.left_out)
@@ -123,6 +134,7 @@ def rebuild(
         else:
             assemble(config, writer, partial(selected, selection), progress, cluster)
             writer.facts.update(inputs, restricted=restricted, as_stored=not selection.stale)
+            writer.facts["semantic"] = bool(semantic)
             writer.seal()
             new = Generation(folder, writer.path)
             report = _judge(config, new, live, selection.unwanted, force, progress)

@@ -40,6 +40,7 @@ def run(
     *,
     config: Location = None,
     force: bool = False,
+    semantic: bool | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
     on_crawled: Callable[[CrawlReport], None] = lambda report: None,
@@ -56,7 +57,7 @@ def run(
         with ReliableInterrupts(), connect(cluster) as workers:
             from orbseek.api.build import rebuild
 
-            built = rebuild(settings, force, progress, workers)
+            built = rebuild(settings, force, progress, workers, semantic)
         entry.outcome = mishap(crawled) or built.outcome
         entry.detail = summary = "\n".join([*_failures(crawled), built.summary])
     return RunReport(entry.outcome, summary, crawled, built)

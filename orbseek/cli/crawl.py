@@ -45,6 +45,11 @@ crawl_options = together(
     count_option("--max-pages-per-host", None, "The most from one host.", least=0),
     count_option("--max-seconds", None, "Then stop; the next run resumes.", least=0),
 )
+semantic_option = click.option(
+    "--semantic/--no-semantic",
+    default=None,
+    help="Search by meaning too, from now on. It needs the semantic extra.",
+)
 force_option = click.option(
     "--force", is_flag=True, help="Build and publish, even if it is unchanged or looks worse."
 )
@@ -57,6 +62,7 @@ _STATUSES = {"failed": ERROR, "refused": NOT_PUBLISHED, "interrupted": INTERRUPT
 @click.command()
 @crawl_options
 @force_option
+@semantic_option
 @cluster_option
 @where
 @json_option
@@ -115,10 +121,13 @@ def crawl(json: bool, **options: Any) -> None:
 
 @click.command()
 @force_option
+@semantic_option
 @cluster_option
 @where
 @json_option
-def build(force: bool, cluster: str | None, json: bool, **where: Unpack[Where]) -> None:
+def build(
+    force: bool, semantic: bool | None, cluster: str | None, json: bool, **where: Unpack[Where]
+) -> None:
     """Index and rank the stored pages.
 
     The result is published unless it is clearly worse than the live index.
@@ -129,7 +138,9 @@ def build(force: bool, cluster: str | None, json: bool, **where: Unpack[Where]) 
     sys.setswitchinterval(BUILD_SWITCH_INTERVAL)
     try:
         with Termination(), watching() as progress:
-            built = orbseek.build(**where, force=force, cluster=cluster, progress=progress)
+            built = orbseek.build(
+                **where, force=force, semantic=semantic, cluster=cluster, progress=progress
+            )
     except NotPublishedError as refusal:
         if json:
             show_json(refusal.report)

@@ -41,4 +41,5 @@ def reindex(generation: Generation, pages: Pages, folder: DataFolder, path: Path
     writer = GenerationWriter(path)
     assemble(config, writer, lambda store: Source(len(kept), documents(store), store.redirects()))
     writer.facts |= {name: manifest[name] for name in ("built", "search", "recipe", "restricted")}
+    writer.facts["semantic"] = manifest.get("semantic", False)
     writer.seal()

@@ -3,8 +3,7 @@
 from math import log1p
 from typing import Any
 
-from numpy import int64
-
+from searcher.rescoring.occurrences import I64
 from searcher.rescoring.signals import CITED
 
 
@@ -13,10 +12,10 @@ def measure_citations(
 ) -> None:
     """`citers` are the first stage's best pages. Links in their templates do not count."""
     for number in range(len(citers)):
-        at, end = int64(offsets[citers[number]]), int64(offsets[citers[number] + 1])
+        at, end = I64(offsets[citers[number]]), I64(offsets[citers[number] + 1])
         row = 0
         while at < end and row < len(pages):  # both ascend
-            target, page = int64(targets[at]), pages[row]
+            target, page = I64(targets[at]), pages[row]
             if target == page and weights[at] >= 1:
                 signals[row, CITED] += votes[number]
             at, row = at + (target <= page), row + (target >= page)

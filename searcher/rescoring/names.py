@@ -3,12 +3,11 @@
 from math import log2
 from typing import Any
 
-from numpy import int64
-
 from orbcore.store.layout import Field
+from searcher.rescoring.occurrences import I64
 from searcher.rescoring.signals import ANCHOR, NAMED, TITLE, TITLE_MATCH, URL
 
-TITLE_FIELD, URL_FIELD = int64(Field.TITLE), int64(Field.URL)
+TITLE_FIELD, URL_FIELD = I64(Field.TITLE), I64(Field.URL)
 WELL_USED = 6  # an anchor text counts in full once 2 ** this many links have it
 SLOTS = 256
 
@@ -26,9 +25,9 @@ def measure_names(
             name = names[number]
             covered = total = matched = 0
             is_whole = False
-            for at in range(int64(name["first"]), int64(name["first"]) + int64(name["size"])):
+            for at in range(I64(name["first"]), I64(name["first"]) + I64(name["size"])):
                 entry = name_terms[at]
-                mask, share = 0, int64(entry["share"])
+                mask, share = 0, I64(entry["share"])
                 if may_have[entry["term"] % SLOTS]:
                     for place in range(len(terms)):
                         if terms[place] == entry["term"]:
@@ -49,7 +48,7 @@ def measure_names(
             elif name["field"] == URL_FIELD:
                 signals[row, URL] = of_name**2
             else:
-                trust = min(log2(1 + int64(name["uses"])) / WELL_USED, 1.0)
+                trust = min(log2(1 + I64(name["uses"])) / WELL_USED, 1.0)
                 signals[row, ANCHOR] = max(signals[row, ANCHOR], trust * of_name**2)
 
 

@@ -4,24 +4,27 @@ Signals and weights are never negative, so a page that is read again can only ri
 all hits is then the same however many are asked for.
 """
 
-from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from indexer.analysis import embedding
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
-from searcher.caching import cached_method
 from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan
 from searcher.query.tree import Phrase
+from searcher.query.variants import Variants
+from searcher.rescoring.meaning import Meaning
 from searcher.rescoring.measurer import Measurer
-from searcher.rescoring.signals import CITED, INLINKS, PHRASE, QUOTATION
+from searcher.rescoring.signals import CITED, INLINKS, MEANING, PHRASE, QUOTATION
 from searcher.rescoring.weights import KNOTS, weights_for
-from searcher.rescoring.words import QueryWords
+from searcher.rescoring.words import WordFinder
+from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
+from searcher.settings import SearchSettings
 
 MAX_PHRASE_WORDS = 30
 PHRASE_HOLDERS = 20  # pages that hold the query as a phrase are read again, however low they scored
@@ -54,52 +57,63 @@ class Rescorer:
         self,
         generation: Generation,
         scorer: ExhaustiveScorer,
-        measurer: Measurer,
+        matcher: Matcher,
         analyser: Analyser,
-        words_of: Callable[[str], QueryWords],
-        depth: int,
+        variants: Variants,
+        settings: SearchSettings,
     ) -> None:
-        self._scorer, self._measurer, self._analyser = scorer, measurer, analyser
-        self._words_of, self.depth = words_of, depth
+        self._scorer, self._matcher, self._analyser = scorer, matcher, analyser
+        self._measurer = Measurer(
+            generation, matcher, compiled=type(scorer) is not ExhaustiveScorer
+        )
+        all_words = self._measurer.mean_length * generation.documents
+        self._words_of = WordFinder(analyser, variants, all_words).of
+        self.depth, self._semantic_weight = settings.rescore, settings.semantic_weight
         linked = min(generation.manifest["links"] / generation.documents / WELL_LINKED, 1)
         self._link_share = linked * generation.manifest["rank"]["boost"] / USUAL_BOOST
         self._weights = cache(weights_for)
+        has_vectors = "vectors" in generation.arrays and self.depth and settings.semantic_weight
+        is_usable = has_vectors and embedding.is_current(generation.manifest)
+        self._meaning = Meaning(generation) if is_usable else None
 
     def rescore(self, plan: Plan, first: Top) -> Rescored | None:
         """`first` has at least the first stage's `depth` best."""
-        if not (self.depth and len(first.pages) and first.scores[0] > 0):
+        if not (self.depth and plan.text.strip()):
             return None
-        words = self._words_of(plan.text)
-        if not words.weights:
+        top = float(first.scores[0]) if len(first.pages) else 0.0
+        if top <= 0 and not self._meaning:
             return None
-        found = [Top(first.pages[: self.depth], first.scores[: self.depth])]
-        holders = self._phrase_holders(plan)
+        words, holders = self._words_of(plan.text), self._phrase_holders(plan)
+        scores = _by_page(first, self.depth)
+        others = [self._measurer.champions(words)]
+        if self._meaning:
+            allowed = self._matcher.meeting(plan.conditions, self._matcher.present)
+            near = self._meaning.nearness(plan.text, allowed)
+            others.append(near.nearest)
+            scores = dict.fromkeys(near.nearest[near.related[near.nearest]].tolist(), 0.0) | scores
         if len(first.pages) >= self.depth:  # so there may be more hits
-            found.append(Top(holders.pages[:PHRASE_HOLDERS], holders.scores[:PHRASE_HOLDERS]))
-            if len(champions := self._measurer.champions(words)):
-                found.append(self._scorer.top(plan, len(champions), among=champions))
-        scores: dict[int, float] = {}
-        for some in reversed(found):
-            scores.update(zip(some.pages.tolist(), some.scores.tolist(), strict=True))
-        pages = np.array(sorted(scores))
+            if len(among := np.concatenate(others)):
+                scores |= _by_page(self._scorer.top(plan, len(among), among))
+            scores = _by_page(holders, PHRASE_HOLDERS) | scores
+        if not scores:
+            return None
+
+        numbers = sorted(scores)
+        pages, held = np.array(numbers), set(holders.pages.tolist())
         signals, answers = self._measurer.measure(words, pages)
-        held = set(holders.pages.tolist())
-        signals[:, PHRASE] = [page in held for page in pages.tolist()]
-        if words.typed >= QUOTATION_WORDS:
-            signals[:, QUOTATION] = signals[:, PHRASE]
-        self._measurer.cite(
-            pages, first.pages[:CITERS], first.scores[:CITERS] / first.scores[0], signals
-        )
-        signals[:, CITED : INLINKS + 1] *= self._link_share
-        weights = self._weights(min(words.typed, KNOTS[-1])) * first.scores[0]
-        return Rescored(
-            pages,
-            np.array([*map(scores.get, pages.tolist())]),
-            signals,
-            weights,
-            answers,
-            words.typed,
-        )
+        if held:
+            signals[:, PHRASE] = [page in held for page in numbers]
+            if words.typed >= QUOTATION_WORDS:
+                signals[:, QUOTATION] = signals[:, PHRASE]
+        if top > 0 and self._link_share:
+            self._measurer.cite(pages, first.pages[:CITERS], first.scores[:CITERS] / top, signals)
+        if self._link_share != 1:
+            signals[:, CITED : INLINKS + 1] *= self._link_share
+        if self._meaning:
+            signals[:, MEANING] = near.signals[pages] * self._semantic_weight
+        weights = self._weights(min(max(words.typed, 1), KNOTS[-1])) * (top if top > 0 else 1)
+        first_scores = np.array([scores[page] for page in numbers])
+        return Rescored(pages, first_scores, signals, weights, answers, words.typed)
 
     def answer(self, text: str, page: int) -> int | None:
         """The best section of a page that was not read again."""
@@ -112,3 +126,7 @@ class Rescorer:
             return Top.empty()
         as_phrase = replace(plan, conditions=[*plan.conditions, Phrase(plan.text)])
         return self._scorer.top(as_phrase, self.depth)
+
+
+def _by_page(top: Top, most: int | None = None) -> dict[int, float]:
+    return dict(zip(top.pages[:most].tolist(), top.scores[:most].tolist(), strict=True))

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from numpy import int64
-
-from searcher.rescoring.occurrences import WORD_BITS, WORD_MASK
+from searcher.rescoring.occurrences import I64, WORD_BITS, WORD_MASK
 from searcher.rescoring.signals import HEADING, SECTION, TITLE_MATCH
 
 USUAL_WORDS = 200  # a section this long counts a word that it has once as half there
@@ -22,7 +20,7 @@ def measure_sections(
     size = len(weights)
     counts = [0] * size
     for row in range(len(pages)):
-        first, last = int64(section_offsets[pages[row]]), int64(section_offsets[pages[row] + 1])
+        first, last = I64(section_offsets[pages[row]]), I64(section_offsets[pages[row] + 1])
         in_headings, end = edges[row], edges[row + 1]
         while in_headings < end and found[in_headings] >> WORD_BITS <= ends[row, 0]:
             in_headings += 1
@@ -34,16 +32,16 @@ def measure_sections(
         for section in range(first - 1, last):
             heading_end, text_end = ends[row, 1] + 1, ends[row, 2] + 1
             if section + 1 < last:
-                heading_end = int64(sections[section + 1]["heading"])
-                text_end = int64(sections[section + 1]["body"])
+                heading_end = I64(sections[section + 1]["heading"])
+                text_end = I64(sections[section + 1]["body"])
             has_heading = in_headings < text_start and found[in_headings] >> WORD_BITS < heading_end
             if not (has_heading or (in_text < end and found[in_text] >> WORD_BITS < text_end)):
                 continue
             own_end, text_begin, words = 0, ends[row, 1], 1
             if section >= first:
-                own_end = int64(sections[section]["heading"]) + int64(sections[section]["length"])
-                text_begin = int64(sections[section]["body"])
-                words = max(int64(sections[section]["words"]), 1)
+                own_end = I64(sections[section]["heading"]) + I64(sections[section]["length"])
+                text_begin = I64(sections[section]["body"])
+                words = max(I64(sections[section]["words"]), 1)
 
             named = matched = previous = 0
             density = 0.0

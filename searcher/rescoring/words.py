@@ -15,8 +15,6 @@ MAX_WORDS, MAX_TERMS = 30, 120  # of a longer query, the weightiest
 LEAST_WEIGHT_READ = 0.02  # a lighter word is on most pages, and its positions would say little
 
 
-
-
 class QueryWords(NamedTuple):
     """Its distinct words, in order, without stop words. The kernels read these as they are."""
 

@@ -34,6 +34,12 @@ def repeats(new: Generation, live: Generation, rejected: Generation, never_back:
     recipe = new.manifest.get("recipe")
     if recipe == rejected.manifest.get("recipe") != live.manifest.get("recipe"):
         return True
+    # An upgrade changes every recipe, so the settings themselves are compared too.
+    before, bad, after = map(_settings, (live, rejected, new))
+    if (changed := [key for key in before if bad.get(key, before[key]) != before[key]]) and all(
+        after.get(key) == bad[key] for key in changed
+    ):
+        return True
     refused, versions = Changes(live, rejected), [Pages(one) for one in (live, rejected, new)]
     ids = _sample(refused, versions[0], versions[1], never_back)
     if votes := list(filter(None, (_vote(id, *versions) for id in ids))):
@@ -41,6 +47,12 @@ def repeats(new: Generation, live: Generation, rejected: Generation, never_back:
     # Then it changed only links or times.
     fresh = rejected["page_hashes"][refused.changed]
     return bool(2 * np.isin(fresh, new["page_hashes"]).sum() > len(fresh))
+
+
+def _settings(generation: Generation) -> dict[tuple[str, str], object]:
+    sections = {name: generation.manifest[name] for name in ("settings", "rank", "search")}
+    every = {(name, key): own[key] for name, own in sections.items() for key in own}
+    return {key: every[key] for key in every if key[1] not in ("workers", "shard_bytes")}
 
 
 def text_added(live: Generation, rejected: Generation, ids: set[str]) -> dict[str, list[int]]:
