@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.judged import KINDS, Judged, index_of, judged_sets
-from benchmarks.relevance import measured
+from benchmarks.relevance import SEMANTIC, measured
 from searcher.rescoring.signals import SIGNALS
 from searcher.rescoring.weights import KNOTS, blend
 
@@ -48,7 +48,21 @@ def main(options) -> None:
     for name in options.on or ():
         without = show(f"Without {name}", left_out(sets, weights, without=name), sets)
         print("   ", *(f"{kind} {whole[kind] - without[kind]:+.3f}" for kind in whole))
-    print(table(weights))
+    print(table(with_meaning(sets, weights)))
+
+
+def with_meaning(sets: list[Candidates], weights: np.ndarray) -> np.ndarray:
+    """The embeddings' weight is fitted last, with the others held, on the sets that are quick."""
+    quick = [
+        one.judged
+        for one in sets
+        if one.judged.kind in ("questions", "collections")
+        or (one.judged.kind == "short" and one.judged.site == "java")
+    ]
+    embedded = [candidates(judged, SEMANTIC) for judged in quick]
+    weights = fit(embedded, weights, only="meaning")
+    show("With embeddings", {id(one): score(one, weights) for one in embedded}, embedded)
+    return weights
 
 
 def candidates(judged: Judged, toml: str = "") -> Candidates:
@@ -73,7 +87,9 @@ def candidates(judged: Judged, toml: str = "") -> Candidates:
     return Candidates(judged, signals.astype("f4"), grades, groups, edges, np.array(blends), ideals)
 
 
-def fit(sets: list[Candidates], start: np.ndarray | None = None, without: str = "") -> np.ndarray:
+def fit(
+    sets: list[Candidates], start: np.ndarray | None = None, without: str = "", only: str = ""
+) -> np.ndarray:
     kinds = [one.judged.kind for one in sets]
     shares = np.array([SHARES[kind] / kinds.count(kind) for kind in kinds]) / sum(SHARES.values())
     losses = list(map(Loss, sets))
@@ -97,6 +113,9 @@ def fit(sets: list[Candidates], start: np.ndarray | None = None, without: str = 
     limits[NAMES.index("quotation")] = QUOTATION, QUOTATION
     bounds = [limit for limit in limits for _ in KNOTS]
     first = np.ones(len(bounds)) if start is None else start.ravel()
+    if only:
+        is_free = np.repeat(NAMES, len(KNOTS)) == only
+        bounds = [(0, None) if free else (at, at) for free, at in zip(is_free, first, strict=True)]
     found = minimize(
         total, first, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-6}
     )

@@ -1,7 +1,7 @@
 """The judged sets of queries, and the data folders that they are asked of.
 
 The public sets are folders in BEIR's layout under $JUDGED_DIR. Crawls are kept beside the sites,
-and indexed afresh for each run.
+and indexed afresh for each run unless $KEEP_INDEXES is set.
 """
 
 import json
@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
+from zlib import crc32
 
 import orbseek
 from benchmarks import generated, judgments
@@ -77,7 +78,7 @@ def index_of(corpus: str, toml: str = "") -> orbseek.Index:
     FOLDERS.mkdir(parents=True, exist_ok=True)
     data, config = _stored(corpus), FOLDERS / f"{corpus}.toml"
     if toml:
-        copy = FOLDERS / f"{corpus}+{toml.encode().hex()[-24:]}"
+        copy = FOLDERS / f"{corpus}+{crc32(toml.encode()):x}"
         if not copy.exists():
             orbseek.backup(copy, data, config=config)
         data, config = copy, copy.with_name(f"{copy.name}.toml")

@@ -23,10 +23,11 @@ from benchmarks import generated
 from benchmarks.judged import KINDS, Judged, index_of, judged_sets
 from benchmarks.measure import require
 from benchmarks.setup import SITES
+from indexer.analysis.embedding import DEFAULT_MODEL
 from orbseek.terminal.charts import Figure, show_table
 from searcher.readers.pages import content
 
-SEMANTIC = '[index]\nsemantic_model = "Xenova/all-MiniLM-L6-v2"\n'
+SEMANTIC = f'[index]\nsemantic_model = "{DEFAULT_MODEL}"\n'
 K = 10
 
 Search = Callable[[str], list[str]]

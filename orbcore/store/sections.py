@@ -18,7 +18,12 @@ def find_sections(starts: Array, ends: Array, pages: Array, roles: Array, target
     count = np.searchsorted(targets, ends[blocks], "right") - first
     is_term, owners = level[blocks] == Role.TERM, pages[blocks]
     has_targets = np.bincount(owners, (count > 0) & ~is_term)[owners] > 0
-    is_label = has_targets & (ends[blocks] - starts[blocks] <= MAX_LABEL_BYTES)
+    following = np.append(level[blocks][1:], 0)
+    has_subsections = (
+        (level[blocks] < following) & (following != Role.TERM) & np.roll(count > 0, -1)
+    )
+    has_subsections &= owners == np.roll(owners, -1)
+    is_label = has_targets & (ends[blocks] - starts[blocks] <= MAX_LABEL_BYTES) & ~has_subsections
     kept = (count > 0) | ~(is_term | is_label) | (level[blocks] == Role.H1)
 
     blocks = blocks[kept]

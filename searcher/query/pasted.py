@@ -1,8 +1,8 @@
-"""Tells the quotes in a pasted message, which are only part of it, from those that ask for a phrase."""
+"""Tells the quotes in a pasted message from those that ask for a phrase."""
 
 import re
 
-from searcher.query.tree import Filter, Group, Node, Not, Phrase, Text
+from searcher.query.tree import Filter, Group, Node, Not, Phrase, Prefix, Text
 
 MIN_LOOSE_WORDS = 3
 
@@ -19,7 +19,11 @@ def may_be_pasted(query: Group) -> bool:
     items = _flat(query)
     kinds = [type(item) for item in items if not _is_filter(item)]
     has_title = any(type(item) is Phrase and item.in_title for item in items)
-    return set(kinds) == {Text, Phrase} and kinds.count(Text) >= MIN_LOOSE_WORDS and not has_title
+    return (
+        set(kinds) - {Prefix} == {Text, Phrase}
+        and kinds.count(Text) >= MIN_LOOSE_WORDS
+        and not has_title
+    )
 
 
 def is_error_message(query: Group) -> bool:
