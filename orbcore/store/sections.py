@@ -6,7 +6,7 @@ import numpy as np
 from orbcore.store.documents import ROLE_BITS, TEMPLATE, Document, Role
 from orbcore.store.layout import SECTION, Array
 
-MAX_LABEL_BYTES = 12  # of a heading that only labels a box, such as "Note" or "Warning"
+MAX_LABEL_BYTES = 12  # of a minor heading with no fragment, which labels a box, as "Note" does
 
 
 def find_sections(starts: Array, ends: Array, pages: Array, roles: Array, targets: Array) -> Array:
@@ -18,13 +18,9 @@ def find_sections(starts: Array, ends: Array, pages: Array, roles: Array, target
     count = np.searchsorted(targets, ends[blocks], "right") - first
     is_term, owners = level[blocks] == Role.TERM, pages[blocks]
     has_targets = np.bincount(owners, (count > 0) & ~is_term)[owners] > 0
-    following = np.append(level[blocks][1:], 0)
-    has_subsections = (
-        (level[blocks] < following) & (following != Role.TERM) & np.roll(count > 0, -1)
-    )
-    has_subsections &= owners == np.roll(owners, -1)
-    is_label = has_targets & (ends[blocks] - starts[blocks] <= MAX_LABEL_BYTES) & ~has_subsections
-    kept = (count > 0) | ~(is_term | is_label) | (level[blocks] == Role.H1)
+    is_short = ends[blocks] - starts[blocks] <= MAX_LABEL_BYTES
+    is_label = has_targets & is_short & (level[blocks] >= Role.H3)
+    kept = (count > 0) | ~(is_term | is_label)
 
     blocks = blocks[kept]
     sections = np.zeros(len(blocks), SECTION)

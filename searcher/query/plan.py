@@ -33,6 +33,7 @@ class Plan(msgspec.Struct):
     finds_all: bool = False  # every page that meets the conditions is a hit
     unwanted: frozenset[int] = frozenset()  # pages that the searcher has ruled out
     alternatives: Sequence[Plan] = ()  # other wordings
+    is_alternative: bool = False
 
 
 class Planner:
@@ -92,6 +93,7 @@ class Planner:
             other = self.for_text(text)
             other.scale *= ALTERNATIVE_WEIGHT
             other.conditions, other.finds_all = [*plan.conditions, Phrase(phrase)], True
+            other.is_alternative = True
             plan.alternatives = [*plan.alternatives, other]
         return plan
 

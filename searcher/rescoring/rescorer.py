@@ -19,7 +19,7 @@ from searcher.query.tree import Phrase
 from searcher.query.variants import Variants
 from searcher.rescoring.meaning import Meaning
 from searcher.rescoring.measurer import Measurer
-from searcher.rescoring.signals import CITED, INLINKS, MEANING, PHRASE, QUOTATION
+from searcher.rescoring.signals import CITED, INLINKS, MEANING, PAIRS, PHRASE, QUOTATION
 from searcher.rescoring.weights import KNOTS, weights_for
 from searcher.rescoring.words import WordFinder
 from searcher.scoring.conditions import Matcher
@@ -101,7 +101,9 @@ class Rescorer:
         numbers = sorted(scores)
         pages, held = np.array(numbers), set(holders.pages.tolist())
         signals, answers = self._measurer.measure(words, pages)
-        if held:
+        if plan.is_alternative:  # its words stand together because it asks them to
+            signals[:, PAIRS] = 0
+        elif held:
             signals[:, PHRASE] = [page in held for page in numbers]
             if words.typed >= QUOTATION_WORDS:
                 signals[:, QUOTATION] = signals[:, PHRASE]

@@ -111,7 +111,7 @@ def test_stop_words_add_nothing_to_a_norm():
         [text("bare", "zebra stripes"), text("padded", "the zebra and all of its stripes")]
     )
     first, second = index.search("zebra")
-    assert first.score == second.score
+    assert first.cosine == second.cosine
 
 
 @pytest.mark.parametrize("body", ["", "\0", "...", "the", "a" * 1000, "x " * 70_000])

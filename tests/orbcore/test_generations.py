@@ -59,7 +59,7 @@ def test_an_edited_manifest_gives_no_wrong_hits(data):
 
 
 def test_a_build_replaces_an_unreleased_format(data, monkeypatch):
-    monkeypatch.setattr(generations, "FORMAT", generations.FORMAT + 1)
+    monkeypatch.setattr(generations, "OLDEST_FORMAT", generations.FORMAT + 1)
     with pytest.raises(DataError, match=r"never released.*orbseek build"):
         orbseek.open(data)
     assert orbseek.build(data).outcome == "published"

@@ -148,13 +148,13 @@ def test_the_limits_are_the_operators():
 
 
 def test_pinned_queries():
-    Path("orbseek.toml").write_text(f'[rebuild.pinned]\n"okapi" = "{SITE.upper()}/okapi#top"')
+    Path("orbseek.toml").write_text(f'[rebuild.pinned]\n"okapi" = "{SITE.upper()}/animal#top"')
     told = []
     assert build(MANY, progress=told.append).outcome == "published"  # there is nothing better
     assert any("'okapi' does not find" in str(event) for event in told)
-    assert build([*MANY, html("/okapi", "An okapi")]).outcome == "published"
-    assert "'okapi' does not find" in build([*MANY, html("/okapi", "A horse", "Horse")]).summary
-    orbseek.remove(SITE + "/okapi")
+    assert build([*MANY, html("/animal", "An okapi")]).outcome == "published"
+    assert "'okapi' does not find" in build([*MANY, html("/animal", "A horse", "Horse")]).summary
+    orbseek.remove(SITE + "/animal")
     assert orbseek.build().outcome == "published"
 
 

@@ -1,3 +1,4 @@
+import dataclasses
 import math
 import random
 from collections import Counter
@@ -52,15 +53,21 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
         for path, words in random_texts(size, 300).items()
     ]
     snapshot = index_of(pages, config).snapshot()
-    matcher = Snapshot(snapshot.generation, compiled=False).matcher
-    plain = ExhaustiveScorer(snapshot.generation, snapshot.pages, matcher)
-    assert type(snapshot.scorer) is not ExhaustiveScorer
+    # Few are read again, so that the pages which only a name or a phrase brings in matter.
+    own = dataclasses.replace(snapshot.settings, rescore=min(snapshot.settings.rescore, 8))
+    fast, plain = (Snapshot(snapshot.generation, own, compiled) for compiled in (True, False))
+    assert type(fast.scorer) is not type(plain.scorer) is ExhaustiveScorer
 
-    @settings(max_examples=300)
+    @settings(max_examples=200)
     @given(st.lists(item, min_size=1, max_size=4).map(" ".join), st.sampled_from([1, 3, 10, 1000]))
     def agree(query, k):
-        plan = snapshot.plan(query)
-        assert snapshot.scorer.top(plan, k) == plain.top(plan, k)
+        plan = fast.plan(query)
+        got, wanted = fast.scorer.top(plan, k), plain.scorer.top(plan, k)
+        assert [*map(list, got)] == [*map(list, wanted)]
+        got, wanted = fast.ranking.top(plan, k), plain.ranking.top(plan, 1000)
+        assert list(got.scores) == pytest.approx(list(wanted.scores[:k]), rel=1e-6)
+        scores = dict(zip(wanted.pages, wanted.scores, strict=True))
+        assert [scores[page] for page in got.pages] == pytest.approx(list(got.scores), rel=1e-6)
 
     agree()
 
@@ -116,7 +123,7 @@ def test_phrases_are_found_where_the_text_has_them():
 def test_scores_follow_the_documented_formula():
     texts = {"a": "cat cat cat dog the", "b": "cat bird", "c": "fish fish dog bird", "d": "fish"}
     counts = {id: Counter(body.replace("the", "").split()) for id, body in texts.items()}
-    config = "[search]\nshort_query = 1\nburst = 0.4\nexact_bonus = 0"
+    config = "[search]\nshort_query = 1\nburst = 0.4\nexact_bonus = 0\nrescore = 0"
     index, built = index_of([text(*page) for page in texts.items()], config), IndexSettings()
     k, slope = built.saturation, built.slope
     weights = {
@@ -193,9 +200,9 @@ def test_an_explanation_adds_up_to_the_score(config):
     )
     for rank, hit in enumerate(index.search("pool_size"), 1):
         explained = index.explain(hit.id, "pool_size")
-        assert sum(share.share for share in explained.shares) + explained.boost == pytest.approx(
-            hit.score
-        )
+        parts = [one.share for one in explained.shares] + [one.adds for one in explained.signals]
+        assert sum(parts) + explained.boost == pytest.approx(hit.score)
+        assert bool(explained.signals) == (config != CLASSIC)
         assert (explained.cosine, explained.rank) == (pytest.approx(hit.cosine), rank)
     fields = {share.field for share in index.explain(SITE + "/a", "pool").shares}
     assert fields == {"text"} if config else fields >= {"text", "headings", "fragments", "anchors"}

@@ -1,14 +1,14 @@
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import orbseek
 from indexer import embed
-from indexer.analysis import embedding
-from indexer.embed import sections
+from indexer.analysis import model_files
 from orbcore.errors import SettingsError
 from tests.corpus import SITE, found, html, store
 
@@ -23,10 +23,12 @@ PAGES = [
 
 @pytest.fixture
 def config(tmp_path):
+    if not find_spec("onnxruntime"):
+        pytest.skip("the semantic extra is not installed")
     try:
-        embedding.model(MODEL)
-    except SettingsError as error:
-        pytest.skip(str(error))
+        model_files.download(MODEL)
+    except OSError as error:
+        pytest.skip(f"{MODEL} cannot be downloaded: {error}")
     (tmp_path / "orbseek.toml").write_text(f'[index]\nsemantic_model = "{MODEL}"')
 
 
@@ -39,7 +41,7 @@ def test_pages_are_found_by_meaning_and_conditions_still_hold(config):
     hit = index.search("cooking vegetables with onions")[0]
     explained = index.explain(hit.id, "cooking vegetables with onions")
     assert (hit.id, explained.score) == (SITE + "/soup", pytest.approx(hit.score))
-    assert {share.field for share in explained.shares} == {"text", "meaning"}
+    assert "meaning" in {signal.name for signal in explained.signals}
 
 
 def test_unchanged_text_is_never_embedded_twice(config, monkeypatch):
@@ -54,7 +56,7 @@ def test_unchanged_text_is_never_embedded_twice(config, monkeypatch):
 
 
 def test_replacing_the_models_files_is_a_change(config):
-    shutil.copytree(embedding._download(MODEL), "model")
+    shutil.copytree(model_files.download(MODEL), "model")
     Path("orbseek.toml").write_text(f'[index]\nsemantic_model = "{Path("model").absolute()}"')
     orbseek.build(data := store(PAGES[1:2]))
     assert found(orbseek.open(data), "cooking vegetables") == ["/soup"]
@@ -81,11 +83,47 @@ def test_telemetry_is_off_when_the_libraries_load(config):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1"]
 
 
-def test_sections_hold_all_the_text_and_fit_the_model():
-    pieces = list(sections(PAGES[0]))
-    assert len(pieces) > 3 and max(map(len, pieces)) < 1300
-    words = [word for piece in pieces for word in piece.split()[1:]]
-    assert words == PAGES[0].text.decode().split()
+def test_nonsense_finds_nothing(config):
+    orbseek.build(data := store(PAGES))
+    index = orbseek.open(data)
+    assert [found(index, query) for query in ("qzxwv", "blorpt", "xkcdq wvvt")] == [[], [], []]
+
+
+def test_the_flag_lasts_until_it_is_turned_off(config):
+    Path("orbseek.toml").unlink()
+    data = store(PAGES)
+    for flag, wanted in (None, []), (True, ["/car"]), (None, ["/car"]), (False, []), (None, []):
+        orbseek.build(data, semantic=flag)
+        assert found(orbseek.open(data), "fixing an automobile") == wanted
+
+
+def test_a_page_is_embedded_by_its_opening_and_then_its_longest_sections():
+    opening, *others = embed.pieces(PAGES[0], 8)
+    assert opening.startswith("Notes Invoices Invoices are") and len(opening) < 450
+    assert others == ["Notes Garage The mechanic repaired the engine of my car."]
+    assert embed.pieces(PAGES[0], 1) == [opening]
+
+
+@pytest.mark.parametrize(
+    ("files", "usage"),
+    [
+        ({}, ("mean", "", "", 512)),
+        ({"1_Pooling/config.json": '{"pooling_mode_cls_token": true}'}, ("cls", "", "", 512)),
+        ({"README.md": "['query: a', 'passage: b']"}, ("mean", "query: ", "passage: ", 512)),
+        (
+            {
+                "config_sentence_transformers.json": '{"prompts": {"query": "Find: "}}',
+                "sentence_bert_config.json": '{"max_seq_length": 32}',
+            },
+            ("mean", "Find: ", "", 32),
+        ),
+    ],
+)
+def test_a_models_habits_are_read_from_its_files(tmp_path, files, usage):
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert model_files.usage_of(tmp_path) == usage
 
 
 def test_a_model_that_is_not_there_is_named(tmp_path):
