@@ -1,8 +1,9 @@
 """Crawls and builds on a Dask scheduler and workers, each a process of its own on loopback."""
 
 import asyncio
+import gc
+import multiprocessing
 import tempfile
-import threading
 import time
 from collections import defaultdict
 from itertools import pairwise
@@ -77,28 +78,30 @@ def crawl(dask: Dask, urls: list[str], data: Path, config: Path | None = None) -
 
 
 class SlowHosts:
-    """Each port is a host."""
+    """Each port is a host. They have a process of their own, or the coordinator's pauses would
+    shift the times that they note."""
 
     def __init__(self) -> None:
         self.arrivals: dict[int, list[float]] = defaultdict(list)
         self.busy = self.busiest = 0
-        self._loop = uvloop.new_event_loop()
-        self._servers = [
-            self._loop.run_until_complete(asyncio.start_server(self._answer, "127.0.0.1", 0))
-            for _ in range(HOSTS)
-        ]
-        self.urls = [f"http://127.0.0.1:{s.sockets[0].getsockname()[1]}/" for s in self._servers]
-        self._thread = threading.Thread(target=self._loop.run_forever)
 
     def __enter__(self) -> SlowHosts:
-        self._thread.start()
+        self._pipe, theirs = multiprocessing.Pipe()
+        context = multiprocessing.get_context("fork")
+        context.Process(target=lambda: uvloop.run(self._serve(theirs)), daemon=True).start()
+        self.urls = self._pipe.recv()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        for server in self._servers:
-            server.close()
+        self._pipe.send("stop")
+        self.arrivals, self.busiest = self._pipe.recv()
+
+    async def _serve(self, pipe) -> None:
+        gc.disable()
+        servers = [await asyncio.start_server(self._answer, "127.0.0.1", 0) for _ in range(HOSTS)]
+        pipe.send([f"http://127.0.0.1:{one.sockets[0].getsockname()[1]}/" for one in servers])
+        await asyncio.to_thread(pipe.recv)
+        pipe.send((self.arrivals, self.busiest))
 
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()

@@ -49,7 +49,7 @@ def translations(
 
 
 def _language_of(plan: Plan, pages: Pages, analyser: Analyser) -> str:
-    """The likeliest, by naive Bayes. Other languages' pages quote English, so it wins close calls."""
+    """The likeliest, by naive Bayes. English wins close calls, as other pages quote it."""
     sizes, words = pages.language_sizes, analyser.words(plan.text)[:MAX_WORDS_WEIGHED]
     counts = [
         {term.spelling[:2]: term.pages for term in analyser.terms.of(w.matches)} for w in words

@@ -9,31 +9,26 @@ KNOTS = (2, 5, 10, 25)  # words in a query; between these the weights are blende
 
 # From `python -m benchmarks fit`.
 WEIGHTS = {
-    "first stage": (4.88, 3.0, 1.96, 2.74),
-    "page": (0.57, 0.67, 1.17, 0.42),
-    "frequency": (0.6, 1.11, 1.8, 1.74),
-    "opening": (0.0, 0.0, 0.0, 0.0),
-    "pairs": (0.7, 1.8, 3.47, 3.16),
-    "near": (0.51, 0.75, 1.99, 1.81),
-    "run": (0.0, 0.43, 0.38, 0.0),
-    "sentence": (0.51, 0.2, 1.37, 1.49),
-    "paragraph": (1.3, 1.34, 1.88, 1.09),
-    "in title": (0.0, 0.66, 0.0, 0.0),
-    "section": (0.05, 0.11, 0.63, 0.33),
-    "heading": (0.74, 0.0, 0.0, 0.0),
-    "title": (0.04, 0.44, 0.37, 0.59),
-    "title match": (0.79, 1.54, 0.33, 0.0),
-    "URL": (1.01, 0.97, 2.04, 1.31),
-    "URL match": (0.22, 0.01, 0.0, 0.0),
-    "anchor": (0.68, 0.65, 0.06, 0.0),
-    "anchor match": (0.54, 0.66, 0.21, 0.0),
-    "named": (1.98, 2.59, 2.25, 1.55),
-    "phrase": (1.46, 2.7, 4.9, 4.47),
-    "PageRank": (1.57, 1.86, 1.29, 0.53),
-    "inlinks": (3.61, 4.36, 4.66, 3.13),
-    "prose": (1.59, 2.33, 3.26, 2.87),
-    "length": (1.41, 1.67, 1.31, 0.0),
-    "meaning": (0.46, 0.46, 0.46, 0.46),
+    "first stage": (4.6, 3.37, 1.46, 3.14),
+    "frequency": (0.3, 1.76, 2.29, 1.78),
+    "pairs": (1.12, 2.99, 4.25, 3.44),
+    "sentence": (1.18, 1.1, 2.07, 2.14),
+    "paragraph": (1.33, 1.62, 1.87, 0.52),
+    "section": (0.0, 0.72, 1.83, 0.78),
+    "heading": (1.51, 0.28, 0.0, 0.0),
+    "title": (0.34, 0.53, 0.2, 0.66),
+    "URL": (1.57, 1.08, 1.94, 1.21),
+    "anchor": (1.39, 0.1, 0.0, 0.14),
+    "title match": (1.61, 2.11, 0.53, 0.0),
+    "named": (1.57, 2.05, 1.12, 0.49),
+    "phrase": (1.22, 1.0, 0.56, 0.44),
+    "quotation": (30.0, 30.0, 30.0, 30.0),
+    "cited": (1.88, 2.23, 2.64, 1.91),
+    "PageRank": (0.85, 1.07, 0.59, 0.37),
+    "inlinks": (3.22, 3.68, 3.43, 2.59),
+    "prose": (1.02, 1.87, 2.9, 2.57),
+    "length": (1.35, 1.51, 1.44, 0.24),
+    "meaning": (1.95, 2.19, 2.48, 1.85),
 }
 
 
@@ -44,7 +39,5 @@ def blend(words: int) -> Array:
 
 def weights_for(words: int) -> Array:
     """As shares of the first stage's best score."""
-    first, *others = np.array(
-        [WEIGHTS.get(name, (0,) * 4) for name in ("first stage", *SIGNALS)]
-    ) @ blend(words)
+    first, *others = np.array([WEIGHTS[name] for name in ("first stage", *SIGNALS)]) @ blend(words)
     return np.array(others) / first  # type: ignore[no-any-return]

@@ -121,7 +121,7 @@ class PassageFinder:
             start = end + 1
 
     def _stretches(self, start: int, block: int) -> Iterator[tuple[int, int]]:
-        """A passage runs on into later blocks. It stops at a heading, once it has said something."""
+        """A passage runs on into later blocks, up to a heading once it has said something."""
         if not self._roles:
             yield start, self._cut(start, len(self._text), LENGTH)
             return

@@ -1,4 +1,4 @@
-"""A hit's section: the text to quote from, the fragment that leads there, and the headings above."""
+"""A hit's section: the text to quote, the fragment that leads there, and the headings above."""
 
 import re
 from functools import cached_property

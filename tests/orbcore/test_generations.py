@@ -59,7 +59,8 @@ def test_an_edited_manifest_gives_no_wrong_hits(data):
 
 
 def test_a_build_replaces_an_unreleased_format(data, monkeypatch):
-    monkeypatch.setattr(generations, "OLDEST_FORMAT", generations.FORMAT + 1)
+    for name in "FORMAT", "OLDEST_FORMAT":
+        monkeypatch.setattr(generations, name, 99)
     with pytest.raises(DataError, match=r"never released.*orbseek build"):
         orbseek.open(data)
     assert orbseek.build(data).outcome == "published"

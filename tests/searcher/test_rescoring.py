@@ -79,7 +79,7 @@ def test_a_hit_leads_past_the_table_of_contents_and_boxes(entry):
     names = ["1.1. Row Locks", "1.2. Advisory Locks"]
     body = "<h1>Locking</h1><dl>" + "".join(map(entry.format, names)) + "</dl>"
     body += f"<h2 id=rows>{names[0]}</h2><p>{filler(1)}<h3>Note</h3><p>Mind the gap."
-    body += f"<h4 id=more>More</h4><p>Zebras wait.<h2 id=advice>{names[1]}</h2><p>Applications use them."
+    body += f"<h4 id=more>More</h4><p>Wait.<h2 id=advice>{names[1]}</h2><p>Applications use it."
     index = index_of([html("/locks", body, "Locking"), html("/x", "other")])
     (hit,) = index.search("advisory locks")
     assert hit.url == SITE + "/locks#advice" and "Applications use" in hit.snippet
