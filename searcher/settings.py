@@ -8,7 +8,7 @@ from orbcore.settings import groups, setting, table
 @dataclass(frozen=True)
 class SearchSettings:
     rescore: int = setting(
-        64,
+        48,
         "How many of the best pages are read again, more closely. 0 is none.",
         least=0,
         most=10_000,

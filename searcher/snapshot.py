@@ -47,7 +47,9 @@ class Snapshot:
         self.removed = self.pages.removed
         words = WordList(generation, self.terms)
         self.analyser = Analyser(generation, self.terms, words)
-        variants = Variants(self.analyser, enabled=self.settings.variant_weight > 0)
+        variants = Variants(
+            self.analyser, self.pages.language_sizes, self.settings.variant_weight > 0
+        )
         self.planner = Planner(generation, self.analyser, variants, self.settings)
         self.speller = Speller(generation, words, self.analyser, self.removed)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)

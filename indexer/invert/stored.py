@@ -17,7 +17,7 @@ from orbcore.store.layout import Array, compact, narrowed, offsets
 from orbcore.zstd import LEVEL
 
 # Larger frames compress better, but a snippet has to unpack all of each frame that it touches.
-FRAME_BYTES = 64 << 10
+FRAME_BYTES = 24 << 10
 
 
 def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event) -> None:

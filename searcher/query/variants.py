@@ -16,6 +16,7 @@ from searcher.readers.terms import numbers_of
 MIN_CLOSED_LENGTH = 3
 MIN_PART_LENGTH, MAX_COMPOUNDS = 4, 24
 COMPOUNDING = {"da", "de", "et", "fi", "hu", "nl", "no", "sv"}  # languages
+MAIN_LANGUAGE = 0.2  # of the pages; a rarer one's compounds are not searched for others' words
 # Where a word is on this few pages, it is also looked for written apart, in up to so many parts.
 RARE, MAX_PARTS, MAX_OPENED_LENGTH = 20, 5, 40
 
@@ -24,9 +25,12 @@ _VERSION = re.compile(r"v?(\d[\d.]*)")
 
 
 class Variants:
-    def __init__(self, analyser: Analyser, enabled: bool) -> None:
+    def __init__(self, analyser: Analyser, languages: dict[str, int], enabled: bool) -> None:
+        """`languages` has the number of pages in each."""
         self._analyser, self._terms, self._enabled = analyser, analyser.terms, enabled
         self._compounding = sorted(COMPOUNDING.intersection(analyser.codes))
+        least = MAIN_LANGUAGE * sum(languages.values())
+        self._main_languages = {code for code, pages in languages.items() if pages >= least}
         self.of_word = cached_method(self._of_word, REMEMBERED_WORDS)
         self.of_whole = cached_method(self._of_whole, REMEMBERED_WORDS)
         self.closed = cached_method(self._closed, REMEMBERED_WORDS)
@@ -42,8 +46,10 @@ class Variants:
         found = [self._analyser.token(other, WORD) for other in respelt(word)]
         found += self._separated(word)
         if len(word) >= MIN_PART_LENGTH and word.isalpha():
+            spoken = {term.spelling[:2] for term in self._terms.of(own.matches)}
             for language in self._compounding:
-                found += self._analyser.compounds(typed, language, MAX_COMPOUNDS)
+                if language in self._main_languages or spoken <= COMPOUNDING:
+                    found += self._analyser.compounds(typed, language, MAX_COMPOUNDS)
         known = set(numbers_of(own.matches))
         return [token for token in found if token.matches and token.commonest not in known]
 

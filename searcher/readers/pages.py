@@ -15,10 +15,11 @@ from orbcore.store.removals import Removals
 from orbcore.store.sections import sections_of
 from orbcore.text import printable_lines
 from orbcore.zstd import zstd
+from searcher.caching import cached_method
 
 USUAL_HEAD = 500  # bytes, up to the end of the title
 _TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
-REMEMBERED_FRAMES = 32  # a hit's title and its snippet are read apart
+REMEMBERED_FRAMES = 64  # a hit's title and its snippet are read apart
 NOT_SHOWN = b"This page's site asks search engines not to show its text."
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
@@ -31,6 +32,7 @@ class Pages:
             generation["frame_offsets"].data,
         )
         self._frame = lru_cache(REMEMBERED_FRAMES)(self._unpacked)
+        self._layout = cached_method(self._layout_of, REMEMBERED_FRAMES)
         self._frame_starts = generation["frame_starts"].data
         self._text_offsets = generation["text_offsets"].data
         self._language_names: list[str] = generation.manifest["languages"]
@@ -138,7 +140,7 @@ class Pages:
         lengths, text = self._layout(page)
         return self._read(text + start, text + min(end, lengths[_TEXT]))
 
-    def _layout(self, page: int) -> tuple[tuple[int, ...], int]:
+    def _layout_of(self, page: int) -> tuple[tuple[int, ...], int]:
         """The lengths of its fields, and where its text starts."""
         start = self._text_offsets[page]
         lengths = HEADER.unpack(self._read(start, start + HEADER.size))
@@ -146,7 +148,10 @@ class Pages:
 
     def _read(self, start: int, end: int) -> bytes:
         starts = self._frame_starts
-        frames = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
+        first = bisect_right(starts, start) - 1
+        if start < end <= starts[first + 1]:
+            return self._frame(first)[start - starts[first] : end - starts[first]].tobytes()
+        frames = range(first, bisect_left(starts, end))
         return b"".join(
             [self._frame(n)[max(start - starts[n], 0) : end - starts[n]] for n in frames]
         )

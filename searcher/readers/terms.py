@@ -1,7 +1,7 @@
 """The vocabulary of a generation."""
 
+import re
 import struct
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,7 @@ from indexer.analysis.terms import (
 )
 from orbcore.store.generations import Generation
 from orbcore.store.layout import LAST_FORM
+from searcher.caching import cached_method
 
 # A term that a typed word may mean: its number, which of its forms are that word in any case and
 # in the typed one, and one of the two kinds below.
@@ -69,6 +70,7 @@ class Terms:
             for name in ("bucket_terms", "terms", "term_offsets", "term_postings", "term_counts")
         ]
         self._hash, self._find = hash_terms, find
+        self._stems = cached_method(self._stems_marked, None)
         self._skipped = IS_SEPARATOR if generation.manifest["format"] > 2 else bytes(256)
         if compiled:
             from orbcore.jit import prepared
@@ -113,18 +115,18 @@ class Terms:
         mark, part = stem[:3].encode(), stem[3:].encode(errors="ignore")
         if len(stem) < len(mark) + MIN_PART or not is_stem(stem):
             return []
-        found: list[int] = []
-        for needle in mark + part, part + b"\0":
+        stems, found = self._stems(mark), set[str]()
+        for needle in b"\0" + mark + part, part + b"\0":
             at = -1
-            while len(found) < MAX_FOUND and (at := find_bytes(self._text, needle, at + 1)) >= 0:
-                found.append(bisect_right(self._offsets, at) - 1)
-        return [
-            term
-            for term in map(self.__getitem__, dict.fromkeys(found))
-            if len(term.spelling) >= len(stem) + MIN_REST
-            and term.spelling.startswith(stem[:3])
-            and (term.spelling.startswith(stem) or term.spelling.endswith(stem[3:]))
-        ]
+            while len(found) < MAX_FOUND and (at := find_bytes(stems, needle, at + 1)) >= 0:
+                start = stems.rfind(b"\0", 0, at + 1) + 1
+                found.add(stems[start : stems.find(b"\0", start)].decode(errors="ignore"))
+        longer = sorted(one for one in found if len(one) >= len(stem) + MIN_REST)
+        return list(self.of(self.find(longer, "").matches)) if longer else []
+
+    def _stems_marked(self, mark: bytes) -> bytes:
+        """All the stems of one language, between NULs."""
+        return b"\0".join([b"", *re.findall(re.escape(mark) + rb"[^\0]+", self._text), b""])
 
     def find(self, spellings: list[str], typed: str) -> Found:
         """Those of these terms that the index has, as matches of the typed word."""

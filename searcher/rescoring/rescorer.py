@@ -49,7 +49,7 @@ class Rescored(NamedTuple):
     @property
     def scores(self) -> Array:
         # Not by BLAS, whose rounding would part equal pages by where their rows lie.
-        return self.first_scores + (self.signals * self.weights).sum(axis=1)
+        return self.first_scores + np.einsum("ps,s->p", self.signals, self.weights)  # type: ignore[no-any-return]
 
 
 class Rescorer:
@@ -83,30 +83,28 @@ class Rescorer:
         top = float(first.scores[0]) if len(first.pages) else 0.0
         if top <= 0 and not self._meaning:
             return None
-        words, holders = self._words_of(plan.text), self._phrase_holders(plan)
-        scores = _by_page(first, self.depth)
-        others = [self._measurer.champions(words)]
+        words, scores = self._words_of(plan.text), _by_page(first, self.depth)
+        holders = self._holders(plan) if words.typed >= QUOTATION_WORDS else {}
+        others = self._measurer.champions(words).tolist()
         if self._meaning:
             allowed = self._matcher.meeting(plan.conditions, self._matcher.present)
             near = self._meaning.nearness(plan.text, allowed)
-            others.append(near.nearest)
+            others += near.nearest.tolist()
             scores = dict.fromkeys(near.nearest[near.related[near.nearest]].tolist(), 0.0) | scores
-        if len(first.pages) >= self.depth:  # so there may be more hits
-            if len(among := np.concatenate(others)):
-                scores |= _by_page(self._scorer.top(plan, len(among), among))
-            scores = _by_page(holders, PHRASE_HOLDERS) | scores
+        among = [page for page in others if not scores.get(page)]
+        if among and len(first.pages) >= self.depth:  # or the first stage has no more hits
+            scores |= _by_page(self._scorer.top(plan, len(among), np.array(among)))
+        scores = holders | scores
         if not scores:
             return None
 
         numbers = sorted(scores)
-        pages, held = np.array(numbers), set(holders.pages.tolist())
+        pages = np.array(numbers)
         signals, answers = self._measurer.measure(words, pages)
         if plan.is_alternative:  # its words stand together because it asks them to
-            signals[:, PAIRS] = 0
-        elif held:
-            signals[:, PHRASE] = [page in held for page in numbers]
-            if words.typed >= QUOTATION_WORDS:
-                signals[:, QUOTATION] = signals[:, PHRASE]
+            signals[:, [PAIRS, PHRASE]] = 0
+        elif holders:
+            signals[pages.searchsorted(list(holders)), QUOTATION] = 1
         if top > 0 and self._link_share:
             self._measurer.cite(pages, first.pages[:CITERS], first.scores[:CITERS] / top, signals)
         if self._link_share != 1:
@@ -122,12 +120,13 @@ class Rescorer:
         words = self._words_of(text)
         return int(self._measurer.measure(words, np.array([page]))[1][0]) if words.weights else None
 
-    def _phrase_holders(self, plan: Plan) -> Top:
+    def _holders(self, plan: Plan) -> dict[int, float]:
+        """The best pages that hold the whole query, stop words and all."""
         words = self._analyser.words(plan.text)
-        if not (1 < len(words) <= MAX_PHRASE_WORDS and all(word.matches for word in words)):
-            return Top.empty()
+        if not (len(words) <= MAX_PHRASE_WORDS and all(word.matches for word in words)):
+            return {}
         as_phrase = replace(plan, conditions=[*plan.conditions, Phrase(plan.text)])
-        return self._scorer.top(as_phrase, self.depth)
+        return _by_page(self._scorer.top(as_phrase, PHRASE_HOLDERS))
 
 
 def _by_page(top: Top, most: int | None = None) -> dict[int, float]:

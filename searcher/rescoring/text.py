@@ -3,10 +3,11 @@
 from typing import Any
 
 from searcher.rescoring.occurrences import WORD_BITS, WORD_MASK
-from searcher.rescoring.signals import FREQUENCY, PAIRS, PARAGRAPH, SENTENCE
+from searcher.rescoring.signals import FREQUENCY, PAIRS, PARAGRAPH, PHRASE, SENTENCE
 
 SENTENCE_WORDS, PARAGRAPH_WORDS = 16, 80
 K, B = 1.5, 0.75  # BM25's
+ALL = 0.99999  # of the query's weight, allowing for rounding
 FAR = -(1 << 30)
 
 
@@ -34,6 +35,8 @@ def measure_text(
                 if word > 0 and position - last[word - 1] <= gaps[word]:
                     pairs[word] += 1
                     run = (runs[word - 1] or weights[word - 1]) + weights[word]
+                    if run > ALL:
+                        signals[row, PHRASE] = 1
             counts[word], last[word], runs[word] = counts[word] + 1, position, run
             best_sentence = max(best_sentence, sentence)
             best_paragraph = max(best_paragraph, paragraph)

@@ -12,7 +12,8 @@ from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, numbers_of
 
 LEAST_IDF = 0.05
 MAX_WORDS, MAX_TERMS = 30, 120  # of a longer query, the weightiest
-LEAST_WEIGHT_READ = 0.02  # a lighter word is on most pages, and its positions would say little
+# A word that is lighter than both is on most pages: its positions are many, and would say little.
+LIGHT, LIGHT_SHARE_OF_MEAN = 0.05, 0.4
 
 
 class QueryWords(NamedTuple):
@@ -69,7 +70,7 @@ class WordFinder:
         masks: dict[int, int] = {}
         for number, place in enumerate(chosen):
             weights.append(typed[place].weight / total)
-            if weights[-1] >= LEAST_WEIGHT_READ:
+            if weights[-1] >= min(LIGHT, LIGHT_SHARE_OF_MEAN / len(chosen)):
                 read |= 1 << number
             for term in typed[place].terms[: MAX_TERMS // len(chosen) + 8]:
                 masks[term] = masks.get(term, 0) | 1 << number

@@ -1,6 +1,6 @@
 """The scorer that defines the first stage: every posting of every term, in NumPy."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,6 @@ from searcher.scoring.conditions import Matcher
 class Top(NamedTuple):
     pages: Array  # best first
     scores: Array
-
-    @classmethod
-    def empty(cls) -> Self:
-        return cls(np.zeros(0, np.int64), np.zeros(0))
 
 
 class ExhaustiveScorer:

@@ -12,7 +12,7 @@ from searcher.snippets.highlights import HighlightTerm, word_end
 
 LENGTH, LEAD = 240, 60  # bytes in a passage, and how many may come before its first match
 # Passages are tried around the weightiest words, at their first places.
-TRIED_WORDS, TRIED_PLACES, MAX_FALSE_STARTS = 2, 24, 20_000
+TRIED_WORDS, TRIED_PLACES, MAX_FALSE_STARTS = 2, 10, 20_000
 PROSE = 80  # bytes; a shorter block is more likely a label
 MAX_BLOCKS = 40  # that a passage looks through for more to say
 _IS_HEADING = bytes(Role.H1 <= byte & ROLE_BITS <= Role.TERM for byte in range(256))
