@@ -27,6 +27,7 @@ from orbcore.store.environment import explain, open_environment
 from orbcore.store.generations import GenerationWriter
 from orbcore.store.layout import Array, offsets
 from orbcore.store.sections import sections_of
+from orbcore.text import is_prose
 
 VECTORS, MAX_PER_PAGE = 12_000, 8  # pages share these, but each gets one: about a minute's work
 PIECE_BYTES = 400  # a little more than the model is given
@@ -84,12 +85,8 @@ def pieces(document: Document, most: int) -> list[str]:
 def _opening(blocks: list[tuple[bytes, int]]) -> bytes:
     """The first block, and then the text from the first prose on, past any labels and lists."""
     own = [block for block, role in blocks if not role & TEMPLATE]
-    prose = next((at for at, block in enumerate(own[:40]) if _is_prose(block)), 0)
+    prose = next((at for at, block in enumerate(own[:40]) if is_prose(block)), 0)
     return b" ".join(own[: min(prose, 1)] + own[prose : prose + 20])[:PIECE_BYTES]
-
-
-def _is_prose(block: bytes) -> bool:
-    return block.count(b" ") >= 6 + 2 * block.count(b",")
 
 
 def _piece(title: str, text: bytes) -> str:

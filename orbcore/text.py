@@ -15,3 +15,9 @@ def printable_lines(text: str) -> str:
     """The same, but keeping lines and their indentation."""
     lines = text.expandtabs(4).splitlines()
     return "\n".join(_UNPRINTABLE.sub(lambda run: " " * len(run[0]), line) for line in lines)
+
+
+def is_prose(block: bytes) -> bool:
+    """Whether it reads like a sentence, and not like a label or a list of names."""
+    words = block.count(b" ") if block.isascii() else max(block.count(b" "), len(block) // 10)
+    return words >= 6 + 2 * block.count(b",")

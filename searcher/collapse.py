@@ -1,5 +1,6 @@
 """One hit for each group of near-duplicates, versions and translations."""
 
+import re
 from collections import Counter
 from math import log
 
@@ -40,11 +41,16 @@ def translations(
     if len(pages.language_sizes) < 2:
         return {}
     language = _language_of(plan, pages, analyser)
-    own = {
-        page: [other for other in pages.group(page) if pages.language(other) == language]
-        for page in found
-        if pages.language(page) != language
-    }
+    named = re.compile(rf"[/.=]{re.escape(language)}\b", re.IGNORECASE).search
+    own = {}
+    for page in found:
+        if (group := pages.group(page)) and not (
+            pages.language(page) == language and named(pages.id(page))
+        ):
+            others = [other for other in group if pages.language(other) == language]
+            # A site may serve untranslated text under every language's folder.
+            best = [other for other in others if named(pages.id(other))]
+            own[page] = best if page in others else best + others
     return _first_matching(own, plan, pages, matcher)
 
 

@@ -18,6 +18,7 @@ from searcher.query.tree import Prefix, sides, spell
 from searcher.readers.pages import Pages
 from searcher.readers.terms import Terms
 from searcher.rescoring.rescorer import Rescored, Rescorer
+from searcher.rescoring.signals import FREQUENCY
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.snippets.highlights import HighlightTerm, highlights_of
 from searcher.snippets.sections import Reading
@@ -58,15 +59,18 @@ class Source(msgspec.Struct):
         return max(float(top.scores.max(initial=0)) for top in tops) / self.pages.boost(page)
 
     def _answer(self, page: int) -> int | None:
-        """The section that the positions of the query's words point to. They cannot where the
-        query has prefixes or other wordings, and the page's text is searched instead."""
+        """The section that the positions of the query's words point to. They cannot where it has
+        prefixes, or the page has only other wordings, and its text is searched instead."""
         has_prefix = any(
             type(leaf) is Prefix for item in self.plan.items for leaf in sides(item)[0]
         )
-        if has_prefix or self.plan.alternatives or not self.pages.has_sections(page):
+        if has_prefix or not self.pages.has_sections(page):
             return None
         if self.rescored and (row := self._row_of(page)) is not None:
-            return int(self.rescored.answers[row])
+            has_words = self.rescored.signals[row, FREQUENCY] > 0
+            return int(self.rescored.answers[row]) if has_words else None
+        if self.plan.alternatives:
+            return None
         return self.rescorer.answer(self.plan.text, page)
 
     def _row_of(self, page: int) -> int | None:

@@ -11,7 +11,7 @@ from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
 from searcher.hits import Hit, Results, Source
 from searcher.promotions import Promotions
 from searcher.query.analysis import Analyser
-from searcher.query.pasted import is_error_message, may_be_pasted, without_quotes
+from searcher.query.pasted import is_error_message, longest_unquoted, may_be_pasted, without_quotes
 from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
 from searcher.query.tree import Group, Phrase, Prefix, sides
@@ -90,7 +90,7 @@ class Snapshot:
         if results:
             return results
         if may_be_pasted(typed := Group(tuple(plan.items))):
-            plan = self.planner.for_tree(without_quotes(typed))
+            plan = self._as_pasted(typed)
             if loose := self.hits(self._refined(plan, feedback) if feedback else plan, k):
                 loose.query, loose.suggest, loose.loosened = query, self.suggest, True
                 return loose
@@ -118,7 +118,7 @@ class Snapshot:
             )
         if operators and MAY_HAVE_OPERATORS.search(query):
             tree = parse(query, self.matcher.is_literal)
-            plan = self.planner.for_tree(without_quotes(tree) if is_error_message(tree) else tree)
+            plan = self._as_pasted(tree) if is_error_message(tree) else self.planner.for_tree(tree)
         else:
             plan = self.planner.for_text(query)
         return self.planner.with_alternatives(plan, self._occurs)
@@ -177,6 +177,11 @@ class Snapshot:
             good = {hit.page: 1 / rank for rank, hit in enumerate(self.hits(plan, ASSUMED_GOOD), 1)}
         plan = refine(plan, good, list(map(self.page, feedback.bad)), self.vectors)
         plan.unwanted = frozenset(map(self.page, feedback.bad + feedback.like))
+        return plan
+
+    def _as_pasted(self, tree: Group) -> Plan:
+        plan = self.planner.for_tree(without_quotes(tree))
+        plan.quotation = longest_unquoted(tree)
         return plan
 
     def _has_phrase(self, phrase: str) -> bool:

@@ -1,6 +1,7 @@
 """Tells the quotes in a pasted message from those that ask for a phrase."""
 
 import re
+from itertools import groupby
 
 from searcher.query.tree import Filter, Group, Node, Not, Phrase, Prefix, Text
 
@@ -33,6 +34,13 @@ def is_error_message(query: Group) -> bool:
 
 def without_quotes(query: Group) -> Group:
     return Group(tuple(Text(item.text) if type(item) is Phrase else item for item in _flat(query)))
+
+
+def longest_unquoted(query: Group) -> str:
+    """The part of a message that is likeliest to be the same wherever it is shown."""
+    runs = groupby(_flat(query), key=lambda item: type(item) is Text)
+    texts = (" ".join(item.text for item in run if type(item) is Text) for _, run in runs)
+    return max(texts, key=len)
 
 
 def _flat(node: Node) -> list[Node]:

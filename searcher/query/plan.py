@@ -33,6 +33,7 @@ class Plan(msgspec.Struct):
     finds_all: bool = False  # every page that meets the conditions is a hit
     unwanted: frozenset[int] = frozenset()  # pages that the searcher has ruled out
     alternatives: Sequence[Plan] = ()  # other wordings
+    quotation: str = ""  # what a page must hold to be quoted, where that is not all of `text`
     is_alternative: bool = False
 
 

@@ -2,6 +2,7 @@
 
 from array import array
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array, Field
 from searcher import deadline
+from searcher.readers.postings import postings_of
 from searcher.rescoring.links import measure_citations
 from searcher.rescoring.names import champions_of, measure_names
 from searcher.rescoring.occurrences import MAX_POSITION, find_occurrences
@@ -19,6 +21,7 @@ from searcher.rescoring.words import QueryWords
 from searcher.scoring.conditions import Matcher
 
 MAX_CHAMPIONS = 64
+RARE, MAX_RARE_WORDS = 8, 2  # the most pages of a rare word
 
 
 def describe(
@@ -44,7 +47,8 @@ class Measurer:
         self._by_page = [*lengths, *map(generation.__getitem__, ("pagerank", "inlinks", "prose"))]
         self._sections = [generation["section_offsets"], generation["sections"]]
         self._names = [generation[name] for name in ("name_offsets", "names", "name_terms")]
-        self._champions = generation["champions"]
+        self._generation, self._champions = generation, generation["champions"]
+        self._term_postings = generation["term_postings"].data
         self._links = [generation[f"link_{name}"] for name in ("offsets", "targets", "weights")]
         self._find: Any = partial(find_occurrences, generation)
         kernels: list[Any] = [
@@ -61,9 +65,14 @@ class Measurer:
             kernels
         )
 
-    def champions(self, words: QueryWords) -> Array:
-        found = np.empty(MAX_CHAMPIONS, np.int64)
-        return found[: self._named(words.terms, self._champions, found)]
+    def champions(self, words: QueryWords) -> list[int]:
+        """The best-known pages that the words name, and all that have a very rare one."""
+        found, starts = np.empty(MAX_CHAMPIONS, np.int64), self._term_postings
+        pages: list[int] = found[: self._named(words.terms, self._champions, found)].tolist()
+        rare = (term for term in words.terms if starts[term + 1] - starts[term] <= RARE)
+        for term in islice(rare, MAX_RARE_WORDS):
+            pages += postings_of(self._generation, term)[0].tolist()
+        return pages
 
     def measure(self, words: QueryWords, pages: Array) -> tuple[Array, Array]:
         """A row of signals for each of some ascending pages, and the section that answers."""
@@ -75,8 +84,9 @@ class Measurer:
         self._text(weights, words.gaps, edges, found, ends, self.mean_length, signals, densities)
         self._of_names(weights, words.terms, words.masks, pages, *self._names, signals)
         self._of_sections(
-            weights, edges, found, densities, ends, pages, *self._sections, signals, answers
-        )
+            weights, words.read, words.typed, edges, found, densities, ends, pages,
+            *self._sections, signals, answers,
+        )  # fmt: skip
         return signals, answers
 
     def cite(self, pages: Array, citers: Array, votes: Array, signals: Array) -> None:
@@ -107,7 +117,7 @@ class Measurer:
         examples = [
             (pages, *self._by_page, ends, signals),
             (floats, ints, pages, found, ends, 0.0, signals, np.zeros(0)),
-            (floats, pages, found, np.zeros(0), ends, pages, *self._sections, signals, pages),
+            (floats, 0, 0, pages, found, np.zeros(0), ends, pages, *self._sections, signals, pages),
             (floats, ints, ints, pages, *self._names, signals),
             (ints, self._champions, pages),
             (pages, pages, np.zeros(0), *self._links, signals),

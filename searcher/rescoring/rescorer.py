@@ -85,7 +85,7 @@ class Rescorer:
             return None
         words, scores = self._words_of(plan.text), _by_page(first, self.depth)
         holders = self._holders(plan) if words.typed >= QUOTATION_WORDS else {}
-        others = self._measurer.champions(words).tolist()
+        others = self._measurer.champions(words)
         if self._meaning:
             allowed = self._matcher.meeting(plan.conditions, self._matcher.present)
             near = self._meaning.nearness(plan.text, allowed)
@@ -121,12 +121,16 @@ class Rescorer:
         return int(self._measurer.measure(words, np.array([page]))[1][0]) if words.weights else None
 
     def _holders(self, plan: Plan) -> dict[int, float]:
-        """The best pages that hold the whole query, stop words and all."""
-        words = self._analyser.words(plan.text)
-        if not (len(words) <= MAX_PHRASE_WORDS and all(word.matches for word in words)):
-            return {}
-        as_phrase = replace(plan, conditions=[*plan.conditions, Phrase(plan.text)])
-        return _by_page(self._scorer.top(as_phrase, PHRASE_HOLDERS))
+        """The best pages that hold the whole query, stop words and all; or else a pasted message
+        less its values, or less the label before its colon."""
+        parts = plan.text, plan.quotation, (plan.quotation or plan.text).rpartition(": ")[2]
+        for part in dict.fromkeys(parts):
+            words = self._analyser.words(part)
+            if QUOTATION_WORDS <= len(words) <= MAX_PHRASE_WORDS and all(w.matches for w in words):
+                as_phrase = replace(plan, conditions=[*plan.conditions, Phrase(part)])
+                if found := _by_page(self._scorer.top(as_phrase, PHRASE_HOLDERS)):
+                    return found
+        return {}
 
 
 def _by_page(top: Top, most: int | None = None) -> dict[int, float]:

@@ -1,20 +1,25 @@
 """The signals of a page's sections, and which of them answers best."""
 
+from math import sqrt
 from typing import Any
 
+from orbcore.store.documents import Role
 from searcher.rescoring.occurrences import I64, WORD_BITS, WORD_MASK
-from searcher.rescoring.signals import HEADING, SECTION, TITLE_MATCH
+from searcher.rescoring.signals import ANCHOR, HEADING, NAMED, SECTION, TITLE, TITLE_MATCH, URL
 
 USUAL_WORDS = 200  # a section this long counts a word that it has once as half there
+TERM = int(Role.TERM)
 TOP = -1  # what comes before a page's first section
 # Beside a density of up to 3, what a heading adds to its section's claim to be the answer.
 HEADING_HAS, HEADING_IS = 1.5, 3.0
-NAMES_THE_PAGE = 0.75  # a query that matches the title this well wants the page from its top
+IS_THE_QUERY = 10.0  # for a heading with just the query's words; twice, if it is as long
+# A query wants a page from its top if the title has this much of it, and it this much of a name.
+IN_TITLE, OF_NAME = 0.9, 0.6
 
 
 def measure_sections(
-    weights: Any, edges: Any, found: Any, densities: Any, ends: Any, pages: Any,
-    section_offsets: Any, sections: Any, signals: Any, answers: Any,
+    weights: Any, read: int, typed: int, edges: Any, found: Any, densities: Any, ends: Any,
+    pages: Any, section_offsets: Any, sections: Any, signals: Any, answers: Any,
 ) -> None:  # fmt: skip
     """Headings come before the text in a page's positions, so the two are read side by side."""
     size = len(weights)
@@ -69,7 +74,15 @@ def measure_sections(
             signals[row, SECTION] = max(signals[row, SECTION], score)
             signals[row, HEADING] = max(signals[row, HEADING], covered)
             claim = score + density + in_heading * (HEADING_HAS * in_heading + HEADING_IS * covered)
+            if named == read and words == size and section >= first:
+                is_whole = own_end - I64(sections[section]["heading"]) == typed
+                claim = IS_THE_QUERY * (1 + is_whole) + (sections[section]["level"] < TERM)
             if claim > best_claim:
                 best_claim, answers[row] = claim, section - first
-        if signals[row, TITLE_MATCH] >= NAMES_THE_PAGE:
-            answers[row] = TOP
+
+        of_title = sqrt(signals[row, TITLE])
+        of_name = max(of_title, signals[row, URL], signals[row, ANCHOR])
+        if of_name >= OF_NAME and signals[row, TITLE_MATCH] >= IN_TITLE * of_title > 0:
+            is_title = signals[row, NAMED] >= IN_TITLE and typed <= 2
+            if is_title or best_claim < IS_THE_QUERY:
+                answers[row] = TOP

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stringzilla import contains, count, find  # on long text, many times faster than bytes'
 
 from orbcore.store.documents import NAVIGATION, ROLE_BITS, TEMPLATE, Role
-from orbcore.text import printable
+from orbcore.text import is_prose, printable
 from searcher.snippets.highlights import HighlightTerm, word_end
 
 LENGTH, LEAD = 240, 60  # bytes in a passage, and how many may come before its first match
@@ -63,7 +63,7 @@ class PassageFinder:
                 size, role = PROSE, 0
                 if self._roles:
                     window, role = window.partition(b"\n")[0], self._roles[block]
-                    size = start - first + len(window)
+                    size = (start - first + len(window)) * (start > first or is_prose(window))
                 score = sum([one.weight for one in self._highlights if one.start in window])
                 if _IS_HEADING[role]:  # it runs on into its text
                     score *= 1.15 if self._is_new(window) else 1.1
@@ -105,7 +105,7 @@ class PassageFinder:
     def _opening(self) -> tuple[int, int]:
         """Where the first prose begins, or else anything that is new."""
         own = [
-            (start, block, end - start >= PROSE, self._is_new(self._lower[start:end]))
+            (start, block, is_prose(self._text[start:end]), self._is_new(self._lower[start:end]))
             for start, end, block in self._blocks(0, 0, len(self._roles))
         ]
         start, block, *_ = max(own, key=lambda one: one[2:], default=(0, 0))
@@ -126,7 +126,13 @@ class PassageFinder:
             yield start, self._cut(start, len(self._text), LENGTH)
             return
         room, said = LENGTH, 0
-        for first, end, number in self._blocks(start, block, MAX_BLOCKS):
+        blocks = self._blocks(start, block, MAX_BLOCKS)
+        if self._roles[block] & ROLE_BITS == Role.H1:  # labels and lists often follow it
+            heading, *rest = blocks
+            texts = (self._text[first:end] for first, end, _ in rest)
+            prose = next((n for n, text in enumerate(texts) if is_prose(text)), 0)
+            blocks = iter([heading, *rest[prose:]])
+        for first, end, number in blocks:
             is_heading = Role.H1 <= self._roles[number] & ROLE_BITS <= Role.H6
             if number > block and (room < LEAD // 2 or (is_heading and said > LEAD // 2)):
                 return

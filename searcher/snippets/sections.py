@@ -30,17 +30,28 @@ class Reading:
 
     @cached_property
     def passage(self) -> Passage:
-        sections, answer = self._sections, self._answer
-        start, block, end = 0, 0, MAX_EXCERPT_BYTES
-        if answer is not None:
-            # The top of a page takes in the section of its main heading.
-            following = max(answer, self._main) + 1
-            if answer > self._main:
-                start, block = int(sections["start"][answer]), int(sections["block"][answer])
-            if following < len(sections):
-                end = min(int(sections["start"][following]) - start, end)
-        text = self._pages.text(self._page, start, start + end + RUN_ON_BYTES)
-        excerpt = Excerpt(text, self.outline.roles[block:], end, self.outline.title)
+        answer = self._answer
+        if answer is None:
+            return self._passage_in(TOP, len(self._sections))
+        if answer > self._main:
+            return self._passage_in(answer, answer + 1)
+        # The top of a page takes in the section of its main heading, and the terms in that.
+        levels = self._sections["level"][self._main + 1 :].tobytes()
+        end = len(self._sections) - len(levels.lstrip(bytes([Role.TERM])))
+        passage = self._passage_in(self._main, end)
+        if passage.highlights or self._main == TOP:
+            return passage
+        earlier = self._passage_in(TOP, 0)
+        return earlier if earlier.highlights else passage
+
+    def _passage_in(self, first: int, following: int) -> Passage:
+        sections, start, block, size = self._sections, 0, 0, MAX_EXCERPT_BYTES
+        if first != TOP:
+            start, block = int(sections["start"][first]), int(sections["block"][first])
+        if following < len(sections):
+            size = min(int(sections["start"][following]) - start, size)
+        text = self._pages.text(self._page, start, start + size + RUN_ON_BYTES)
+        excerpt = Excerpt(text, self.outline.roles[block:], size, self.outline.title)
         return PassageFinder(excerpt, self._highlights).best()
 
     @cached_property
