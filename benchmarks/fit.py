@@ -52,7 +52,7 @@ def main(options) -> None:
 
 
 def with_meaning(sets: list[Candidates], weights: np.ndarray) -> np.ndarray:
-    """The embeddings' weight is fitted last, with the others held, on the sets that are quick."""
+    """The embeddings' weight is one whole number, chosen last on the sets that are quick."""
     quick = [
         one.judged
         for one in sets
@@ -60,7 +60,9 @@ def with_meaning(sets: list[Candidates], weights: np.ndarray) -> np.ndarray:
         or (one.judged.kind == "short" and one.judged.site == "java")
     ]
     embedded = [candidates(judged, SEMANTIC) for judged in quick]
-    weights = fit(embedded, weights, only="meaning")
+    is_meaning = (np.array(NAMES) == "meaning")[:, None]
+    tried = [np.where(is_meaning, weight, weights) for weight in range(1, 9)]
+    weights = max(tried, key=lambda one: fmean(score(some, one) for some in embedded))
     show("With embeddings", {id(one): score(one, weights) for one in embedded}, embedded)
     return weights
 
@@ -87,9 +89,7 @@ def candidates(judged: Judged, toml: str = "") -> Candidates:
     return Candidates(judged, signals.astype("f4"), grades, groups, edges, np.array(blends), ideals)
 
 
-def fit(
-    sets: list[Candidates], start: np.ndarray | None = None, without: str = "", only: str = ""
-) -> np.ndarray:
+def fit(sets: list[Candidates], start: np.ndarray | None = None, without: str = "") -> np.ndarray:
     kinds = [one.judged.kind for one in sets]
     shares = np.array([SHARES[kind] / kinds.count(kind) for kind in kinds]) / sum(SHARES.values())
     losses = list(map(Loss, sets))
@@ -113,9 +113,6 @@ def fit(
     limits[NAMES.index("quotation")] = QUOTATION, QUOTATION
     bounds = [limit for limit in limits for _ in KNOTS]
     first = np.ones(len(bounds)) if start is None else start.ravel()
-    if only:
-        is_free = np.repeat(NAMES, len(KNOTS)) == only
-        bounds = [(0, None) if free else (at, at) for free, at in zip(is_free, first, strict=True)]
     found = minimize(
         total, first, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-6}
     )
