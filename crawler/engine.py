@@ -11,6 +11,7 @@ from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.logformatter import LogFormatter
 from scrapy.settings import default_settings
 from scrapy.utils.reactor import is_reactor_installed
 
@@ -36,6 +37,16 @@ DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.politeness.PolitenessMiddleware": 1_000_000,
 }
 ITEM_PIPELINES = {"crawler.pipelines.FrontierPipeline": 1_000_000}
+
+
+class QuietFormatter(LogFormatter):
+    """Spares each page two log lines that nobody would see."""
+
+    def crawled(self, *_: Any) -> Any:
+        return None
+
+    def scraped(self, *_: Any) -> Any:
+        return None
 
 
 def download_handlers(for_http: str) -> dict[str, str | None]:
@@ -68,6 +79,7 @@ def engine_settings(config: CrawlSettings) -> dict[str, Any]:
         "LOG_LEVEL": "INFO" if asks_for_logs(config.scrapy) else "ERROR",
         "DEFAULT_DROPITEM_LOG_LEVEL": "DEBUG",
         "LOG_VERSIONS": [],
+        "LOG_FORMATTER": LogFormatter if config.scrapy else QuietFormatter,
         "WARN_ON_GENERATOR_RETURN_VALUE": False,
     }
     return with_users_settings(own, config.scrapy)
