@@ -106,7 +106,8 @@ class Rescorer:
         elif holders:
             signals[pages.searchsorted(list(holders)), QUOTATION] = 1
         if top > 0 and self._link_share:
-            self._measurer.cite(pages, first.pages[:CITERS], first.scores[:CITERS] / top, signals)
+            citers = slice(min(CITERS, self.depth))
+            self._measurer.cite(pages, first.pages[citers], first.scores[citers] / top, signals)
         if self._link_share != 1:
             signals[:, CITED : INLINKS + 1] *= self._link_share
         if self._meaning:

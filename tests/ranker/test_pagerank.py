@@ -29,7 +29,7 @@ def test_it_solves_the_pagerank_equation(pages, seed, damping):
 def test_it_is_exact_where_rank_seeps_slowly_between_rings(seed, damping, shortcuts):
     chance = np.random.default_rng(seed)
     rings = [np.roll(np.eye(size), 1, axis=1) for size in chance.integers(1, 40, 5)]
-    links = sparse.block_diag(rings).toarray()
+    links = sparse.block_diag([*map(sparse.coo_array, rings)]).toarray()
     links += chance.random(links.shape) < shortcuts
     order = chance.permutation(len(links))
     links = links[order][:, order]
