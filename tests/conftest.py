@@ -1,3 +1,4 @@
+import gc
 import os
 from concurrent.futures import Future
 from contextlib import ExitStack
@@ -51,6 +52,14 @@ def fast_crawls(monkeypatch):
     monkeypatch.setattr("crawler.crawl.Workers", InlineWorkers)
     monkeypatch.setattr("crawler.extract.workers.Workers", InlineWorkers)
     monkeypatch.setattr("crawler.middlewares.retry.LOOPBACK_BACKOFF", (0.01, 0.01))
+
+
+@pytest.fixture
+def punctual_server():
+    """Collecting pytest's whole heap takes 0.1 s, for which a `Site` would time its hits late."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from tests.dask_cluster import Dask, arrays, documents
 from tests.web import Reply, Site, any_page, closed_port, page, redirect, robots
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.usefixtures("punctual_server")
 
 DELAY = 0.1
 TOLERANCE = 0.5  # a loaded server notes a request late, which shortens the next gap
