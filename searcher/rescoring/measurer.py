@@ -21,7 +21,8 @@ from searcher.rescoring.words import QueryWords
 from searcher.scoring.conditions import Matcher
 
 MAX_CHAMPIONS = 64
-RARE, MAX_RARE_WORDS = 8, 2  # the most pages of a rare word
+# Every page of a word is read again if it is on this few, for up to so many words of a query.
+FEW_PAGES, MAX_RARE_WORDS = 8, 2
 
 
 def describe(
@@ -69,7 +70,7 @@ class Measurer:
         """The best-known pages that the words name, and all that have a very rare one."""
         found, starts = np.empty(MAX_CHAMPIONS, np.int64), self._term_postings
         pages: list[int] = found[: self._named(words.terms, self._champions, found)].tolist()
-        rare = (term for term in words.terms if starts[term + 1] - starts[term] <= RARE)
+        rare = (term for term in words.terms if starts[term + 1] - starts[term] <= FEW_PAGES)
         for term in islice(rare, MAX_RARE_WORDS):
             pages += postings_of(self._generation, term)[0].tolist()
         return pages

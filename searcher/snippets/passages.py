@@ -63,7 +63,8 @@ class PassageFinder:
                 size, role = PROSE, 0
                 if self._roles:
                     window, role = window.partition(b"\n")[0], self._roles[block]
-                    size = (start - first + len(window)) * (start > first or is_prose(window))
+                    is_label = start == first and not is_prose(window)
+                    size = 0 if is_label else start - first + len(window)
                 score = sum([one.weight for one in self._highlights if one.start in window])
                 if _IS_HEADING[role]:  # it runs on into its text
                     score *= 1.15 if self._is_new(window) else 1.1

@@ -37,8 +37,8 @@ class Reading:
             return self._passage_in(answer, answer + 1)
         # The top of a page takes in the section of its main heading, and the terms in that.
         levels = self._sections["level"][self._main + 1 :].tobytes()
-        end = len(self._sections) - len(levels.lstrip(bytes([Role.TERM])))
-        passage = self._passage_in(self._main, end)
+        terms = len(levels) - len(levels.lstrip(bytes([Role.TERM])))  # there may be thousands
+        passage = self._passage_in(self._main, self._main + 1 + terms)
         if passage.highlights or self._main == TOP:
             return passage
         earlier = self._passage_in(TOP, 0)
