@@ -7,7 +7,7 @@ import numpy as np
 import zstandard
 
 from indexer.strings.spans import Spans
-from orbcore.store.documents import HEADER, Document
+from orbcore.store.documents import HEADER, Declaration, Document
 from orbcore.store.layout import Array, offsets
 from orbcore.store.pages import RAW, unsqueeze_all
 
@@ -38,6 +38,9 @@ class Shard(NamedTuple):
     def column(self, name: str) -> Spans:
         field = Document._fields.index(name)
         return Spans(self.data, self.edges[field], self.edges[field + 1])
+
+    def declared(self, which: Declaration) -> Spans:
+        return self.column("declarations").line(which)
 
     def web_pages(self) -> Array:
         """The pages that came as HTML, and so have blocks."""

@@ -1,13 +1,13 @@
 """From a download to all that the crawl keeps of it: its document, and what it says of itself."""
 
 import re
-from urllib.parse import unquote
 
-from crawler.extract import directives, files
-from crawler.extract.html import Parsed, parse
+from crawler.extract import directives
+from crawler.extract.html import Parsed
+from crawler.extract.readers import read_as, sniff
 from crawler.extract.redaction import Redactor
 from crawler.extract.sitemaps import read_sitemap
-from crawler.media import Kind, kind_of, media_type
+from crawler.media import Kind, media_type
 from crawler.policies import logins
 from crawler.policies.sessions import without_session
 from crawler.records import (
@@ -34,8 +34,6 @@ from orbcore.versions import recency
 LITTLE_TEXT = 200  # bytes: the most text of a redirecting page or an empty shell
 SHORT_TEXT = 1000  # the most of an error page, besides its menus
 
-_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|!--|p>)", re.I)
-_XHTML_ROOT = re.compile(rb"""<html\s[^<>]*xmlns=["']http://www.w3.org/1999/xhtml""")
 _RELATIVE = re.compile(rb"^(?![a-zA-Z]+:|[/?\n]|\Z)", re.MULTILINE)
 _PASSWORD = re.compile(rb"<input[^<>]{0,500}type=[\"']?password", re.IGNORECASE)
 _NOT_FOUND = re.compile(
@@ -67,7 +65,7 @@ def _read(download: Download, reading: Reading) -> Page:
     record.private, record.login = download.private, download.login
     record.maybe_private = download.maybe_private
     declared = headers.get("Content-Type", "")
-    kind = _kind(download, declared)
+    kind = sniff(download, declared)
     if sitemap := read_sitemap(url, body, plain=download.sitemap or download.seed):
         record.outcome, (record.leads, record.sitemaps) = Outcome.LISTED, sitemap
         redactor.record(record)
@@ -81,7 +79,7 @@ def _read(download: Download, reading: Reading) -> Page:
         record.detail = f"it is {media_type(declared)}" if declared else "it has no Content-Type"
         return Page(record)
 
-    parsed = _parse(download, kind, reading, requested)
+    parsed = read_as(download, kind, reading, requested)
     said = directives.read(parsed, headers, reading.robot_name)
     document = redactor.document(without_session(parsed.document), parsed.hrefs)
     document = document.with_display_rules(said.display)
@@ -118,37 +116,6 @@ def _read(download: Download, reading: Reading) -> Page:
     asks_password = download.login and bool(_PASSWORD.search(body))
     packed = squeeze(document.pack())
     return Page(record, packed, stored, document.targets, asks_password, redactor.secret_urls)
-
-
-def _kind(download: Download, declared: str) -> Kind | None:
-    """As browsers do, the first bytes decide where the server has not said."""
-    kind = kind_of(download.url, declared)
-    if download.body.startswith(b"%PDF-"):
-        return Kind.PDF
-    if kind is Kind.XML and _XHTML_ROOT.search(download.body, 0, 2000):
-        return Kind.HTML
-    return Kind.HTML if not (kind or declared) and _MARKUP.match(download.body) else kind
-
-
-def _parse(download: Download, kind: Kind | None, reading: Reading, requested: str) -> Parsed:
-    url, headers, body = download[:3]
-    declared, language = headers.get("Content-Type", ""), headers.get("Content-Language", "")
-    logged_in_at = requested if download.login else ""
-    if kind is Kind.HTML:
-        return parse(url, body, declared, language, reading, logged_in_at)
-    if kind is Kind.MARKDOWN:
-        markup = files.markdown_as_html(body, declared)
-        parsed = parse(url, markup, "text/html;charset=utf-8", language, None, logged_in_at)
-    elif kind is Kind.PDF:
-        parsed = Parsed(files.read_pdf(url, body))
-    else:
-        parsed = Parsed(files.read_text(url, body, declared))
-    document = parsed.document
-    path = url.partition("?")[0]
-    title = document.title or unquote(path.rstrip("/").rpartition("/")[2]).encode()
-    # `filetype:` goes by the URL's ending, so one that has none is given it as a fragment.
-    named = b"" if path.lower().endswith(f".{kind}") else f"{url}#.{kind}".encode()
-    return parsed._replace(document=document._replace(title=title, url=named))
 
 
 def _lines(*urls: str) -> bytes:

@@ -17,6 +17,7 @@ from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable
 from orbcore.errors import SettingsError
 from orbcore.jit import U64, compiled
+from orbcore.store.documents import Declaration
 from orbcore.store.layout import Array
 
 DEFAULT_LANGUAGE = "en"
@@ -39,9 +40,9 @@ def languages_of(shards: list[Shard], sites: Sites, forced: str) -> tuple[list[s
             )
         return [language_code(forced)], np.zeros(len(sites.numbers), np.uint16)
     table = StringTable()
-    tags = np.concatenate([table.add(shard.column("declarations")) for shard in shards])
+    tags = np.concatenate([table.add(shard.declared(Declaration.LANGUAGE)) for shard in shards])
     names = {"": 0}
-    declared = [language_code(tag.partition(b"\n")[0].decode()) for tag in table.strings.tolist()]
+    declared = [language_code(tag.decode()) for tag in table.strings.tolist()]
     numbers = np.array([names.setdefault(code, len(names)) for code in declared], np.uint16)[tags]
 
     unknown = np.flatnonzero(numbers == 0)
@@ -85,7 +86,7 @@ def _excerpts(texts: Spans) -> Spans:
 
 def _scripts(shard: Shard) -> Array:
     scripts = np.zeros(shard.pages, np.uint8)
-    if not shard.column("declarations").lengths.all():
+    if not shard.declared(Declaration.LANGUAGE).lengths.all():
         excerpts = _excerpts(shard.column("text"))
         _find_scripts(excerpts.data, excerpts.starts, excerpts.ends, scripts)
     return scripts

@@ -70,6 +70,12 @@ class Spans:
         count = _split(self.data, self.starts, self.ends, starts, ends, owners)
         return Spans(self.data, starts[:count].copy(), ends[:count].copy()), owners[:count].copy()
 
+    def line(self, number: int) -> Spans:
+        """That line of each span, counted from 0; empty where there is none."""
+        starts, ends = self.starts.copy(), self.ends.copy()
+        _narrow_to_line(self.data, starts, ends, number)
+        return Spans(self.data, starts, ends)
+
     def tolist(self) -> list[bytes]:
         compact = self.joined()
         data = compact.data.tobytes()
@@ -84,6 +90,19 @@ def _copy(data: Any, starts: Any, ends: Any, target: Any, places: Any) -> None:
         start, place = U64(starts[span]), U64(places[span])
         for step in range(U64(ends[span] - starts[span])):
             target[place + step] = data[start + step]
+
+
+@compiled
+def _narrow_to_line(data: Any, starts: Any, ends: Any, number: int) -> None:
+    for span in range(len(starts)):
+        line, start, end = 0, starts[span], ends[span]
+        for at in range(start, end):
+            if data[U64(at)] == NEWLINE:
+                if line == number:
+                    end = at
+                    break
+                line, start = line + 1, at + 1
+        starts[span], ends[span] = start if line == number else end, end
 
 
 @compiled

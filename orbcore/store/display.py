@@ -1,10 +1,11 @@
 """What a page's robots rules let a search engine show of it, and until when."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
+
+from orbcore.dates import parse_date
 
 # A date may have a comma after its weekday, or before its year.
 _DATE = re.compile(r"unavailable_after\s*:\s*((?:[a-z]+,)?[^,;]*(?:,\s*\d{4}[^,;]*)?)")
@@ -42,18 +43,5 @@ class DisplayRules(NamedTuple):
 
 
 def _unix_time(text: str) -> int:
-    """A date of ISO 8601, RFC 822 or RFC 850, in UTC unless it names a zone; else 0."""
-    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
-
-    text = text.strip().upper()
-    readings = (
-        (datetime.fromisoformat, re.sub(r"\s*(UTC|GMT)$", "", text)),
-        (parsedate_to_datetime, text),
-        (parsedate_to_datetime, f"{text} 00:00"),
-    )
-    for parse, spelling in readings:
-        with suppress(ValueError, OverflowError):
-            date = parse(spelling)
-            seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp()
-            return int(min(max(seconds, 1), _LAST_DATE))
-    return 0
+    date = parse_date(text)
+    return int(min(max(date.timestamp(), 1), _LAST_DATE)) if date else 0

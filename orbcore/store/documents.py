@@ -4,12 +4,14 @@ A packed document is one little-endian u32 for each field's length, then the fie
 of `Document`. Being flat, a whole batch of them can be read by compiled code as it lies.
 """
 
+import json
 import struct
 from enum import IntEnum
 from io import BytesIO
 from typing import NamedTuple, Self
 
 from orbcore.store.display import DisplayRules
+from orbcore.store.metadata import Metadata
 
 
 class Role(IntEnum):
@@ -37,13 +39,21 @@ TEMPLATE = 0x80  # they say that it is template; in a generation, the build foun
 NOFOLLOW = 1
 
 
+class Declaration(IntEnum):
+    """The lines of a document's `declarations`. Empty ones at the end are left out."""
+
+    LANGUAGE = 0  # such as pt-BR
+    DISPLAY_RULES = 1
+    METADATA = 2  # a JSON object
+
+
 class Document(NamedTuple):
     """All text is valid UTF-8, and offsets count bytes of `text`."""
 
     id: bytes
     url: bytes = b""  # empty where it is the same as an http(s) id, or there is none
     title: bytes = b""
-    declarations: bytes = b""  # its language, such as b"pt-BR"; then any \n and `DisplayRules`
+    declarations: bytes = b""  # up to three lines: see `Declaration`
     text: bytes = b""  # blocks, each ended by \n; \r breaks a line inside a block
     roles: bytes = b""  # a byte for each block; with none, `text` is plain text of any shape
     fragments: bytes = b""  # the names that a #fragment can point at, each ended by \n
@@ -53,15 +63,37 @@ class Document(NamedTuple):
 
     @property
     def language(self) -> bytes:
-        return self.declarations.partition(b"\n")[0]
+        return self._declarations()[Declaration.LANGUAGE]
 
     @property
     def display_rules(self) -> DisplayRules:
-        return DisplayRules.parse(self.declarations.partition(b"\n")[2].decode())
+        return DisplayRules.parse(self._declarations()[Declaration.DISPLAY_RULES].decode())
+
+    @property
+    def metadata(self) -> Metadata:
+        line = self._declarations()[Declaration.METADATA]
+        return json.loads(line) if line else {}
 
     def with_display_rules(self, rules: DisplayRules) -> Self:
-        line = f"\n{rules}".encode() if any(rules) else b""
-        return self._replace(declarations=self.language + line)
+        return self._declaring(Declaration.DISPLAY_RULES, str(rules) if any(rules) else "")
+
+    def with_metadata(self, added: Metadata) -> Self:
+        """The added fields replace those of the same name, and an empty one removes it."""
+        if not added:
+            return self
+        kept = {
+            key: value for key, value in (self.metadata | added).items() if value not in ("", [])
+        }
+        line = json.dumps(kept, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+        return self._declaring(Declaration.METADATA, line if kept else "")
+
+    def _declarations(self) -> list[bytes]:
+        return (self.declarations + b"\n\n").split(b"\n", len(Declaration))[: len(Declaration)]
+
+    def _declaring(self, which: Declaration, line: str) -> Self:
+        lines = self._declarations()
+        lines[which] = line.encode(errors="replace")
+        return self._replace(declarations=b"\n".join(lines).rstrip(b"\n"))
 
     def pack(self) -> bytes:
         return b"".join((HEADER.pack(*map(len, self)), *self))
