@@ -26,13 +26,16 @@ _NOISE = re.compile(
     r"|_hsmi|mkt_tok|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*",
     re.IGNORECASE,
 )
+_ROUTE = re.compile(r"!/?[^/]|/.")
+_HEADING = re.compile(r"#.*|\?id=[^&]*[^&\d][^&]*$")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
-def resolve(base: str, link: str) -> str:
-    """Where a link leads, or "" if that cannot be crawled."""
+def resolve(base: str, link: str, routes: bool = False) -> str:
+    """Where a link leads, or "" if that cannot be crawled. With `routes`, a fragment that names a
+    page of a single-page application stays."""
     try:
-        url = join_url(base, link).partition("#")[0]
+        url, _, fragment = join_url(base, link).partition("#")
     except ValueError:
         return ""
     if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
@@ -41,7 +44,14 @@ def resolve(base: str, link: str) -> str:
         url = _USER.sub(r"\1", url)
     if len(origin(url)) > _MAX_ORIGIN_LENGTH:
         return ""
-    return _without_noise(url) if "=" in url or "(" in url else url
+    url = _without_noise(url) if "=" in url or "(" in url else url
+    return url + _route(fragment) if routes else url
+
+
+def _route(fragment: str) -> str:
+    """Docsify names a heading by `?id=`, and the bare `#/` is the page itself."""
+    route = _HEADING.sub("", fragment)[:MAX_URL_LENGTH]
+    return f"#{route}" if _ROUTE.match(route) else ""
 
 
 def _without_noise(url: str) -> str:
