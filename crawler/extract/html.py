@@ -54,8 +54,10 @@ def parse(
     language: str,
     reading: Reading | None = None,
     logged_in_at: str = "",
+    rendered: bool = False,
 ) -> Parsed:
-    """`logged_in_at` is the URL as it was requested, if that was with credentials."""
+    """`logged_in_at` is the URL as it was requested, if that was with credentials. The links of a
+    `rendered` page keep fragments that are routes, such as `#/guide`."""
     encoding, source = html_to_unicode(content_type, body, url=url)
     if media_type(content_type).endswith("xml"):
         source = _XML_SYNTAX.sub(_in_html_syntax, source)
@@ -68,7 +70,7 @@ def parse(
         logins.unlink_buttons(tree, logged_in_at)
     if reading:
         _mark_selected(tree, reading)
-    scanned = scan((root.html or "").encode())
+    scanned = scan((root.html or "").encode(), rendered)
     declared = _LANGUAGE.match(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )
@@ -81,7 +83,7 @@ def parse(
         scanned.text,
         scanned.roles,
         *_fragments(scanned),
-        *_links(url, base, scanned, encoding),
+        *_links(url, base, scanned, encoding, rendered),
     )
     return Parsed(document, tree, base, scanned.hrefs, scanned.preamble)
 
@@ -139,17 +141,22 @@ def _fragments(scanned: Scanned) -> tuple[bytes, bytes]:
     return b"\n".join([*first, b""]), np.array([*first.values()], "<u4").tobytes()
 
 
-def _links(url: str, base: str, scanned: Scanned, encoding: str) -> tuple[bytes, bytes]:
+def _links(
+    url: str, base: str, scanned: Scanned, encoding: str, routes: bool
+) -> tuple[bytes, bytes]:
     hrefs = _lines(scanned.hrefs)
     if not (encoding.startswith("utf") or scanned.hrefs.isascii()):
         hrefs = [_with_query_in(encoding, href.decode()) for href in hrefs]
 
     def from_page(href: bytes) -> bytes:
-        return resolve(base, href.decode()).encode() if href or base != url else b""
+        return resolve(base, href.decode(), routes).encode() if href or base != url else b""
 
     # Only an empty link or a bare query depends on more of the base than its folder.
-    in_folder = _folder(base.partition("?")[0].rpartition("/")[0] + "/")
-    resolved = [from_page(href) if (to := in_folder[href]) is None else to for href in hrefs]
+    in_folder = _folder(base.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/")
+    if routes:
+        resolved = [from_page(href) if _leaves_route(href) else b"" for href in hrefs]
+    else:
+        resolved = [from_page(href) if (to := in_folder[href]) is None else to for href in hrefs]
     found = dict.fromkeys(resolved)
     found.pop(b"", None)
     found.pop(url.encode(), None)
@@ -157,6 +164,11 @@ def _links(url: str, base: str, scanned: Scanned, encoding: str) -> tuple[bytes,
     indexes = map(targets.get, resolved, repeat(-1))
     scanned.links[:, 0] = column = np.fromiter(indexes, np.int64, len(hrefs))
     return b"\n".join([*targets, b""]), scanned.links.compress(column >= 0, axis=0).tobytes()
+
+
+def _leaves_route(href: bytes) -> bool:
+    """A link to a place in the page, such as `#top`, would otherwise lead out of its route."""
+    return not href.startswith(b"#") or href.startswith((b"#/", b"#!"))
 
 
 def _with_query_in(encoding: str, href: str) -> bytes:

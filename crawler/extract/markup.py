@@ -41,6 +41,11 @@ KEYWORDS = 1 << 25
 DECLARATIONS = 1 << 26
 
 ABOUT = 1 << 27  # an element that says something of the whole page
+LINK = 1 << 28  # it names a related file by href
+SEQUEL = 1 << 29  # that file is the next or previous page
+ALTERNATE = 1 << 30  # it is another form of this one
+HREFLANG = 1 << 31
+TRANSLATION = ALTERNATE | HREFLANG
 
 _MEANINGS: dict[int, str] = {
     BLOCK: "address article aside blockquote body caption center dd details dialog dir div dl dt "
@@ -50,6 +55,10 @@ _MEANINGS: dict[int, str] = {
     "textarea video",
     BREAK: "br",
     ABOUT: "base link meta",
+    LINK: "link",
+    SEQUEL: "@rel=next @rel=prev @rel=previous",
+    ALTERNATE: "@rel=alternate",
+    HREFLANG | KEYWORDS: "@hreflang",
     VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param "
     "source track wbr",
     RAW: "iframe noembed noframes plaintext script style xmp",

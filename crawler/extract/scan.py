@@ -35,14 +35,16 @@ class Scanned(NamedTuple):
     preamble: bytes  # the input, up to the end of its last base, link or meta element
 
 
-def scan(html: bytes) -> Scanned:
+def scan(html: bytes, routes: bool = False) -> Scanned:
+    """With `routes`, hrefs keep their fragments."""
     size = len(html) + 1
     text, roles, names, hrefs = np.empty((4, size), np.uint8)
     offsets = np.empty(size // 6 + 1, np.uint32)  # ' id=""'
     links = np.empty((size // 7 + 1, 4), np.uint32)  # ' src=""'
     stack = np.empty((size // 2 + 2, 4), np.int64)  # "<>"
     source = np.frombuffer(html, np.uint8)
-    used = _scan(source, m.TRAITS, stack, text, roles, names, offsets, hrefs, links)
+    href_stop = -1 if routes else HASH
+    used = _scan(source, m.TRAITS, href_stop, stack, text, roles, names, offsets, hrefs, links)
     return Scanned(
         text[: used[0]].tobytes(),
         roles[: used[1]].tobytes(),
@@ -114,6 +116,7 @@ def _raw_end(html: Bytes, at: int, name: int, length: int) -> int:
 def _scan(
     html: Bytes,
     table: Table,
+    href_stop: int,
     stack: Table,  # for each open element: its tag, its traits, the state outside it, its link
     text: Bytes,
     roles: Bytes,
@@ -198,7 +201,9 @@ def _scan(
             if at >= size:
                 break
             kind = _traits(table, attribute)
-            if (kind & m.HREF and traits & m.ANCHOR) or (kind & m.SRC and traits & m.FRAME):
+            if (kind & m.HREF and traits & (m.ANCHOR | m.LINK)) or (
+                kind & m.SRC and traits & m.FRAME
+            ):
                 href, href_end = value, at
             elif kind & m.ID:
                 id, id_end = value, at
@@ -253,11 +258,13 @@ def _scan(
                 offsets[fragments] = here
                 fragments += 1
         link = nowhere
+        if traits & m.LINK and not (traits & m.SEQUEL or traits & m.TRANSLATION == m.TRANSLATION):
+            href = nowhere
         if href >= 0 and not state & m.INERT:
-            href_bytes = _copy(html, href, href_end, int(HASH), hrefs, href_bytes)
+            href_bytes = _copy(html, href, href_end, href_stop, hrefs, href_bytes)
             link = link_count
             links[link, 1] = links[link, 2] = here
-            links[link, 3] = NOFOLLOW if traits & m.UNENDORSED else 0
+            links[link, 3] = NOFOLLOW if traits & (m.UNENDORSED | m.LINK) else 0
             link_count += 1
         if traits & m.ABOUT:
             preamble = at

@@ -26,6 +26,7 @@ class Role(IntEnum):
     H6 = 6
     TERM = 7  # the term that a definition list defines
     CODE = 8  # preformatted
+    DESCRIPTION = 9  # what the page says that it is about; always flagged TEMPLATE or ASIDE
 
 
 ROLE_BITS = 0x0F
@@ -34,6 +35,9 @@ MAIN = 0x10  # inside what the markup calls the main content or an article
 NAVIGATION = 0x20  # inside what the markup calls navigation, or a site's banner or footer
 CONTENT = 0x40  # the operator's selectors say that this is content
 TEMPLATE = 0x80  # they say that it is template; in a generation, the build found that it is
+# Both together mark what is searched at a low weight, but is otherwise treated as template:
+# alt text, descriptions, keywords, and what surrounds the article of a page with no known template.
+ASIDE = CONTENT | TEMPLATE
 
 # The flag of a link that passes no rank and no anchor text.
 NOFOLLOW = 1

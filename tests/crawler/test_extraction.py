@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from crawler.extract.html import extract
+from crawler.extract.html import extract, parse
 from crawler.urls import resolve
 from orbcore.store.documents import MAIN, NAVIGATION, NOFOLLOW, ROLE_BITS, Role
 
@@ -109,6 +109,22 @@ def test_links_resolve_as_in_a_browser():
         ("http://example.test/area", "", 0),
     ]
     assert document.targets.count(b"\n") == 6
+
+
+def test_link_elements_lead_to_sequels_and_translations_and_pass_nothing():
+    document = read(
+        "<link href=2 rel=next><link rel='PREV' href=0><link rel=alternate hreflang=de href=/de/>"
+        "<link rel=stylesheet href=a.css><link rel=alternate href=feed><link hreflang=fr href=x>a"
+    )
+    paths = "docs/2", "docs/0", "de/"
+    assert links(document) == [(f"http://example.test/{path}", "", NOFOLLOW) for path in paths]
+
+
+def test_only_a_rendered_page_links_to_routes():
+    body = b"<a href=#/b></a><a href=#!/c></a><a href=#top></a><a href=x#/d></a><a href=y#z></a>"
+    rendered = parse("http://a.test/#/a/1", body, "", "", rendered=True).document
+    assert rendered.targets.replace(b"http://a.test/", b"") == b"#/b\n#!/c\nx#/d\ny\n"
+    assert extract("http://a.test/", body).targets == b"http://a.test/x\nhttp://a.test/y\n"
 
 
 _STEPS = ["../", "./", "/", "a", "b.c", "-", "..", "_/", "?", "%2e", ":", "é"]
