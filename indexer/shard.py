@@ -46,13 +46,6 @@ class Shard(NamedTuple):
         """The pages that came as HTML, and so have blocks."""
         return np.flatnonzero(self.column("roles").lengths)
 
-    def comparable(self) -> Array:
-        """The pages that may be copies of others: web pages, and files that a site links to."""
-        urls = self.urls()
-        endings = self.data[np.maximum(urls.ends[:, None] + np.arange(-4, 0), 0)].view("S4")[:, 0]
-        is_file = np.isin(endings, (b".txt", b".pdf")) & (self.data[urls.starts] == ord("h"))
-        return np.flatnonzero(is_file | (self.column("roles").lengths > 0))
-
     def urls(self) -> Spans:
         """Each page's URL, or else its id."""
         ids, urls = self.column("id"), self.column("url")

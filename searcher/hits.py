@@ -11,6 +11,7 @@ import numpy as np
 
 from indexer.analysis.terms import analysed_as
 from orbcore.store.documents import Document
+from orbcore.store.metadata import DESCRIPTION, Metadata, date_of
 from orbcore.text import printable
 from searcher import deadline
 from searcher.query.plan import Plan
@@ -127,6 +128,19 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         return [] if self._forbids_snippet else self._read.trail
 
     @property
+    def meta(self) -> Metadata:
+        """What is known of it besides its text."""
+        found = self._read.outline.metadata
+        if self._forbids_snippet:
+            found.pop(DESCRIPTION, None)
+        return found
+
+    @property
+    def date(self) -> str | None:
+        """In ISO 8601: when it was published, or else last changed."""
+        return date_of(self.meta) or None
+
+    @property
     def copies(self) -> list[str]:
         """The ids of its near-duplicates, other versions and translations."""
         pages = self._source.pages
@@ -134,7 +148,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         return list(map(pages.id, islice(others, MAX_COPIES)))
 
     def as_json(self) -> dict[str, Any]:
-        names = "id url title snippet score cosine pagerank highlights trail copies"
+        names = "id url title snippet score cosine pagerank highlights trail date meta copies"
         return {name: getattr(self, name) for name in names.split()}
 
     @property

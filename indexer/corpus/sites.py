@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from indexer.corpus.filetypes import filetypes_of
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable, hashes
@@ -21,19 +22,26 @@ COLON, SLASH = b":/"
 class Sites(NamedTuple):
     names: list[str]  # origins; pages with no URL make one site, whose name is empty
     numbers: Array  # each page's site
+    filetype_names: list[str]
+    filetypes: Array  # each page's, as an index into those
     distinct: Array  # whether it is a web page, and the first of its versions
     namesakes: Array  # whether another web page has its title
     comparable: Array  # the pages that may be copies of others
     version_keys: Array  # for each of those, a hash of its URL without version numbers
     titles: Array  # one of its title
     file_names: Array  # and one of its site, its folder's name, and its own name without endings
-    is_html: Array
+    formats: Array  # a number that is equal for pages of one file type
+
+    def comparable_in(self, shard: Shard) -> Array:
+        start, end = np.searchsorted(self.comparable, [shard.span.start, shard.span.stop])
+        return self.comparable[start:end] - shard.first
 
 
 def sites_of(shards: list[Shard]) -> Sites:
-    table, columns = StringTable(), []
+    table, types, columns = StringTable(), StringTable(), []
     for shard in shards:
-        urls, web = shard.urls(), shard.comparable()
+        urls, filetypes = shard.urls(), filetypes_of(shard)
+        web = _comparable(shard, filetypes)
         origins = Spans(urls.data, urls.starts, urls.ends.copy())
         _cut_to_origin(origins.data, origins.starts, origins.ends)
         own_titles = shard.column("title")[web].tolist()
@@ -41,14 +49,23 @@ def sites_of(shards: list[Shard]) -> Sites:
         columns.append(
             (
                 table.add(origins),
+                types.add(filetypes),
                 shard.first + web,
                 hashes(versionless),
                 hashes(_headlines(shard, web)),
-                hashes(Spans.of(list(map(_file_name, urls[web].tolist())))),
+                hashes(
+                    Spans.of(
+                        list(
+                            map(
+                                _file_name, urls[web].tolist(), filetypes[web].tolist(), strict=True
+                            )
+                        )
+                    )
+                ),
                 shard.column("roles").lengths[web] > 0,
             )
         )
-    numbers, pages, version_keys, titles, file_names, is_html = map(
+    numbers, type_numbers, pages, version_keys, titles, file_names, is_html = map(
         np.concatenate, zip(*columns, strict=True)
     )
 
@@ -56,15 +73,25 @@ def sites_of(shards: list[Shard]) -> Sites:
     distinct[pages[is_html][np.unique(version_keys[is_html], return_index=True)[1]]] = True
     _, title_numbers, counts = np.unique(titles, return_inverse=True, return_counts=True)
     namesakes[pages] = (counts[title_numbers] > 1) & (titles != hashes(Spans.of([b""])))
-    names = [name.decode() for name in table.strings.tolist()]
+    names, type_names = ([name.decode() for name in one.strings.tolist()] for one in (table, types))
     return Sites(
-        names, numbers, distinct, namesakes, pages, version_keys, titles, file_names, is_html
-    )
+        names, numbers, type_names, type_numbers, distinct, namesakes,
+        pages, version_keys, titles, file_names, type_numbers[pages] * 2 + is_html,
+    )  # fmt: skip
 
 
-def _file_name(url: bytes) -> bytes:
+def _comparable(shard: Shard, filetypes: Spans) -> Array:
+    """The pages that may be copies of others: web pages, and files that a site links to."""
+    urls = shard.urls()
+    endings = shard.data[np.maximum(urls.ends[:, None] + np.arange(-4, 0), 0)].view("S4")[:, 0]
+    is_file = (filetypes.lengths > 0) | np.isin(endings, (b".txt", b".pdf"))
+    is_fetched = shard.data[urls.starts] == ord("h")
+    return np.flatnonzero(is_file & is_fetched | (shard.column("roles").lengths > 0))
+
+
+def _file_name(url: bytes, filetype: bytes) -> bytes:
     """The same for `/guide/setup.html` and `/sources/guide/setup.rst.txt`."""
-    parts = _ENDINGS.sub(b"", url).split(b"/")
+    parts = _ENDINGS.sub(b"", url.removesuffix(b"." + filetype)).split(b"/")
     return b"/".join([*parts[2:3], *parts[-2:]])
 
 

@@ -5,17 +5,20 @@ from functools import cache
 
 import numpy as np
 
+from indexer.corpus.sites import Sites
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import hashes
 from orbcore.store.layout import Array
 
 
-def translation_keys(shards: list[Shard], names: list[str], languages: Array) -> Array:
+def translation_keys(
+    shards: list[Shard], sites: Sites, names: list[str], languages: Array
+) -> Array:
     """For each comparable page, a hash of its URL without its language's code."""
     keys = []
     for shard in shards:
-        web = shard.comparable()
+        web = sites.comparable_in(shard)
         own = zip(shard.urls()[web].tolist(), languages[shard.span][web].tolist(), strict=True)
         keys.append(hashes(Spans.of([_code(names[code]).sub(b"", url) for url, code in own])))
     return np.concatenate(keys)

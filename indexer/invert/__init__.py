@@ -88,8 +88,8 @@ def _write_terms(
     if settings.collapse_copies:
         translations = None
         if len(language_names) > 1:
-            translations = translation_keys(shards, language_names, languages)
-        comparable = (shard.comparable() for shard in shards)
+            translations = translation_keys(shards, corpus.sites, language_names, languages)
+        comparable = map(corpus.sites.comparable_in, shards)
         sketches = executor.anywhere.map(sketch, streams, word_hashes, comparable)
         groups = groups_of(list(sketches), corpus.sites, translations)
     lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers)))

@@ -52,7 +52,7 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
             if needed == COPY_SIMILARITY:
                 alike &= words[pages] >= MIN_WORDS
             elif needed == FORMAT_SIMILARITY:
-                alike &= sites.is_html[pages] != sites.is_html[others]
+                alike &= sites.formats[pages] != sites.formats[others]
             _union(roots, pages[alike], others[alike])
 
     if translations is not None:

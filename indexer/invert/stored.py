@@ -8,10 +8,9 @@ import zstandard
 
 from indexer.corpus import Corpus
 from indexer.corpus.blocks import Blocks, prose_shares
+from indexer.page_hashes import page_hashes
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
-from indexer.strings.table import hashes
-from orbcore.store.documents import HEADER
 from orbcore.store.generations import GenerationWriter
 from orbcore.store.layout import Array, compact, narrowed, offsets
 from orbcore.zstd import LEVEL
@@ -29,6 +28,9 @@ def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event)
     writer.put("web_pages", np.concatenate([s.column("roles").lengths > 0 for s in corpus.shards]))
     sizes = (shard.pages for shard in corpus.shards)
     writer.put("prose", np.concatenate([*map(prose_shares, corpus.blocks, sizes, strict=True)]))
+    if any(corpus.sites.filetype_names):
+        writer.put("filetypes", narrowed(corpus.sites.filetypes))
+        writer.facts["filetypes"] = corpus.sites.filetype_names
     writer.facts["sites"] = corpus.sites.names
     texts, frames, packed = [], [], []
     compressed = map(_compress, corpus.shards, corpus.blocks, strict=True)
@@ -36,9 +38,7 @@ def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event)
         if stop.is_set():
             return
         writer.append("frames", data)
-        writer.append(
-            "page_hashes", hashes(Spans(shard.data, shard.edges[0] - HEADER.size, shard.edges[-1]))
-        )
+        writer.append("page_hashes", page_hashes(shard))
         texts.append(shard.without_links().lengths)
         frames.append(frame_sizes)
         packed.append(packed_sizes)

@@ -7,9 +7,11 @@ items: item i runs from entry i to entry i + 1.
 By page
   ids, id_offsets          each page's id, in UTF-8
   urls, url_offsets        its URL, or else its id; left out where no page has a URL of its own
-  page_hashes              a 64-bit hash of its whole document, to compare builds by
+  page_hashes              a 64-bit hash of its document less `last_modified`, to compare builds by
   sites                    its origin, as an index into the manifest's "sites"; "" if it has none
-  web_pages                whether it came as HTML
+  web_pages                whether it has blocks, as HTML does
+  filetypes                its metadata's, as an index into the manifest's "filetypes"; "" if it has
+                           none. Left out where no page has one
   text_offsets             its packed Document, less the links, in the stream of stored text
   languages                its language, as an index into the manifest's "languages"
   groups                   the first of its copies, versions and translations, or -1; empty if all

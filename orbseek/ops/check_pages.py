@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 from zstandard import ZstdError
 
-from indexer.strings.spans import Spans
-from indexer.strings.table import hashes
+from indexer.page_hashes import page_hashes
+from indexer.shard import shard_of
 from orbcore.errors import DataError
 from orbcore.store import crawldb
 from orbcore.store.documents import HEADER, Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import Generation
-from orbcore.store.pages import PageStore, key, unsqueeze
+from orbcore.store.pages import RAW, PageStore, key, unsqueeze
 from orbseek.api.build import pages_stamp
 from orbseek.ops.check import PagesChecked
 from searcher.readers.pages import Pages
@@ -110,7 +110,9 @@ def _intact_live(folder: DataFolder) -> Generation | None:
 def _compare(documents: Iterator[bytes], live: Generation) -> None:
     """An index that is up to date has a hash of each of its pages, which shows any change."""
     batches = batched(documents, BATCH, strict=False)
-    found = np.concatenate([hashes(Spans.of(list(batch))) for batch in batches])
+    found = np.concatenate(
+        [page_hashes(shard_of([RAW + one for one in batch])) for batch in batches]
+    )
     if len(altered := np.flatnonzero(~np.isin(live["page_hashes"], found))):
         first = Pages(live).id(int(altered[0]))
         raise live.folder.damaged_pages(f"{first} has been altered since it was indexed")

@@ -41,9 +41,10 @@ def show_hits(hits: Sequence[Hit], first: int = 1) -> None:
             trail = trail if len(trail) <= MAX_TRAIL else trail[:MAX_TRAIL] + "…"
             lines.append(wrapped(styled(trail, DIM), INDENT))
         lines.append(INDENT + linked(styled(address, GREEN), address))  # unbroken, to be copied
-        if hit.snippet:
-            snippet = "".join(plain + styled(match, MATCH) for plain, match in marked(hit))
-            lines.append(wrapped(snippet, INDENT))
+        day = styled(printable(hit.date[:10]), DIM) if hit.date else ""
+        snippet = "".join(plain + styled(match, MATCH) for plain, match in marked(hit))
+        if day or snippet:
+            lines.append(wrapped(" · ".join(filter(None, (day, snippet))), INDENT))
         if copies := hit.copies:
             more = f" and {len(copies) - NAMED_COPIES} more" if len(copies) > NAMED_COPIES else ""
             named = printable(", ".join(copies[:NAMED_COPIES]))

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 from starlette.responses import Response
 
@@ -30,6 +30,8 @@ class Hit(TypedDict):
     pagerank: float
     highlights: list[tuple[int, int]]
     trail: list[str]
+    date: str | None
+    meta: dict[str, Any]
     copies: list[str]
 
 

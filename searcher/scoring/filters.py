@@ -37,11 +37,19 @@ class Filters:
             return self._site(value)
         if name == "inurl":
             return np.logical_or.reduce([*map(self._urls.containing, {value, _escaped(value)})])  # type: ignore[no-any-return]
-        extension = value.removeprefix(".")
+        return self._filetype(value.removeprefix("."))
+
+    def _filetype(self, extension: str) -> Array:
+        """By a page's metadata, or else by its URL."""
         if extension in ("html", "htm"):  # most web pages' URLs do not say so
             others = np.logical_or.reduce([*map(self._urls.ending, (".pdf", ".txt", ".md"))])
-            return self._generation["web_pages"] & ~others  # type: ignore[no-any-return]
-        return self._urls.ending(f".{extension}")
+            extension, by_url = "html", self._generation["web_pages"] & ~others
+        else:
+            by_url = self._urls.ending(f".{extension}")
+        if "filetypes" not in self._generation.arrays:
+            return np.asarray(by_url)
+        names, own = np.array(self._generation.manifest["filetypes"]), self._generation["filetypes"]
+        return np.asarray(np.where((names == "")[own], by_url, (names == extension)[own]))
 
     def _site(self, value: str) -> Array:
         """A host with its subdomains, and maybe a port and a folder."""
