@@ -57,8 +57,14 @@ class IndexSettings:
         0.35, "The weight of the text of links from other pages.", least=0, most=100
     )
     url_weight: float = setting(0.05, "The weight of the words of its URL.", least=0, most=100)
-    field_saturation: float = setting(0.5, "`saturation`, for those five fields.", least=0.01)
-    field_slope: float = setting(0.05, "`slope`, for those five fields.", least=0, most=1)
+    aside_weight: float = setting(
+        0.3,
+        "The weight of text beside a page's content, such as alt text and a listing's excerpts.",
+        least=0,
+        most=100,
+    )
+    field_saturation: float = setting(0.5, "`saturation`, for those six fields.", least=0.01)
+    field_slope: float = setting(0.05, "`slope`, for the first five.", least=0, most=1)
     semantic_model: str = setting(
         "",
         "An ONNX embedding model, by hub name or folder, such as Xenova/all-MiniLM-L6-v2. "

@@ -13,7 +13,7 @@ from indexer.settings import IndexSettings
 from orbcore.jit import U32, U64, compiled, inlined
 from orbcore.store.layout import Array, Field
 
-FIELDS = len(Field)
+FIELDS, ASIDE = len(Field), int(Field.ASIDE)
 # Weights fit 16 bits while the largest is at most this many times a usual page's smallest.
 MAX_WEIGHT_RATIO = 1024
 
@@ -35,7 +35,7 @@ class Formula(NamedTuple):
 class Weighting(NamedTuple):
     formula: Formula
     scales: Array  # [page, field]: the field's weight over its norm
-    counts: Array  # by term: its occurrences in titles and texts
+    counts: Array  # by term: its occurrences in titles, texts and asides
 
 
 def weigh(
@@ -88,6 +88,8 @@ def _scales(norms: Array, settings: IndexSettings) -> Array:
         mean = norm[norm > 0].mean() if norm.any() else 1.0
         pivoted = (1 - slope) * mean + slope * norm
         norms[:, field] = weight / np.where(pivoted > 0, pivoted, mean)
+    # By a norm of its own, three words of alt text would outweigh the same words in the text.
+    norms[:, Field.ASIDE] = settings.aside_weight * norms[:, Field.BODY]
     return norms
 
 
@@ -126,7 +128,7 @@ def _measure(
             term = seen[index]
             tally = tallies[term]
             pages[term] += 1
-            counts[term] += tally[TITLE] + tally[HEADINGS] + tally[BODY]
+            counts[term] += tally[TITLE] + tally[HEADINGS] + tally[BODY] + tally[ASIDE]
             if tally[BODY] == tally[FIELDS] < len(body_weights):
                 squares[page, BODY] += (body_weights[U32(tally[BODY])] * factors[term]) ** 2
             else:

@@ -11,7 +11,7 @@ from indexer.settings import IndexSettings
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import hashes
-from orbcore.store.documents import ROLE_BITS, TEMPLATE, Role
+from orbcore.store.documents import ASIDE, ROLE_BITS, TEMPLATE, Role
 from orbcore.store.layout import Array, Field, offsets
 
 SPACE = 32
@@ -42,6 +42,10 @@ def pieces_of(shard: Shard, blocks: Blocks, anchors: Anchors, settings: IndexSet
         "texts": (shard.column("text")[plain], plain, Field.BODY),
         "blocks": (block_texts, blocks.pages[content], block_fields),
     }
+    if settings.aside_weight:
+        aside = np.flatnonzero(blocks.roles & ASIDE == ASIDE)
+        texts = Spans(shard.data, blocks.starts, blocks.ends)[aside]
+        kinds["asides"] = texts, blocks.pages[aside], Field.ASIDE
     if settings.fragment_weight:
         kinds["fragments"] = *_content_fragments(shard, blocks), Field.FRAGMENTS
     if settings.anchor_weight:

@@ -17,7 +17,8 @@ By page
   groups                   the first of its copies, versions and translations, or -1; empty if all
                            are -1
   FIELD_lengths            the positions that a field takes, such as `title_lengths`
-  FIELD_scales             the field's weight over its norm, roughly: only explanations use it
+  FIELD_scales             the field's weight over its norm, roughly: only explanations use it.
+                           Both are left out for `aside` in a generation that is older than it
   pagerank, boost          its PageRank, and what that multiplies its cosine by
   inlinks                  the weights of the links to it, summed
   prose                    the share of its content that is not rows of links, in 255ths
@@ -33,7 +34,7 @@ Stored text
 By term (`indexer.analysis.terms` says how a term is spelt, and which bucket it is in)
   bucket_terms             offsets of each bucket's terms
   terms, term_offsets      the term, then the words that gave it, commonest first, each ended by NUL
-  term_counts              how often it occurs in all titles and texts
+  term_counts              how often it occurs in all titles, texts and asides
   term_runs, term_postings offsets of its term blocks and of its postings
   champions                by ascending term, the best-known pages that have it in a name
   peak_units               what a block max of 1 stands for in its term blocks
@@ -75,6 +76,7 @@ class Field(IntEnum):
     FRAGMENTS = 3
     ANCHORS = 4
     URL = 5
+    ASIDE = 6  # text that is on the page but is not its content
 
     def array(self, kind: str) -> str:
         return f"{self.name.lower()}_{kind}"

@@ -16,6 +16,9 @@ OLDEST_FORMAT = 2
 def migrate(manifest: dict[str, Any], arrays: dict[str, Array]) -> None:
     if manifest["format"] < 3:
         _from_2(manifest, arrays)
+    for field in Field.URL, Field.ASIDE:
+        for kind, zero in ("lengths", np.uint32(0)), ("scales", np.float16(0)):
+            arrays.setdefault(field.array(kind), np.broadcast_to(zero, manifest["documents"]))
 
 
 def _from_2(manifest: dict[str, Any], arrays: dict[str, Array]) -> None:
@@ -31,8 +34,6 @@ def _from_2(manifest: dict[str, Any], arrays: dict[str, Array]) -> None:
         "champions": np.zeros(0, CHAMPION),
         "prose": np.broadcast_to(np.uint8(255), pages),
         "inlinks": np.bincount(arrays["link_targets"], arrays["link_weights"], pages).astype("f4"),
-        Field.URL.array("lengths"): no_items[1:],
-        Field.URL.array("scales"): np.broadcast_to(np.float16(0), pages),
     }
     if "vectors" in arrays:  # they were floats, and the threshold was the same for every model
         arrays["vectors"] = np.clip(np.round(arrays["vectors"] * INT8_SCALE), -127, 127).astype(

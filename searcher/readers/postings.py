@@ -8,6 +8,7 @@ from orbcore.store.generations import Generation
 from orbcore.store.layout import MARK_EVERY, MORE, NEXT, Array, Field, spread
 
 POSITION_BITS = 32
+OWN_TEXT = [Field.TITLE, Field.HEADINGS, Field.BODY, Field.ASIDE]
 
 
 def postings_of(generation: Generation, term: int) -> tuple[Array, Array]:

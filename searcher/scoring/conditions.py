@@ -24,6 +24,7 @@ from searcher.query.tree import (
     is_loose,
 )
 from searcher.readers.postings import (
+    OWN_TEXT,
     POSITION_BITS,
     field_counts,
     fields_of,
@@ -130,7 +131,7 @@ class Matcher:
 
     def has_in_text(self, term: int, page: int) -> bool:
         """Whether the page's own text has the term, and not only the links to it."""
-        return bool(field_counts(self._generation, term, page)[: Field.BODY + 1].any())
+        return bool(field_counts(self._generation, term, page)[OWN_TEXT].any())
 
     def having(self, matches: bytes) -> Array:
         return self._having(np.unique(np.array(numbers_of(matches), int)))

@@ -7,6 +7,7 @@ from indexer import spool
 from indexer.corpus import templates
 from indexer.invert import merge, words
 from orbcore.errors import SettingsError
+from orbcore.store.documents import ASIDE
 from tests.corpus import SITE, found, html, index_of, text
 
 WORDS = [
@@ -155,3 +156,14 @@ def test_languages_are_told_apart_however_they_take_turns(run):
     index = index_of([text(id, texts[code]) for id, code in wanted.items()])
     pages = index.snapshot().pages
     assert [pages.language(page) for page in range(900)] == list(wanted.values())
+
+
+def test_an_aside_is_found_like_text_but_ranks_below_it():
+    page = html("/aside", "<p>Stripes and hooves<p>grazing zebra")
+    page = page._replace(roles=page.roles[:1] + bytes([ASIDE]))
+    index = index_of([page, html("/text", "<p>Stripes, and a grazing zebra"), html("/x", "other")])
+    for query in "zebra", "+zebra", '"grazing zebra"':
+        assert found(index, query) == ["/text", "/aside"]
+    explained = index.explain(SITE + "/aside", "zebra")
+    assert [share.field for share in explained.shares] == ["aside"]
+    assert explained.score == pytest.approx(index.search("zebra")[1].score)
