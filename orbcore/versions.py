@@ -11,6 +11,7 @@ _VERSION = re.compile(
     % (_NUMBERED, b"|".join(_CURRENT))
 )
 _BARE_NUMBER = re.compile(rb"/\d+/")
+_NUMBER_IN_TITLE = re.compile(rb"\b[vV]?\d{1,2}(?:\.\d+)*\b\.?")  # not the 100 of DX100
 
 
 def without_version(url: bytes) -> bytes:
@@ -23,7 +24,7 @@ def version_key(url: bytes, title: bytes) -> bytes:
     there the titles must agree too."""
     key = without_version(url)
     if key != url and _BARE_NUMBER.search(url):
-        return key + title.translate(None, b"0123456789.")
+        return key + _NUMBER_IN_TITLE.sub(b"", title)
     return key
 
 

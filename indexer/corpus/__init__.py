@@ -8,9 +8,10 @@ import numpy as np
 
 from indexer.corpus.blocks import Blocks, blocks_of
 from indexer.corpus.contents import flag_contents
-from indexer.corpus.links import Anchors, Directory, Graph, links_of
+from indexer.corpus.excerpts import flag_excerpts, passages_of
+from indexer.corpus.links import Anchors, Directory, Graph, links_of, targets_of
 from indexer.corpus.sites import Sites, sites_of
-from indexer.corpus.templates import Templates, votes
+from indexer.corpus.templates import Templates, votes, without_repeats
 from indexer.executor import ShardExecutor
 from indexer.shard import Shard, batches, shard_of
 from indexer.strings.spans import Spans
@@ -57,6 +58,7 @@ def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
     site_numbers = [sites.numbers[shard.span] for shard in read]
     blocks = list(map(keep, executor.map(blocks_of, read, site_numbers)))
     if settings.learn_templates:
+        sites = without_repeats(sites, read, blocks)
         voters = [sites.distinct[shard.span] for shard in read]
         templates = Templates(list(map(keep, executor.map(votes, blocks, voters))), sites)
         blocks = list(
@@ -70,10 +72,12 @@ def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
         blocks = list(executor.map(flag_contents, read, blocks))
 
     directory = Directory(read, source.redirects)
+    targets = list(map(keep, executor.map(targets_of, read, repeat(directory, len(read)))))
+    if settings.learn_templates:
+        passages = map(keep, executor.map(passages_of, read, blocks, targets))
+        blocks = flag_excerpts(blocks, list(passages))
     weight = repeat(settings.template_link_weight, len(read))
-    links = list(
-        map(keep, executor.map(links_of, read, blocks, repeat(directory, len(read)), weight))
-    )
+    links = list(map(keep, executor.map(links_of, read, blocks, targets, weight)))
     graph = Graph(
         offsets(np.concatenate([found.counts for found in links])),
         np.concatenate([found.targets for found in links]),

@@ -59,12 +59,15 @@ class Directory:
         return self._pages_by_id[self._table.find(ids)]
 
 
-def links_of(
-    shard: Shard, blocks: Blocks, directory: Directory, template_weight: float
-) -> Outlinks:
+def targets_of(shard: Shard, directory: Directory) -> Array:
+    """The page that each of a shard's links leads to, or -1."""
     links = shard.links()
     named, owners = shard.column("targets").lines()
-    targets = directory.find(named)[np.searchsorted(owners, links.pages) + links.targets]
+    return directory.find(named)[np.searchsorted(owners, links.pages) + links.targets]
+
+
+def links_of(shard: Shard, blocks: Blocks, targets: Array, template_weight: float) -> Outlinks:
+    links = shard.links()
     passes = (targets >= 0) & (targets != shard.first + links.pages) & (links.flags & NOFOLLOW == 0)
     sources, targets, texts = links.pages[passes], targets[passes], links.anchors[passes]
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from indexer.corpus.blocks import Blocks
 from indexer.corpus.sites import Sites
+from indexer.shard import Shard
 from orbcore.store.documents import CONTENT, MAIN, NAVIGATION, TEMPLATE
 from orbcore.store.layout import Array
 
@@ -15,6 +16,16 @@ COPY_LIMITS = 800, 0.02
 SAME_TITLE_COPY_LIMITS = 100, 0.1
 PAGE_BITS = np.uint64(20)
 VOTES_PER_SLICE = 8_000_000
+
+
+def without_repeats(sites: Sites, shards: list[Shard], blocks: list[Blocks]) -> Sites:
+    """Pages with the same blocks in any order, such as one table sorted two ways, vote once."""
+    sums = np.zeros(len(sites.distinct), np.uint64)
+    for shard, own in zip(shards, blocks, strict=True):
+        np.add.at(sums[shard.span], own.pages, own.hashes)
+    voters, distinct = np.flatnonzero(sites.distinct), np.zeros_like(sites.distinct)
+    distinct[voters[np.unique(sums[voters], return_index=True)[1]]] = True
+    return sites._replace(distinct=distinct)
 
 
 def votes(blocks: Blocks, distinct: Array) -> Array:

@@ -25,20 +25,32 @@ BATCH_PAIRS = 100_000
 class Sketches(NamedTuple):
     bins: Array  # [page, bin]: the least hash of the page's shingles that fall in the bin
     words: Array
+    headings: Array  # a hash of its first heading outside the template, or 0
+    texts: Array  # and one of the words of its headings and text, in any order
 
 
 def sketch(stream: Stream, word_hashes: Array, pages: Array) -> Sketches:
-    sketches = Sketches(
-        np.full((len(pages), BINS), EMPTY, np.uint16), np.zeros(len(pages), np.int64)
-    )
+    bins = np.full((len(pages), BINS), EMPTY, np.uint16)
+    sketches = Sketches(bins, np.zeros(len(pages), np.int64), *np.zeros((2, len(pages)), U64))
     _sketch(*stream, word_hashes, pages, *sketches)
     return sketches
 
 
 def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -> Array:
     """For each page, the first page of its group, or -1 if it stands alone. Empty if all do."""
-    bins, words = (np.concatenate(column) for column in zip(*parts, strict=True))
+    bins, words, headings, texts = (np.concatenate(column) for column in zip(*parts, strict=True))
     roots = np.arange(len(bins))
+
+    def are_records(pages: Array, others: Array) -> Array:
+        """Products and the like differ in a few fields, among them the name."""
+        has_headings = (headings[pages] > 0) & (headings[others] > 0)
+        have_two_names = (sites.titles[pages] != sites.titles[others]) | (
+            has_headings & (headings[pages] != headings[others])
+        )
+        on_one_site = (
+            sites.numbers[sites.comparable[pages]] == sites.numbers[sites.comparable[others]]
+        )
+        return np.asarray(have_two_names & on_one_site & (texts[pages] != texts[others]))
 
     def join(keys: Array, needed: float) -> None:
         """Compare each page with the first that has its key."""
@@ -49,6 +61,8 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
             used = (bins[pages] != EMPTY) | (bins[others] != EMPTY)
             shared = (used & (bins[pages] == bins[others])).sum(axis=1) / used.sum(axis=1)
             alike = shared >= needed
+            if needed >= SAME_TITLE_SIMILARITY:
+                alike &= ~are_records(pages, others)
             if needed == COPY_SIMILARITY:
                 alike &= words[pages] >= MIN_WORDS
             elif needed == FORMAT_SIMILARITY:
@@ -60,10 +74,12 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
     join(sites.version_keys, VERSION_SIMILARITY)
     join(sites.file_names, FORMAT_SIMILARITY)
     join(sites.titles, SAME_TITLE_SIMILARITY)
+    join(texts + sites.titles, 0)  # one table, sorted two ways
+    join(texts, COPY_SIMILARITY)
     for band in np.split(bins.view(U64), BANDS, axis=1):
         key = band[:, 0] * MULTIPLIER + band[:, 1]
         join(key, COPY_SIMILARITY)
-        join(key + sites.titles, SAME_TITLE_SIMILARITY)
+        join(key + sites.titles + headings, SAME_TITLE_SIMILARITY)
 
     groups = np.full(len(sites.numbers), -1, np.int32)
     grouped = np.bincount(roots, minlength=len(roots))[roots] > 1
@@ -81,8 +97,17 @@ def _union(roots: Array, some: Array, others: Array) -> None:
 
 
 @compiled
-def _sketch(tokens: Any, edges: Any, word_hashes: Any, pages: Any, bins: Any, words: Any) -> None:
+def _sketch(
+    tokens: Any, edges: Any, word_hashes: Any, pages: Any,
+    bins: Any, words: Any, headings: Any, texts: Any,
+) -> None:  # fmt: skip
     for row, page in enumerate(pages):
+        title_end, headings_end = edges[page * FIELDS + 1], edges[page * FIELDS + 2]
+        for at in range(title_end, headings_end):
+            word = word_hashes[U32(tokens[at] >> 1)]
+            if not word:  # the gap between two blocks
+                break
+            headings[row] = (headings[row] + word) * MULTIPLIER
         first = second = U64(0)
         for at in range(U64(edges[page * FIELDS]), U64(edges[page * FIELDS + LAST_FIELD + 1])):
             word = word_hashes[U32(tokens[at] >> 1)]
@@ -92,3 +117,5 @@ def _sketch(tokens: Any, edges: Any, word_hashes: Any, pages: Any, bins: Any, wo
                 bins[row, place] = min(bins[row, place], shingle >> U64(40) & U64(EMPTY))
                 first, second = second, word
                 words[row] += 1
+                if at >= U64(title_end):
+                    texts[row] += word

@@ -151,8 +151,7 @@ def test_near_duplicates_collapse_and_k_hits_still_come():
 
 def test_copies_under_other_titles_are_no_template():
     copies = [html(f"/copy{n}", f"<p>zebra {prose(1)}<p>extra{n}", f"Copy {n}") for n in range(6)]
-    (hit,) = index_of(copies).search("zebra")
-    assert len(hit.copies) == 5
+    assert len(index_of(copies).search("zebra")) == 6
 
 
 def test_a_hit_leads_to_its_best_section():

@@ -1,0 +1,145 @@
+"""A listing's excerpts: text that stands by a link to a page that has the same text.
+
+They become asides, so that tag, archive and index pages rank below the pages that they quote.
+Only the openings of blocks are compared, as excerpts are often cut short.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from indexer.corpus.blocks import Blocks
+from indexer.shard import Shard
+from indexer.strings.spans import Spans
+from indexer.strings.table import MULTIPLIER, hashes
+from orbcore.jit import U64, compiled
+from orbcore.store.documents import ASIDE, CONTENT, NAVIGATION, ROLE_BITS, TEMPLATE, Role
+from orbcore.store.layout import Array
+
+OPENING_BYTES = 32
+# Where no heading is the link, a page is a listing if it quotes this many pages, and excerpts,
+# links and headings are this much of it.
+MIN_QUOTED_PAGES, MIN_LISTED_SHARE = 3, 0.6
+H1, TERM = int(Role.H1), int(Role.TERM)
+
+
+class Passages(NamedTuple):
+    """The blocks of a shard that may quote or be quoted."""
+
+    blocks: Array
+    openings: Array  # hashed
+    keys: Array  # of the opening and the page together
+    is_template: Array
+    linked: (
+        Array  # [0, 1 or 2, passage]: the page that its heading, the last or the next link names
+    )
+
+
+def passages_of(shard: Shard, blocks: Blocks, targets: Array) -> Passages:
+    """`targets` has the page that each of the shard's links leads to, or -1."""
+    levels = blocks.roles & ROLE_BITS
+    is_heading = (levels >= H1) & (levels <= TERM)
+    is_prose = ~(is_heading | blocks.links_only) & (blocks.roles & (CONTENT | NAVIGATION) == 0)
+    chosen = np.flatnonzero(is_prose & (blocks.ends - blocks.starts >= OPENING_BYTES))
+    starts, pages = blocks.starts[chosen], shard.first + blocks.pages[chosen]
+    openings = hashes(Spans(shard.data, starts, starts + OPENING_BYTES))
+
+    links = shard.links()
+    outward = np.flatnonzero((targets >= 0) & (targets != shard.first + links.pages))
+    outward = outward[np.argsort(links.anchors.starts[outward], kind="stable")]
+    places, sources = links.anchors.starts[outward], np.append(links.pages[outward], -1)
+    targets, following = np.append(targets[outward], -1), np.searchsorted(places, blocks.starts)
+    last, after = (
+        np.where(sources[link] == blocks.pages, targets[link], -1)
+        for link in (following - 1, following)
+    )
+    entries = np.where(is_heading & blocks.links_only, after, -1)
+    _extend_entries(entries, blocks.pages, blocks.roles)
+    linked = np.array([entries[chosen], last[chosen], after[chosen]], np.int32)
+    is_template = blocks.roles[chosen] & TEMPLATE > 0
+    return Passages(chosen, openings, _keys(openings, pages), is_template, linked)
+
+
+def flag_excerpts(all_blocks: list[Blocks], all_passages: list[Passages]) -> list[Blocks]:
+    """The same blocks, with the ASIDE flags on excerpts."""
+    originals = np.sort(np.concatenate([one.keys[~one.is_template] for one in all_passages]))
+    restored = _mistaken_for_template(all_passages)
+    quotes = [
+        _quotes(blocks, passages, originals, restored)
+        for blocks, passages in zip(all_blocks, all_passages, strict=True)
+    ]
+    quoting = np.concatenate(
+        [one.keys[found] for one, (found, _) in zip(all_passages, quotes, strict=True)]
+    )
+    quoted = np.concatenate([keys for _, keys in quotes])
+    # A listing may seem to quote another. Of two pages that only quote each other, neither is one.
+    unsettled = np.sort(quoting[_among(quoted, np.sort(quoting))])
+    flagged = []
+    for blocks, passages, (found, keys) in zip(all_blocks, all_passages, quotes, strict=True):
+        roles = blocks.roles.copy()
+        roles[passages.blocks[_among(passages.keys, restored)]] &= ~np.uint8(TEMPLATE)
+        roles[passages.blocks[found[~_among(keys, unsettled)]]] |= ASIDE
+        flagged.append(blocks._replace(roles=roles))
+    return flagged
+
+
+def _mistaken_for_template(all_passages: list[Passages]) -> Array:
+    """The keys of passages that repeat only because a small site's listings quote them."""
+    openings = np.concatenate([one.openings[one.is_template] for one in all_passages])
+    entries = np.concatenate([one.linked[0, one.is_template] for one in all_passages])
+    in_entry = np.flatnonzero(entries >= 0)
+    keys, firsts, quotes = np.unique(
+        _keys(openings[in_entry], entries[in_entry]), True, False, True
+    )
+    distinct, counts = np.unique(openings, return_counts=True)
+    is_mostly_quoted = 2 * quotes > counts[distinct.searchsorted(openings[in_entry[firsts]])]
+    present = np.sort(np.concatenate([one.keys[one.is_template] for one in all_passages]))
+    return keys[is_mostly_quoted & _among(keys, present)]
+
+
+def _quotes(
+    blocks: Blocks, passages: Passages, originals: Array, restored: Array
+) -> tuple[Array, Array]:
+    """The passages that are excerpts, and the key of what each quotes."""
+    keys = _keys(passages.openings, passages.linked)
+    matches = (passages.linked >= 0) & ~passages.is_template
+    matches[matches] = _among(keys[matches], originals)
+    matches[0] |= _among(keys[0], restored)
+    found = np.flatnonzero(matches.any(axis=0))
+    ways, own = matches[:, found].argmax(axis=0), passages.blocks[found]
+
+    pages, levels = blocks.pages[own].astype(np.int64), blocks.roles & ROLE_BITS
+    pairs = np.unique(pages << 32 | passages.linked[ways, found])
+    is_listed = blocks.links_only | (levels >= H1) & (levels <= TERM)
+    is_listed[own] = True
+    sizes = (blocks.ends - blocks.starts) * (blocks.roles & TEMPLATE == 0)
+    listed, whole = (np.bincount(blocks.pages, one)[pages] for one in (sizes * is_listed, sizes))
+    quotes_many = np.bincount(pairs >> 32)[pages] >= MIN_QUOTED_PAGES
+    kept = (ways == 0) | quotes_many & (listed >= MIN_LISTED_SHARE * whole)
+    return found[kept], keys[ways, found][kept]
+
+
+def _keys(openings: Array, pages: Array) -> Array:
+    return np.asarray(openings + pages.astype(U64) * MULTIPLIER)
+
+
+def _among(keys: Array, ascending: Array) -> Array:
+    if not len(ascending):
+        return np.zeros(len(keys), bool)
+    return np.asarray(ascending.take(ascending.searchsorted(keys), mode="clip") == keys)
+
+
+@compiled
+def _extend_entries(entries: Any, pages: Any, roles: Any) -> None:
+    """A heading that is a link heads an entry, up to the next heading that is no lower."""
+    entry, entry_level, is_first = -1, 0, True
+    for block in range(len(entries)):
+        if block and pages[block] != pages[block - 1]:
+            entry, is_first = -1, True
+        level = roles[block] & ROLE_BITS
+        if H1 <= level <= TERM:
+            is_banner = roles[block] & NAVIGATION or (is_first and roles[block] & TEMPLATE)
+            if entry < 0 or level <= entry_level:
+                entry, entry_level = -1 if is_banner else entries[block], level
+            is_first = False
+        entries[block] = entry
