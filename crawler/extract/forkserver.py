@@ -14,9 +14,10 @@ from multiprocessing.connection import Connection
 
 from crawler.records import Download, Reading
 
-LARGE_TIME_FACTOR = 6  # a PDF, or what may be a sitemap, gets this many times as long
-WORKER_BYTES = 4 << 30  # a small PDF can unpack to any size
+LARGE_TIME_FACTOR = 6  # a PDF, an office file or what may be a sitemap gets this much longer
+WORKER_BYTES = 4 << 30  # a small file can unpack to any size
 
+_LARGE_FILES = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FORK = multiprocessing.get_context("fork")
 
 
@@ -61,7 +62,7 @@ def _work(
 
 
 def _time_factor(download: Download) -> int:
-    large = download.sitemap or download.seed or download.body.startswith(b"%PDF")
+    large = download.sitemap or download.seed or download.body.startswith(_LARGE_FILES)
     return LARGE_TIME_FACTOR if large else 1
 
 

@@ -1,43 +1,77 @@
-"""Which reader a download needs."""
+"""The one table of readers, for a crawl, an import and `add`, and which one a download needs."""
 
 import re
-from urllib.parse import unquote
+from collections.abc import Callable
+from html import escape
 
-from crawler.extract import files
-from crawler.extract.html import Parsed, parse
-from crawler.media import Kind, kind_of
+from crawler.extract.files import epub, office, opendocument, pdf, sheets, text
+from crawler.extract.files.archives import OLE, ZIP, kind_of_archive
+from crawler.extract.files.content import Content
+from crawler.extract.files.titles import file_name, title_of
+from crawler.extract.html import Parsed, as_title, parse
+from crawler.media import MEDIA_TYPES, Kind, ending, kind_of
 from crawler.records import Download, Reading
+from orbcore.store.documents import Document
+from orbcore.store.metadata import FILETYPE, MEDIA_TYPE
+
+READERS: dict[Kind, Callable[[Download], Content]] = {
+    Kind.PDF: pdf.read,
+    Kind.DOCX: office.read_document,
+    Kind.PPTX: office.read_slides,
+    Kind.ODT: opendocument.read,
+    Kind.ODP: opendocument.read,
+    Kind.XLSX: sheets.read_workbook,
+    Kind.XLS: sheets.read_workbook,
+    Kind.ODS: sheets.read_workbook,
+    Kind.CSV: sheets.read_delimited,
+    Kind.TSV: sheets.read_delimited,
+    Kind.EPUB: epub.read,
+    Kind.MARKDOWN: text.read_markdown,
+    Kind.TEXT: text.read_plain,
+    Kind.SOURCE: text.read_source,
+}
 
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|!--|p>)", re.I)
 _XHTML_ROOT = re.compile(rb"""<html\s[^<>]*xmlns=["']http://www.w3.org/1999/xhtml""")
 
 
 def sniff(download: Download, declared: str) -> Kind | None:
-    """As browsers do, the first bytes decide where the server has not said."""
-    kind = kind_of(download.url, declared)
-    if download.body.startswith(b"%PDF-"):
+    """As browsers do, the first bytes decide where the server has not said. They also overrule
+    it for the formats that they make sure of."""
+    body, kind = download.body, kind_of(download.url, declared)
+    if body.startswith(b"%PDF-"):
         return Kind.PDF
-    if kind is Kind.XML and _XHTML_ROOT.search(download.body, 0, 2000):
+    if body.startswith((ZIP, OLE)) and (packed := kind_of_archive(body)):
+        return packed
+    if kind is Kind.HTML or (kind is Kind.XML and _XHTML_ROOT.search(body, 0, 2000)):
         return Kind.HTML
-    return Kind.HTML if not (kind or declared) and _MARKUP.match(download.body) else kind
+    if kind in (Kind.UNKNOWN, Kind.TEXT) and "Content-Disposition" in download.headers:
+        kind = kind_of("/" + file_name(download), declared)
+    if kind in (Kind.UNKNOWN, Kind.XLS) or not (kind or declared):
+        if _MARKUP.match(body):  # web applications export their tables so, under Excel's name
+            return Kind.HTML
+        if kind and text.is_text(body):
+            return Kind.CSV if kind is Kind.XLS else Kind.SOURCE
+    if kind is Kind.UNKNOWN or (kind is Kind.SOURCE and not text.is_text(body)):
+        return None
+    return kind
 
 
-def read_as(download: Download, kind: Kind | None, reading: Reading, requested: str) -> Parsed:
+def read_as(download: Download, kind: Kind, reading: Reading, requested: str) -> Parsed:
     url, headers, body = download[:3]
-    declared, language = headers.get("Content-Type", ""), headers.get("Content-Language", "")
+    language = headers.get("Content-Language", "")
     logged_in_at = requested if download.login else ""
     if kind is Kind.HTML:
-        return parse(url, body, declared, language, reading, logged_in_at)
-    if kind is Kind.MARKDOWN:
-        markup = files.markdown_as_html(body, declared)
-        parsed = parse(url, markup, "text/html;charset=utf-8", language, None, logged_in_at)
-    elif kind is Kind.PDF:
-        parsed = Parsed(files.read_pdf(url, body))
+        declared = headers.get("Content-Type", "")
+        return parse(url, body, declared, language, reading, logged_in_at, download.rendered)
+    content, name = READERS[kind](download), file_name(download)
+    if content.markup is None:
+        parsed = Parsed(Document(url.encode(), text=content.text.encode(errors="replace")))
     else:
-        parsed = Parsed(files.read_text(url, body, declared))
-    document = parsed.document
-    path = url.partition("?")[0]
-    title = document.title or unquote(path.rstrip("/").rpartition("/")[2]).encode()
-    # `filetype:` goes by the URL's ending, so one that has none is given it as a fragment.
-    named = b"" if path.lower().endswith(f".{kind}") else f"{url}#.{kind}".encode()
-    return parsed._replace(document=document._replace(title=title, url=named))
+        page = f'<html lang="{escape(content.language)}"><body><main>{content.markup}</main>'
+        encoded = page.encode(errors="replace")
+        parsed = parse(url, encoded, "text/html;charset=utf-8", language, None, logged_in_at)
+    title = as_title(title_of(content, parsed.document, name))
+    filetype = (ending(name) or Kind.TEXT.value) if kind is Kind.SOURCE else kind.value
+    metadata = {**content.metadata, MEDIA_TYPE: MEDIA_TYPES[kind][0], FILETYPE: filetype}
+    return parsed._replace(document=parsed.document._replace(title=title).with_metadata(metadata))

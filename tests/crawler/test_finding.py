@@ -92,8 +92,8 @@ def test_pdf_text_and_markdown_are_read(data, serve):
     assert {
         path: (d.title.decode(), d.text.decode(), bool(d.roles)) for path, d in read.items()
     } == {
-        "/a.pdf": ("Report", "Quarterly figures", False),
-        "/get?id=1": ("Unnamed paper", "Unnamed paper", False),
+        "/a.pdf": ("Report", "Quarterly figures\n", True),
+        "/get?id=1": ("Unnamed paper", "Unnamed paper\n", True),
         "/b.txt": ("Notes", "Notes\n<b>café", False),
         "/c.md": ("Guide", "Start\non\n", True),
     }

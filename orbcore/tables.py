@@ -1,0 +1,76 @@
+"""CSV and its kin, as people and spreadsheets save them."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from orbcore.textfiles import MAX_RECORD_LENGTH
+
+SAMPLE_LINES = 100  # from which the delimiter is told
+DELIMITERS = "\t;,|"  # of two that fit as well, the first is less likely to be mere punctuation
+
+_DECLARED = re.compile(r'"?sep=(.)"?\s*')  # Excel's first line
+
+type Rows = Iterator[tuple[int, list[str]]]  # those that are not empty, each with its first line
+
+
+def delimited_rows(lines: Iterable[str]) -> Rows:
+    limit = csv.field_size_limit(2 * MAX_RECORD_LENGTH)  # the module has one for the whole process
+    try:
+        yield from _delimited_rows(iter(lines))
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _delimited_rows(lines: Iterator[str]) -> Rows:
+    sample, skipped = list(islice(lines, SAMPLE_LINES)), 0
+    if sample and (declared := _DECLARED.fullmatch(sample[0])):
+        delimiter, sample, skipped = declared[1], sample[1:], 1
+    else:
+        delimiter = max(DELIMITERS, key=lambda one: _fit(sample, one))
+    yield from ((number + skipped, row) for number, row in _rows(chain(sample, lines), delimiter))
+
+
+def _fit(sample: list[str], delimiter: str) -> float:
+    """The share of rows that have the commonest width, if that is more than one cell."""
+    widths = Counter(len(row) for _, row in _rows(sample, delimiter))
+    rows = widths.total()
+    del widths[1]
+    return max(widths.values(), default=0) / (rows or 1)
+
+
+def _rows(lines: Iterable[str], delimiter: str) -> Rows:
+    """A quote that does not close as a spreadsheet's does is part of its cell's text. So a stray
+    one swallows no rows, and files that quote nothing keep their quotes."""
+    source, again, taken = iter(lines), deque[str](), list[str]()
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(source, ""):
+            taken.append(line)
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for row in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True):
+                if any(row):
+                    yield number, row
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            yield number, _loosely(taken[0], delimiter)
+            number += 1
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _loosely(line: str, delimiter: str) -> list[str]:
+    """One line's cells. Only a cell that is quoted from end to end loses its quotes."""
+    mark = re.escape(delimiter)
+    cell = rf'(?:^|{mark}) *+(?:"((?:[^"]|"")*+)" *(?={mark}|$)|([^{mark}]*))'
+    return [
+        quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, line.rstrip("\r\n"))
+    ]
