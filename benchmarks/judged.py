@@ -8,6 +8,8 @@ import json
 import os
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -58,6 +60,8 @@ def judged_sets(kinds: list[str], seed: int) -> Iterator[Judged]:
         elif kind == "collections":
             for name in COLLECTIONS:
                 yield Judged(kind, name, name, _read(JUDGED_DIR / kind / name, name))
+        elif kind == "written":
+            yield from _written()
         elif kind == "back-of-book":
             yield from (
                 Judged(kind, name, f"{name}-index", _back_of_book(name)) for name in INDEX_PAGES
@@ -112,6 +116,19 @@ def _read(folder: Path, corpus: str) -> list[tuple[str, dict[str, int]]]:
         for query, own in grades.items()
         if query in texts
     ]
+
+
+def _written() -> Iterator[Judged]:
+    """Questions and short searches that a model wrote and labelled. Nothing is fitted on them.
+    An answer is the end of a page's path, less `.html`."""
+    rows = [line.split("\t") for line in (HERE / "written.tsv").read_text().splitlines()[1:]]
+    for site, own in groupby(rows, itemgetter(0)):
+        pages, queries = index_of(site).snapshot().pages, []
+        ids = list(map(pages.id, range(len(pages))))
+        for _, query, answers in own:
+            endings = tuple(f"/{one}{html}" for one in answers.split() for html in ("", ".html"))
+            queries.append((query, {id: 1 for id in ids if id.endswith(endings)}))
+        yield Judged("written", site, site, queries)
 
 
 def _back_of_book(name: str) -> list[tuple[str, dict[str, int]]]:

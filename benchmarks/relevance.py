@@ -35,8 +35,9 @@ Texts = dict[str, tuple[str, str]]  # by id, a title and a text
 
 
 def main(options) -> None:
-    kinds = options.on or [*KINDS, "sections"]
-    require(set(kinds) <= {*KINDS, "sections"}, f"--on takes sections and {', '.join(KINDS)}")
+    known = [*KINDS, "written", "sections"]
+    kinds = options.on or known
+    require(set(kinds) <= set(known), f"--on takes {', '.join(known)}")
     for kind in kinds:
         if kind == "sections":
             columns = {name: sections(name, Random(options.seed)) for name in SITES}

@@ -14,7 +14,7 @@ from indexer.strings.spans import Spans
 from indexer.strings.table import MULTIPLIER, hashes
 from orbcore.jit import U64, compiled
 from orbcore.store.documents import ASIDE, CONTENT, NAVIGATION, ROLE_BITS, TEMPLATE, Role
-from orbcore.store.layout import Array
+from orbcore.store.layout import Array, spread
 
 OPENING_BYTES = 32
 # Where no heading is the link, a page is a listing if it quotes this many pages, and excerpts,
@@ -30,6 +30,7 @@ class Passages(NamedTuple):
     openings: Array  # hashed
     keys: Array  # of the opening and the page together
     is_template: Array
+    heads: Array  # the block of the heading whose entry it is in, or -1
     linked: (
         Array  # [0, 1 or 2, passage]: the page that its heading, the last or the next link names
     )
@@ -53,11 +54,12 @@ def passages_of(shard: Shard, blocks: Blocks, targets: Array) -> Passages:
         np.where(sources[link] == blocks.pages, targets[link], -1)
         for link in (following - 1, following)
     )
-    entries = np.where(is_heading & blocks.links_only, after, -1)
-    _extend_entries(entries, blocks.pages, blocks.roles)
-    linked = np.array([entries[chosen], last[chosen], after[chosen]], np.int32)
+    heads = np.empty(len(after), np.int32)
+    _find_heads(blocks.links_only & (after >= 0), blocks.pages, blocks.roles, heads)
+    heads = heads[chosen]
+    linked = np.array([np.append(after, -1)[heads], last[chosen], after[chosen]], np.int32)
     is_template = blocks.roles[chosen] & TEMPLATE > 0
-    return Passages(chosen, openings, _keys(openings, pages), is_template, linked)
+    return Passages(chosen, openings, _keys(openings, pages), is_template, heads, linked)
 
 
 def flag_excerpts(all_blocks: list[Blocks], all_passages: list[Passages]) -> list[Blocks]:
@@ -78,7 +80,14 @@ def flag_excerpts(all_blocks: list[Blocks], all_passages: list[Passages]) -> lis
     for blocks, passages, (found, keys) in zip(all_blocks, all_passages, quotes, strict=True):
         roles = blocks.roles.copy()
         roles[passages.blocks[_among(passages.keys, restored)]] &= ~np.uint8(TEMPLATE)
-        roles[passages.blocks[found[~_among(keys, unsettled)]]] |= ASIDE
+        settled = ~_among(keys, unsettled)
+        excerpts, heads = passages.blocks[found[settled]], passages.heads[found[settled]]
+        roles[excerpts] |= ASIDE
+        # So are the bylines and subheadings between an entry's heading and its last excerpt.
+        is_last = (heads >= 0) & (np.diff(heads, append=-1) != 0)
+        is_last &= keys[settled] == _keys(passages.openings, passages.linked[0])[found[settled]]
+        between = spread(heads[is_last] + 1, excerpts[is_last])
+        roles[between[roles[between] & (TEMPLATE | CONTENT) == 0]] |= ASIDE
         flagged.append(blocks._replace(roles=roles))
     return flagged
 
@@ -130,16 +139,16 @@ def _among(keys: Array, ascending: Array) -> Array:
 
 
 @compiled
-def _extend_entries(entries: Any, pages: Any, roles: Any) -> None:
+def _find_heads(is_link: Any, pages: Any, roles: Any, heads: Any) -> None:
     """A heading that is a link heads an entry, up to the next heading that is no lower."""
-    entry, entry_level, is_first = -1, 0, True
-    for block in range(len(entries)):
+    head, is_first = -1, True
+    for block in range(len(heads)):
         if block and pages[block] != pages[block - 1]:
-            entry, is_first = -1, True
+            head, is_first = -1, True
         level = roles[block] & ROLE_BITS
         if H1 <= level <= TERM:
             is_banner = roles[block] & NAVIGATION or (is_first and roles[block] & TEMPLATE)
-            if entry < 0 or level <= entry_level:
-                entry, entry_level = -1 if is_banner else entries[block], level
+            if head < 0 or level <= roles[head] & ROLE_BITS:
+                head = block if is_link[block] and not is_banner else -1
             is_first = False
-        entries[block] = entry
+        heads[block] = head
