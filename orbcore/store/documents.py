@@ -38,6 +38,7 @@ TEMPLATE = 0x80  # they say that it is template; in a generation, the build foun
 # Both together mark what is searched at a low weight, but is otherwise treated as template:
 # alt text, descriptions, keywords, and what surrounds the article of a page with no known template.
 ASIDE = CONTENT | TEMPLATE
+_ASIDES = bytes([ASIDE, ASIDE | Role.DESCRIPTION])
 
 # The flag of a link that passes no rank and no anchor text.
 NOFOLLOW = 1
@@ -49,6 +50,14 @@ class Declaration(IntEnum):
     LANGUAGE = 0  # such as pt-BR
     DISPLAY_RULES = 1
     METADATA = 2  # a JSON object
+    # Two bytes for each block that the page shows, each a space plus a depth in its tree: that of
+    # the innermost element that also holds the block before, and of the innermost that is named as
+    # clutter, or 0. `indexer.corpus.articles` reads them.
+    NESTING = 3
+
+
+_LINES = len(Declaration)
+MAX_DEPTH = 94  # so that it is printable
 
 
 class Document(NamedTuple):
@@ -57,7 +66,7 @@ class Document(NamedTuple):
     id: bytes
     url: bytes = b""  # empty where it is the same as an http(s) id, or there is none
     title: bytes = b""
-    declarations: bytes = b""  # up to three lines: see `Declaration`
+    declarations: bytes = b""  # up to four lines: see `Declaration`
     text: bytes = b""  # blocks, each ended by \n; \r breaks a line inside a block
     roles: bytes = b""  # a byte for each block; with none, `text` is plain text of any shape
     fragments: bytes = b""  # the names that a #fragment can point at, each ended by \n
@@ -78,6 +87,18 @@ class Document(NamedTuple):
         line = self._declarations()[Declaration.METADATA]
         return json.loads(line) if line else {}
 
+    @property
+    def nesting(self) -> str:
+        return self._declarations()[Declaration.NESTING].decode()
+
+    @property
+    def visible_text(self) -> bytes:
+        """Its text, less the alt text, description and keywords that end it."""
+        end = len(self.text)
+        for _ in self.roles[len(self.roles.rstrip(_ASIDES)) :]:
+            end = self.text.rfind(b"\n", 0, end - 1) + 1
+        return self.text[:end]
+
     def with_display_rules(self, rules: DisplayRules) -> Self:
         return self._declaring(Declaration.DISPLAY_RULES, str(rules) if any(rules) else "")
 
@@ -88,11 +109,16 @@ class Document(NamedTuple):
         kept = {
             key: value for key, value in (self.metadata | added).items() if value not in ("", [])
         }
-        line = json.dumps(kept, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
-        return self._declaring(Declaration.METADATA, line if kept else "")
+        return self._declaring(Declaration.METADATA, _as_line(kept))
+
+    def with_nesting(self, nesting: str) -> Self:
+        is_sound = nesting.isascii() and nesting.isprintable() and len(nesting) % 2 == 0
+        if not is_sound or len(nesting) > 2 * len(self.roles):
+            raise ValueError('its "nesting" does not fit its blocks; if you edit those, drop it')
+        return self._declaring(Declaration.NESTING, nesting)
 
     def _declarations(self) -> list[bytes]:
-        return (self.declarations + b"\n\n").split(b"\n", len(Declaration))[: len(Declaration)]
+        return (self.declarations + b"\n\n\n").split(b"\n", _LINES)[:_LINES]
 
     def _declaring(self, which: Declaration, line: str) -> Self:
         lines = self._declarations()
@@ -108,4 +134,13 @@ class Document(NamedTuple):
         return cls._make(map(read, HEADER.unpack(read(HEADER.size))))
 
 
+def declarations(language: str, metadata: Metadata, nesting: bytes) -> bytes:
+    return (f"{language}\n\n{_as_line(metadata)}\n".encode() + nesting).rstrip(b"\n")
+
+
+def _as_line(metadata: Metadata) -> str:
+    return _encode(metadata) if metadata else ""
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
 HEADER = struct.Struct(f"<{len(Document._fields)}I")
