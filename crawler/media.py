@@ -1,9 +1,12 @@
 """Which responses are read, and as what."""
 
+import codecs
+import re
 from enum import StrEnum
 
 MAX_SITEMAP_BYTES = 50 << 20  # as the sitemap protocol allows
 XHTML = "application/xhtml+xml"
+UNREAD_PAGES = "unread_pages"  # in a PDF's metadata: the numbers of those that are damaged
 
 
 class Kind(StrEnum):
@@ -87,6 +90,12 @@ NEVER_PAGES = frozenset(
     "jpg m4a mkv mov mp3 mp4 mpeg mpg msi ogg otf png ppt rar rpm svg tar "
     "tgz tif tiff ttf wasm wav webm webp whl wmv woff woff2 xz zip zst".split()
 )
+
+_BINARY = re.compile(b"[\0-\x06\x0e-\x19\x1c-\x1f]")
+
+
+def is_text(body: bytes) -> bool:
+    return body.startswith((codecs.BOM_LE, codecs.BOM_BE)) or not _BINARY.search(body, 0, 4096)
 
 
 def media_type(content_type: str) -> str:

@@ -58,8 +58,8 @@ def is_garbled(text: str) -> bool:
     return bool(_UNDECODED.search(text))
 
 
-def cells(line: str) -> list[str]:
-    """One row of a table, split at tabs, semicolons, commas, bars or spaces. Empty cells stay."""
+def delimiter_of(line: str) -> str:
+    """A tab, semicolon, comma or bar; or nothing, if spaces part this row's cells."""
     line = line.strip("\r\n ")
     bare = re.sub('"[^"]*"', "", line)
     words = line.split()
@@ -68,7 +68,15 @@ def cells(line: str) -> list[str]:
     counts = {mark: bare.count(mark) for mark in ";,|"}
     mark = "\t" if "\t" in bare else max(counts, key=counts.__getitem__)
     if mark != "\t" and (not counts[mark] or (spaced and "/" in line.partition(mark)[0])):
-        return [word.strip('"') for word in words]
+        return ""
+    return mark
+
+
+def cells(line: str, delimiter: str = "") -> list[str]:
+    """One row of a table, split at its own delimiter unless one is given. Empty cells stay."""
+    line = line.strip("\r\n ")
+    if not (mark := delimiter or delimiter_of(line)):
+        return [word.strip('"') for word in line.split()]
     try:
         row = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
     except csv.Error:  # a cell of over 128 KB

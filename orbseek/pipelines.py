@@ -28,6 +28,7 @@ class StorePipeline:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, settings = crawler, crawler.settings
         self._data, self._config = settings.get("ORBSEEK_DATA"), settings.get("ORBSEEK_CONFIG")
+        self._date_order = settings.get("ORBSEEK_DATE_ORDER")
         self._builds = settings.getbool("ORBSEEK_BUILD", True)
         self._items: Queue[dict[str, Any]] = Queue(MAX_WAITING)
         self._ready = threading.Event()
@@ -62,6 +63,8 @@ class StorePipeline:
         await run_in_thread(self._thread.join)
         if not (report := self._report.result()):
             return
+        for notice in report.notices:
+            logger.warning("%s", notice)
         for problem in report.problems:
             logger.error("Not stored: %s", problem)
         logger.info("Stored %d items, and refused %d.", report.documents, report.bad)
@@ -75,7 +78,9 @@ class StorePipeline:
     def _store(self) -> None:
         report = None
         try:
-            report = orbseek.add(self._waiting(), self._data, config=self._config)
+            report = orbseek.add(
+                self._waiting(), self._data, config=self._config, date_order=self._date_order
+            )
         except (OrbseekError, OSError) as error:
             logger.error("%s", error)
         finally:

@@ -9,7 +9,7 @@ from crawler.extract.files.archives import OLE, ZIP, kind_of_archive
 from crawler.extract.files.content import Content
 from crawler.extract.files.titles import file_name, title_of
 from crawler.extract.html import Parsed, as_title, parse
-from crawler.media import MEDIA_TYPES, Kind, ending, kind_of
+from crawler.media import MEDIA_TYPES, Kind, ending, is_text, kind_of
 from crawler.records import Download, Reading
 from orbcore.store.documents import Document
 from orbcore.store.metadata import FILETYPE, MEDIA_TYPE
@@ -45,14 +45,14 @@ def sniff(download: Download, declared: str) -> Kind | None:
         return packed
     if kind is Kind.HTML or (kind is Kind.XML and _XHTML_ROOT.search(body, 0, 2000)):
         return Kind.HTML
-    if kind in (Kind.UNKNOWN, Kind.TEXT) and "Content-Disposition" in download.headers:
+    if kind in (None, Kind.UNKNOWN, Kind.TEXT) and "Content-Disposition" in download.headers:
         kind = kind_of("/" + file_name(download), declared)
     if kind in (Kind.UNKNOWN, Kind.XLS) or not (kind or declared):
         if _MARKUP.match(body):  # web applications export their tables so, under Excel's name
             return Kind.HTML
-        if kind and text.is_text(body):
+        if kind and is_text(body):
             return Kind.CSV if kind is Kind.XLS else Kind.SOURCE
-    if kind is Kind.UNKNOWN or (kind is Kind.SOURCE and not text.is_text(body)):
+    if kind is Kind.UNKNOWN or (kind is Kind.SOURCE and not is_text(body)):
         return None
     return kind
 

@@ -1,6 +1,9 @@
 """Fills the page store from files instead of the web, and writes it out again.
 
-`sources` finds each file's format, and its reader (`json_lines`, `classic`, `edges`, `pages`)
-yields `records`, which `batches` commits in sorted batches. `export` goes the other way.
-Read `records` first. HTML is parsed by `extract`.
+`sources` finds the files, `formats` tells what each is, and its reader yields `records`, which
+`batches` commits in sorted batches. `export` goes the other way. Read `records` first.
+
+`json_lines`, `feeds` and `tables` give rows, which `items` makes documents of, with `fields`,
+`metadata` and `dates`. `pages` and `warc` give pages and files, which `extract` has the crawl's
+workers read. `classic` and `edges` stand alone.
 """

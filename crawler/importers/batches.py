@@ -38,6 +38,7 @@ class ImportReport:
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     bad: int = 0
     problems: list[str] = field(default_factory=list)  # the first bad records: file, line, reason
+    notices: list[str] = field(default_factory=list)  # about what was kept: file, line, text
     seconds: float = 0.0
 
     @property

@@ -5,12 +5,21 @@ An id that a spreadsheet would run as a formula is written after an apostrophe.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from crawler.importers.records import NOT_TEXT, TOO_LONG, Bad, Link, Private, Record, id_fault
 from crawler.privacy import LOGIN, PRIVATE_ADDRESS
-from orbcore.textfiles import MAX_RECORD_LENGTH, TITLE_ROWS, cells, columns_named, is_garbled
+from orbcore.tables import SAMPLE_LINES
+from orbcore.textfiles import (
+    MAX_RECORD_LENGTH,
+    TITLE_ROWS,
+    cells,
+    columns_named,
+    delimiter_of,
+    is_garbled,
+)
 
 _ARROW = re.compile(r"\s*(?:->|→)\s*")
 _WEIGHT = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?|\{.*\}")  # NetworkX writes a dict
@@ -29,6 +38,10 @@ def read(lines: Iterable[str]) -> Iterator[Record]:
         if columns := _header(row):
             top = [one for one in top[:place] if _MARK.fullmatch(one[1][0])] + top[place + 1 :]
             break
+    full = [row for _, row in top if len(row) > 1 and not _MARK.fullmatch(row[0])]
+    if not columns and full and _is_unclear_header(full):
+        yield Bad(0, "its header does not name both ends of a link; call them source and target")
+        return
     for number, row in chain(top, rows):
         pair = [row[at] for at in columns if at < len(row)] if columns else _pair(row)
         if len(row[0]) > MAX_RECORD_LENGTH:
@@ -66,24 +79,53 @@ def _id(cell: str) -> bytes:
     return (cell.removeprefix("'") if _FORMULA.match(cell) else cell).encode()
 
 
-def looks_like(lines: list[str]) -> bool:
-    """Rows of an id and some words are more likely documents, unless a header says not."""
+def has_header(lines: list[str]) -> bool:
+    """Or a private mark, which is as sure a sign."""
     rows = [row for _, row in _rows(lines)]
-    if any(_MARK.fullmatch(row[0]) for row in rows):
+    return any(map(_header, rows[:TITLE_ROWS])) or any(_MARK.fullmatch(row[0]) for row in rows)
+
+
+def looks_like(lines: list[str]) -> bool:
+    """Whether most rows are two ids of one shape."""
+    rows = [row for _, row in _rows(lines)]
+    shapes = (set(map(_shape, _pair(row))) for row in rows)
+    return sum(len(one) == 1 and one != {"words"} for one in shapes) > 0.6 * len(rows)
+
+
+def _shape(id: str) -> str:
+    if "/" in id:
+        return "path"
+    if " " in id:
+        return "words"
+    return "number" if id.isdecimal() else "name"
+
+
+def _is_unclear_header(top: list[list[str]]) -> bool:
+    """It names one end of a link only, or is names above ids of another shape."""
+    first, *rest = top
+    if any(at is not None for at in columns_named(first, _SOURCE, _TARGET)):
         return True
-    pairs = filter(None, map(_pair, rows))
-    edges = sum(" " not in target or "/" in source for source, target in pairs)
-    return any(map(_header, rows[:TITLE_ROWS])) or edges > 0.6 * len(rows)
+    below = {_shape(id) for row in rest for id in _pair(row)}
+    return below in ({"path"}, {"number"}) and below.isdisjoint(map(_shape, first))
 
 
 def _rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(lines, 1):
+    """The delimiter that most of the first rows have holds for all."""
+    lines = iter(lines)
+    top = list(islice(lines, SAMPLE_LINES))
+    marks = Counter(delimiter_of(line) for line in top if line.strip() and line[0] not in "#%")
+    usual = max(marks, key=marks.__getitem__, default="")
+    for number, line in enumerate(chain(top, lines), 1):
         if len(line) > MAX_RECORD_LENGTH:
             yield number, [line]
         elif mark := _MARK.match(line.lstrip('"\t,;')):
             yield number, [mark[0], *cells(line)[1:]]
         elif not line.lstrip().startswith(("#", "%", "sep=")):
-            row = cells(line if "\t" in line else _ARROW.sub("\t", line))
+            row = (
+                cells(line, usual)
+                if usual
+                else cells(line if "\t" in line else _ARROW.sub("\t", line))
+            )
             if any(row):
                 yield number, row
 

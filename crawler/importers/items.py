@@ -1,71 +1,228 @@
-"""Documents that a program hands over as mappings, such as the items of anyone's spider."""
+"""Documents that come as named fields: rows of JSON or of a table, and items of anyone's spider."""
 
-from collections.abc import Iterator, Mapping
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import batched
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-from crawler.importers.pages import Markup
-from crawler.importers.records import TOO_LONG, Bad, Private, Record, Unlinked, id_fault, plain
+from crawler.importers.dates import order_shown
+from crawler.importers.fields import PLAIN_TEXTS, Choices, Layout, layout_of
+from crawler.importers.markup import marked_up
+from crawler.importers.metadata import Fields, as_text, dates_in, flattened, metadata_of, names_of
+from crawler.importers.records import (
+    TOO_LONG,
+    Bad,
+    Notice,
+    Private,
+    Record,
+    Unlinked,
+    Unparsed,
+    id_fault,
+)
+from crawler.media import kind_of
 from crawler.privacy import LOGIN, PRIVATE_ADDRESS
 from crawler.records import Download
 from crawler.urls import is_private, resolve
+from orbcore.store.display import DisplayRules
+from orbcore.store.documents import Document
 from orbcore.store.links import with_links
+from orbcore.store.metadata import DESCRIPTION
 from orbcore.textfiles import MAX_RECORD_LENGTH
 
+LOOK_AHEAD = 1000  # rows, for a date that shows whether days or months come first
+MAX_VALUE_LENGTH = 200  # characters; a longer one of several words is text, and not metadata
+
 _NOWHERE = "http://item.invalid/"  # what links are resolved against, where there is no URL
+_WRAPPERS = ("_source", "fields")  # of Elasticsearch's hits and Django's fixtures
+_HTML = re.compile(r"\s*<(?:!doctype html|html|body|article|div|p|h[1-6]|ul)[\s>]", re.IGNORECASE)
+_FALSE = ("", "0", "false", "no", "n")
+
+type Row = Mapping[str, Any]
 
 
-def read_item(item: object) -> Iterator[Record | Markup]:
-    """It has `url` or `id`, and `html` or `title` and `text`."""
-    if not isinstance(item, Mapping):
-        yield Bad(0, f"it is a {type(item).__name__}, not a dict")
-        return
-    written, id, title, text = (_text(item.get(name)) for name in ("url", "id", "title", "text"))
-    url = resolve(written.strip(), "")
-    id, html = id or url or written, item.get("html")
-    html = html if isinstance(html, bytes) else _text(html)
-    if not id:
-        yield Bad(0, 'it has no "url" or "id"')
-    elif not (html or title or text):
-        yield Bad(0, f'{id} has no "html", "title" or "text"')
-    elif fault := id_fault(id.encode(errors="replace")):
-        yield Bad(0, fault)
-    elif len(html) + len(title) + len(text) > MAX_RECORD_LENGTH:
-        yield Bad(0, f"{id}: {TOO_LONG}")
-    else:
-        if item.get("private") or (url and is_private(url)):
-            yield Private(
-                id.encode(errors="replace"), LOGIN if item.get("private") else PRIVATE_ADDRESS
-            )
-        yield _markup(id, url, html, title) if html else _plain(item, id, url, title, text)
+class ItemReader:
+    """Reads the rows of one source. Given a `name`, it numbers rows if the first has no id."""
+
+    def __init__(self, choices: Choices, name: str = "") -> None:
+        self.choices, self._name, self._date_order = choices, name, choices.date_order
+        self._count, self._is_numbered = 0, False
+
+    def read_all(self, rows: Iterable[tuple[int, Any]]) -> Iterator[Record | Unparsed]:
+        """Each row comes with its line. It may be a `Bad` already."""
+        for batch in batched(rows, LOOK_AHEAD, strict=False):
+            if not self._date_order:
+                dates = (dates_in(row) for _, row in batch if isinstance(row, dict))
+                self._date_order = order_shown(date for some in dates for date in some)
+            for line, row in batch:
+                yield from [row] if isinstance(row, Bad) else self.read(line, row)
+
+    def count(self, rows: int) -> None:
+        """Take note of rows that a faster reader has read."""
+        self._count += rows
+
+    def read(self, line: int, row: object) -> list[Record | Unparsed]:
+        if not isinstance(row, dict | Mapping):
+            return [Bad(line, f"it is a {type(row).__name__}, and has no named fields")]
+        try:
+            return list(self._records(line, row))
+        except UnicodeError:
+            return [Bad(line, "it is not valid Unicode text")]
+        except RecursionError:
+            return [Bad(line, "its fields are nested too deeply")]
+        except (ValueError, OSError) as error:
+            return [Bad(line, str(error))]
+
+    def _records(self, line: int, row: Row) -> Iterator[Record | Unparsed]:
+        for wrapper in _WRAPPERS:
+            if isinstance(row.get(wrapper), dict):
+                row = {**row, wrapper: None, **row[wrapper]}
+        layout = layout_of(tuple([name for name in row if row[name] is not None]), self.choices)
+        self._count += 1
+        if self._count == 1 and self._name:
+            self._is_numbered = not (layout.id or layout.url or self.choices.id)
+            yield from _explained(layout, self._name if self._is_numbered else "")
+        if layout.missing:
+            lack = f"it has no {layout.missing[0]!r}, only: {', '.join(map(str, row))[:200]}"
+            if (self.choices.id and not layout.id) or (self.choices.text and not layout.texts):
+                raise ValueError(lack)
+            yield Notice(line, lack, layout.missing[0])
+
+        id, url = self._id_and_url(row, layout)
+        title = as_text(row[layout.title]) if layout.title else ""
+        if not layout.is_exact:
+            title = " ".join(title.split())
+        fields = [one for name in layout.others for one in flattened(name, row[name])]
+        download = _download(row, layout, url, id)
+        text, fields = ("", fields) if download else _text(row, layout, fields, self.choices)
+        if not (download or text or layout.texts or layout.title or "links" in row):
+            raise ValueError(f'{id} has no "title", "text" or "html"')
+        if len(title) + len(download.body if download else text) > MAX_RECORD_LENGTH:
+            raise ValueError(TOO_LONG)
+
+        if layout.url and not url:  # such as a path
+            fields += flattened(layout.url, row[layout.url])
+        if nested := row.get("metadata"):
+            fields += flattened("" if isinstance(nested, Mapping) else "metadata", nested)
+        metadata, doubts = metadata_of(fields, self._date_order)
+        for date, reason in doubts:
+            yield Notice(line, f"{date[:40]!r} is kept as text: as a date, it {reason}", reason)
+        # The private mark comes first, so that its document is never committed without it.
+        if reason := _privacy(row.get("private"), url):
+            yield Private(id.encode(), reason)
+        if download:
+            yield Unparsed(download, id=id, url=url, title=title, metadata=metadata, line=line)
+        else:
+            own_url = b"" if url == id else url.encode()
+            language = as_text(row[layout.language]) if layout.language else ""
+            declared = language.replace("\n", " ").encode()
+            document = Document(id.encode(), own_url, title.encode(), declared, text.encode())
+            yield _completed(document.with_metadata(metadata), row, _links(row, layout, url))
+
+    def _id_and_url(self, row: Row, layout: Layout) -> tuple[str, str]:
+        written = as_text(row[layout.url]).strip() if layout.url else ""
+        id = as_text(row[layout.id]) if layout.id else ""
+        if layout.is_exact:
+            url = written if written.startswith(("http://", "https://")) else ""
+        else:
+            url = resolve(written, "") if written else ""
+            id = id.strip() if layout.id != layout.url else ""
+        id = id or url or written
+        if not id and self._is_numbered:
+            id = f"{self._name}:{self._count}"
+        if not id:
+            raise ValueError('it has no "id" or "url"')
+        if fault := id_fault(id.encode(), (url or id).encode()):
+            raise ValueError(fault)
+        return id, url
 
 
-def _markup(id: str, url: str, html: str | bytes, title: str) -> Markup:
-    """Bytes are decoded as their own markup says."""
-    if isinstance(html, bytes):
-        download = Download(url or _NOWHERE, {"Content-Type": "text/html"}, html)
-    else:
-        headers = {"Content-Type": "text/html; charset=utf-8"}
-        download = Download(url or _NOWHERE, headers, html.encode(errors="replace"))
-    return Markup(download, id=id, url=url, title=" ".join(title.split()))
+def _explained(layout: Layout, numbered_as: str) -> Iterator[Notice]:
+    """How the fields were understood, unless that is plain."""
+    id = f"{numbered_as}:1 and so on" if numbered_as else layout.id or layout.url
+    text = layout.html or ", ".join(layout.texts) or "the other fields"
+    others = ", ".join(layout.others[:12])
+    if numbered_as or others or not (layout.html or layout.texts):
+        said = f"id: {id}; title: {layout.title or 'none'}; text: {text}"
+        yield Notice(0, said + (f"; metadata: {others}" if others else ""))
 
 
-def _plain(item: Mapping[str, Any], id: str, url: str, title: str, text: str) -> Record:
-    record = plain(0, id, title, text)
-    if isinstance(record, Bad):
-        return record
-    document = record.document._replace(url=url.encode() if url != id else b"")
-    links = item.get("links")
-    if not isinstance(links, list | tuple):
-        return Unlinked(document)
-    targets = (resolve(url, _text(link)) if url else _text(link) for link in links)
-    encoded = (target.encode(errors="replace") for target in targets)
-    return with_links(document, [target for target in encoded if not id_fault(target)])
+def _text(row: Row, layout: Layout, fields: Fields, choices: Choices) -> tuple[str, Fields]:
+    """The text, and the fields that are left for metadata. Unless the text was chosen, no prose
+    is left out of it, and a row with no text of its own is found by any of its values."""
+    parts = [part for name in layout.texts if (part := as_text(row[name]))]
+    has_text, kept = bool(parts), []
+    for name, value in fields:
+        shared = names_of(name)[1]
+        if has_text and (not isinstance(value, str | list) or shared not in ("", DESCRIPTION)):
+            kept.append((name, value))
+            continue
+        words = as_text(value)
+        is_prose = not shared and len(words) > MAX_VALUE_LENGTH and not words.startswith("http")
+        is_value = not (has_text or shared or isinstance(value, bool) or words.startswith("http"))
+        if not choices.text and (is_prose or is_value or shared == DESCRIPTION):
+            if not (has_text and words in parts[0]):
+                parts.append(words)
+            if is_prose:
+                continue
+        kept.append((name, value))
+    return "\n".join(dict.fromkeys(parts)), kept
 
 
-def _text(value: Any) -> str:
-    """Selectors and item loaders give lists."""
-    if isinstance(value, list | tuple):
-        return "\n".join(filter(None, map(_text, value)))
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return "" if value is None else str(value).replace("\0", "")
+def _download(row: Row, layout: Layout, url: str, id: str) -> Download | None:
+    """What a reader must parse: HTML, a file's bytes, or a file that a `Path` names."""
+    for name in (layout.html, *layout.texts):
+        if not name or name in PLAIN_TEXTS or not (value := row[name]):
+            continue
+        url = url or _NOWHERE + quote(id)
+        if isinstance(value, os.PathLike):
+            with Path(value).open("rb") as file:
+                headers = {"Content-Disposition": f"inline; filename={quote(Path(value).name)}"}
+                return _file(row, url, file.read(MAX_RECORD_LENGTH + 1), headers)
+        if isinstance(value, bytes) and name == layout.html:
+            return Download(url, {"Content-Type": "text/html"}, value)  # it names its encoding
+        if isinstance(value, bytes):
+            return _file(row, url, value, {})
+        if name == layout.html or _HTML.match(as_text(value)):
+            parts = (as_text(row[one]) for one in (name, *layout.texts))
+            body = "<p>".join(dict.fromkeys(parts)).encode(errors="replace")
+            return Download(url, {"Content-Type": "text/html; charset=utf-8"}, body)
+    return None
+
+
+def _file(row: Row, url: str, body: bytes, headers: dict[str, str]) -> Download:
+    vague = "application/octet-stream"
+    declared = as_text(row.get("media_type")) or (vague if kind_of(url, vague) else "")
+    return Download(url, {**headers, "Content-Type": declared}, body)
+
+
+def _privacy(mark: Any, url: str) -> str:
+    if mark and as_text(mark).lower() not in _FALSE:
+        return PRIVATE_ADDRESS if mark == PRIVATE_ADDRESS else LOGIN
+    return PRIVATE_ADDRESS if url and is_private(url) else ""
+
+
+def _completed(document: Document, row: Row, links: list[bytes] | None) -> Record:
+    if robots := row.get("robots"):
+        document = document.with_display_rules(DisplayRules.parse(str(robots)))
+    if isinstance(markup := row.get("markup"), dict):
+        return marked_up(document, markup, links or [])
+    return Unlinked(document) if links is None else with_links(document, links)
+
+
+def _links(row: Row, layout: Layout, url: str) -> list[bytes] | None:
+    """Where documents have ids of their own, a link that is not plainly a URL is such an id."""
+    if isinstance(written := row.get("links"), str):
+        written = re.findall(r"[^\s,;|]+", written)
+    if not isinstance(written, list | tuple):
+        return None
+    links = list(map(as_text, written))
+    if url and not layout.is_exact:
+        links = [resolve(url, one) if "/" in one or not layout.id else one for one in links]
+        return [link for link in map(str.encode, links) if not id_fault(link)]
+    encoded = list(map(str.encode, links))
+    if fault := id_fault(*encoded):
+        raise ValueError(fault)
+    return encoded

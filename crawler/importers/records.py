@@ -2,15 +2,20 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
+from crawler.records import Download
+from crawler.urls import resolve
 from orbcore.secrets import without_secrets
 from orbcore.store.documents import Document
 from orbcore.store.links import retargeted, targets_of
+from orbcore.store.metadata import Metadata
 from orbcore.textfiles import MAX_RECORD_LENGTH, is_garbled
 
 MAX_ID_LENGTH = 8000  # bytes, as for a URL
 NOT_TEXT = "it is not UTF-8 text; save it as UTF-8, or name its encoding with --encoding"
 TOO_LONG = f"it is longer than {MAX_RECORD_LENGTH >> 20} MB"
+NOWHERE = "http://folder.invalid/"  # what links are resolved against, where there is no base URL
 
 _CONTROL = re.compile(b"[\0-\x1f\x7f]")
 
@@ -57,7 +62,47 @@ class Skipped(NamedTuple):
     reason: str
 
 
-Record = Document | Unlinked | Texts | Link | Redirect | Private | Bad | Skipped
+class Notice(NamedTuple):
+    """Something to know about input that was kept. Of those on one topic, the first is shown."""
+
+    line: int
+    text: str
+    topic: str = ""
+
+
+class Place(NamedTuple):
+    """Where a file is. Its id is its URL, or else its path from the folder's name on."""
+
+    path: str  # within the folder
+    folder: str  # its name and a slash; empty for a file that was named alone
+    base_url: str
+
+    @property
+    def url(self) -> str:
+        path = quote(self.path, "/!$&'()*+,;=:@[]", errors="surrogateescape")
+        return resolve(self.base_url or NOWHERE, "./" + path)
+
+    def id_of(self, url: str) -> str:
+        if self.base_url or not url.startswith(NOWHERE):
+            return url
+        id = self.folder + unquote(url.removeprefix(NOWHERE).partition("?")[0])
+        return "." if id_fault(id.encode()) else id
+
+
+class Unparsed(NamedTuple):
+    """A page or file that `extract` has yet to read."""
+
+    download: Download
+    place: Place | None = None  # of a file
+    # Of an item, which names itself.
+    id: str = ""
+    url: str = ""
+    title: str = ""
+    metadata: Metadata | None = None
+    line: int = 0
+
+
+Record = Document | Unlinked | Texts | Link | Redirect | Private | Bad | Skipped | Notice
 
 
 def id_fault(*ids: bytes) -> str:

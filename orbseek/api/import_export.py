@@ -5,17 +5,20 @@ import gzip
 import os
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from crawler.importers.batches import Batches, ImportReport
+from crawler.importers.batches import REPEATED, Batches, ImportReport
+from crawler.importers.dates import DATE_ORDERS
 from crawler.importers.export import exported
 from crawler.importers.extract import extracted
-from crawler.importers.items import read_item
-from crawler.importers.pages import Markup
-from crawler.importers.records import Bad, Record, Skipped, clean_record
-from crawler.importers.sources import FORMATS, Options, records_under
+from crawler.importers.fields import Choices
+from crawler.importers.formats import FORMATS, Options
+from crawler.importers.items import ItemReader
+from crawler.importers.records import Bad, Notice, Record, Skipped, Unparsed, clean_record
+from crawler.importers.sources import records_under
 from crawler.urls import seed_url
 from orbcore.errors import SettingsError
 from orbcore.progress import Progress, Step, silent
@@ -23,6 +26,7 @@ from orbcore.secrets import redact
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
+from orbcore.text import printable
 from orbseek.config import Config, File, Location, load
 
 MAX_PROBLEMS = 100  # that a report spells out
@@ -36,6 +40,10 @@ def import_documents(
     format: str | None = None,
     base_url: str | None = None,
     encoding: str = "utf-8-sig",
+    id_field: str | None = None,
+    title_field: str | None = None,
+    text_field: str | Sequence[str] = (),
+    date_order: str | None = None,
     progress: Progress = silent,
 ) -> ImportReport:
     """Add the documents of these files and folders to the page store. Bad records are reported,
@@ -45,7 +53,9 @@ def import_documents(
     for path in named:
         if not path.exists():
             raise SettingsError(f"There is no file or folder {path}.")
-    options = _options(format, base_url, encoding)
+    texts = (text_field,) if isinstance(text_field, str) else tuple(text_field)
+    choices = Choices(id_field or "", title_field or "", texts, _date_order(date_order))
+    options = _options(format, base_url, encoding, choices)
     found = (one for path in named for one in records_under(path, options, settings.folder.path))
     return _store(found, settings, progress)
 
@@ -55,25 +65,30 @@ def add(
     data: Location = None,
     *,
     config: Location = None,
+    date_order: str | None = None,
     progress: Progress = silent,
 ) -> ImportReport:
-    """Add documents to the page store. Each has `url` or `id`, and `html` or `title` and `text`.
-    Bad ones are reported, and the good ones kept."""
+    """Add documents to the page store. Each has `url` or `id`; and `html`, or `title` and `text`,
+    or a file as `content`. Its other fields are metadata. Bad ones are reported, and the good
+    ones kept."""
+    reader = ItemReader(Choices(date_order=_date_order(date_order)))
     if isinstance(documents, Mapping):
         documents = [documents]
     found = (
         (f"document {number}", record)
         for number, document in enumerate(documents, 1)
-        for record in read_item(document)
+        for record in reader.read(0, document)
     )
     return _store(found, load(data, config), progress)
 
 
 def _store(
-    found: Iterable[tuple[object, Record | Markup]], settings: Config, progress: Progress
+    found: Iterable[tuple[object, Record | Unparsed]], settings: Config, progress: Progress
 ) -> ImportReport:
     """Each record comes with where it is from."""
     started, folder, report = time.perf_counter(), settings.folder, ImportReport()
+    notices: list[tuple[str, str]] = []
+    topics: Counter[str] = Counter()
     with (
         folder.writing(),
         PageStore(folder, write=True) as store,
@@ -84,18 +99,39 @@ def _store(
             if isinstance(record, Bad):
                 report.bad += 1
                 if report.bad <= MAX_PROBLEMS:
-                    line = f":{record.line}" if record.line else ""
-                    report.problems.append(redact(f"{source}{line}: {record.reason}"))
+                    report.problems.append(_located(source, record.line, record.reason))
+            elif isinstance(record, Notice):
+                topics[record.topic] += 1
+                if not record.topic or topics[record.topic] == 1:
+                    notices.append((_located(source, record.line, record.text), record.topic))
             elif isinstance(record, Skipped):
                 report.skipped[record.reason] += 1
             else:
                 batches.add(record)
                 progress(Step("Importing", report.documents + batches.records, 0))
+    for text, topic in notices[:MAX_PROBLEMS]:
+        more = topics[topic] - 1 if topic else 0
+        report.notices.append(f"{text} (and {more:,} more like it)" if more else text)
+    if repeats := report.skipped[REPEATED]:
+        report.notices.append(
+            f"Later records with the same id replaced {repeats:,}. If they are different "
+            "documents, name a field that tells them apart with --id-field."
+        )
     report.seconds = time.perf_counter() - started
     return report
 
 
-def _options(format: str | None, base_url: str | None, encoding: str) -> Options:
+def _located(source: object, line: int, text: str) -> str:
+    return redact(printable(f"{source}:{line}: {text}" if line else f"{source}: {text}"))
+
+
+def _date_order(order: str | None) -> str:
+    if order not in (None, *DATE_ORDERS):
+        raise SettingsError(f"{order!r} is no order of dates. It is {' or '.join(DATE_ORDERS)}.")
+    return order or ""
+
+
+def _options(format: str | None, base_url: str | None, encoding: str, choices: Choices) -> Options:
     if format not in (None, *FORMATS):
         raise SettingsError(f"{format!r} is no format. It is one of: {', '.join(FORMATS)}.")
     try:
@@ -104,7 +140,7 @@ def _options(format: str | None, base_url: str | None, encoding: str) -> Options
         raise SettingsError(f"{encoding!r} is no encoding. Try latin-1 or utf-16.") from None
     base = seed_url(base_url).partition("?")[0].removesuffix("/") + "/" if base_url else ""
     return Options(
-        format, base, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        format, base, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding, choices
     )
 
 

@@ -19,19 +19,26 @@ from orbseek.wording import counted
 @click.argument("paths", nargs=-1, required=True, type=Path, metavar="PATH...")
 @click.option("--base-url", metavar="URL", help="Where a folder's files are published.")
 @click.option(
-    "--format", metavar="NAME", help="jsonl, trec, smart, warc, edges, html or text: by content."
+    "--format",
+    metavar="NAME",
+    help="jsonl, json, xml, table, trec, smart, warc, edges, html, text or file: by content.",
 )
 @click.option("--encoding", default="utf-8", metavar="NAME", help="Of plain text files: utf-8.")
+@click.option("--id-field", metavar="NAME", help="The field or column that is a row's id.")
+@click.option("--title-field", metavar="NAME", help="The one that is its title.")
+@click.option("--text-field", metavar="NAME", multiple=True, help="Its text; may be repeated.")
+@click.option("--date-order", metavar="ORDER", help="dmy or mdy, for dates such as 01/02/2024.")
 @where
 @json_option
 def import_(json: bool, **options: Any) -> None:
     """Add documents from files and folders to the stored pages.
 
-    Reads JSON Lines, TREC, SMART, WARC, edge lists, HTML and text, gzipped or not.
+    Reads rows of JSON, CSV and spreadsheets; HTML, PDF, office files, EPUB and text; and WARC,
+    TREC, SMART and edge lists, gzipped or not.
     """
     with watching() as progress:
         report = orbseek.import_documents(**options, progress=progress)
-    notice(*report.problems)
+    notice(*report.notices, *report.problems)
     if json:
         show_json({"documents": report.documents, **vars(report)})
     else:

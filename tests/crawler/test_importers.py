@@ -108,7 +108,7 @@ def test_plain_rows_are_stored_as_any_document_is(tmp_path_factory, records, bat
     [
         b'{"_id": "x", "text": "cut',
         b'{"text": "no id"}',
-        b'{"_id": "x", "body": "an unknown key"}',
+        b'{"_id": "x", "date": "2024-01-02"}',
         b'{"_id": "a\\nb", "text": ""}',
         b'{"_id": "x", "text": "caf\xe9"}',
         b'{"_id": "x", "text": "\\ud800"}',
@@ -127,20 +127,14 @@ def test_a_bad_row_is_named_and_the_good_ones_kept(bad):
     assert report.problems[0].startswith("a.jsonl:601: ")
 
 
-@pytest.mark.parametrize("indent", [None, 1])
-def test_a_json_array_is_told_from_json_lines(indent):
-    array = json.dumps([{"_id": "a", "text": "b"}], indent=indent)
-    assert "JSON array" in imported("a.jsonl", array.encode()).problems[0]
-
-
 def test_the_command_reports_bad_records_and_files():
     write(
         "a.trec",
         b"<DOC><DOCNO>1</DOCNO></DOC>\n<DOC>x</DOC>\n<DOC><DOCNO>3</DOCNO>\xe9</DOC>\n<DOC>",
     )
     Path("cut.jsonl.gz").write_bytes(gzip.compress(SAMPLES["a.jsonl"].encode())[:30])
-    write("passages.tsv", "1\tsome words here\n2\tand more words\n")
-    done = command("import", "a.trec", "cut.jsonl.gz", "passages.tsv", "--data", "data")
+    write("passages.dat", "some words here\nand more words\n")
+    done = command("import", "a.trec", "cut.jsonl.gz", "passages.dat", "--data", "data")
     assert done.returncode == 2
     for part in "a.trec:2:", "a.trec:3:", "--encoding", "a.trec:4:", "gzip", "--format":
         assert part in done.stderr

@@ -20,12 +20,12 @@ from crawler.extract.files.content import (
     paragraph,
 )
 from crawler.extract.files.hyphens import BREAK, Hyphens
+from crawler.media import UNREAD_PAGES
 from crawler.records import Download
 
 if TYPE_CHECKING:
     from crawler.extract.files.pdf_lines import Line
 
-UNREAD_PAGES = "unread_pages"  # in the metadata: the numbers of those that are damaged
 HEADING_SIZE = 1.15  # times the body's, at least
 MAX_HEADING_LENGTH = 200
 PARAGRAPH_GAP = 1.25  # times the usual distance between lines

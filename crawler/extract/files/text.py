@@ -1,6 +1,5 @@
 """Plain text, source text and Markdown."""
 
-import codecs
 import re
 
 from w3lib.encoding import html_to_unicode
@@ -11,7 +10,6 @@ from crawler.records import Download
 
 MAX_HEADLINE_LENGTH = 120  # a longer first line is not a title
 
-_BINARY = re.compile(b"[\0-\x06\x0e-\x19\x1c-\x1f]")
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(.*?\n)\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 # A key of YAML or TOML, with its value on the same line or as a list below.
 _ENTRY = re.compile(r"^(\w+)[ \t]*[:=][ \t]*(.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
@@ -24,10 +22,6 @@ _PROPERTIES = {
     "tags": "keywords",
     "summary": "description",
 }
-
-
-def is_text(body: bytes) -> bool:
-    return body.startswith((codecs.BOM_LE, codecs.BOM_BE)) or not _BINARY.search(body, 0, 4096)
 
 
 def decoded(download: Download) -> str:
