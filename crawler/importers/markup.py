@@ -18,6 +18,7 @@ class Markup(msgspec.Struct):
     blocks: list[Annotated[int, msgspec.Meta(ge=0, le=255)]]
     fragments: dict[str, Count]
     anchors: list[tuple[Count, Count, Count, Count]]
+    nesting: str = ""
 
 
 def markup_of(document: Document) -> Markup | None:
@@ -26,7 +27,9 @@ def markup_of(document: Document) -> Markup | None:
         return None
     names = document.fragments.decode().split("\n")[:-1]
     offsets = [offset for (offset,) in struct.iter_unpack("<I", document.fragment_offsets)]
-    return Markup(list(document.roles), dict(zip(names, offsets, strict=True)), anchors)
+    return Markup(
+        list(document.roles), dict(zip(names, offsets, strict=True)), anchors, document.nesting
+    )
 
 
 def marked_up(document: Document, written: Any, links: list[bytes]) -> Document:
@@ -49,4 +52,4 @@ def marked_up(document: Document, written: Any, links: list[bytes]) -> Document:
         fragment_offsets=struct.pack(f"<{len(offsets)}I", *offsets),
         links=b"".join(LINK.pack(*anchor) for anchor in markup.anchors),
     )
-    return retargeted(document, links)
+    return retargeted(document.with_nesting(markup.nesting), links)
