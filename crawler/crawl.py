@@ -72,7 +72,9 @@ def crawl(
         try:
             with PageStore(folder, write=True) as pages, ExitStack() as transaction:
                 chosen = seeds.choose(pages, urls, settings, options)
-                crawl_state = CrawlState(pages, transaction, chosen, credentials, reading)
+                crawl_state = CrawlState(
+                    pages, transaction, chosen, credentials, reading, settings.skip_views
+                )
                 crawling = _crawl(
                     crawl_state, command, settings, credentials, reading, events.put, stop, cluster
                 )

@@ -20,9 +20,12 @@ REFUSED = "connection refused"
 SHELL = "empty JavaScript shell"
 TOO_LARGE = "too large"
 UNREADABLE = "unreadable"
+VIEW = "a view of another page"
 WITHDRAWALS = ("HTTP 410", NOINDEX, DISALLOWED)  # by which a site says that a page is to go
 DENIALS = ("HTTP 401", "HTTP 403", "HTTP 451", LOGIN_REQUIRED)
 
+# Raised when extraction finds more in the same bytes, so that unchanged pages are read again.
+READER_VERSION = 1
 HOW_TO_READ = ("Content-Type", "Content-Language", "Link", "Refresh", "X-Robots-Tag")  # headers
 
 
@@ -134,10 +137,18 @@ class Reading(NamedTuple):
     robot_name: str = "orbseek"
     content: tuple[str, ...] = ()
     template: tuple[str, ...] = ()
+    ignore_noindex: tuple[str, ...] = ()  # hosts
+    ignore_nofollow: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, settings: CrawlSettings) -> Self:
-        reading = cls(settings.robot_name, settings.content_selectors, settings.template_selectors)
+        reading = cls(
+            settings.robot_name,
+            settings.content_selectors,
+            settings.template_selectors,
+            settings.ignore_noindex,
+            settings.ignore_nofollow,
+        )
         for selector in (*reading.content, *reading.template):
             from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
@@ -149,6 +160,11 @@ class Reading(NamedTuple):
                     'Selectors look like "main", "#sidebar" or "div.menu".'
                 ) from None
         return reading
+
+    def reader(self) -> bytes:
+        """A digest of all else that decides what is read from a response."""
+        parts = READER_VERSION, self.robot_name, self.ignore_noindex, self.ignore_nofollow
+        return digest(repr(parts).encode())[:4]
 
     def selectors(self) -> bytes:
         """A digest of them; empty if there are none."""

@@ -176,6 +176,8 @@ def _findings(crawl_pass: CrawlPass, look_up: Callable[[str], UrlRecord | None])
             traps.setdefault((trap.detail, trap.url.rpartition("?")[0]), trap)
     for trap in list(traps.values())[:MAX_NAMED]:
         found.append(f"Stopped at a trap, {trap.detail}: {trap.url}")
+    for why, count in crawl_pass.views.most_common(MAX_NAMED):
+        found.append(f"Did not ask for {count:,} views of other pages: {why}.")
     if shells := crawl_pass.this_run()[Outcome.STORED, SHELL]:
         found.append(
             f"Pages with next to no text until their JavaScript runs: {shells:,}, such as "

@@ -28,6 +28,8 @@ def check(urls: Sequence[str], settings: CrawlSettings, options: SeedOptions) ->
         for name, least in (("max_pages", 1), ("max_depth", 0), ("max_pages_per_host", 0)):
             if (value := getattr(source, name)) is not None and value < least:
                 raise SettingsError(f"{name} must be at least {least}, not {value}.")
+    for host in (*settings.ignore_nofollow, *settings.ignore_noindex):
+        host_pattern(host)
     if options.scope not in (None, *SCOPES):
         raise SettingsError(f"scope is one of {', '.join(SCOPES)}, not {options.scope!r}.")
     agent = settings.user_agent

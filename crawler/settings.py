@@ -48,6 +48,15 @@ class CrawlSettings:
     expire_after: int = setting(
         3, "A page leaves when so many crawls in a row fail on it or do not reach it.", least=1
     )
+    skip_views: bool = setting(
+        True, "Stop asking for URLs of a kind that keeps giving only views of other pages."
+    )
+    ignore_nofollow: tuple[str, ...] = setting(
+        (), "Hosts of your own, whose pages' links are followed whatever their robots tags say."
+    )
+    ignore_noindex: tuple[str, ...] = setting(
+        (), "Hosts of your own, whose pages are indexed whatever their robots tags say."
+    )
     content_selectors: tuple[str, ...] = setting(
         (), "CSS selectors of a page's content. In a page with a match, the rest is template."
     )

@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler.extract.html import Parsed
-from crawler.urls import resolve
+from crawler.policies.scope import is_among
+from crawler.records import Reading
+from crawler.urls import origin, resolve
 from orbcore.store.display import DisplayRules
 from orbcore.store.documents import NOFOLLOW, Document
+from orbcore.store.links import targets_of
 
 MAX_FEEDS = 10
 
@@ -32,8 +35,8 @@ class Directives(NamedTuple):
     display: DisplayRules
 
 
-def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
-    url, base = parsed.document.id.decode(), parsed.base
+def read(parsed: Parsed, headers: dict[str, str], reading: Reading) -> Directives:
+    url, base, robot = parsed.document.id.decode(), parsed.base, reading.robot_name
     written = [",".join(_header_rules(headers.get("X-Robots-Tag", ""), robot))]
     rules = dict.fromkeys(_words(written[0]), "X-Robots-Tag")
     refresh, feeds = headers.get("Refresh", ""), []
@@ -64,11 +67,14 @@ def read(parsed: Parsed, headers: dict[str, str], robot: str) -> Directives:
     target = resolve(base, moves[3]) if moves else ""
     display = DisplayRules.parse(";".join(written))
     source = rules.get("noindex") or rules.get("none")
+    if source and is_among(origin(url), reading.ignore_noindex):
+        source = None
+    nofollow = "nofollow" in rules or "none" in rules
     if not source and 0 < display.unavailable_after < time.time():
         source = "its unavailable_after date"
     return Directives(
         f"{source} says so" if source else "",
-        "nofollow" in rules or "none" in rules,
+        nofollow and not is_among(origin(url), reading.ignore_nofollow),
         "" if canonical == url else canonical,
         "" if target == url else target,
         bool(moves and re.fullmatch(r"0*[0-5]?(\..*)?", moves[1])),
@@ -81,6 +87,17 @@ def with_nofollow(document: Document) -> Document:
     links = np.frombuffer(document.links, "<u4").reshape(-1, 4).copy()
     links[:, 3] |= NOFOLLOW
     return document._replace(links=links.tobytes())
+
+
+def unendorsed(document: Document) -> bytes:
+    """The URLs of its own site that it only links to with nofollow, each ended by \\n."""
+    if NOFOLLOW not in document.links[12::16]:  # the low byte of each link's flags
+        return b""
+    links = np.frombuffer(document.links, "<u4").reshape(-1, 4)
+    endorsed = set(links[links[:, 3] & NOFOLLOW == 0, 0].tolist())
+    site = f"{origin(document.id.decode())}/".encode()
+    targets = (to for at, to in enumerate(targets_of(document)) if at not in endorsed)
+    return b"".join(to + b"\n" for to in targets if to.startswith(site))
 
 
 def _words(rules: str) -> list[str]:

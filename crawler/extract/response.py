@@ -60,6 +60,7 @@ def _read(download: Download, reading: Reading) -> Page:
     download = download._replace(url=without_secrets(requested))
     url, headers, body = download[:3]
     record = FetchRecord(url, digest=download.digest(), selectors=reading.selectors())
+    record.reader = reading.reader()
     record.etag, record.modified = download.validators()
     record.robots = headers.get("X-Robots-Tag", "")
     record.private, record.login = download.private, download.login
@@ -80,13 +81,13 @@ def _read(download: Download, reading: Reading) -> Page:
         return Page(record)
 
     parsed = read_as(download, kind, reading, requested)
-    said = directives.read(parsed, headers, reading.robot_name)
+    said = directives.read(parsed, headers, reading)
     document = redactor.document(without_session(parsed.document), parsed.hrefs)
     document = document.with_display_rules(said.display)
     if said.nofollow:
         record.follow, document = False, directives.with_nofollow(document)
     else:
-        record.sitemaps = _lines(*said.feeds)
+        record.sitemaps, record.unendorsed = _lines(*said.feeds), directives.unendorsed(document)
         record.leads = _lines(said.refresh, said.canonical)
     record.canonical = said.canonical
     if said.refresh and said.at_once and len(document.text) < LITTLE_TEXT + 2 * len(said.refresh):

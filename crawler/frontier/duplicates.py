@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from crawler.frontier.state import CrawlState
+from crawler.policies.novelty import believes_canonical
 from crawler.records import DUPLICATE
 from orbcore.store.crawldb import Departure, FetchRecord, Outcome
-from orbcore.store.documents import Document
-
-AS_CANONICAL = 0.9  # the share of a page's text that its canonical page must have
 
 
 def resolve_duplicates(state: CrawlState, ended: set[int]) -> None:
@@ -24,14 +22,11 @@ def resolve_duplicates(state: CrawlState, ended: set[int]) -> None:
 
 
 def _obey_canonical(state: CrawlState, fetched: FetchRecord) -> None:
-    """Sites name their home page, or a page that is gone. Only a true one is believed."""
     other = state.crawldb.fetch_record(fetched.canonical)
     if other and other.outcome is Outcome.STORED and _is_reached(state, other):
         page, canonical = map(state.crawldb.document, (fetched.url, other.url))
-        if page and canonical and _is_within(page, canonical):
-            if fetched.follow:
-                fetched.leads += page.targets
-            state.page_writer.demote(fetched, other.url)
+        if page and canonical and believes_canonical(page, canonical):
+            state.page_writer.fold(fetched, other.url)
 
 
 def _find_original(state: CrawlState, duplicate: FetchRecord) -> None:
@@ -60,9 +55,3 @@ def _find_original(state: CrawlState, duplicate: FetchRecord) -> None:
 
 def _is_reached(state: CrawlState, fetched: FetchRecord) -> bool:
     return fetched.crawl_pass in state.passes and fetched.linked
-
-
-def _is_within(page: Document, canonical: Document) -> bool:
-    blocks = set(canonical.text.splitlines())
-    shared = sum(len(block) + 1 for block in page.text.splitlines() if block in blocks)
-    return page.title == canonical.title and shared >= AS_CANONICAL * len(page.text)

@@ -5,6 +5,7 @@ from crawler.frontier.health import REFUSALS, Health
 from crawler.frontier.passes import CrawlPass
 from crawler.frontier.state import HOST_BUDGET, CrawlState
 from crawler.policies.scope import Refusal
+from crawler.records import VIEW
 from crawler.selection import SeedScopes
 from crawler.settings import CrawlSettings
 from orbcore.store.crawldb import (
@@ -112,13 +113,13 @@ class Expiry:
             # An older index may still have a page under the URL that it has moved from.
             if crawldb.departure(record.url) is not Departure.MOVED:
                 crawldb.delete_row("urls", place)
-                if record.outcome is Outcome.REDIRECTED:
+                if record.outcome is Outcome.REDIRECTED or record.reason == VIEW:
                     crawldb.put_redirect(record.url, "")
 
 
 def _would_have_reached(crawl_pass: CrawlPass, fetched: FetchRecord) -> bool:
     seed = crawl_pass.seed
-    hit_a_budget = seed.queued or seed.outcomes.get(Outcome.IGNORED, {}).get(HOST_BUDGET)
+    hit_a_budget = seed.queued or crawl_pass.count_of(Outcome.IGNORED, HOST_BUDGET)
     return not hit_a_budget and fetched.depth <= seed.rules.max_depth
 
 

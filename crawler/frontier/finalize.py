@@ -8,9 +8,15 @@ from crawler.frontier.health import Health
 from crawler.frontier.passes import CrawlPass
 from crawler.frontier.rechecks import add_login_probes, add_rechecks
 from crawler.frontier.state import CrawlState
-from crawler.records import Page
+from crawler.records import VIEW, Page
 from crawler.settings import CrawlSettings
-from orbcore.store.crawldb import Outcome, QuarantineRecord, UrlRecord, unpack_document
+from orbcore.store.crawldb import (
+    Outcome,
+    QuarantineRecord,
+    UrlRecord,
+    unpack_document,
+    unpack_url_record,
+)
 
 
 class Finalizer:
@@ -27,6 +33,8 @@ class Finalizer:
         state, ended = self._state, self._ended()
         if not ended:
             return False
+        if self._queue_reopened_views(ended):
+            return True
         while self._steps:
             self._health.survey()
             self._steps.pop(0)(state, ended, self._health)
@@ -51,6 +59,17 @@ class Finalizer:
 
     def _ended(self) -> list[CrawlPass]:
         return [crawl_pass for crawl_pass in self._passes if crawl_pass.has_ended]
+
+    def _queue_reopened_views(self, ended: list[CrawlPass]) -> bool:
+        """The URLs that were refused before their shape gave a page after all."""
+        numbers = {one.number for one in ended if one.count_of(Outcome.IGNORED, VIEW)}
+        sequence = self._state.frontier.sequence
+        for _, packed in self._crawldb.rows("urls") if numbers else ():
+            record = unpack_url_record(packed)
+            was_refused = record.reason == VIEW and record.crawl_pass in numbers
+            if was_refused and not self._state.views.refusal(record, probe=False):
+                self._state.frontier.add_again(record)
+        return self._state.frontier.sequence > sequence
 
     def _empty_quarantine(self, crawl_pass: CrawlPass) -> None:
         crawl_pass.signatures.clear()

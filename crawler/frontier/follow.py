@@ -9,10 +9,11 @@ from collections import defaultdict, deque
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, Queue
 from crawler.frontier.secret_urls import SecretUrls
-from crawler.policies import logins, traps
+from crawler.frontier.views import Views
+from crawler.policies import actions, logins, traps
 from crawler.policies.robots import Robots
 from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE, Refusal, same_site
-from crawler.records import NOT_A_SITEMAP, PRIVATE
+from crawler.records import NOT_A_SITEMAP, PRIVATE, VIEW
 from crawler.seeds import is_wholly_banned
 from crawler.urls import is_private, on_each_origin, origin
 from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
@@ -35,6 +36,7 @@ class Follower:
         bans: Removals,
         logged_in: set[str],
         secret_urls: SecretUrls,
+        views: Views,
     ) -> None:
         self._crawldb = crawldb
         self._passes = passes
@@ -42,6 +44,7 @@ class Follower:
         self._bans = bans
         self._logged_in = logged_in
         self._secret_urls = secret_urls
+        self._views = views
         # The least depth at which each was offered, by each pass's public and private pages.
         self._recent: defaultdict[tuple[int, bool], dict[bytes, int]] = defaultdict(dict)
         self._remembered = 0
@@ -63,6 +66,11 @@ class Follower:
         hop.trusted, hop.sitemap, hop.streak = trusted, record.sitemap, record.streak
         self._offer(crawl_pass, hop)
         self._catch_up()
+
+    def stand_in(self, record: UrlRecord, original: str) -> None:
+        """Offer the stored page that a URL with another token would only have given again."""
+        found = UrlRecord(original, 0, record.depth, record.referrer, trusted=record.trusted)
+        self._offer(self._passes[record.crawl_pass], found)
 
     def entries(self) -> None:
         """Offer the pages that were found through banned ones, as nothing else may lead there."""
@@ -143,16 +151,20 @@ class Follower:
         links: list[bytes],
         way: traps.Pattern | None,
     ) -> None:
-        document = self._crawldb.document(fetched.url) if fetched.login else None
-        leaving = logins.logout_links(document) if document else set()
+        unendorsed = set(fetched.unendorsed.split()).intersection(links)
+        document = self._crawldb.document(fetched.url) if fetched.login or unendorsed else None
+        commands = logins.logout_links(document) if document else set()
         recent, depth = self._recent[crawl_pass.number, fetched.private], record.depth + 1
         onward, queued = [], crawl_pass.seed.queued
         for link in links:
             found = UrlRecord(link.decode(), 0, depth, record.url, trusted=fetched.private)
-            if way and way.continues(record.url, found.url):
+            found.is_unendorsed, refusal = link in unendorsed, None
+            if link in commands and (fetched.login or found.is_unendorsed):
+                refusal = logins.UNSAFE if fetched.login else logins.ACTS
+            if way and not refusal and way.continues(record.url, found.url):
                 onward.append(found)
             else:
-                self._offer(crawl_pass, found, logins.UNSAFE if link in leaving else None)
+                self._offer(crawl_pass, found, refusal, fetched.outcome is Outcome.LISTED)
                 recent[link] = depth
         # The pages of a listing may look alike, but each leads to other pages that are new.
         fruitful = way is traps.COUNTER and crawl_pass.seed.queued > queued
@@ -182,21 +194,32 @@ class Follower:
             record = before
         return record
 
-    def _offer(self, finder: CrawlPass, record: UrlRecord, refusal: Refusal | None = None) -> None:
-        """Queue a URL, or record why not."""
+    def _offer(
+        self,
+        finder: CrawlPass,
+        record: UrlRecord,
+        refusal: Refusal | None = None,
+        listed: bool = False,
+    ) -> None:
+        """Queue a URL, or record why not. One that a sitemap or feed has `listed` is no view."""
         record.url = self._secret_urls.remember(record.url)
         known = self._crawldb.url_record(record.url)
         seen = known if known and known.crawl_pass in self._passes and not known.recheck else None
         if seen and seen.outcome is not Outcome.IGNORED:
             self._improve(seen, record, finder)
             return
+        if seen and seen.reason == VIEW and not listed:
+            return
         vouched = record.sitemap and self.start_of(record).referrer.endswith("/robots.txt")
         taker = self._passes.taker(finder, record, vouched)
         if isinstance(taker, CrawlPass):
-            taker = refusal or self._refusal(taker, record, seen) or taker
+            taker = refusal or self._refusal(taker, record, seen, listed) or taker
         if isinstance(taker, CrawlPass):
             taker.seed.sitemaps += record.sitemap
-            self._frontier.add(taker, record)
+            shapes = self._views.shapes(record)
+            record.may_be_view = bool(shapes) and not listed
+            # A view is judged best once the pages around it are stored.
+            self._frontier.add(taker, record, last=record.may_be_view and shapes.waits)
         elif not seen and (record.referrer or not record.sitemap):  # a mere guess leaves no record
             if taker.reason == OUT_OF_SCOPE:
                 finder.note_outside(record.url)
@@ -209,16 +232,19 @@ class Follower:
         return bool(fetched and fetched.seed != finder.seed.url)
 
     def _refusal(
-        self, crawl_pass: CrawlPass, record: UrlRecord, seen: UrlRecord | None
+        self, crawl_pass: CrawlPass, record: UrlRecord, seen: UrlRecord | None, listed: bool
     ) -> Refusal | None:
         url = record.url
         if self.ban(crawl_pass, record):
             return BANNED
         if not record.trusted and is_private(origin(url)):
             return Refusal(PRIVATE, "a public site led to it")
-        known_to_act = seen and seen.reason == logins.UNSAFE.reason
-        if known_to_act or self.is_unsafe(url):
+        if self.is_unsafe(url) or (seen and seen.reason == logins.UNSAFE.reason):
             return logins.UNSAFE
+        if record.depth and not record.sitemap and not listed:
+            known_to_act = seen and seen.reason == logins.ACTS.reason
+            if known_to_act or actions.acts_for_anyone(url, record.is_unendorsed):
+                return logins.ACTS
         if record.sitemap and crawl_pass.seed.sitemaps >= MAX_SITEMAPS:
             return Refusal("too many sitemaps", f"a seed may have {MAX_SITEMAPS:,}")
         return traps.repetition(url)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from crawler.policies.scope import Refusal, Scope
 from crawler.policies.traps import TRAP
-from crawler.records import SHELL, FetchFailure
+from crawler.records import SHELL, VIEW, FetchFailure
 from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, Outcome, Seed, UrlRecord, pack
 
@@ -29,6 +29,7 @@ class CrawlPass:
         self.notices: list[str] = []
         self.signatures: Counter[str] = Counter()  # of its quarantined responses
         self.outside: Counter[str] = Counter()  # refused URLs, by a folder that would hold them
+        self.views: Counter[str] = Counter()  # URLs that were not asked for, by why
         self._before, self._stored_before = self._outcomes(), seed.stored
 
     def has_room(self) -> bool:
@@ -47,6 +48,9 @@ class CrawlPass:
     @property
     def stored_now(self) -> int:
         return max(self.seed.stored - self._stored_before, 0)
+
+    def count_of(self, outcome: Outcome, reason: str) -> int:
+        return self.seed.outcomes.get(outcome, {}).get(reason, 0)
 
     def this_run(self) -> Counter[tuple[str, str]]:
         """URLs by outcome and reason."""
@@ -113,7 +117,9 @@ class Passes:
         if crawl_pass := self._passes.get(record.crawl_pass):
             crawl_pass.count(record, 1)
             self.changed.add(crawl_pass)
-            if record.outcome in (Outcome.FAILED, Outcome.GONE):
+            if record.reason == VIEW:
+                crawl_pass.views[record.detail] += 1
+            elif record.outcome in (Outcome.FAILED, Outcome.GONE):
                 crawl_pass.note_example(record.outcome, record.url)
             elif record.reason in (TRAP, SHELL):
                 crawl_pass.note_example(record.reason, record.url)

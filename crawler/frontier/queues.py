@@ -66,7 +66,7 @@ class Frontier:
         record.crawl_pass, record.recheck = crawl_pass.number, False
         self._passes.decide(record, Outcome.QUEUED)
         self.sequence += 1
-        place = queue.prefix + _PLACE.pack(_LAST if last else record.depth, self.sequence)
+        place = queue.prefix + _PLACE.pack(record.depth + (_LAST if last else 0), self.sequence)
         self._crawldb.txn.put(place, pack(record), db=self._db)
         crawl_pass.seed.queued += 1
         self.ready[queue] = None
@@ -107,7 +107,7 @@ class Frontier:
         else:
             crawl_pass.rechecks -= 1
 
-    def finish(self, entry: FrontierEntry, stored: bool) -> None:
+    def finish(self, entry: FrontierEntry, stored: bool, tried: bool = True) -> None:
         queue, seed = entry.queue, entry.queue.crawl_pass.seed
         if not entry.key:
             self.give_back(entry)
@@ -115,7 +115,7 @@ class Frontier:
         self._crawldb.delete_row("frontier", entry.key)
         queue.held.remove(entry.key)
         seed.queued -= 1
-        seed.tried += not queue.is_full
+        seed.tried += tried and not queue.is_full
         if stored and seed.host_budget:
             queue.stored += 1
             self._crawldb.put("hosts", queue.prefix, b"%d" % queue.stored)

@@ -19,7 +19,7 @@ from orbcore.store.crawldb import FetchRecord, Outcome, UrlRecord
 
 LOGIN_PROBES = 8
 
-_NEVER_ASKED = (traps.TRAP, logins.UNSAFE.reason, PRIVATE)
+_NEVER_ASKED = (traps.TRAP, logins.UNSAFE.reason, logins.ACTS.reason, PRIVATE)
 
 
 def add_rechecks(state: CrawlState, ended: list[CrawlPass], health: Health) -> None:

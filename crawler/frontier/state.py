@@ -17,6 +17,7 @@ from crawler.frontier.follow import BANNED, Follower
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, FrontierEntry
 from crawler.frontier.secret_urls import SecretUrls
+from crawler.frontier.views import Views
 from crawler.frontier.writer import PageWriter
 from crawler.policies import logins
 from crawler.policies.scope import MAX_REDIRECTS
@@ -26,6 +27,7 @@ from crawler.records import (
     NOT_A_SITEMAP,
     PRIVATE,
     REFUSED,
+    VIEW,
     WITHDRAWALS,
     FetchFailure,
     FetchRequest,
@@ -67,6 +69,7 @@ class CrawlState:
         seeds: list[Seed],
         credentials: Credentials,
         reading: Reading,
+        skip_views: bool = True,
     ) -> None:
         """An error that leaves `transaction` undoes everything since the last commit."""
         self._transaction = transaction
@@ -75,7 +78,7 @@ class CrawlState:
         self.logged_in = set(credentials.by_origin)  # origins
         self.proven_logins: set[str] = set()  # those with a page that needs the login, and came
         self._secret_urls = SecretUrls(credentials.secret_urls)
-        self._selectors = reading.selectors()
+        self._read_with = reading.selectors(), reading.reader()
         self.crawldb = CrawlDb(pages, transaction.enter_context(pages.transaction(write=True)))
         fresh = {seed.url for seed in seeds if not seed.crawl_pass}
         for seed in seeds:
@@ -84,10 +87,12 @@ class CrawlState:
             seed.finalized = False
         self.passes = Passes(self.crawldb, seeds)
         self.frontier = Frontier(self.crawldb, self.passes)
-        self.follower = Follower(
-            self.crawldb, self.passes, self.frontier, self.bans, self.logged_in, self._secret_urls
-        )
         self.page_writer = PageWriter(self.crawldb, self.passes)
+        self.views = Views(self.crawldb, self.page_writer, skip_views)
+        self.follower = Follower(
+            self.crawldb, self.passes, self.frontier, self.bans,
+            self.logged_in, self._secret_urls, self.views,
+        )  # fmt: skip
         self.parsed = 0
         self._committed_sequence = self.frontier.sequence
         self.is_recrawl = bool(self.crawldb.count("copies"))
@@ -115,8 +120,10 @@ class CrawlState:
             return FetchFailure(Outcome.IGNORED, HOST_BUDGET, limit)
         if without_secrets(record.url) != record.url:  # an earlier release stored it
             return FetchFailure(Outcome.REDIRECTED, "redirected", record.url, 301, None, True)
+        if view := self.views.refusal(record):
+            return FetchFailure(Outcome.IGNORED, *view)
         known = self.crawldb.fetch_record(record.url) if self.is_recrawl else None
-        if known and known.outcome is Outcome.STORED and known.selectors != self._selectors:
+        if known and (known.selectors, known.reader) != self._read_with:
             known = None
         url = self._secret_urls.as_sent(record.url)
         return FetchRequest(url, record.trusted, record.sitemap, not record.depth, known=known)
@@ -136,17 +143,24 @@ class CrawlState:
         self.parsed += isinstance(result, Page)
         now_a_page = entry.record.sitemap > record.sitemap and not isinstance(result, Unchanged)
         refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
+        is_view = isinstance(result, FetchFailure) and result.reason == VIEW
         if now_a_page or (refused and record.trusted > entry.record.trusted):
             self.frontier.add(entry.queue.crawl_pass, record)
         elif isinstance(result, Unchanged):
             self._confirm(record, old, result)
+        elif is_view and isinstance(result, FetchFailure):
+            self.passes.decide(record, Outcome.IGNORED, VIEW, result.detail)
+            if original := self.views.skip(record):
+                self.follower.stand_in(record, original)
         elif isinstance(result, Page) and self._is_banned(entry.queue.crawl_pass, result):
             self._skip(record, result, *BANNED)
         elif isinstance(result, Page) and result.dropped:
             self._skip(record, result, "dropped by a pipeline", result.dropped)
         else:
             self._receive(record, old, self._reconsider(record, old, result))
-        self.frontier.finish(entry, record.outcome is Outcome.STORED)
+        if not (is_view or record.recheck):
+            self.views.learn(record, is_new=not old)
+        self.frontier.finish(entry, record.outcome is Outcome.STORED, tried=not is_view)
         if self.frontier.sequence - self._committed_sequence > COMMIT_URLS:
             self.commit()
 
@@ -184,6 +198,7 @@ class CrawlState:
         for crawl_pass in self.passes.changed:
             crawldb.put_seed(crawl_pass.seed)
         self.passes.changed.clear()
+        self.views.evidence.save()
         crawldb.put("meta", b"turns", b"%d" % self.frontier.sequence)
         self._committed_sequence = self.frontier.sequence
         queued = sum(crawl_pass.seed.queued for crawl_pass in self.passes)

@@ -1,8 +1,10 @@
 """The stored pages: what a response does to them, with one copy kept of each duplicate."""
 
 from crawler.frontier.passes import Passes
+from crawler.policies import logins
 from crawler.records import DUPLICATE, WITHDRAWALS, Page
 from orbcore.store.crawldb import CrawlDb, Departure, FetchRecord, Outcome, UrlRecord
+from orbcore.store.links import targets_of
 
 
 class PageWriter:
@@ -31,6 +33,7 @@ class PageWriter:
         if old:
             crawldb.release(old)
             fetched.first_pass, fetched.misses = old.first_pass, old.misses
+            fetched.leads_on = old.leads_on
         if fetched.outcome is Outcome.STORED and fetched.fingerprint:
             if old and old.reason == DUPLICATE and old.fingerprint == fetched.fingerprint:
                 fetched.outcome, fetched.reason, fetched.detail = (
@@ -38,6 +41,7 @@ class PageWriter:
                     old.reason,
                     old.detail,
                 )
+                fetched.canonical, fetched.leads = old.canonical, old.leads
             else:
                 self._claim(fetched)
         if fetched.outcome is Outcome.STORED:
@@ -67,6 +71,14 @@ class PageWriter:
         record = self._crawldb.url_record(fetched.url)
         if record and record.outcome in (Outcome.STORED, Outcome.SKIPPED):
             self._passes.decide(record, fetched.outcome, fetched.reason, original)
+
+    def fold(self, fetched: FetchRecord, original: str) -> None:
+        """The same, for a page that is not quite the other. Its links are still followed."""
+        if fetched.follow and (document := self._crawldb.document(fetched.url)):
+            unsafe = logins.logout_links(document) if fetched.login else set()
+            fetched.leads += b"".join(to + b"\n" for to in targets_of(document) if to not in unsafe)
+        fetched.canonical = original
+        self.demote(fetched, original)
 
     def original(self, fingerprint: bytes) -> str:
         return self._crawldb.get("originals", fingerprint).decode() if fingerprint else ""

@@ -60,6 +60,7 @@ _TITLE_NAMES = _set("""
 
 _VERB = re.compile(f"(?:un|do)?(?:{'|'.join(_VERBS)})(?:{'|'.join(_OBJECTS)}){{0,3}}")
 _LOGOUT = re.compile(r"(?<![a-z])(?:user|do)?(?:log|sign) ?(?:out|off)")
+_BASKET = re.compile(r"cart|basket|wish-?list|vote", re.IGNORECASE)
 _ID = re.compile(r"\d+|(?=.*\d)[\da-f-]{8,}|[A-Z]+-\d+")
 _SCRIPT = re.compile(r"\.(?:php|aspx?|ashx|jspa?|cgi|cfm|do|action)$", re.IGNORECASE)
 _FILE = re.compile(r"\.(?:x?html?|md|rst|txt|pdf)$", re.IGNORECASE)
@@ -76,6 +77,24 @@ def is_action(url: str) -> bool:
     if any(_parameter_acts(name, value) for name, value in parameters):
         return True
     return any(_segment_acts(segments, at, bool(parameters)) for at in range(len(segments)))
+
+
+def acts_for_anyone(url: str, is_unendorsed: bool) -> bool:
+    """The same, for a visitor with no login. As little is at stake, it takes clearer signs."""
+    if not ("?" in url or is_unendorsed or _BASKET.search(url)):
+        return False
+    segments, parameters = _split(url)
+    if not (parameters or has_record_id(url)):
+        return False
+    if is_unendorsed:
+        return is_action(url)
+    if _BASKET.search("/".join(segments)) and any(map(is_command, segments)):
+        return not _is_title(segments, len(segments) - 1)
+    return any(
+        (normal_name(name) in ("act", "action", "do") and is_command(value))
+        or (is_command(name) and _BASKET.search(name))
+        for name, value in parameters
+    )
 
 
 def has_record_id(url: str) -> bool:

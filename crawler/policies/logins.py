@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
 
 UNSAFE = Refusal("unsafe when logged in", "it may log out, or change something")
+ACTS = Refusal("a link that acts", "it may change something, such as a cart or a vote")
 MAX_LABEL_LENGTH = 40  # bytes of anchor text
 
 # As Rails, Turbo, Phoenix, htmx, Unpoly, Laravel, ASP.NET, Gitea and Livewire mark a button.

@@ -49,6 +49,12 @@ def host_pattern(typed: str) -> HostPattern:
     return HostPattern(parts.hostname or "", parts.port, typed.startswith("*."))
 
 
+@lru_cache(maxsize=4096)
+def is_among(site: str, hosts: tuple[str, ...]) -> bool:
+    parts = urlsplit(site)
+    return any(host_pattern(host).covers(parts.hostname or "", parts.port) for host in hosts)
+
+
 def compile_patterns(patterns: tuple[str, ...]) -> list[re.Pattern[str]]:
     try:
         return [re.compile(pattern) for pattern in patterns]

@@ -58,6 +58,8 @@ class UrlRecord(msgspec.Struct, array_like=True, gc=False):
     streak: int = 0  # how many pages in a row, on the way here, had nothing new
     again: bool = False  # it is being asked for a second time in this pass
     recheck: bool = False  # nothing led to it, and it is only asked whether it is still there
+    may_be_view: bool = False  # its URL follows from another page's
+    is_unendorsed: bool = False  # the link to it says nofollow
 
 
 class FetchRecord(msgspec.Struct, array_like=True, gc=False):
@@ -88,6 +90,9 @@ class FetchRecord(msgspec.Struct, array_like=True, gc=False):
     missed_in: int = 0  # the last of them
     linked: bool = True  # false if its last pass only rechecked it
     maybe_private: bool = False  # only a proxy knew its address. Its links are not trusted
+    reader: bytes = b""  # a digest of the version and settings that it was read with
+    unendorsed: bytes = b""  # those of its site's URLs that it only links to with nofollow
+    leads_on: bool = False  # it is only a view, but a page was found through it
 
 
 class QuarantineRecord(msgspec.Struct, array_like=True, gc=False):
@@ -220,8 +225,9 @@ class CrawlDb:
         packed = self.get("copies", url.encode())
         return unpack_fetch_record(packed) if packed else None
 
-    def fetch_records(self) -> Iterator[FetchRecord]:
-        return (unpack_fetch_record(packed) for _, packed in self.rows("copies"))
+    def fetch_records(self, prefix: str = "") -> Iterator[FetchRecord]:
+        rows = self.rows("copies", prefix.encode()[: MAX_KEY_LENGTH // 2])
+        return (unpack_fetch_record(packed) for _, packed in rows)
 
     def scan_fetch_records(self) -> Iterator[FetchRecord]:
         """The same, faster, while none is changed."""

@@ -1,0 +1,143 @@
+"""Judges whether a URL that may be a view has given a page of its own."""
+
+from collections import defaultdict
+from itertools import islice
+from typing import NamedTuple
+
+from crawler.frontier.evidence import INFERRED, STATED
+from crawler.policies import novelty
+from crawler.policies.shapes import Shapes, shapes_of
+from crawler.records import DUPLICATE, LOGIN_REQUIRED, NOINDEX, VIEW
+from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
+from orbcore.store.documents import Document
+
+OLD_REVISIONS, COPIES = "old revisions", "copies of other pages"
+MAX_SIBLINGS = 8  # that are looked at, of the URLs with one path
+MAX_REMEMBERED = 10_000  # revisions, and sets of lines
+
+
+class Verdict(NamedTuple):
+    gives: str  # what the URL gave instead of a page
+    points: int
+    original: str = ""  # the page that stands for it, if it is not to be stored
+
+
+class Judge:
+    def __init__(self, crawldb: CrawlDb) -> None:
+        self._crawldb = crawldb
+        self._lines: defaultdict[str, novelty.SeenLines] = defaultdict(novelty.SeenLines)
+        self._revisions: dict[str, str] = {}  # the path that each was first seen with
+
+    def shapes(self, record: UrlRecord) -> Shapes:
+        shapes = self._shapes(record.url, record.referrer)
+        if shapes.base or "?" not in record.url + record.referrer:
+            return shapes
+        # The link may have been found at another URL of its page.
+        referrer = self._crawldb.fetch_record(record.referrer)
+        other = self._shapes(record.url, referrer.canonical if referrer else "")
+        return other if other.base else shapes
+
+    def original(self, url: str, shapes: Shapes) -> str:
+        """Its base; or where only a hash sets it apart, a stored page with the same path."""
+        if shapes.base or not shapes.is_hashed:
+            return shapes.base
+        siblings = self._crawldb.fetch_records(f"{url.partition('?')[0]}?")
+        for sibling in islice(siblings, MAX_SIBLINGS):
+            found = sibling.detail if sibling.reason == DUPLICATE else sibling.url
+            is_alike = found != url and self._shapes(found, url).narrow == shapes.narrow
+            if is_alike and not sibling.failure and self._is_stored(found):
+                return found
+        return ""
+
+    def by_outcome(self, record: UrlRecord, shapes: Shapes) -> Verdict | None:
+        """For a URL that was not stored. None if that shows nothing."""
+        if record.reason == NOINDEX:
+            return Verdict("noindex pages", STATED)
+        if record.reason == DUPLICATE and not shapes.is_child:
+            return Verdict(COPIES, STATED if shapes.base else INFERRED)
+        if record.outcome is Outcome.GONE or record.reason in (LOGIN_REQUIRED, "HTTP 403"):
+            # Ordinary links that are broken may be followed by good ones, and are worth reporting.
+            return Verdict("errors", STATED) if record.is_unendorsed else None
+        leads_back = record.detail.partition("?")[0] in (record.referrer, shapes.base)
+        if record.outcome is Outcome.REDIRECTED and leads_back:
+            return Verdict("redirects", STATED)
+        return None
+
+    def by_text(self, record: UrlRecord, shapes: Shapes) -> Verdict | None:
+        """For a URL that was stored. None if it is a page."""
+        fetched, page = self._crawldb.fetch_record(record.url), self._document(record.url)
+        if not (fetched and page):
+            return None
+        canonical = self._document(fetched.canonical)
+        if canonical and novelty.believes_canonical(page, canonical):
+            return Verdict("pages that name another as canonical", STATED, fetched.canonical)
+        if shapes.is_child:
+            return None
+        for memory in self._lines, self._revisions:
+            if len(memory) > MAX_REMEMBERED:
+                memory.clear()
+        base = self._document(self.original(record.url, shapes))
+        if shapes.revision and (verdict := self._as_revision(record, shapes, page, base)):
+            return verdict
+        verdict = self._beside(record, shapes, page, base) if base else None
+        return verdict._replace(points=STATED) if verdict and canonical else verdict
+
+    def _as_revision(
+        self, record: UrlRecord, shapes: Shapes, page: Document, base: Document | None
+    ) -> Verdict | None:
+        """A hash that goes with several paths names no record, and is no passing token."""
+        place, seen = record.url.partition("?")[0], self._lines[shapes.broad]
+        is_shared = self._revisions.setdefault(shapes.revision, place) != place
+        is_namesake = bool(shapes.base and base and novelty.is_namesake(page, base))
+        is_familiar = is_namesake or seen.has_namesake(page)
+        seen.add_name(page)
+        if is_familiar and (is_shared if shapes.is_hashed else is_namesake):
+            referrer = self._crawldb.destination(record.referrer)
+            original = shapes.base or (referrer if self._is_stored(referrer) else "")
+            return Verdict(OLD_REVISIONS, STATED, original)
+        return Verdict("other versions", STATED, shapes.base) if is_namesake else None
+
+    def _beside(
+        self, record: UrlRecord, shapes: Shapes, page: Document, base: Document
+    ) -> Verdict | None:
+        original, is_namesake = base.id.decode(), novelty.is_namesake(page, base)
+        if shapes.path and novelty.is_source_of(page, base):
+            return Verdict(COPIES, STATED, original)
+        if is_namesake and novelty.has_same_lines(page, base):
+            return Verdict("the same text again", INFERRED if shapes.path else STATED, original)
+        if shapes.is_numbered:  # records may differ in nothing but numbers
+            return None
+        seen = self._lines[shapes.path or record.url.partition("?")[0]]
+        if shapes.path:  # the tabs of all pages may share one title
+            is_namesake |= seen.has_namesake(page)
+            seen.add_name(page)
+        is_refinement = bool(shapes.broad) and "?" in record.referrer
+        if not (is_namesake or is_refinement):
+            return None
+        seen.add(base)
+        is_covered = seen.cover(page, self._leads_to_page)
+        seen.add(page)
+        return (
+            Verdict("nothing new", INFERRED, original if is_namesake else "")
+            if is_covered
+            else None
+        )
+
+    def _shapes(self, url: str, referrer: str) -> Shapes:
+        return shapes_of(url, referrer, self._is_known, self._is_stored)
+
+    def _document(self, url: str) -> Document | None:
+        return self._crawldb.document(url) if url else None
+
+    def _is_known(self, url: str) -> bool:
+        return bool(self._crawldb.get("urls", url.encode()))
+
+    def _is_stored(self, url: str) -> bool:
+        fetched = self._crawldb.fetch_record(url) if url else None
+        return bool(fetched and fetched.outcome is Outcome.STORED)
+
+    def _leads_to_page(self, url: str) -> bool:
+        if not (record := self._crawldb.url_record(url)):
+            return False
+        is_page = record.outcome in (Outcome.QUEUED, Outcome.STORED)
+        return is_page or record.reason in (VIEW, DUPLICATE)

@@ -1,0 +1,117 @@
+"""Learns which URLs only give views of pages (sorted, filtered, old, or for printing), and spares
+the site those requests. A URL that has given a page, or led to one, is always fetched.
+
+`policies.shapes` says which URLs are alike, `verdicts` what each gave, and `evidence` counts.
+"""
+
+from crawler.frontier.evidence import INFERRED, STATED, Evidence, EvidenceTable
+from crawler.frontier.verdicts import OLD_REVISIONS, Judge, Verdict
+from crawler.frontier.writer import PageWriter
+from crawler.policies.scope import MAX_REDIRECTS, Refusal
+from crawler.policies.shapes import NO_SHAPES, Shapes
+from crawler.records import VIEW
+from crawler.urls import origin
+from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
+
+MAX_RECENT = 100_000  # views that are remembered, to know the links that were found on them
+TRUSTED = 30  # pages from a path's shape and no view, after which their text is not examined
+COMBINED = "/*?* on other views"  # the shape of filters that combine without end
+
+
+class Views:
+    def __init__(self, crawldb: CrawlDb, writer: PageWriter, enabled: bool) -> None:
+        self._crawldb, self._writer, self._enabled = crawldb, writer, enabled
+        self._judge, self.evidence = Judge(crawldb), EvidenceTable(crawldb)
+        self._recent: dict[str, list[Evidence]] = {}
+
+    def shapes(self, record: UrlRecord) -> Shapes:
+        is_link = record.depth and not (record.sitemap or record.redirects)
+        return self._judge.shapes(record) if self._enabled and is_link else NO_SHAPES
+
+    def refusal(self, record: UrlRecord, probe: bool = True) -> Refusal | None:
+        if not (record.may_be_view and (shapes := self.shapes(record))):
+            return None
+        closed = [one for one in self._concerned(record, shapes) if one.is_closed]
+        old = self._crawldb.fetch_record(record.url) if closed else None
+        if not closed or (old and (old.outcome is Outcome.STORED or old.leads_on)):
+            return None
+        if not (shapes.revision and any(one.gives == OLD_REVISIONS for one in closed)):
+            if self._is_first_of_path(record, shapes):  # it may only ever be linked with a token
+                return None
+            # A view's own links are never probed, or probes could go on for ever.
+            may_probe = probe and record.referrer not in self._recent
+            if may_probe and closed[0].is_due_a_probe(record.crawl_pass):
+                return None
+        shape = closed[0].shape.removeprefix(origin(record.url))
+        return Refusal(VIEW, f"URLs like {shape} kept giving {closed[0].gives}")
+
+    def skip(self, record: UrlRecord) -> str:
+        """Forget a URL that is refused. Returns the page that its links count for, if any."""
+        self._crawldb.discard(record.url)
+        shapes = self.shapes(record)
+        is_token = shapes.is_hashed and not shapes.revision
+        original = self._judge.original(record.url, shapes) if is_token else ""
+        self._crawldb.put_redirect(record.url, original)
+        return original
+
+    def learn(self, record: UrlRecord, is_new: bool) -> None:
+        """From a URL whose fate has just been recorded. A view is taken out of the store again."""
+        shapes = self.shapes(record) if record.may_be_view else NO_SHAPES
+        if shapes and (verdict := self._verdict(record, shapes)):
+            self._add_view(record, shapes, verdict)
+        elif record.outcome is Outcome.STORED:
+            if shapes and not self._is_first_of_path(record, shapes):
+                for one in self._concerned(record, shapes):
+                    self.evidence.add_page(one)
+            if is_new and not shapes.revision:
+                self._credit_referrers(record)
+
+    def _verdict(self, record: UrlRecord, shapes: Shapes) -> Verdict | None:
+        if record.outcome is not Outcome.STORED:
+            return self._judge.by_outcome(record, shapes)
+        if shapes.path and (one := self.evidence[shapes.path]).pages >= TRUSTED and not one.gives:
+            return None
+        return self._judge.by_text(record, shapes)
+
+    def _concerned(self, record: UrlRecord, shapes: Shapes) -> list[Evidence]:
+        """A narrow shape that has given a page stays open, whatever its kind does."""
+        if shapes.narrow and self.evidence[shapes.narrow].pages:
+            return []
+        names = [shapes.narrow, shapes.broad, shapes.path]
+        if shapes.broad and record.referrer in self._recent and not shapes.is_numbered:
+            names.append(origin(record.url) + COMBINED)
+        return [self.evidence[name] for name in names if name]
+
+    def _is_first_of_path(self, record: UrlRecord, shapes: Shapes) -> bool:
+        return shapes.is_hashed and not self._judge.original(record.url, shapes)
+
+    def _add_view(self, record: UrlRecord, shapes: Shapes, verdict: Verdict) -> None:
+        concerned = self._concerned(record, shapes)
+        for one in concerned:
+            if one.gives != OLD_REVISIONS:
+                one.gives = verdict.gives
+            one.is_stated = verdict.points == STATED
+            # A broad shape takes in URLs that nobody has tried, so it closes slowly.
+            points = INFERRED if one.shape == shapes.broad else verdict.points
+            self.evidence.add_view(one, points, shapes.base if shapes.is_numbered else None)
+        if len(self._recent) >= MAX_RECENT:
+            self._recent.clear()
+        self._recent[record.url] = concerned
+        if verdict.original and (fetched := self._crawldb.fetch_record(record.url)):
+            self._writer.fold(fetched, verdict.original)
+            record.outcome = Outcome.SKIPPED
+
+    def _credit_referrers(self, record: UrlRecord) -> None:
+        """Views that lead to a new page are of use, as a noindex list of posts is."""
+        for one in self._recent.get(record.referrer, ()):
+            if not one.shape.endswith(COMBINED):
+                self.evidence.add_page(one)
+        url = record.referrer
+        for _ in range(MAX_REDIRECTS):
+            if url not in self._recent:
+                break
+            fetched, found = self._crawldb.fetch_record(url), self._crawldb.url_record(url)
+            if not (fetched and found):
+                break
+            fetched.leads_on, url = True, found.referrer
+            self._crawldb.put_fetch_record(fetched)
