@@ -11,6 +11,7 @@ SUITES = {
     "query": "warm queries through the Python API",
     "relevance": "judged collections and sites, beside bm25s and tantivy",
     "fit": "the weights of the second stage, and what each signal adds",
+    "main_text": "an article from the rest of a page that is alone on its site",
     "pagerank": "against igraph and NetworKit",
     "scale": "8 million passages, and a site of a million pages",
     "cluster": "crawls and builds on Dask",

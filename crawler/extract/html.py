@@ -9,21 +9,24 @@ from urllib.parse import quote
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
+from stringzilla import contains
 from w3lib.encoding import html_to_unicode
 
-from crawler.extract import markup
+from crawler.extract import bylines, linked_data, markup
+from crawler.extract.metadata import CONTROLS as CONTROLS
+from crawler.extract.metadata import metadata_of, one_line
 from crawler.extract.scan import Scanned, scan
 from crawler.media import media_type
 from crawler.policies import logins
 from crawler.records import Reading
 from crawler.urls import MAX_URL_LENGTH, resolve
-from orbcore.store.documents import ROLE_BITS, Document, Role
+from orbcore.store.documents import ASIDE, ROLE_BITS, Document, Role, declarations
+from orbcore.store.metadata import DESCRIPTION
 
 MAX_TITLE_LENGTH = 500  # characters; an unclosed <title> swallows the whole page
 MAX_TARGETS = 50_000  # distinct URLs that one page links to
 MAX_CACHED_LINKS = 2048  # for each folder
 
-CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad]")
 # A link that only goes up, or to the root, and names folders needs no URL parser. Most are such.
 _PLAIN_LINK = re.compile(rb"(/|(?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
 _XML_SYNTAX = re.compile(
@@ -31,6 +34,7 @@ _XML_SYNTAX = re.compile(
     r"""|<(?P<empty>(?!br\b)[\w:-]++)(?P<attributes>(?:[^<>"'/]|"[^"<]*"|'[^'<]*')*+)/>""",
     re.DOTALL,
 )
+_LINKED_DATA = 'script[type^="application/ld+json"]'
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
 
 
@@ -62,6 +66,8 @@ def parse(
     if media_type(content_type).endswith("xml"):
         source = _XML_SYNTAX.sub(_in_html_syntax, source)
     tree = LexborHTMLParser(source)
+    scripts = tree.css(_LINKED_DATA) if contains(body, b"ld+json") else []
+    linked = [script.text() for script in scripts]
     # A script can hold its own end tag, which the scan would take for its end.
     tree.strip_tags(["script"])
     root = tree.root
@@ -75,11 +81,19 @@ def parse(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )
     base = _base(url, tree) if b"<base " in scanned.preamble else url
+    metas = html.unescape(scanned.metas.decode()).split("\n")
+    metadata, keywords = metadata_of(
+        linked_data.statements(url, linked) if linked else (),
+        zip(metas[::2], metas[1::2], strict=False),
+        bylines.statements(url, tree) if scanned.traits & markup.METADATA else (),
+    )
+    title = _title(tree, scanned)
+    scanned = _with_asides(scanned, str(metadata.get(DESCRIPTION, "")), keywords)
     document = Document(
         url.encode(),
         b"",
-        _title(tree, scanned),
-        declared[0].encode() if declared else b"",
+        title,
+        declarations(declared[0] if declared else "", metadata, scanned.nesting),
         scanned.text,
         scanned.roles,
         *_fragments(scanned),
@@ -97,7 +111,7 @@ def _in_html_syntax(found: re.Match[str]) -> str:
 
 
 def as_title(text: str) -> bytes:
-    return " ".join(CONTROLS.sub("", text).split())[:MAX_TITLE_LENGTH].encode(errors="replace")
+    return one_line(text)[:MAX_TITLE_LENGTH].encode()
 
 
 def _mark_selected(tree: LexborHTMLParser, reading: Reading) -> None:
@@ -112,12 +126,34 @@ def _mark_selected(tree: LexborHTMLParser, reading: Reading) -> None:
 
 def _title(tree: LexborHTMLParser, scanned: Scanned) -> bytes:
     element = tree.css_first("title:not(svg *)")
-    title = CONTROLS.sub("", element.text() if element else "").strip()
+    title = one_line(element.text() if element else "")
     if not title:
         blocks = zip(scanned.text.split(b"\n"), scanned.roles, strict=False)
         headings = (text for text, role in blocks if Role.H1 <= role & ROLE_BITS <= Role.H6)
         title = next(headings, b"").decode()
     return as_title(title)
+
+
+def _with_asides(scanned: Scanned, description: str, keywords: str) -> Scanned:
+    """Ends the text with a block for each. A link with no text takes its image's as its anchor."""
+    if not (scanned.alts or description or keywords):
+        return scanned
+    starts: dict[bytes, int] = {}
+    end, links = len(scanned.text), scanned.links
+    alts = zip(_lines(scanned.alts), scanned.alt_links.tolist(), strict=True)
+    for written, link in (*alts, (keywords.encode(), -1)):
+        if block := one_line(written.decode()).encode():
+            if block not in starts:
+                starts[block], end = end, end + len(block) + 1
+            if link >= 0 and links[link, 1] == links[link, 2]:
+                links[link, 1:3] = starts[block], starts[block] + len(block)
+    blocks, roles = [*starts], [ASIDE] * len(starts)
+    if description:
+        blocks.append(description.encode())
+        roles.append(ASIDE | Role.DESCRIPTION)
+    return scanned._replace(
+        text=scanned.text + b"\n".join([*blocks, b""]), roles=scanned.roles + bytes(roles)
+    )
 
 
 def _base(url: str, tree: LexborHTMLParser) -> str:

@@ -1,8 +1,7 @@
 """What standard HTML and ARIA markup means for text and links, as a table for `scan`.
 
 An element's traits are those of its tag, its attributes and their keywords, joined. Their low
-byte is the block byte of `orbcore.store.documents`. Numba freezes these numbers into its cache of
-`scan.py`, so changing one means touching that file.
+byte is the block byte of `orbcore.store.documents`.
 """
 
 import numpy as np
@@ -30,7 +29,7 @@ BANNER = 1 << 16  # navigation, unless it is inside a SECTION
 ANCHOR = 1 << 17  # it links by href, and its name is a fragment
 FRAME = 1 << 18  # it links by src
 UNENDORSED = 1 << 19
-FINDABLE = 1 << 20  # hidden only until the reader searches for it
+CLOSED = 1 << 20  # it is not shown at first
 
 # What an attribute's value is.
 HREF = 1 << 21
@@ -46,6 +45,23 @@ SEQUEL = 1 << 29  # that file is the next or previous page
 ALTERNATE = 1 << 30  # it is another form of this one
 HREFLANG = 1 << 31
 TRANSLATION = ALTERNATE | HREFLANG
+
+PANEL = 1 << 32  # if it is closed, the reader is meant to open it
+POPUP = 1 << 33  # if it is closed, it is no part of the text
+SHADOW_ROOT = 1 << 34  # a template that is shown where it stands
+IMAGE = 1 << 35
+NAMED = 1 << 36  # the words of its class and id are looked up, as "@class=word"
+CLUTTER = 1 << 37  # it is named like what surrounds an article
+METADATA = 1 << 38  # it may give the page's date, author or tags
+
+CLASS = 1 << 39
+KEY = 1 << 40  # what a meta element's content is
+LABEL = 1 << 41  # that content, or an image's alt text
+
+
+def _classes(words: str) -> str:
+    return "".join(f" @class={word}" for word in words.split())
+
 
 _MEANINGS: dict[int, str] = {
     BLOCK: "address article aside blockquote body caption center dd details dialog dir div dl dt "
@@ -63,9 +79,30 @@ _MEANINGS: dict[int, str] = {
     "source track wbr",
     RAW: "iframe noembed noframes plaintext script style xmp",
     HIDDEN: "annotation annotation-xml datalist desc head iframe metadata noembed noframes rp rt "
-    "script style title @hidden @style=display:none @style=display:none!important",
+    "script style title",
+    CLOSED: "@hidden @style=display:none @style=display:none!important",
+    PANEL: "article body html main table @hidden=until-found @role=region @role=tabpanel"
+    + _classes("accordion answer collapse collapsible pane panel spoiler tab tabcontent tabs"),
+    POPUP: "dialog @role=alert @role=alertdialog @role=dialog @role=status @role=tooltip"
+    + _classes("consent cookie cookies dialog modal overlay popover popup toast tooltip"),
+    SHADOW_ROOT | KEYWORDS: "@shadowrootmode",
+    IMAGE: "area img input",
+    NAMED: "abbr address div dl figure form ol p section table ul",
+    CLUTTER: "aside button dialog figcaption footer label select @role=complementary "
+    "@role=dialog"
+    + _classes(
+        "ad ads advert advertisement author banner bio breadcrumb breadcrumbs byline caption "
+        "comment comments consent cookie cookies credit disclaimer footer gallery login menu meta "
+        "modal nav navbar navigation newsletter pagination popular popup promo recommended related "
+        "share sharing sidebar signup social sponsored subscribe subscription tags teaser toolbar "
+        "trending widget"
+    ),
+    METADATA: "time @rel=author @rel=tag" + _classes("published updated vcard"),
+    METADATA | KEYWORDS: "@itemprop",
+    KEY: "@property",
+    CLASS: "@class",
+    LABEL: "@alt @content",
     INERT | HIDDEN: "template",
-    FINDABLE: "@hidden=until-found",
     MAIN | SECTION: "article main @role=article @role=main",
     SECTION: "aside section @role=complementary @role=region",
     NAVIGATION: "nav search @role=banner @role=contentinfo @role=menu @role=menubar "
@@ -79,7 +116,7 @@ _MEANINGS: dict[int, str] = {
     HREF: "@href",
     SRC: "@src",
     ID: "@id",
-    NAME: "@name",
+    NAME | KEY: "@name",
     KEYWORDS: "@hidden @rel @role",
     DECLARATIONS: "@style",
     Role.TERM: "dt",
@@ -92,14 +129,19 @@ MULTIPLIER = 131
 HASH_BITS = (1 << 55) - 1  # so that the next step cannot overflow
 
 
+def code_of(name: str) -> int:
+    code = 0
+    for byte in name.encode():
+        code = (code * MULTIPLIER + byte) & HASH_BITS
+    return code
+
+
 def _table() -> NDArray[np.int64]:
     """Rows of (a name's hash, its traits), by open addressing."""
     table = np.zeros((SLOTS, 2), np.int64)
     for traits, names in _MEANINGS.items():
         for name in names.split():
-            code = 0
-            for byte in name.encode():
-                code = (code * MULTIPLIER + byte) & HASH_BITS
+            code = code_of(name)
             slot = code % SLOTS
             while table[slot, 0] not in (0, code):
                 slot = (slot + 1) % SLOTS

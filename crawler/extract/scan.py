@@ -13,16 +13,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.extract import markup as m
-from orbcore.jit import compiled
-from orbcore.store.documents import CONTENT, NAVIGATION, NOFOLLOW, ROLE_BITS, TEMPLATE, Role
+from crawler.extract.lexing import (
+    Bytes,
+    Table,
+    class_words,
+    copy_line,
+    copy_text,
+    end_of_raw,
+    find,
+    is_control,
+    keywords,
+    traits_of,
+)
+from orbcore.jit import compiled, inlined
+from orbcore.store.documents import (
+    ASIDE,
+    CONTENT,
+    MAX_DEPTH,
+    NAVIGATION,
+    NOFOLLOW,
+    ROLE_BITS,
+    TEMPLATE,
+    Role,
+)
 
-Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint32]
-Table = NDArray[np.int64]
 
 LF, CR, SPACE, QUOTE, HASH, AMP, DASH, SLASH, SEMICOLON, LT, EQUALS, GT, AT = b'\n\r "#&-/;<=>@'
 BANG, QUERY, TAB, DELETE, A, L, N = b"!?\t\x7faln"
-CODE = int(Role.CODE)
+MAX_ID = 20  # bytes; a longer one is made from a heading, and does not say what its element is
+H1, TERM, CODE = int(Role.H1), int(Role.TERM), int(Role.CODE)
 
 
 class Scanned(NamedTuple):
@@ -33,105 +53,78 @@ class Scanned(NamedTuple):
     hrefs: bytes  # one for each link, without its fragment, ended by \n, and still escaped
     links: Words  # rows as in a Document, with the target's index left to fill in
     preamble: bytes  # the input, up to the end of its last base, link or meta element
+    nesting: bytes  # as in a Document
+    alts: bytes  # a line for each image's alt text, still escaped
+    alt_links: NDArray[np.int32]  # the link that each of those images is in, or -1
+    metas: bytes  # two lines for each meta element, its name and content, still escaped
+    traits: int  # of all its elements, joined
 
 
 def scan(html: bytes, routes: bool = False) -> Scanned:
     """With `routes`, hrefs keep their fragments."""
-    size = len(html) + 1
-    text, roles, names, hrefs = np.empty((4, size), np.uint8)
+    size = len(html) + 2
+    text, roles, nesting, names, hrefs, alts, metas = np.empty((7, size), np.uint8)
     offsets = np.empty(size // 6 + 1, np.uint32)  # ' id=""'
+    alt_links = np.empty(size // 7 + 1, np.int32)  # ' alt=""'
     links = np.empty((size // 7 + 1, 4), np.uint32)  # ' src=""'
-    stack = np.empty((size // 2 + 2, 4), np.int64)  # "<>"
-    source = np.frombuffer(html, np.uint8)
-    href_stop = -1 if routes else HASH
-    used = _scan(source, m.TRAITS, href_stop, stack, text, roles, names, offsets, hrefs, links)
+    stack = np.empty((size // 2 + 2, 5), np.int64)  # "<>"
+    written, blocks, name_bytes, fragments, href_bytes, link_count, *rest = _scan(
+        np.frombuffer(html, np.uint8), m.TRAITS, -1 if routes else HASH, stack,
+        text, roles, nesting, names, offsets, hrefs, links, alts, alt_links, metas,
+    )  # fmt: skip
+    preamble, alt_bytes, images, meta_bytes, traits = rest
     return Scanned(
-        text[: used[0]].tobytes(),
-        roles[: used[1]].tobytes(),
-        names[: used[2]].tobytes(),
-        offsets[: used[3]],
-        hrefs[: used[4]].tobytes(),
-        links[: used[5]],
-        html[: used[6]],
+        text[:written].tobytes(),
+        roles[:blocks].tobytes(),
+        names[:name_bytes].tobytes(),
+        offsets[:fragments],
+        hrefs[:href_bytes].tobytes(),
+        links[:link_count],
+        html[:preamble],
+        nesting[: 2 * blocks].tobytes(),
+        alts[:alt_bytes].tobytes(),
+        alt_links[:images],
+        metas[:meta_bytes].tobytes(),
+        traits,
     )
 
 
-@compiled
-def _find(html: Bytes, at: int, byte: int) -> int:
-    while at < len(html) and html[at] != byte:
-        at += 1
-    return at
-
-
-@compiled
-def _traits(table: Table, code: int) -> int:
-    slot = code & (m.SLOTS - 1)
-    while table[slot, 0] != code and table[slot, 0] != 0:
-        slot = (slot + 1) & (m.SLOTS - 1)
-    return table[slot, 1]  # type: ignore[no-any-return]
-
-
-@compiled
-def _keywords(html: Bytes, start: int, end: int, table: Table, name: int, separator: int) -> int:
-    """The traits of each word in an attribute's value."""
-    traits = 0
-    code = first = (name * m.MULTIPLIER + EQUALS) & m.HASH_BITS
-    for at in range(start, end + 1):
-        if at == end or html[at] == separator:
-            traits |= _traits(table, code)
-            code = first
-        elif html[at] > SPACE:
-            code = (code * m.MULTIPLIER + (html[at] | 0x20)) & m.HASH_BITS  # in lower case
-    return traits
-
-
-@compiled
-def _copy(html: Bytes, start: int, end: int, stop: int, out: Bytes, used: int) -> int:
-    """Append a value as one line, up to any `stop` byte."""
-    for at in range(start, end):
-        if html[at] == stop:
-            break
-        if html[at] >= SPACE:
-            out[used] = html[at]
-            used += 1
-    out[used] = LF
-    return used + 1
-
-
-@compiled
-def _raw_end(html: Bytes, at: int, name: int, length: int) -> int:
-    """Where the end tag stands, for the tag whose name is at `name`."""
-    while at + length + 2 < len(html):
-        if html[at] == LT and html[at + 1] == SLASH and html[at + length + 2] == GT:
-            same = 0
-            while same < length and html[at + 2 + same] == html[name + same]:
-                same += 1
-            if same == length:
-                return at
-        at += 1
-    return len(html)
+@inlined
+def _inner_state(state: int, traits: int, has_id: bool) -> int:
+    """What holds inside an element."""
+    if traits & m.SHADOW_ROOT:
+        traits &= ~(m.HIDDEN | m.INERT)
+    if traits & m.BANNER and not state & m.SECTION:
+        traits |= NAVIGATION
+    if traits & m.CHOSEN:  # the innermost choice holds, and template beats content
+        state &= ~m.CHOSEN
+        traits &= ~CONTENT if traits & TEMPLATE else -1
+    if traits & m.CLOSED:
+        if traits & m.POPUP or not traits & (m.BLOCK | m.PANEL):
+            traits |= m.HIDDEN
+        # A script needs an id to open a block, or to move one that was streamed into its place.
+        elif not (traits & (m.PANEL | m.CHOSEN) or has_id or state & TEMPLATE):
+            traits |= ASIDE
+    return (state & ~ROLE_BITS if traits & ROLE_BITS else state) | traits & m.INHERITED
 
 
 @compiled
 def _scan(
-    html: Bytes,
-    table: Table,
-    href_stop: int,
-    stack: Table,  # for each open element: its tag, its traits, the state outside it, its link
-    text: Bytes,
-    roles: Bytes,
-    names: Bytes,
-    offsets: Words,
-    hrefs: Bytes,
-    links: Words,
-) -> tuple[int, int, int, int, int, int, int]:
+    html: Bytes, table: Table, href_stop: int,
+    stack: Table,  # for each open element: tag, traits, state outside it, link, clutter outside it
+    text: Bytes, roles: Bytes, nesting: Bytes, names: Bytes, offsets: Words, hrefs: Bytes,
+    links: Words, alts: Bytes, alt_links: NDArray[np.int32], metas: Bytes,
+) -> tuple[int, ...]:  # fmt: skip
     size = len(html)
     # Typed from the start: a literal zero makes Numba compile each helper twice.
     at = depth = state = raw_end = preamble = size - size
     written = blocks = name_bytes = fragments = href_bytes = link_count = block_start = at
     gap = at  # the space or line break that is owed before the block's next character
     indent = at  # in code, the white space that is owed after that, and already in place
-    nowhere = at - 1
+    alt_bytes = images = meta_bytes = all_traits = at
+    shared = at  # how many elements have stayed open since the last block began
+    clutter = at  # the depth of the innermost element that is named as clutter
+    nowhere = open_link = at - 1
 
     while at < size:
         byte = int(html[at])
@@ -143,7 +136,7 @@ def _scan(
             if byte == AMP and at > raw_end and at < size:
                 letter = html[at]  # of &amp; &lt; &gt; or &nbsp;
                 byte = AMP if letter == A else SPACE if letter == N else LT if letter == L else GT
-                at = _find(html, at, int(SEMICOLON)) + 1
+                at = find(html, at, int(SEMICOLON)) + 1
             if byte <= SPACE or byte == DELETE:
                 in_code = state & ROLE_BITS == CODE
                 if in_code and byte == LF:
@@ -158,7 +151,9 @@ def _scan(
             else:
                 if written == block_start:
                     roles[blocks] = state & 0xFF
-                    blocks += 1
+                    nesting[2 * blocks] = SPACE + min(shared, MAX_DEPTH)
+                    nesting[2 * blocks + 1] = SPACE + min(clutter, MAX_DEPTH)
+                    blocks, shared = blocks + 1, depth
                     written += indent
                 elif gap:
                     text[written] = gap
@@ -187,20 +182,20 @@ def _scan(
             tag = (tag * m.MULTIPLIER + html[at]) & m.HASH_BITS
             at += 1
         tag_length = at - tag_start
-        traits = 0 if closing else _traits(table, tag)
+        traits = 0 if closing else traits_of(table, tag)
 
-        href = href_end = id = id_end = name = name_end = nowhere
+        href = href_end = id = id_end = name = name_end = label = label_end = nowhere
         while at + 1 < size and html[at] == SPACE:
             attribute = AT * m.MULTIPLIER + html[at + 1]  # which may itself be "="
             at += 2
             while at < size and html[at] != EQUALS:
                 attribute = (attribute * m.MULTIPLIER + html[at]) & m.HASH_BITS
                 at += 1
-            value = _find(html, at, int(QUOTE)) + 1
-            at = _find(html, value, int(QUOTE))
+            value = find(html, at, int(QUOTE)) + 1
+            at = find(html, value, int(QUOTE))
             if at >= size:
                 break
-            kind = _traits(table, attribute)
+            kind = traits_of(table, attribute)
             if (kind & m.HREF and traits & (m.ANCHOR | m.LINK)) or (
                 kind & m.SRC and traits & m.FRAME
             ):
@@ -209,11 +204,17 @@ def _scan(
                 id, id_end = value, at
             elif kind & m.NAME and traits & m.ANCHOR:
                 name, name_end = value, at
+            elif kind & m.KEY and traits & m.ABOUT:
+                name, name_end = (value, at) if name < 0 else (name, name_end)
+            elif kind & m.LABEL:
+                label, label_end = value, at
             elif kind & (m.KEYWORDS | m.DECLARATIONS):
                 separator = SPACE if kind & m.KEYWORDS else SEMICOLON
-                traits |= kind | _keywords(html, value, at, table, attribute, separator)
+                traits |= kind | keywords(html, value, at, table, attribute, separator)
+            if traits & m.NAMED and (kind & m.CLASS or (kind & m.ID and at - value <= MAX_ID)):
+                traits |= class_words(html, value, at, table)
             at += 1
-        at = _find(html, at, int(GT)) + 1
+        at = find(html, at, int(GT)) + 1
 
         outer = state
         if closing:
@@ -221,21 +222,17 @@ def _scan(
                 continue  # SVG's namesakes of void elements have end tags
             depth -= 1
             traits, outer, link = stack[depth, 1], stack[depth, 2], stack[depth, 3]
+            shared, clutter = min(shared, depth), stack[depth, 4]
             if link >= 0:
+                open_link = nowhere
                 start, end = min(int(links[link, 1]), written), written
                 while start < end and text[start] <= SPACE:
                     start += 1
                 end -= start < end and text[end - 1] <= SPACE
                 links[link, 1], links[link, 2] = start, end
         else:
-            if traits & m.FINDABLE:
-                traits &= ~m.HIDDEN
-            if traits & m.BANNER and not state & m.SECTION:
-                traits |= NAVIGATION
-            if traits & m.CHOSEN:  # the innermost choice holds, and template beats content
-                state &= ~m.CHOSEN
-                traits &= ~CONTENT if traits & TEMPLATE else -1
-            state = (state & ~ROLE_BITS if traits & ROLE_BITS else state) | traits & m.INHERITED
+            state = _inner_state(state, traits, id < id_end)
+            all_traits |= traits
 
         if traits & (m.BLOCK | m.BREAK) and not state & m.HIDDEN:
             indent = 0
@@ -251,33 +248,56 @@ def _scan(
             state = outer
             continue
 
+        if traits & m.ABOUT:
+            preamble = at
+            if name < name_end and label < label_end and not state & m.INERT:
+                meta_bytes = copy_line(html, name, name_end, nowhere, metas, meta_bytes)
+                meta_bytes = copy_text(html, label, label_end, metas, meta_bytes)
+            name = name_end = label = label_end = nowhere
         here = written + (gap != 0 and written > block_start)
         for start, end in ((id, id_end), (name, name_end)):
             if start < end and not state & m.HIDDEN:
-                name_bytes = _copy(html, start, end, nowhere, names, name_bytes)
+                name_bytes = copy_line(html, start, end, nowhere, names, name_bytes)
                 offsets[fragments] = here
                 fragments += 1
         link = nowhere
         if traits & m.LINK and not (traits & m.SEQUEL or traits & m.TRANSLATION == m.TRANSLATION):
             href = nowhere
         if href >= 0 and not state & m.INERT:
-            href_bytes = _copy(html, href, href_end, href_stop, hrefs, href_bytes)
+            href_bytes = copy_line(html, href, href_end, href_stop, hrefs, href_bytes)
             link = link_count
             links[link, 1] = links[link, 2] = here
             links[link, 3] = NOFOLLOW if traits & (m.UNENDORSED | m.LINK) else 0
             link_count += 1
-        if traits & m.ABOUT:
-            preamble = at
+        if (
+            traits & m.IMAGE
+            and label < label_end
+            and not state & (m.HIDDEN | NAVIGATION | TEMPLATE)
+        ):
+            alt_bytes = copy_text(html, label, label_end, alts, alt_bytes)
+            alt_links[images] = max(link, open_link)
+            images += 1
         if traits & m.VOID:
             state = outer
             continue
         stack[depth, 0], stack[depth, 1] = tag, traits
-        stack[depth, 2], stack[depth, 3] = outer, link
+        stack[depth, 2], stack[depth, 3], stack[depth, 4] = outer, link, clutter
         depth += 1
+        if traits & m.CLUTTER:
+            clutter = depth
+        follows_heading = blocks and H1 <= roles[blocks - 1] & ROLE_BITS < TERM
+        if (follows_heading or H1 <= state & ROLE_BITS <= TERM) and not traits & m.BLOCK:
+            is_self_link = href >= 0 and html[href] == HASH
+            if is_control(html, at, is_self_link, open_link >= 0):
+                state |= m.HIDDEN
+        open_link = max(link, open_link)
         if traits & m.RAW:
-            raw_end = _raw_end(html, at, tag_start, tag_length)
+            raw_end = end_of_raw(html, at, tag_start, tag_length)
 
     if written > block_start:
         text[written] = LF
         written += 1
-    return written, blocks, name_bytes, fragments, href_bytes, link_count, preamble
+    return (
+        written, blocks, name_bytes, fragments, href_bytes, link_count,
+        preamble, alt_bytes, images, meta_bytes, all_traits,
+    )  # fmt: skip

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexer.corpus.articles import flag_asides
 from indexer.corpus.blocks import Blocks, blocks_of
 from indexer.corpus.contents import flag_contents
 from indexer.corpus.excerpts import flag_excerpts, passages_of
 from indexer.corpus.links import Anchors, Directory, Graph, links_of, targets_of
 from indexer.corpus.sites import Sites, sites_of
-from indexer.corpus.templates import Templates, votes, without_repeats
+from indexer.corpus.templates import Templates, votes, without_repeats, without_template
+from indexer.corpus.titles import own_titles, retitled
 from indexer.executor import ShardExecutor
 from indexer.shard import Shard, batches, shard_of
 from indexer.strings.spans import Spans
 from orbcore.progress import Step
-from orbcore.store.layout import offsets
+from orbcore.store.layout import Array, offsets
 
 
 class Source(NamedTuple):
@@ -34,6 +36,7 @@ class Corpus(NamedTuple):
     anchors: list[Anchors]  # of the links from each shard
     graph: Graph
     directory: Directory
+    as_stored: list[Shard]  # `shards`, before any title gave way to a heading
 
     @property
     def pages(self) -> int:
@@ -54,22 +57,16 @@ def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
         done += shard.pages
         executor.progress(Step("Reading", done, total - done))
 
-    sites = sites_of(read)
+    sites, as_stored = sites_of(read), list(read)
     site_numbers = [sites.numbers[shard.span] for shard in read]
     blocks = list(map(keep, executor.map(blocks_of, read, site_numbers)))
     if settings.learn_templates:
-        sites = without_repeats(sites, read, blocks)
-        voters = [sites.distinct[shard.span] for shard in read]
-        templates = Templates(list(map(keep, executor.map(votes, blocks, voters))), sites)
-        blocks = list(
-            executor.map(
-                templates.flag,
-                blocks,
-                site_numbers,
-                (sites.namesakes[shard.span] for shard in read),
-            )
-        )
-        blocks = list(executor.map(flag_contents, read, blocks))
+        titles = own_titles(read, blocks, sites)
+        for number in (number for number, changed in enumerate(titles) if changed):
+            read[number] = keep(retitled(read[number], titles[number]))
+            blocks[number] = keep(blocks_of(read[number], site_numbers[number]))
+        sites = without_repeats(sites_of(read) if any(titles) else sites, read, blocks)
+        blocks = _flag_templates(read, blocks, sites, executor)
 
     directory = Directory(read, source.redirects)
     targets = list(map(keep, executor.map(targets_of, read, repeat(directory, len(read)))))
@@ -84,4 +81,20 @@ def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
         np.concatenate([found.weights for found in links]),
     )
     anchors = [found.anchors for found in links]
-    return Corpus(read, sites, blocks, anchors, graph, directory)
+    return Corpus(read, sites, blocks, anchors, graph, directory, as_stored)
+
+
+def _flag_templates(
+    shards: list[Shard], blocks: list[Blocks], sites: Sites, executor: ShardExecutor
+) -> list[Blocks]:
+    def by_shard(column: Array) -> list[Array]:
+        return [column[shard.span] for shard in shards]
+
+    cast = executor.map(votes, blocks, by_shard(sites.distinct))
+    templates = Templates(list(map(executor.spool.keep, cast)), sites)
+    flagged = list(
+        executor.map(templates.flag, blocks, by_shard(sites.numbers), by_shard(sites.namesakes))
+    )
+    blocks = list(executor.map(flag_contents, shards, [own for own, _ in flagged]))
+    alone = without_template(sites, np.concatenate([common for _, common in flagged]))
+    return list(executor.map(flag_asides, shards, blocks, by_shard(alone)))

@@ -9,7 +9,7 @@ from indexer.corpus.blocks import Blocks, block_at
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import StringTable, hashes
-from orbcore.store.documents import NOFOLLOW, TEMPLATE
+from orbcore.store.documents import ASIDE, NOFOLLOW, TEMPLATE
 from orbcore.store.layout import Array
 
 MAX_REDIRECTS = 32  # in a row
@@ -73,7 +73,7 @@ def links_of(shard: Shard, blocks: Blocks, targets: Array, template_weight: floa
 
     block = block_at(blocks.starts, texts.starts)
     own_block = np.append(-1, blocks.pages)[block] == sources
-    template = own_block & (np.append(0, blocks.roles)[block] & TEMPLATE > 0)
+    template = own_block & (np.append(0, blocks.roles)[block] & ASIDE == TEMPLATE)
 
     # Sorted so that, of a page's links to one target, one outside the template comes first.
     pairs = sources.astype(np.int64) << 32 | targets

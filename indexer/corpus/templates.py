@@ -5,11 +5,12 @@ import numpy as np
 from indexer.corpus.blocks import Blocks
 from indexer.corpus.sites import Sites
 from indexer.shard import Shard
-from orbcore.store.documents import CONTENT, MAIN, NAVIGATION, TEMPLATE
+from orbcore.store.documents import ASIDE, CONTENT, MAIN, NAVIGATION, TEMPLATE
 from orbcore.store.layout import Array
 
 # A block is template once it is on this share of a site's pages, and on at least this many.
 MIN_SHARE, MIN_COUNT = 0.4, 4
+MIN_BLOCKS = 1  # of those on an average page, where a site has a template
 # Copies of one page repeat their content too. A page counts as a copy, and keeps its repeated
 # prose, if it has this many bytes of it and its own prose is at most this share of that.
 COPY_LIMITS = 800, 0.02
@@ -54,14 +55,16 @@ class Templates:
         self._repeated = np.concatenate([*repeated, edges[-1:]])  # ends in one above any hash
         self._counts = np.concatenate([*counts, [0]])
 
-    def flag(self, blocks: Blocks, sites: Array, same_title: Array) -> Blocks:
-        """The same blocks, with the TEMPLATE flag set on those that are template."""
+    def flag(self, blocks: Blocks, sites: Array, same_title: Array) -> tuple[Blocks, Array]:
+        """The same blocks, with the TEMPLATE flag set on those that are template, and how many of
+        each page's are common on its site."""
         hashes = blocks.hashes >> PAGE_BITS
         places = np.searchsorted(self._repeated, hashes)
         count = np.where(self._repeated[places] == hashes, self._counts[places], 1)
         navigation, main = blocks.roles & NAVIGATION > 0, blocks.roles & MAIN > 0
+        aside = blocks.roles & ASIDE == ASIDE
         common = count >= self._min_counts[sites[blocks.pages]]
-        prose = (blocks.ends - blocks.starts) * ~(blocks.links_only | navigation)
+        prose = (blocks.ends - blocks.starts) * ~(blocks.links_only | navigation | aside)
         shared, own = (np.bincount(blocks.pages, prose * kind) for kind in (common, ~common))
         least, share = np.where(same_title[: len(own), None], SAME_TITLE_COPY_LIMITS, COPY_LIMITS).T
         copy = (shared >= least) & (own <= share * shared)
@@ -69,5 +72,13 @@ class Templates:
             (common & ~(copy[blocks.pages] & (prose > 0)))
             | (navigation & (blocks.links_only | (count > 1)))
             | (blocks.links_only & ~main & (count >= MIN_COUNT))  # the menu of one part of a site
-        ) & (blocks.roles & CONTENT == 0)
-        return blocks._replace(roles=blocks.roles | learnt * np.uint8(TEMPLATE))
+        ) & (blocks.roles & ASIDE != CONTENT)
+        as_template = blocks.roles & ~np.uint8(CONTENT) | TEMPLATE
+        flagged = blocks._replace(roles=np.where(learnt, as_template, blocks.roles))
+        return flagged, np.bincount(blocks.pages[common], minlength=len(sites))
+
+
+def without_template(sites: Sites, common: Array) -> Array:
+    """Whether each page is on a site that has too few pages, or too unlike ones, to show one."""
+    blocks, pages = (np.bincount(sites.numbers, one * sites.distinct) for one in (common, 1))
+    return np.asarray(blocks < MIN_BLOCKS * pages)[sites.numbers]

@@ -28,7 +28,7 @@ def reindex(generation: Generation, pages: Pages, folder: DataFolder, path: Path
             for document in map(pages.document, kept):
                 stored = crawldb.document(document.id.decode())
                 # A generation has no links. A page that has changed since does without them.
-                if stored and (stored.title, stored.text) == (document.title, document.text):
+                if stored and stored.text == document.text:
                     document = stored
                 yield squeeze(document.pack())
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from crawler.extract.html import extract, parse
 from crawler.urls import resolve
-from orbcore.store.documents import MAIN, NAVIGATION, NOFOLLOW, ROLE_BITS, Role
+from orbcore.store.documents import ASIDE, MAIN, NAVIGATION, NOFOLLOW, ROLE_BITS, Role
 
 URL = "http://example.test/docs/page.html?q=1"
 
@@ -44,8 +44,8 @@ def links(document):
         ("a\x01\x7f\x85b&shy;c\td", ["abc d"]),
         ("a<script>if (a<b) x='</p>'</script><style>p>b{}</style><!-- <p>x> -->b", ["ab"]),
         ("a<script><!-- w('<script></script>'); x() --></script>b", ["ab"]),
-        ("a<template><p>x</p></template><div hidden><p>y</div><iframe><p>z</iframe>b", ["ab"]),
-        ('a<p style="color: red; DISPLAY: none">x</p><img hidden>b', ["ab"]),
+        ("a<template><p>x</p></template><b hidden>y</b><iframe><p>z</iframe>b", ["ab"]),
+        ('a<i style="color: red; DISPLAY: none">x</i><img hidden>b', ["ab"]),
         ("<p hidden=until-found>a<p style='display:block'>b", ["a", "b"]),
         ("a<svg><title>x</title><input/><text>b</text></svg>c", ["a b c"]),
         ("<xmp><b>&amp;</xmp><textarea><i></textarea>", ["<b>&amp;", "<i>"]),
@@ -79,10 +79,63 @@ def test_roles_and_landmarks():
     }
 
 
+@pytest.mark.parametrize(
+    ("html", "role"),
+    [
+        ("<div role=tabpanel hidden><p>x</div>", Role.BODY),
+        ("<tab-panel role=tabpanel hidden>x</tab-panel>", Role.BODY),
+        ("<div class='faq accordionBody' style='display:none'>x</div>", Role.BODY),
+        ("<div hidden id=S:0><h2>x</h2></div>", Role.H2),
+        ("<table hidden><tr id=S:1><td>x</table>", Role.BODY),
+        ("<body style='display: none'>x", Role.BODY),
+        ("<a-b><template shadowrootmode=open><pre>x</pre></template></a-b>", Role.CODE),
+        ("<div hidden><p>x</div>", ASIDE),
+        ("<div hidden id=a role=dialog>x</div>", None),
+        ("<div hidden id=cookie-notice>x</div>", None),
+        ("<template><div hidden id=a>x</div></template>", None),
+        ("<span hidden id=a>x</span>", None),
+    ],
+)
+def test_what_is_closed_is_text_if_it_is_meant_to_be_opened(html, role):
+    document = read(html)
+    assert (blocks(document), [*document.roles]) == (([], []) if role is None else (["x"], [role]))
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<h2>Use<a href=#use>¶</a></h2>", ["Use"]),
+        ("<h2><a href=#use><span>#</span></a> Use <a href=#use>🔗</a></h2>", ["Use"]),
+        ("<h2>Use<a href=#use>&#8203;</a></h2><a href=#use>§</a><p>it", ["Use", "it"]),
+        ("<h2>Use<span><i>[</i><a href=?e>edit</a> | <a href=?s>source</a>]</span></h2>", ["Use"]),
+        ("<div><h2>Use</h2><span>[<a href=?e>править</a>]</span></div><p>it", ["Use", "it"]),
+        ("<dt>f()<a href=f.py><span>[source]</span></a><a href=#f>¶</a>", ["f()"]),
+        ("<h2><a href=#c>C#</a> <a href=#d>配置</a> <a href=#e>&amp;&amp;</a>", ["C# 配置 &&"]),
+        ("<h2>for <a href=s>[bool]</a> <code>[options]</code></h2>", ["for [bool] [options]"]),
+        ("<h2>Use</h2><p>See <sup>[<a href=n>note</a>]</sup>", ["Use", "See [note]"]),
+        ("<h2><button>Why?</button></h2>", ["Why?"]),
+    ],
+)
+def test_controls_are_no_part_of_a_heading(html, expected):
+    assert blocks(read(html)) == expected
+
+
+def test_alt_text_and_descriptions_end_the_text_as_asides():
+    document = read(
+        "<meta name=description content='Of\n&quot;birds&quot;'><meta name=keywords content='a,b'>"
+        "<nav><img alt=logo></nav><h1><img alt=Owl>Birds</h1><a href=h><img alt=' A&amp;\nB'></a>"
+        "<a href=o><img alt=Owl>owls</a><img alt=''><img alt=unseen hidden>"
+    )
+    assert blocks(document) == ["Birds", "owls", "Owl", "A& B", "a, b", 'Of "birds"']
+    assert [*document.roles[2:]] == [ASIDE, ASIDE, ASIDE, ASIDE | Role.DESCRIPTION]
+    assert [anchor for _, anchor, _ in links(document)] == ["A& B", "owls"]
+    assert document.visible_text == b"Birds\nowls\n"
+
+
 def test_fragments_point_at_their_text():
     document = read(
         "<p>é <span id='a&amp;b'>one</span> <a name=n id=n></a></p><h2 id=h>two</h2>"
-        "<input name=field><p id=h>again<p id=''><p hidden id=gone>"
+        "<input name=field><p id=h>again<p id=''><b hidden id=gone>"
     )
     names = document.fragments.decode().split("\n")[:-1]
     offsets = struct.unpack(f"<{len(names)}I", document.fragment_offsets)
@@ -96,7 +149,7 @@ def test_links_resolve_as_in_a_browser():
         "<a href='#self'>s</a><a href=''>s</a><a href='page.html?q=1'>s</a><a>none</a>"
         "<a href='mailto:a@b'>m</a><a href='javascript:x()'>j</a><a href='http://['>bad</a>"
         "<a rel='noopener UGC' href='//u:p@ÖL.test:80/..\\é'>out</a><a href='a%20b.html'></a>"
-        "<div hidden><a href=/menu>menu</a></div><template><a href=/never>n</a></template>"
+        "<b hidden><a href=/menu>menu</a></b><template><a href=/never>n</a></template>"
         "<iframe src=/frame></iframe><map><area href=/area></map><img src=/image>"
     )
     assert links(document) == [
@@ -199,7 +252,8 @@ def test_text_and_links_agree_with_beautiful_soup(html):
 
 _PIECES = (
     "< > </ <!-- --> <? = \" ' & é \0 \n \t x <a <p <svg> <math> <table> <td> <pre> <br> </a> </p> "
-    "<style> </style> <xmp> <plaintext> </plaintext> <select> <frameset> id= href= hidden"
+    "<style> </style> <xmp> <plaintext> </plaintext> <select> <frameset> id= href= hidden "
+    "<img alt= <meta name= content= class= <h1> [ ] # <time> datetime="
 )
 
 

@@ -1,0 +1,120 @@
+"""Compiled helpers that read the names and values of serialised HTML, for `scan`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.extract import markup as m
+from crawler.extract.markup import code_of
+from orbcore.jit import compiled
+
+Bytes = NDArray[np.uint8]
+Table = NDArray[np.int64]
+
+LF, SPACE, HASH, SLASH, LT, EQUALS, GT, OPEN_BRACKET, CLOSE_BRACKET = b"\n #/<=>[]"
+A, Z = b"az"
+CLASS = code_of("@class=")
+MAX_CONTROL_BYTES = 1000  # of its markup
+
+
+@compiled
+def find(html: Bytes, at: int, byte: int) -> int:
+    while at < len(html) and html[at] != byte:
+        at += 1
+    return at
+
+
+@compiled
+def traits_of(table: Table, code: int) -> int:
+    slot = code & (m.SLOTS - 1)
+    while table[slot, 0] != code and table[slot, 0] != 0:
+        slot = (slot + 1) & (m.SLOTS - 1)
+    return table[slot, 1]  # type: ignore[no-any-return]
+
+
+@compiled
+def keywords(html: Bytes, start: int, end: int, table: Table, name: int, separator: int) -> int:
+    """The traits of each word in an attribute's value."""
+    traits = 0
+    code = first = (name * m.MULTIPLIER + EQUALS) & m.HASH_BITS
+    for at in range(start, end + 1):
+        if at == end or html[at] == separator:
+            traits |= traits_of(table, code)
+            code = first
+        elif html[at] > SPACE:
+            code = (code * m.MULTIPLIER + (html[at] | 0x20)) & m.HASH_BITS  # in lower case
+    return traits
+
+
+@compiled
+def copy_line(html: Bytes, start: int, end: int, stop: int, out: Bytes, used: int) -> int:
+    """Append a value as one line, up to any `stop` byte."""
+    for at in range(start, end):
+        if html[at] == stop:
+            break
+        if html[at] >= SPACE:
+            out[used] = html[at]
+            used += 1
+    out[used] = LF
+    return used + 1
+
+
+@compiled
+def end_of_raw(html: Bytes, at: int, name: int, length: int) -> int:
+    """Where the end tag stands, for the tag whose name is at `name`."""
+    while at + length + 2 < len(html):
+        if html[at] == LT and html[at + 1] == SLASH and html[at + length + 2] == GT:
+            same = 0
+            while same < length and html[at + 2 + same] == html[name + same]:
+                same += 1
+            if same == length:
+                return at
+        at += 1
+    return len(html)
+
+
+@compiled
+def copy_text(html: Bytes, start: int, end: int, out: Bytes, used: int) -> int:
+    """The same for prose, in which a line break parts words."""
+    for at in range(start, end):
+        out[used] = max(html[at], SPACE)
+        used += 1
+    out[used] = LF
+    return used + 1
+
+
+@compiled
+def class_words(html: Bytes, start: int, end: int, table: Table) -> int:
+    """The traits of the words in a class or id, such as "share" in `postShare_2`."""
+    traits, code = 0, CLASS
+    for at in range(start, end + 1):  # the closing quote ends the last word
+        lower = html[at] | 0x20
+        if code != CLASS and not A <= html[at] <= Z and A <= html[at - 1] <= Z:  # a word ends
+            traits |= traits_of(table, code)
+            code = CLASS
+        code = (code * m.MULTIPLIER + lower) & m.HASH_BITS if A <= lower <= Z else CLASS
+    return traits
+
+
+@compiled
+def is_control(html: Bytes, at: int, is_self_link: bool, in_link: bool) -> bool:
+    """Whether the element whose content starts here, by a heading, is a permalink's mark, such as
+    "¶", or a link in brackets, such as "[edit]"."""
+    depth = first = last = letters = 0
+    has_link, end = in_link, min(at + MAX_CONTROL_BYTES, len(html) - 2)
+    while at < end:
+        byte = html[at]
+        if byte == LT:
+            depth += -1 if html[at + 1] == SLASH else 1
+            if depth < 0:
+                is_bracketed = first == OPEN_BRACKET and last == CLOSE_BRACKET and letters > 3
+                return (is_self_link and first > 0 and not letters) or (is_bracketed and has_link)
+            has_link |= html[at + 1] == A and html[at + 2] == SPACE
+            at = find(html, at, int(GT))
+        elif byte > SPACE and not 0x80 <= byte < 0xC0:
+            first, last = first or int(byte), int(byte)
+            # By their first byte: Latin-1's signs, symbols, icon fonts' private use, and emoji.
+            letters += not (byte == HASH or byte in (0xC2, 0xE2, 0xEE, 0xEF, 0xF0))
+            if letters and first != OPEN_BRACKET:
+                break
+        at += 1
+    return False
