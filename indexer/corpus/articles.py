@@ -19,7 +19,7 @@ from orbcore.store.documents import (
     Role,
 )
 from orbcore.store.layout import Array
-from orbcore.store.metadata import MODIFIED, PUBLISHED
+from orbcore.store.metadata import FILETYPE, MODIFIED, PUBLISHED
 
 LABEL_BYTES = 30  # a block earns its bytes past these; a shorter one is no sign of an article
 MAX_COST = 150  # a block of clutter or of links costs its bytes, up to these
@@ -31,6 +31,7 @@ MIN_TEASERS = 3
 MAX_LINK_SHARE = 0.15  # of an article; with more, its rows of links are what it is for
 WRAPPER_SHARE = 0.6  # an element with this much of the prose is no clutter, whatever its name
 
+_FILE = f'"{FILETYPE}":'.encode()
 _DATED = re.compile(f'"(?:{PUBLISHED}|{MODIFIED})":'.encode())
 
 
@@ -57,7 +58,8 @@ def flag_asides(shard: Shard, blocks: Blocks, alone: Array) -> Blocks:
     metadata = shard.declared(Declaration.METADATA)[pages].tolist()
     for first, title, nesting, said in zip(firsts, titles, nestings, metadata, strict=True):
         own = Blocks._make(column[first : first + len(nesting) // 2] for column in blocks)
-        if not nesting or (own.roles & ASIDE == CONTENT).any():  # the operator has chosen
+        is_chosen = (own.roles & ASIDE == CONTENT).any()  # by the operator's selectors
+        if not nesting or is_chosen or _FILE in said:
             continue
         shared, clutter = np.frombuffer(nesting, np.uint8).reshape(-1, 2).T - ord(" ")
         if not (clutter.any() or own.links_only.any() or (own.roles & NAVIGATION).any()):

@@ -1,5 +1,6 @@
 """The passage of a section that best answers a query, with the query's words marked."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -11,10 +12,14 @@ from orbcore.text import is_prose, printable
 from searcher.snippets.highlights import HighlightTerm, word_end
 
 LENGTH, LEAD = 240, 60  # bytes in a passage, and how many may come before its first match
+SENTENCE_LEAD = 90  # or this many, to start where a sentence does
 # Passages are tried around the weightiest words, at their first places.
 TRIED_WORDS, TRIED_PLACES, MAX_FALSE_STARTS = 2, 10, 20_000
 PROSE = 80  # bytes; a shorter block is more likely a label
+MAX_TRAILERS = 4
 MAX_BLOCKS = 40  # that a passage looks through for more to say
+_STOPS = tuple(stop.encode() for stop in ".!?。？！")
+_SENTENCE_START = re.compile(rb"[a-z)]{2}[.!?] (?=[A-Z])")
 _IS_HEADING = bytes(Role.H1 <= byte & ROLE_BITS <= Role.TERM for byte in range(256))
 
 
@@ -31,6 +36,19 @@ class Passage(NamedTuple):
     start: int  # in its excerpt
     text: str
     highlights: list[tuple[int, int]]  # character offsets of the query's words
+    is_label: bool  # all that it found is a few words that are no heading, code or sentence
+
+
+def _ends_sentence(text: bytes) -> bool:
+    return text.rstrip().endswith(_STOPS)
+
+
+def followed_by(opening: Passage, label: Passage) -> Passage:
+    room = LENGTH - len(label.text)
+    text = opening.text.removesuffix(" …")
+    text = (text if len(text) <= room else text[:room].rsplit(" ", 1)[0]) + " … "
+    highlights = [(len(text) + left, len(text) + right) for left, right in label.highlights]
+    return Passage(opening.start, text + label.text, highlights, label.is_label)
 
 
 class PassageFinder:
@@ -48,7 +66,9 @@ class PassageFinder:
             highlights += [(len(text) + left, len(text) + right) for left, right in marks]
             text += shown + " "
         is_cut = end < len(self._text) and b"\n" not in self._text[end - 1 : end + 1]
-        return Passage(start, text + "…" if is_cut else text.rstrip(), highlights)
+        is_body = bool(self._roles) and self._roles[block] & ROLE_BITS == Role.BODY
+        is_label = is_body and len(text.encode()) <= LEAD and not _ends_sentence(text.encode())
+        return Passage(start, text + "…" if is_cut else text.rstrip(), highlights, is_label)
 
     def _best_place(self) -> tuple[int, int] | None:
         """Where the best passage starts, and in which block. Of two with as much of the query,
@@ -58,7 +78,7 @@ class PassageFinder:
         for highlight in self._highlights:
             for at, block in islice(self._places(highlight), TRIED_PLACES):
                 first = lower.rfind(b"\n", 0, at) + 1
-                start = first if at - first <= LEAD else self._lead(at)
+                start = self._lead(first, at)
                 window = lower[start : start + LENGTH]
                 size, role = PROSE, 0
                 if self._roles:
@@ -67,7 +87,7 @@ class PassageFinder:
                     size = 0 if is_label else start - first + len(window)
                 score = sum([one.weight for one in self._highlights if one.start in window])
                 if _IS_HEADING[role]:  # it runs on into its text
-                    score *= 1.15 if self._is_new(window) else 1.1
+                    score *= 1.1 if not self._is_new(window) else 1.15 if block else 1.2
                 elif role & NAVIGATION:
                     score *= 0.5
                 else:
@@ -97,8 +117,13 @@ class PassageFinder:
         """Whether it says more than the title."""
         return block.rstrip("¶ ".encode()) not in self._title
 
-    def _lead(self, at: int) -> int:
-        """The start of a word a little before, or of a character where words have no spaces."""
+    def _lead(self, first: int, at: int) -> int:
+        """The start of its block or sentence, if that is near. Otherwise that of a word a little
+        before, or of a character where words have no spaces."""
+        if at - first <= SENTENCE_LEAD:
+            return first
+        if sentence := _SENTENCE_START.search(self._text, at - SENTENCE_LEAD, at + 1):
+            return sentence.end()
         lead = self._text[at - LEAD : at]
         kept = lead.partition(b" ")[2] if b" " in lead else lead.decode(errors="ignore").encode()
         return at - len(kept)
@@ -126,7 +151,7 @@ class PassageFinder:
         if not self._roles:
             yield start, self._cut(start, len(self._text), LENGTH)
             return
-        room, said = LENGTH, 0
+        room, said, has_ended = LENGTH, 0, False
         blocks = self._blocks(start, block, MAX_BLOCKS)
         if self._roles[block] & ROLE_BITS == Role.H1:  # labels and lists often follow it
             heading, *rest = blocks
@@ -137,16 +162,29 @@ class PassageFinder:
             is_heading = Role.H1 <= self._roles[number] & ROLE_BITS <= Role.H6
             if number > block and (room < LEAD // 2 or (is_heading and said > LEAD // 2)):
                 return
+            is_menu = self._roles[number] & ~self._roles[block] & NAVIGATION
+            if said and (is_menu or (has_ended and self._is_trailer(first, number))):
+                return
             is_new = self._is_new(self._lower[first:end])
             if number == block or is_new:
                 cut = self._cut(first, end, room if number > block or not is_heading else room // 2)
                 yield first, cut
+                has_ended = _ends_sentence(self._text[first:cut])
                 if cut < end and not is_heading:
                     return
                 room, said = (
                     room - (cut - first),
                     said + (cut - first) * (is_new and not is_heading),
                 )
+
+    def _is_trailer(self, start: int, block: int) -> bool:
+        """Whether only a few labels are left, such as the tags that end a page."""
+        for seen, (first, end, number) in enumerate(self._blocks(start, block, MAX_BLOCKS)):
+            is_label = self._roles[number] & ROLE_BITS == Role.BODY and seen < MAX_TRAILERS
+            text = self._text[first:end]
+            if not is_label or is_prose(text) or _ends_sentence(text):
+                return False
+        return True
 
     def _cut(self, start: int, end: int, room: int) -> int:
         if end - start <= room:

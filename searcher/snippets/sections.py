@@ -3,16 +3,20 @@
 import re
 from functools import cached_property
 
-from orbcore.store.documents import Role
-from orbcore.text import printable
+import numpy as np
+
+from orbcore.store.documents import TEMPLATE, Role
+from orbcore.store.metadata import DESCRIPTION
+from orbcore.text import is_prose, printable
 from searcher.readers.pages import Pages
 from searcher.rescoring.sections import TOP
 from searcher.snippets.highlights import HighlightTerm
-from searcher.snippets.passages import Excerpt, Passage, PassageFinder
+from searcher.snippets.passages import Excerpt, Passage, PassageFinder, followed_by
 
 MAX_EXCERPT_BYTES = 4 << 20
 RUN_ON_BYTES = 2000  # past a section's end, for one that has nothing but sections in it
 MAX_HEADING_BYTES = 400
+PAGE = b"page="  # starts the name of the fragment where a page or a slide begins
 
 _SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
 
@@ -30,6 +34,19 @@ class Reading:
 
     @cached_property
     def passage(self) -> Passage:
+        """Its start counts from that of the page's text."""
+        passage = self._answering_passage()
+        if not passage.highlights:
+            return self._description() or passage
+        if not passage.is_label:
+            return passage
+        # A bare label, such as a category's name, says why the page was found but not what it is.
+        opening = self._passage_in(self._main, len(self._sections), [])
+        if not is_prose(opening.text.encode()) or passage.text in opening.text:
+            return passage
+        return followed_by(opening, passage)
+
+    def _answering_passage(self) -> Passage:
         answer = self._answer
         if answer is None:
             return self._passage_in(TOP, len(self._sections))
@@ -44,7 +61,17 @@ class Reading:
         earlier = self._passage_in(TOP, 0)
         return earlier if earlier.highlights else passage
 
-    def _passage_in(self, first: int, following: int) -> Passage:
+    def _description(self) -> Passage | None:
+        """Not one that the whole site shares, nor a list of names that the query is not among."""
+        text = str(self.outline.metadata.get(DESCRIPTION, "")).encode()
+        if not text or TEMPLATE | Role.DESCRIPTION in self.outline.roles:
+            return None
+        passage = PassageFinder(Excerpt(text, b"", len(text), b""), self._highlights).best()
+        return passage._replace(start=0) if passage.highlights or is_prose(text) else None
+
+    def _passage_in(
+        self, first: int, following: int, highlights: list[HighlightTerm] | None = None
+    ) -> Passage:
         sections, start, block, size = self._sections, 0, 0, MAX_EXCERPT_BYTES
         if first != TOP:
             start, block = int(sections["start"][first]), int(sections["block"][first])
@@ -52,17 +79,30 @@ class Reading:
             size = min(int(sections["start"][following]) - start, size)
         text = self._pages.text(self._page, start, start + size + RUN_ON_BYTES)
         excerpt = Excerpt(text, self.outline.roles[block:], size, self.outline.title)
-        return PassageFinder(excerpt, self._highlights).best()
+        found = PassageFinder(
+            excerpt, self._highlights if highlights is None else highlights
+        ).best()
+        return found._replace(start=start + found.start)
 
     @cached_property
     def fragment(self) -> str:
-        """Of the nearest heading above that has any. The top of a page needs none."""
+        """Of the nearest heading above that has any. The top of a page needs none.
+        In a file that has pages, it is the passage's page."""
+        if b"\n" + PAGE in b"\n" + self.outline.fragments:
+            return self._page_fragment()
         for number in reversed(self._path):
             first, count = (int(self._sections[name][number]) for name in ("fragment", "fragments"))
             if count and number != self._main:
                 names = self.outline.fragments.split(b"\n", first + count)[first : first + count]
                 return max(names, key=self._likeness).decode()
         return ""
+
+    def _page_fragment(self) -> str:
+        starts = np.frombuffer(self.outline.fragment_offsets, "<u4")
+        passed = int(starts.searchsorted(self.passage.start, "right"))
+        names = self.outline.fragments.split(b"\n", passed)[:passed]
+        name = next((name for name in reversed(names) if name.startswith(PAGE)), b"")
+        return "" if name == PAGE + b"1" else name.decode()
 
     @cached_property
     def trail(self) -> list[str]:
@@ -88,7 +128,7 @@ class Reading:
     def _path(self) -> list[int]:
         """The section and those that it is in, outermost first."""
         number = self._answer
-        if number is None:
+        if number is None or self.passage.is_label:
             number = int(self._sections["start"].searchsorted(self.passage.start, "right")) - 1
         levels, path = self._sections["level"][: number + 1].tobytes(), []
         while number >= 0:

@@ -41,6 +41,14 @@ def index(tmp_path_factory):
         body = f"<meta name=description content='Your council'><h1>Town</h1><h2>{name}</h2>"
         pages.append(html(f"http://town.test/{name}", body + prose(name), "Town"))
         pages.append(html(f"http://docs.test/{name}", f"<h1>Guide {name}</h1>", f"{name} - Docs"))
+        url = f"http://wiki.test/{name}"
+        ending = f'<p>Taken from "<a href={url}?v=1>{url}?v=1</a>"<p><a href=/c>Shelf{name}</a>'
+        head = f"<meta name=description content='All that there is to know about our {name}'>"
+        body = f"<h1>{name}</h1><p>Each of us has a say in the {name}."
+        body += f"<h2>{name} fees</h2><p>No {name}."
+        pages.append(html(url, f"{head}<main>{body}{ending}</main>", f"{name} zz{name}"))
+    slides = (f"<div id='page={n}'>{prose(f'topic{n}')}</div>" for n in range(1, 4))
+    pages.append(html("http://files.test/deck", "".join(slides)))
     for n in range(3):
         body = f"<h1>News</h1><h2>Week {n}</h2>"
         pages.append(html(f"http://docs.test/news{n}", body, "News"))
@@ -85,6 +93,28 @@ def test_a_shared_title_gives_way_to_the_pages_own_heading(index):
 
 def test_a_description_that_every_page_has_is_template(index):
     assert found(index, '"council"') == []
+
+
+@pytest.mark.parametrize(
+    ("query", "snippet"),
+    [
+        ("shelfschools", "Each of us has a say in the Schools. … ShelfSchools"),
+        ("zzschools", "All that there is to know about our Schools"),
+        ("know", "All that there is to know about our Schools"),
+    ],
+)
+def test_a_snippet_is_the_pages_own_prose(index, query, snippet):
+    [hit] = index.search(f"{query} site:wiki.test/Schools")
+    assert (hit.url, hit.snippet) == ("http://wiki.test/Schools", snippet)
+
+
+def test_a_snippet_stops_before_the_labels_that_end_a_page(index):
+    assert index.search("schools fees site:wiki.test")[0].snippet == "Schools fees No Schools."
+
+
+def test_a_hit_links_to_the_page_of_its_passage(index):
+    urls = [index.search(f"topic{n}")[0].url for n in range(1, 4)]
+    assert urls == [f"http://files.test/deck{end}" for end in ("", "#page=2", "#page=3")]
 
 
 @pytest.mark.skipif(not (SHARED / "main-text").is_dir(), reason="needs the labelled pages")
