@@ -8,18 +8,25 @@ from crawler.credentials import read_lines
 from crawler.settings import CrawlSettings
 from crawler.urls import seed_url
 from orbcore.errors import SettingsError
+from orbcore.tables import delimited_rows
+from orbcore.textfiles import TITLE_ROWS, columns_named
 
 # One word, which begins as a URL or a host does. So a heading is not taken for a host.
 _ONE_SEED = re.compile(r"(?=\w+://|localhost|[^/]+[.:]\w)[^\s\"]*[^\s\",;]")
+_URL_COLUMN = re.compile("(seed|start|page|site)?(url|link|address)s?|seeds?|website")
+_LABEL = re.compile(r"(?!.*://)(?:[^\W\d_][^/=.%&]*|.* .*)?")
 
 
 def read_seeds_file(path: str | PathLike[str]) -> tuple[str, ...]:
     found = []
-    for number, line in enumerate(read_lines(Path(path), "seeds"), 1):
-        if line := re.sub(r"(^|\s)#.*", "", line).strip():
+    lines = [re.sub(r"(^|\s)#.*", "", line) for line in read_lines(Path(path), "seeds")]
+    for number, written in _url_column(lines) or enumerate(lines, 1):
+        if line := written.strip():
             try:
                 seed_url(line)
-                if not _ONE_SEED.fullmatch(line) or re.search(r"^[^?]*[,;]https?:", line):
+                if not _ONE_SEED.fullmatch(line) or re.search(
+                    r"^[^?]*(?:[,;]https?:|/[,;|])", line
+                ):
                     raise SettingsError("this is not one URL.")
             except SettingsError as error:
                 raise SettingsError(
@@ -29,6 +36,22 @@ def read_seeds_file(path: str | PathLike[str]) -> tuple[str, ...]:
     if not found:
         raise SettingsError(f"{path} holds no seeds. Put one URL on each line.")
     return tuple(found)
+
+
+def _url_column(lines: list[str]) -> list[tuple[int, str]]:
+    """Of a table: the column that a header names, or the first if every row has labels after it.
+    A comma may also be part of a URL, but seldom of every one, and before a plain word."""
+    rows = list(delimited_rows(f"{line}\n" for line in lines))
+    for place, (_, header) in enumerate(rows[:TITLE_ROWS]):
+        (column,) = columns_named(header, _URL_COLUMN)
+        if column is not None and not any("://" in cell for cell in header):
+            below = [(number, row) for number, row in rows[place + 1 :] if row != header]
+            if not any(header[column + 1 :]) and any(any(row[len(header) :]) for _, row in below):
+                return [(number, lines[number - 1]) for number, _ in below]  # commas lack quotes
+            return [(number, "".join(row[column : column + 1])) for number, row in below]
+    if all(len(row) > 1 and _LABEL.fullmatch(row[1]) for _, row in rows):
+        return [(number, row[0]) for number, row in rows]
+    return []
 
 
 def configured(settings: CrawlSettings) -> tuple[str, ...]:

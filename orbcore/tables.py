@@ -12,8 +12,28 @@ SAMPLE_LINES = 100  # from which the delimiter is told
 DELIMITERS = "\t;,|"  # of two that fit as well, the first is less likely to be mere punctuation
 
 _DECLARED = re.compile(r'"?sep=(.)"?\s*')  # Excel's first line
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]00?")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
+NO_VALUE = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!)|NaN|N/A|n/a")
 
 type Rows = Iterator[tuple[int, list[str]]]  # those that are not empty, each with its first line
+
+
+def whole_id(cell: str) -> str:
+    """A spreadsheet may write the id 7 as 7.0."""
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(cell)) else cell
+
+
+def are_whole_numbers(ids: Iterable[str]) -> bool:
+    """Whether a column's numbers are all written so, as versions such as 1.0 and 1.1 are not."""
+    return all(_WHOLE_NUMBER.fullmatch(id) for id in ids if id[:1].isdigit())
+
+
+def spoilt_id(cell: str) -> str:
+    """Why this is no longer the id that it was before a spreadsheet saved it, or nothing."""
+    if _ROUNDED.fullmatch(cell):
+        return f"the id {cell} is a rounded number; format its column as text, and save it again"
+    return f"it has {cell} in place of an id" if NO_VALUE.fullmatch(cell) else ""
 
 
 def delimited_rows(lines: Iterable[str]) -> Rows:
@@ -55,7 +75,7 @@ def _rows(lines: Iterable[str], delimiter: str) -> Rows:
     while True:
         try:
             for row in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True):
-                if any(row):
+                if any(row) and not (len(row) == 1 and row[0].startswith("```")):
                     yield number, row
                 number += len(taken)
                 taken.clear()

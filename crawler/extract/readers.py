@@ -9,10 +9,11 @@ from crawler.extract.files.archives import OLE, ZIP, kind_of_archive
 from crawler.extract.files.content import Content
 from crawler.extract.files.titles import file_name, title_of
 from crawler.extract.html import Parsed, as_title, parse
+from crawler.extract.metadata import one_line
 from crawler.media import MEDIA_TYPES, Kind, ending, is_text, kind_of
 from crawler.records import Download, Reading
-from orbcore.store.documents import Document
-from orbcore.store.metadata import FILETYPE, MEDIA_TYPE
+from orbcore.store.documents import ASIDE, Document
+from orbcore.store.metadata import DESCRIPTION, FILETYPE, MEDIA_TYPE, TAGS
 
 READERS: dict[Kind, Callable[[Download], Content]] = {
     Kind.PDF: pdf.read,
@@ -74,4 +75,18 @@ def read_as(download: Download, kind: Kind, reading: Reading, requested: str) ->
     title = as_title(title_of(content, parsed.document, name))
     filetype = (ending(name) or Kind.TEXT.value) if kind is Kind.SOURCE else kind.value
     metadata = {**content.metadata, MEDIA_TYPE: MEDIA_TYPES[kind][0], FILETYPE: filetype}
-    return parsed._replace(document=parsed.document._replace(title=title).with_metadata(metadata))
+    document = parsed.document._replace(title=title).with_metadata(metadata)
+    # A name that is in the URL is searched there.
+    names = [name] if "Content-Disposition" in headers else []
+    return parsed._replace(document=_with_asides(document, [*names, *content.asides]))
+
+
+def _with_asides(document: Document, asides: list[str]) -> Document:
+    """These, its tags and its description. Text with no blocks can have none."""
+    for value in map(document.metadata.get, (TAGS, DESCRIPTION)):
+        asides += map(str, value) if isinstance(value, list) else [str(value or "")]
+    block = ", ".join(dict.fromkeys(filter(None, map(one_line, asides))))
+    if not (block and document.roles):
+        return document
+    text = b"%s%s\n" % (document.text, block.encode())
+    return document._replace(text=text, roles=document.roles + bytes([ASIDE]))

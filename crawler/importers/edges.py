@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from crawler.importers.records import NOT_TEXT, TOO_LONG, Bad, Link, Private, Record, id_fault
 from crawler.privacy import LOGIN, PRIVATE_ADDRESS
-from orbcore.tables import SAMPLE_LINES
+from orbcore.tables import NO_VALUE, SAMPLE_LINES, are_whole_numbers, spoilt_id, whole_id
 from orbcore.textfiles import (
     MAX_RECORD_LENGTH,
     TITLE_ROWS,
@@ -39,22 +39,23 @@ def read(lines: Iterable[str]) -> Iterator[Record]:
             top = [one for one in top[:place] if _MARK.fullmatch(one[1][0])] + top[place + 1 :]
             break
     full = [row for _, row in top if len(row) > 1 and not _MARK.fullmatch(row[0])]
-    if not columns and full and _is_unclear_header(full):
+    if not columns and top and _is_unclear_header(full or [top[0][1]]):
         yield Bad(0, "its header does not name both ends of a link; call them source and target")
         return
+    are_whole = are_whole_numbers(cell for row in full for cell in _ends(row, columns))
     for number, row in chain(top, rows):
-        pair = [row[at] for at in columns if at < len(row)] if columns else _pair(row)
+        pair = _ends(row, columns)
         if len(row[0]) > MAX_RECORD_LENGTH:
             yield Bad(number, TOO_LONG)
         elif is_garbled("".join(row)):
             yield Bad(number, NOT_TEXT)
         elif mark := _MARK.fullmatch(row[0]):
             yield from (Private(_id(cell), mark[1]) for cell in row[1:] if cell)
-        elif len(pair) != 2:
+        elif len(pair) != 2 or pair == ["-", "-"]:
             yield Bad(number, "it is not a source and a target")
         elif not (columns and _header(pair)):
-            source, target = map(_id, pair)
-            fault = id_fault(source, target)
+            source, target = map(_id, map(whole_id, pair) if are_whole else pair)
+            fault = id_fault(source, target) or spoilt_id(pair[0]) or spoilt_id(pair[1])
             yield Bad(number, fault) if fault else Link(source, target)
 
 
@@ -85,6 +86,14 @@ def has_header(lines: list[str]) -> bool:
     return any(map(_header, rows[:TITLE_ROWS])) or any(_MARK.fullmatch(row[0]) for row in rows)
 
 
+def names_one_end(lines: list[str]) -> bool:
+    return any(len(row) <= 3 and _names_an_end(row) for _, row in islice(_rows(lines), 1))
+
+
+def _names_an_end(row: list[str]) -> bool:
+    return columns_named(row, _SOURCE, _TARGET) != [None, None]
+
+
 def looks_like(lines: list[str]) -> bool:
     """Whether most rows are two ids of one shape."""
     rows = [row for _, row in _rows(lines)]
@@ -103,7 +112,7 @@ def _shape(id: str) -> str:
 def _is_unclear_header(top: list[list[str]]) -> bool:
     """It names one end of a link only, or is names above ids of another shape."""
     first, *rest = top
-    if any(at is not None for at in columns_named(first, _SOURCE, _TARGET)):
+    if _names_an_end(first):
         return True
     below = {_shape(id) for row in rest for id in _pair(row)}
     return below in ({"path"}, {"number"}) and below.isdisjoint(map(_shape, first))
@@ -120,7 +129,7 @@ def _rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
             yield number, [line]
         elif mark := _MARK.match(line.lstrip('"\t,;')):
             yield number, [mark[0], *cells(line)[1:]]
-        elif not line.lstrip().startswith(("#", "%", "sep=")):
+        elif NO_VALUE.match(line) or not line.lstrip().startswith(("#", "%", "sep=", "```")):
             row = (
                 cells(line, usual)
                 if usual
@@ -128,6 +137,10 @@ def _rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
             )
             if any(row):
                 yield number, row
+
+
+def _ends(row: list[str], columns: list[int]) -> list[str]:
+    return [row[at] for at in columns if at < len(row)] if columns else _pair(row)
 
 
 def _pair(row: list[str]) -> list[str]:

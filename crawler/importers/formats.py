@@ -102,7 +102,7 @@ def _guess(head: str, kind: Kind | None, path: str, options: Options, named: boo
         return "smart"
     if head.startswith("<") and re.search(r"<DOCNO>|<DOC\s+id=", head, re.IGNORECASE):
         return "trec"
-    if "\0" not in head and (named or kind in _TABLES or ending(path) == "json"):
+    if head.count("\0") <= len(head) // 20 and (named or kind in _TABLES or ending(path) == "json"):
         guess = _by_syntax(head, options, named) if kind not in _TABLES else None
         if guess := guess or _by_columns(head, kind, path, options, named):
             return guess
@@ -148,6 +148,12 @@ def _by_columns(
     has_text = layout and (layout.texts or layout.html)
     if edges.has_header(lines) and not has_text:
         return "edges"
+    if (
+        kind in _TABLES
+        and not (has_text or (layout and layout.title))
+        and edges.names_one_end(lines)
+    ):
+        return "edges"  # whose reader says what it lacks
     if layout and kind in _TABLES:
         return "table"
     return "edges" if edges.looks_like(lines) else None

@@ -18,6 +18,7 @@ from crawler.importers.records import (
     Notice,
     Private,
     Record,
+    Skipped,
     Unlinked,
     Unparsed,
     id_fault,
@@ -51,13 +52,15 @@ class ItemReader:
         self._count, self._is_numbered = 0, False
 
     def read_all(self, rows: Iterable[tuple[int, Any]]) -> Iterator[Record | Unparsed]:
-        """Each row comes with its line. It may be a `Bad` already."""
+        """Each row comes with its line. It may be a record already, such as a `Bad`."""
         for batch in batched(rows, LOOK_AHEAD, strict=False):
             if not self._date_order:
                 dates = (dates_in(row) for _, row in batch if isinstance(row, dict))
                 self._date_order = order_shown(date for some in dates for date in some)
             for line, row in batch:
-                yield from [row] if isinstance(row, Bad) else self.read(line, row)
+                yield from (
+                    [row] if isinstance(row, Bad | Notice | Skipped) else self.read(line, row)
+                )
 
     def count(self, rows: int) -> None:
         """Take note of rows that a faster reader has read."""

@@ -5,6 +5,7 @@ A page that has structure also has `markup`, and one with links has `links`. A p
 """
 
 import codecs
+import json
 from collections.abc import Iterator
 from functools import lru_cache
 from io import BufferedReader
@@ -125,11 +126,16 @@ def _rows(first: int, chunk: bytes) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(chunk.splitlines(), first):
         if line := line.removeprefix(codecs.BOM_UTF8).strip():
             try:
-                yield number, msgspec.json.decode(line)
+                yield number, _decoded(line)
             except UnicodeError:
                 yield number, Bad(number, NOT_UTF8)
             except (ValueError, RecursionError) as error:
                 yield number, Bad(number, str(error))
+
+
+def _decoded(line: bytes) -> Any:
+    """Python writes NaN for a missing number, though JSON has no such thing."""
+    return json.loads(line) if b": NaN" in line else msgspec.json.decode(line)
 
 
 def line_of(document: Document, private: str | None) -> bytes:

@@ -6,21 +6,20 @@ from collections.abc import Iterable, Iterator
 from io import BufferedReader
 from pathlib import Path
 
-from crawler.extract.files.content import UnreadableError
+from crawler.extract.files.content import UnreadableError, joined
 from crawler.importers import classic, edges, feeds, json_lines, pages, tables, warc
 from crawler.importers.formats import WORKBOOKS, Options, format_of, kind_of_file
 from crawler.importers.items import ItemReader
-from crawler.importers.records import Bad, Notice, Place, Record, Skipped, Unparsed
+from crawler.importers.records import Bad, Notice, Place, Record, Skipped, Unparsed, plain
 from crawler.media import Kind
 from orbcore.errors import SettingsError
 from orbcore.tables import delimited_rows
 from orbcore.textfiles import opened, truncated_lines
 
 _HIDDEN = (".", "~$")  # the second marks a file that Office has open
-_WHOLE_TABLE = Notice(
-    0,
+_WHOLE_TABLE = (
     "no column is named as an id, title or text, so it is one document; "
-    "to make one of each row, give --format table",
+    "to make one of each row, give --format table"
 )
 
 
@@ -64,7 +63,7 @@ def _read(path: Path, place: Place, options: Options, named: bool) -> Iterator[R
                     and kind in (Kind.CSV, Kind.TSV)
                     and not options.format
                 ):
-                    yield _WHOLE_TABLE
+                    yield Notice(0, _WHOLE_TABLE)
                 yield from _records(format, file, place, kind, options)
     except (SettingsError, UnicodeError, UnreadableError) as error:
         yield Bad(0, str(error).replace(str(path), "it", 1).rstrip("."))
@@ -109,12 +108,18 @@ def _workbook(
         yield whole
         return
     body = whole.download.body
-    layouts = (tables.layout_in(tables.top_of(rows), choices) for _, rows in sheets_of(body))
+    layouts = [tables.layout_in(tables.top_of(rows), choices) for _, rows in sheets_of(body)]
     if not (options.wants_rows or any(one and (named or one.is_collection) for one in layouts)):
         if named:
-            yield _WHOLE_TABLE
+            yield Notice(0, _WHOLE_TABLE)
         yield whole
         return
-    for number, (sheet, rows) in enumerate(sheets_of(body)):
-        name = place.folder + place.path + (f":{sheet}" if number else "")
-        yield from ItemReader(choices, name).read_all(tables.named_rows(rows, choices))
+    for number, ((sheet, rows), layout) in enumerate(zip(sheets_of(body), layouts, strict=True)):
+        name = place.folder + place.path
+        if layout or not any(layouts):
+            reader = ItemReader(choices, f"{name}:{sheet}" if number else name)
+            yield from reader.read_all(tables.named_rows(rows, choices))
+        else:
+            yield Notice(0, f"the sheet {sheet!r} has other columns, so it is one document")
+            text = joined(" | ".join(filter(None, row)) + "\n" for _, row in rows)
+            yield plain(0, f"{name}:{sheet}", sheet, text)

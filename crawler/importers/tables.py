@@ -8,8 +8,8 @@ from itertools import chain, islice, repeat
 from typing import Any
 
 from crawler.importers.fields import Choices, Layout, layout_of
-from crawler.importers.records import NOT_TEXT, Bad
-from orbcore.tables import Rows
+from crawler.importers.records import NOT_TEXT, Bad, Notice, Skipped
+from orbcore.tables import Rows, are_whole_numbers, spoilt_id, whole_id
 from orbcore.textfiles import TITLE_ROWS, is_garbled
 
 MAX_NAME_LENGTH = 250  # of a column
@@ -17,6 +17,7 @@ MAX_NAME_LENGTH = 250  # of a column
 # The columns of a table with no header, by their number, as in MS MARCO.
 _UNNAMED = {2: ["id", "text"], 3: ["id", "title", "text"], 4: ["id", "url", "title", "text"]}
 _ID = re.compile(r"\S*[\d/]\S*")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
 
 type Top = Sequence[tuple[int, list[str]]]
 
@@ -28,7 +29,7 @@ def top_of(rows: Rows) -> Top:
 def layout_in(top: Top, choices: Choices) -> Layout | None:
     """What its columns are, if that can be told."""
     layout = layout_of(tuple(_header(top, choices)[1]), choices)
-    return layout if layout.is_named else None
+    return layout if layout.is_named and not layout.missing else None
 
 
 def named_rows(rows: Rows, choices: Choices) -> Iterator[tuple[int, Any]]:
@@ -36,17 +37,28 @@ def named_rows(rows: Rows, choices: Choices) -> Iterator[tuple[int, Any]]:
     top = top_of(rows)
     start, names = _header(top, choices)
     header = top[start - 1][1] if start else None
-    if top and (missing := layout_of(tuple(names), choices).missing):
-        yield 0, Bad(0, f"it has no column {missing[0]!r}, only: {', '.join(names)}")
+    if (layout := layout_of(tuple(names), choices)).missing:
+        yield 0, Bad(0, f"it has no column {layout.missing[0]!r}, only: {', '.join(names)}")
         return
-    for line, row in chain(top[start:], rows):
-        if is_garbled("".join(row)):
+    if not top[start:]:
+        yield 0, Notice(0, "it has a header and no rows")
+    id = layout.id or ""
+    ids = [cell for _, row in top[start:] for cell in row[names.index(id) :][:1]] if id else []
+    are_whole = are_whole_numbers(ids)
+    for line, written in chain(top[start:], rows):
+        cells = [cell.strip().rstrip("\0") for cell in written]
+        row = dict(zip(names, chain(cells, repeat("")), strict=False))
+        if is_garbled("".join(cells)):
             yield line, Bad(line, NOT_TEXT)
-        elif any(row[len(names) :]):
+        elif any(cells[len(names) :]):
             advice = "put quotes around a cell that holds the delimiter"
             yield line, Bad(line, f"it has more cells than the {len(names)} columns; {advice}")
-        elif row != header and "".join(row).strip():
-            yield line, dict(zip(names, chain(row, repeat("")), strict=False))
+        elif _TOTAL.fullmatch(cells[0]) and not any(map(str.isalpha, "".join(cells[1:]))):
+            yield line, Skipped("a row of totals")
+        elif id and (fault := spoilt_id(row[id])):
+            yield line, Bad(line, fault)
+        elif written != header and any(cells):
+            yield line, row | {id: whole_id(row[id])} if id and are_whole else row
 
 
 def _header(top: Top, choices: Choices) -> tuple[int, list[str]]:
@@ -55,16 +67,21 @@ def _header(top: Top, choices: Choices) -> tuple[int, list[str]]:
         return 0, []
     rows = [[cell.strip() for cell in row] for _, row in top]
     filled = [len(row) - row.count("") for row in rows]
-    usual = max(statistics.multimode(filled))
-    wide = [at for at, count in enumerate(filled[:TITLE_ROWS]) if count >= min(usual, 2)] or [0]
-    scores = {at: _score(rows[at], choices) for at in wide}
-    # One name may be a mere value further down, or a label in a title above.
-    first = next((at for at in wide if filled[at] >= usual), wide[0])
-    best = max(wide, key=lambda at: (scores[at] > 1, at == first))
-    row = [cell for cell in rows[first] if cell]
-    if not scores[best] and len(row) in _UNNAMED and _ID.fullmatch(row[0]) and " " in row[-1]:
-        return first, _UNNAMED[len(row)]
-    return best + 1, _distinct(rows[best])
+    width = max(statistics.multimode(filled))
+    first = next(at for at, count in enumerate(filled) if count >= width)
+    # One usual name may be a mere value further down, or a label in a title above.
+    scores = [_score(row, choices) for row in rows[:TITLE_ROWS]]
+    start = next((at for at, score in enumerate(scores) if score > 1), first)
+    if width in _UNNAMED and not _score(rows[start], choices):
+        likeness = [_likeness(row[:width]) for row in rows]
+        if likeness[first] and likeness.count(2) > len(rows[first:]) / 2:
+            return next(at for at, row in enumerate(rows) if any(row[1:])), _UNNAMED[width]
+    return start + 1, _distinct(rows[start])
+
+
+def _likeness(row: list[str]) -> int:
+    """A point for an id in its first cell, and one for a text in its last."""
+    return bool(_ID.fullmatch(row[0])) + (" " in row[-1] or not row[-1].isascii())
 
 
 def _score(row: list[str], choices: Choices) -> int:

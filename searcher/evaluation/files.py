@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from orbcore.errors import SettingsError
+from orbcore.tables import spoilt_id, whole_id
 from orbcore.textfiles import is_garbled, lines_of, opened
 
 QUERY_ID = re.compile("(q|query|topic|question)(id|no|num|number)|qid|id|num|number|no")
@@ -25,6 +26,12 @@ def fault(path: Path, line: int, reason: str) -> SettingsError:
 def unpadded(id: str) -> str:
     """Files and spreadsheets disagree on whether query 7 is 007."""
     return id.lstrip("0") or "0" if id.isdecimal() else id
+
+
+def id_in(path: Path, line: int, cell: str) -> str:
+    if reason := spoilt_id(cell):
+        raise fault(path, line, reason)
+    return whole_id(cell)
 
 
 def by_position[T](items: Mapping[str, T]) -> dict[str, T]:

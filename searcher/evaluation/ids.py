@@ -43,7 +43,7 @@ def in_index(judgments: Judgments, snapshot: Snapshot) -> tuple[Judgments, list[
     """The judgments, under the ids that the index has, and the ids that it lacks."""
 
     def find(id: str) -> str | None:
-        spellings = dict.fromkeys([id, id.partition("#")[0], unpadded(id), unquote(id)])
+        spellings = dict.fromkeys([id, id.partition("#")[0], unpadded(id), unquote(id), f"{id}.0"])
         pages = (page for page in map(snapshot.pages.find, spellings) if page is not None)
         return next((snapshot.pages.id(page) for page in pages if not snapshot.removed[page]), None)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from orbcore.errors import SettingsError
 from orbcore.textfiles import TITLE_ROWS, cells, columns_named
-from searcher.evaluation.files import QUERY_ID, fault, lines
+from searcher.evaluation.files import QUERY_ID, fault, id_in, lines
 
 Judgments = dict[str, dict[str, int]]  # query -> document -> grade
 
@@ -31,9 +31,9 @@ def read_judgments(path: Path) -> Judgments:
     for line, row in _by_header(rows) or _by_position(rows):
         if len(row) != 3 or not all(row):
             raise fault(path, line, "a judgment is a query's id, a document's id and a grade")
-        query, document, written = row
-        whole = _WHOLE.fullmatch(written)
-        grade = int(whole[1]) if whole else _WORDS.get(written.lower())
+        query, document, written = id_in(path, line, row[0]), id_in(path, line, row[1]), row[2]
+        number = _WHOLE.fullmatch(written)
+        grade = int(number[1]) if number else _WORDS.get(written.lower())
         if grade is None or grade > HIGHEST_GRADE:
             raise fault(path, line, f"{written!r} is not a whole grade up to {HIGHEST_GRADE:,}")
         if judgments.setdefault(query, {}).setdefault(document, grade) != grade:

@@ -9,13 +9,14 @@ from typing import Literal
 
 from orbcore.errors import SettingsError
 from orbcore.textfiles import SMART_RECORD, TITLE_ROWS, columns_named, smart_records
-from searcher.evaluation.files import QUERY_ID, by_position, fault, lines, unpadded
+from searcher.evaluation.files import QUERY_ID, by_position, fault, id_in, lines, unpadded
 
 _TEXT = re.compile("(query|question|topic)?(text|string)|query|question|title|keywords")
 _JSON = re.compile(r'^[ \t]*(?:\[\s*)?\{\s*"', re.MULTILINE)
 _TOPIC = re.compile(r"<top(?:ic)?[\s>]", re.IGNORECASE)
 _LABEL = re.compile(r"\s*(?:number|topic|description)\s*:", re.IGNORECASE)
-_NUMBERED = re.compile(r"([A-Za-z_-]*\d+)[:.]?\s+(.*)")
+_ID = re.compile(r"([A-Za-z_-]*)\d+(?:\.0)?[,;]?")
+_NUMBERED = re.compile(r"([A-Za-z_-]*\d+(?:\.0)?)[:.]?\s+(.*)")
 
 Found = Iterator[tuple[int, str, str]]  # line, id, text
 
@@ -35,22 +36,34 @@ def read_queries(path: Path, number_by_position: bool = False) -> dict[str, str]
     queries: dict[str, str] = {}
     seen: dict[str, str] = {}
     for line, id, words in found:
-        id, words = id.strip(), " ".join(words.split())
+        id, words = id_in(path, line, id.strip()), " ".join(words.split())
         if not id:
             raise fault(path, line, "this query has no id")
         if seen.setdefault(unpadded(id), words) != words:
             raise fault(path, line, f"query {id} appears twice, with different text")
         queries[id] = words
+    if _are_ids([*queries.values()]):
+        raise SettingsError(
+            f"{path} has ids but no queries. Give each line an id, a tab and the text."
+        )
     if not any(queries.values()):
         raise SettingsError(f"{path} holds no queries. Give each line an id, a tab and the text.")
     return by_position(queries) if number_by_position else queries
+
+
+def _are_ids(texts: list[str]) -> bool:
+    """Numbers after one prefix, perhaps below a header."""
+    if texts and columns_named(texts[:1], QUERY_ID) == [0]:
+        texts = texts[1:]
+    prefixes = {found[1] if (found := _ID.fullmatch(text)) else None for text in texts}
+    return len(texts) > 1 and len(prefixes) == 1 and None not in prefixes
 
 
 def _json_lines(path: Path, text: str) -> Found:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
-                row = json.loads(line, parse_int=str)
+                row = json.loads(line, parse_int=str, parse_float=str)
                 names = sorted(row, key=lambda name: name == "title")
                 id, words = (
                     None if at is None else row[names[at]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from orbcore.errors import SettingsError
 from orbcore.textfiles import cells
-from searcher.evaluation.files import fault, lines
+from searcher.evaluation.files import fault, id_in, lines
 from searcher.feedback import Feedback
 from searcher.hits import Results
 from searcher.snapshot import Snapshot
@@ -64,6 +64,7 @@ def read_run(path: Path) -> Run:
             score = math.nan
         if math.isnan(score):
             raise fault(path, number, "a run's line is: query Q0 document rank score name")
+        query, id = id_in(path, number, query), id_in(path, number, id)
         if scores.setdefault(query, {}).setdefault(spaceless(id), score) != score:
             raise fault(path, number, f"{id} is ranked twice for query {query}")
     if not scores:

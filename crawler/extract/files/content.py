@@ -1,7 +1,7 @@
 """What a file's reader returns, and the metadata that files' properties give."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 
@@ -33,6 +33,7 @@ class Content:
     title: str = ""  # as the file declares it
     metadata: Metadata = field(default_factory=dict)
     language: str = ""
+    asides: Sequence[str] = ()  # searched, but never shown
     has_headline: bool = True  # its text may start with its title, as a table's does not
 
 

@@ -62,12 +62,15 @@ def read(download: Download) -> Content:
         markup = joined(page(number, layout.markup(number) + links[number]) for number in pages)
         metadata = metadata_of(_properties(pdf))
         metadata[UNREAD_PAGES] = [*unread]
-        return Content(markup, title=_property(pdf, "Title"), metadata=metadata)
+        return Content(
+            markup, title=_property(pdf, "Title"), metadata=metadata, asides=layout.other_spellings
+        )
 
 
 class _Layout:
     def __init__(self, pages: dict[int, list[Line]], bookmarks: dict[int, dict[str, int]]) -> None:
         self._pages, self._bookmarks = pages, bookmarks
+        self.other_spellings: list[str] = []  # of hyphenated words that are in doubt
         sizes: Counter[float] = Counter()
         gaps: Counter[float] = Counter()
         for lines in pages.values():
@@ -86,16 +89,15 @@ class _Layout:
         self._hyphens = Hyphens([_unwrapped(texts)] if is_hyphenated else [])
 
     def markup(self, number: int) -> str:
-        """A word whose spelling is in doubt has its other one at the end of its page."""
-        blocks, spellings = [], []
+        blocks = []
         for lines in self._paragraphs(number):
             text, others = self._hyphens.mend(_unwrapped([line.text for line in lines]))
-            spellings += others
+            self.other_spellings += others
             text, leaders = _LEADER.subn(r" \1\n", text)
             level = self._level(number, lines[0]) if len(text) <= MAX_HEADING_LENGTH else 0
             markup = escape(text).replace("\n", " " if level else "<br>")
             blocks.append(f"<nav>{markup}</nav>" if leaders else paragraph(markup, level))
-        return "".join(blocks) + paragraph(escape(", ".join(spellings)))
+        return "".join(blocks)
 
     def _paragraphs(self, number: int) -> Iterator[list[Line]]:
         lines: list[Line] = []

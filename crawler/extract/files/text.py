@@ -5,7 +5,7 @@ import re
 from w3lib.encoding import html_to_unicode
 
 from crawler.extract.files.content import Content, metadata_of
-from crawler.extract.html import CONTROLS
+from crawler.extract.metadata import CONTROLS
 from crawler.records import Download
 
 MAX_HEADLINE_LENGTH = 120  # a longer first line is not a title
