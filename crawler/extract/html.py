@@ -2,10 +2,7 @@
 
 import html
 import re
-from functools import lru_cache
-from itertools import repeat
 from typing import NamedTuple
-from urllib.parse import quote
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
@@ -13,22 +10,21 @@ from stringzilla import contains
 from w3lib.encoding import html_to_unicode
 
 from crawler.extract import bylines, linked_data, markup
-from crawler.extract.metadata import CONTROLS as CONTROLS
 from crawler.extract.metadata import metadata_of, one_line
-from crawler.extract.scan import Scanned, scan
+from crawler.extract.normalize import normalize
+from crawler.extract.scan import scan
+from crawler.extract.scanned import Scanned, unescaped_lines
+from crawler.extract.targets import links_of
 from crawler.media import media_type
 from crawler.policies import logins
 from crawler.records import Reading
-from crawler.urls import MAX_URL_LENGTH, resolve
+from crawler.urls import resolve
 from orbcore.store.documents import ASIDE, ROLE_BITS, Document, Role, declarations
 from orbcore.store.metadata import DESCRIPTION
 
 MAX_TITLE_LENGTH = 500  # characters; an unclosed <title> swallows the whole page
-MAX_TARGETS = 50_000  # distinct URLs that one page links to
-MAX_CACHED_LINKS = 2048  # for each folder
+BULK = 4_000_000  # characters of HTML in one process
 
-# A link that only goes up, or to the root, and names folders needs no URL parser. Most are such.
-_PLAIN_LINK = re.compile(rb"(/|(?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
 _XML_SYNTAX = re.compile(
     r"<!--.*?-->|<!\[CDATA\[(?P<text>.*?)\]\]>"
     r"""|<(?P<empty>(?!br\b)[\w:-]++)(?P<attributes>(?:[^<>"'/]|"[^"<]*"|'[^'<]*')*+)/>""",
@@ -37,10 +33,12 @@ _XML_SYNTAX = re.compile(
 _LINKED_DATA = 'script[type^="application/ld+json"]'
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
 
+_characters_read = 0
+
 
 class Parsed(NamedTuple):
     document: Document
-    tree: LexborHTMLParser | None = None
+    tree: LexborHTMLParser | None = None  # it may end after the preamble, unless the page is XHTML
     base: str = ""
     hrefs: bytes = b""  # as they are written
     preamble: bytes = b""  # holds every meta and link element; quicker to search than the tree
@@ -63,20 +61,20 @@ def parse(
     """`logged_in_at` is the URL as it was requested, if that was with credentials. The links of a
     `rendered` page keep fragments that are routes, such as `#/guide`."""
     encoding, source = html_to_unicode(content_type, body, url=url)
-    if media_type(content_type).endswith("xml"):
+    is_xml = media_type(content_type).endswith("xml")
+    if is_xml:
         source = _XML_SYNTAX.sub(_in_html_syntax, source)
-    tree = LexborHTMLParser(source)
-    scripts = tree.css(_LINKED_DATA) if contains(body, b"ld+json") else []
-    linked = [script.text() for script in scripts]
-    # A script can hold its own end tag, which the scan would take for its end.
-    tree.strip_tags(["script"])
+    has_linked_data, linked = contains(body, b"ld+json"), []
+    needs_tree = is_xml or has_linked_data or logged_in_at or (reading and reading.selectors())
+    if not needs_tree and _is_in_bulk(source) and (regular := normalize(source.encode())):
+        scanned = scan(regular, rendered)
+        tree = LexborHTMLParser(_part_to_query(regular, scanned))
+    else:
+        tree = LexborHTMLParser(source)
+        linked = [script.text() for script in tree.css(_LINKED_DATA)] if has_linked_data else []
+        scanned = scan(_serialised(tree, reading, logged_in_at), rendered)
     root = tree.root
     assert root is not None  # the parser makes one even from nothing
-    if logged_in_at:
-        logins.unlink_buttons(tree, logged_in_at)
-    if reading:
-        _mark_selected(tree, reading)
-    scanned = scan((root.html or "").encode(), rendered)
     declared = _LANGUAGE.match(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )
@@ -85,7 +83,7 @@ def parse(
     metadata, keywords = metadata_of(
         linked_data.statements(url, linked) if linked else (),
         zip(metas[::2], metas[1::2], strict=False),
-        bylines.statements(url, tree) if scanned.traits & markup.METADATA else (),
+        bylines.statements(url, tree) if scanned.has_bylines else (),
     )
     title = _title(tree, scanned)
     scanned = _with_asides(scanned, str(metadata.get(DESCRIPTION, "")), keywords)
@@ -97,9 +95,33 @@ def parse(
         scanned.text,
         scanned.roles,
         *_fragments(scanned),
-        *_links(url, base, scanned, encoding, rendered),
+        *links_of(url, base, scanned, encoding, rendered),
     )
     return Parsed(document, tree, base, scanned.hrefs, scanned.preamble)
+
+
+def _is_in_bulk(source: str) -> bool:
+    """`normalize` takes seconds to compile, which a small crawl would never win back."""
+    global _characters_read
+    _characters_read += len(source)
+    return _characters_read > BULK
+
+
+def _part_to_query(regular: bytes, scanned: Scanned) -> bytes:
+    """On most pages the head is all that is asked about."""
+    end = regular.index(b"</head>")
+    is_enough = not scanned.has_bylines and regular.find(b"</title>", 0, end) >= 0
+    return regular[: max(end, len(scanned.preamble))] if is_enough else regular
+
+
+def _serialised(tree: LexborHTMLParser, reading: Reading | None, logged_in_at: str) -> bytes:
+    # A script can hold its own end tag, which the scan would take for its end.
+    tree.strip_tags(["script"])
+    if logged_in_at:
+        logins.unlink_buttons(tree, logged_in_at)
+    if reading:
+        _mark_selected(tree, reading)
+    return ((tree.root and tree.root.html) or "").encode()
 
 
 def _in_html_syntax(found: re.Match[str]) -> str:
@@ -140,7 +162,7 @@ def _with_asides(scanned: Scanned, description: str, keywords: str) -> Scanned:
         return scanned
     starts: dict[bytes, int] = {}
     end, links = len(scanned.text), scanned.links
-    alts = zip(_lines(scanned.alts), scanned.alt_links.tolist(), strict=True)
+    alts = zip(unescaped_lines(scanned.alts), scanned.alt_links.tolist(), strict=True)
     for written, link in (*alts, (keywords.encode(), -1)):
         if block := one_line(written.decode()).encode():
             if block not in starts:
@@ -163,82 +185,9 @@ def _base(url: str, tree: LexborHTMLParser) -> str:
     return url
 
 
-def _lines(escaped: bytes) -> list[bytes]:
-    if b"&" in escaped:
-        escaped = html.unescape(escaped.decode()).encode()
-    return escaped.split(b"\n")[:-1]
-
-
 def _fragments(scanned: Scanned) -> tuple[bytes, bytes]:
     first: dict[bytes, int] = {}
-    for name, offset in zip(_lines(scanned.names), scanned.offsets.tolist(), strict=True):
+    for name, offset in zip(unescaped_lines(scanned.names), scanned.offsets.tolist(), strict=True):
         first.setdefault(name, offset)
     first.pop(b"", None)
     return b"\n".join([*first, b""]), np.array([*first.values()], "<u4").tobytes()
-
-
-def _links(
-    url: str, base: str, scanned: Scanned, encoding: str, routes: bool
-) -> tuple[bytes, bytes]:
-    hrefs = _lines(scanned.hrefs)
-    if not (encoding.startswith("utf") or scanned.hrefs.isascii()):
-        hrefs = [_with_query_in(encoding, href.decode()) for href in hrefs]
-
-    def from_page(href: bytes) -> bytes:
-        return resolve(base, href.decode(), routes).encode() if href or base != url else b""
-
-    # Only an empty link or a bare query depends on more of the base than its folder.
-    in_folder = _folder(base.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/")
-    if routes:
-        resolved = [from_page(href) if _leaves_route(href) else b"" for href in hrefs]
-    else:
-        resolved = [from_page(href) if (to := in_folder[href]) is None else to for href in hrefs]
-    found = dict.fromkeys(resolved)
-    found.pop(b"", None)
-    found.pop(url.encode(), None)
-    targets = dict(zip(found, range(MAX_TARGETS), strict=False))
-    indexes = map(targets.get, resolved, repeat(-1))
-    scanned.links[:, 0] = column = np.fromiter(indexes, np.int64, len(hrefs))
-    return b"\n".join([*targets, b""]), scanned.links.compress(column >= 0, axis=0).tobytes()
-
-
-def _leaves_route(href: bytes) -> bool:
-    """A link to a place in the page, such as `#top`, would otherwise lead out of its route."""
-    return not href.startswith(b"#") or href.startswith((b"#/", b"#!"))
-
-
-def _with_query_in(encoding: str, href: str) -> bytes:
-    """A browser writes a link's query in its page's encoding, and the rest in UTF-8."""
-    place, mark, query = href.partition("?")
-    escaped = re.sub(
-        "[^\0-\x7f]+", lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query
-    )
-    return (place + mark + escaped).encode()
-
-
-class _Folder(dict[bytes, bytes | None]):
-    """A cache of resolved links for one folder, as its pages share most of them."""
-
-    def __init__(self, url: str) -> None:
-        self._url = url
-        self._parents = [resolve(url, "./").encode()]
-        while self._parents[-1].count(b"/") > 3:
-            self._parents.append(self._parents[-1][:-1].rpartition(b"/")[0] + b"/")
-
-    def __missing__(self, href: bytes) -> bytes | None:
-        if len(self) > MAX_CACHED_LINKS:
-            self.clear()
-        if href.lstrip()[:1] in b"?":
-            target = None
-        elif (plain := _PLAIN_LINK.fullmatch(href)) and self._parents[0]:
-            up = -1 if plain[1] == b"/" else min(len(plain[1]) // 3, len(self._parents) - 1)
-            target = self._parents[up] + plain[2]
-            if len(target) > MAX_URL_LENGTH:
-                target = b""
-        else:
-            target = resolve(self._url, href.decode()).encode()
-        self[href] = target
-        return target
-
-
-_folder = lru_cache(maxsize=128)(_Folder)

@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 
 from crawler.extract import markup as m
 from crawler.extract.markup import code_of
-from orbcore.jit import compiled
+from orbcore.jit import I64, compiled
 
 Bytes = NDArray[np.uint8]
 Table = NDArray[np.int64]
 
-LF, SPACE, HASH, SLASH, LT, EQUALS, GT, OPEN_BRACKET, CLOSE_BRACKET = b"\n #/<=>[]"
+LF, SPACE, BANG, HASH, SLASH, LT, EQUALS, GT, OPEN_BRACKET, CLOSE_BRACKET = b"\n !#/<=>[]"
 A, Z = b"az"
 CLASS = code_of("@class=")
 MAX_CONTROL_BYTES = 1000  # of its markup
@@ -25,9 +25,9 @@ def find(html: Bytes, at: int, byte: int) -> int:
 
 @compiled
 def traits_of(table: Table, code: int) -> int:
-    slot = code & (m.SLOTS - 1)
+    slot = code & (len(table) - 1)
     while table[slot, 0] != code and table[slot, 0] != 0:
-        slot = (slot + 1) & (m.SLOTS - 1)
+        slot = (slot + 1) & (len(table) - 1)
     return table[slot, 1]  # type: ignore[no-any-return]
 
 
@@ -85,7 +85,7 @@ def copy_text(html: Bytes, start: int, end: int, out: Bytes, used: int) -> int:
 @compiled
 def class_words(html: Bytes, start: int, end: int, table: Table) -> int:
     """The traits of the words in a class or id, such as "share" in `postShare_2`."""
-    traits, code = 0, CLASS
+    traits, code = 0, I64(CLASS)
     for at in range(start, end + 1):  # the closing quote ends the last word
         lower = html[at] | 0x20
         if code != CLASS and not A <= html[at] <= Z and A <= html[at - 1] <= Z:  # a word ends
@@ -103,13 +103,15 @@ def is_control(html: Bytes, at: int, is_self_link: bool, in_link: bool) -> bool:
     has_link, end = in_link, min(at + MAX_CONTROL_BYTES, len(html) - 2)
     while at < end:
         byte = html[at]
-        if byte == LT:
+        if byte == LT and html[at + 1] == BANG:
+            at = find(html, at, I64(GT))
+        elif byte == LT:
             depth += -1 if html[at + 1] == SLASH else 1
             if depth < 0:
                 is_bracketed = first == OPEN_BRACKET and last == CLOSE_BRACKET and letters > 3
                 return (is_self_link and first > 0 and not letters) or (is_bracketed and has_link)
             has_link |= html[at + 1] == A and html[at + 2] == SPACE
-            at = find(html, at, int(GT))
+            at = find(html, at, I64(GT))
         elif byte > SPACE and not 0x80 <= byte < 0xC0:
             first, last = first or int(byte), int(byte)
             # By their first byte: Latin-1's signs, symbols, icon fonts' private use, and emoji.

@@ -124,7 +124,6 @@ _MEANINGS: dict[int, str] = {
     **{Role(level): f"h{level}" for level in range(1, 7)},
 }
 
-SLOTS = 1024
 MULTIPLIER = 131
 HASH_BITS = (1 << 55) - 1  # so that the next step cannot overflow
 
@@ -136,17 +135,17 @@ def code_of(name: str) -> int:
     return code
 
 
-def _table() -> NDArray[np.int64]:
-    """Rows of (a name's hash, its traits), by open addressing."""
-    table = np.zeros((SLOTS, 2), np.int64)
-    for traits, names in _MEANINGS.items():
+def table_of(meanings: dict[int, str], slots: int = 1024) -> NDArray[np.int64]:
+    """Rows of (a name's hash, its traits), by open addressing. `slots` is a power of two."""
+    table = np.zeros((slots, 2), np.int64)
+    for traits, names in meanings.items():
         for name in names.split():
             code = code_of(name)
-            slot = code % SLOTS
+            slot = code % slots
             while table[slot, 0] not in (0, code):
-                slot = (slot + 1) % SLOTS
+                slot = (slot + 1) % slots
             table[slot] = code, table[slot, 1] | traits
     return table
 
 
-TRAITS = _table()
+TRAITS = table_of(_MEANINGS)

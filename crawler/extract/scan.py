@@ -7,8 +7,6 @@ markup, so the scan skips only to ASCII marks, which keeps its output valid UTF-
 at the input's end; and `scan` sizes the outputs for the worst case, as nothing checks bounds.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,7 +23,8 @@ from crawler.extract.lexing import (
     keywords,
     traits_of,
 )
-from orbcore.jit import compiled, inlined
+from crawler.extract.scanned import Scanned, Words
+from orbcore.jit import I64, compiled, inlined
 from orbcore.store.documents import (
     ASIDE,
     CONTENT,
@@ -37,27 +36,10 @@ from orbcore.store.documents import (
     Role,
 )
 
-Words = NDArray[np.uint32]
-
 LF, CR, SPACE, QUOTE, HASH, AMP, DASH, SLASH, SEMICOLON, LT, EQUALS, GT, AT = b'\n\r "#&-/;<=>@'
 BANG, QUERY, TAB, DELETE, A, L, N = b"!?\t\x7faln"
 MAX_ID = 20  # bytes; a longer one is made from a heading, and does not say what its element is
 H1, TERM, CODE = int(Role.H1), int(Role.TERM), int(Role.CODE)
-
-
-class Scanned(NamedTuple):
-    text: bytes
-    roles: bytes
-    names: bytes  # each ended by \n, and still escaped
-    offsets: Words
-    hrefs: bytes  # one for each link, without its fragment, ended by \n, and still escaped
-    links: Words  # rows as in a Document, with the target's index left to fill in
-    preamble: bytes  # the input, up to the end of its last base, link or meta element
-    nesting: bytes  # as in a Document
-    alts: bytes  # a line for each image's alt text, still escaped
-    alt_links: NDArray[np.int32]  # the link that each of those images is in, or -1
-    metas: bytes  # two lines for each meta element, its name and content, still escaped
-    traits: int  # of all its elements, joined
 
 
 def scan(html: bytes, routes: bool = False) -> Scanned:
@@ -72,7 +54,7 @@ def scan(html: bytes, routes: bool = False) -> Scanned:
         np.frombuffer(html, np.uint8), m.TRAITS, -1 if routes else HASH, stack,
         text, roles, nesting, names, offsets, hrefs, links, alts, alt_links, metas,
     )  # fmt: skip
-    preamble, alt_bytes, images, meta_bytes, traits = rest
+    preamble, alt_bytes, images, meta_bytes, has_bylines = rest
     return Scanned(
         text[:written].tobytes(),
         roles[:blocks].tobytes(),
@@ -85,7 +67,7 @@ def scan(html: bytes, routes: bool = False) -> Scanned:
         alts[:alt_bytes].tobytes(),
         alt_links[:images],
         metas[:meta_bytes].tobytes(),
-        traits,
+        bool(has_bylines),
     )
 
 
@@ -121,7 +103,7 @@ def _scan(
     written = blocks = name_bytes = fragments = href_bytes = link_count = block_start = at
     gap = at  # the space or line break that is owed before the block's next character
     indent = at  # in code, the white space that is owed after that, and already in place
-    alt_bytes = images = meta_bytes = all_traits = at
+    alt_bytes = images = meta_bytes = has_bylines = at
     shared = at  # how many elements have stayed open since the last block began
     clutter = at  # the depth of the innermost element that is named as clutter
     nowhere = open_link = at - 1
@@ -136,7 +118,7 @@ def _scan(
             if byte == AMP and at > raw_end and at < size:
                 letter = html[at]  # of &amp; &lt; &gt; or &nbsp;
                 byte = AMP if letter == A else SPACE if letter == N else LT if letter == L else GT
-                at = find(html, at, int(SEMICOLON)) + 1
+                at = find(html, at, I64(SEMICOLON)) + 1
             if byte <= SPACE or byte == DELETE:
                 in_code = state & ROLE_BITS == CODE
                 if in_code and byte == LF:
@@ -177,7 +159,7 @@ def _scan(
         closing = html[at] == SLASH
         at += closing
         tag_start = at
-        tag = 0
+        tag = I64(0)
         while at < size and html[at] != SPACE and html[at] != GT:
             tag = (tag * m.MULTIPLIER + html[at]) & m.HASH_BITS
             at += 1
@@ -191,8 +173,8 @@ def _scan(
             while at < size and html[at] != EQUALS:
                 attribute = (attribute * m.MULTIPLIER + html[at]) & m.HASH_BITS
                 at += 1
-            value = find(html, at, int(QUOTE)) + 1
-            at = find(html, value, int(QUOTE))
+            value = find(html, at, I64(QUOTE)) + 1
+            at = find(html, value, I64(QUOTE))
             if at >= size:
                 break
             kind = traits_of(table, attribute)
@@ -214,7 +196,7 @@ def _scan(
             if traits & m.NAMED and (kind & m.CLASS or (kind & m.ID and at - value <= MAX_ID)):
                 traits |= class_words(html, value, at, table)
             at += 1
-        at = find(html, at, int(GT)) + 1
+        at = find(html, at, I64(GT)) + 1
 
         outer = state
         if closing:
@@ -232,7 +214,7 @@ def _scan(
                 links[link, 1], links[link, 2] = start, end
         else:
             state = _inner_state(state, traits, id < id_end)
-            all_traits |= traits
+            has_bylines |= traits & (m.METADATA | m.LINK) == m.METADATA
 
         if traits & (m.BLOCK | m.BREAK) and not state & m.HIDDEN:
             indent = 0
@@ -299,5 +281,5 @@ def _scan(
         written += 1
     return (
         written, blocks, name_bytes, fragments, href_bytes, link_count,
-        preamble, alt_bytes, images, meta_bytes, all_traits,
+        preamble, alt_bytes, images, meta_bytes, has_bylines,
     )  # fmt: skip
