@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -50,12 +50,14 @@ def _delimited_rows(lines: Iterator[str]) -> Rows:
         delimiter, sample, skipped = declared[1], sample[1:], 1
     else:
         delimiter = max(DELIMITERS, key=lambda one: _fit(sample, one))
-    yield from ((number + skipped, row) for number, row in _rows(chain(sample, lines), delimiter))
+    for number, row in _rows(chain(sample, lines), delimiter):
+        if any(row) and not (len(row) == 1 and row[0].startswith("```")):  # as Markdown fences it
+            yield number + skipped, row
 
 
 def _fit(sample: list[str], delimiter: str) -> float:
     """The share of rows that have the commonest width, if that is more than one cell."""
-    widths = Counter(len(row) for _, row in _rows(sample, delimiter))
+    widths = Counter(len(row) for _, row in _rows(sample, delimiter) if any(row))
     rows = widths.total()
     del widths[1]
     return max(widths.values(), default=0) / (rows or 1)
@@ -64,26 +66,30 @@ def _fit(sample: list[str], delimiter: str) -> float:
 def _rows(lines: Iterable[str], delimiter: str) -> Rows:
     """A quote that does not close as a spreadsheet's does is part of its cell's text. So a stray
     one swallows no rows, and files that quote nothing keep their quotes."""
-    source, again, taken = iter(lines), deque[str](), list[str]()
+    source, taken, number = iter(lines), list[str](), 1
 
-    def feed() -> Iterator[str]:
-        while line := again.popleft() if again else next(source, ""):
+    def feed(again: list[str]) -> Iterator[str]:
+        for line in chain(again, source):
             taken.append(line)
             yield line
 
-    number = 1
+    again: list[str] = []
     while True:
         try:
-            for row in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True):
-                if any(row) and not (len(row) == 1 and row[0].startswith("```")):
-                    yield number, row
+            reader = csv.reader(
+                feed(again), delimiter=delimiter, strict=True, skipinitialspace=True
+            )
+            for row in reader:
+                yield number, row
                 number += len(taken)
                 taken.clear()
             return
         except csv.Error:
-            yield number, _loosely(taken[0], delimiter)
-            number += 1
-            again.extendleft(reversed(taken[1:]))
+            # The line that showed the quote to be a stray one may start a proper row.
+            again = [taken.pop()] if len(taken) > 1 else []
+            for line in taken:
+                yield number, _loosely(line, delimiter)
+                number += 1
             taken.clear()
 
 

@@ -29,8 +29,7 @@ def main() -> None:
     read(Download("http://localhost/", {}, b"<html>"), Reading())  # compile before any is timed
     gc.freeze()
     gc.enable()
-    with suppress(ValueError, OSError):  # the limit may be lower already
-        resource.setrlimit(resource.RLIMIT_DATA, (WORKER_BYTES, WORKER_BYTES))
+    limit_memory()
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     control = socket.socket(fileno=sys.stdin.fileno())
     control.setblocking(True)  # whatever the caller's default timeout
@@ -42,6 +41,11 @@ def main() -> None:
         worker.kill()
         worker.join()
     os._exit(0)  # unloading Numba takes a while, and the caller waits
+
+
+def limit_memory() -> None:
+    with suppress(ValueError, OSError):  # the limit may be lower already
+        resource.setrlimit(resource.RLIMIT_DATA, (WORKER_BYTES, WORKER_BYTES))
 
 
 def _work(

@@ -12,7 +12,7 @@ from crawler.extract.html import Parsed, as_title, parse
 from crawler.extract.metadata import one_line
 from crawler.media import MEDIA_TYPES, Kind, ending, is_text, kind_of
 from crawler.records import Download, Reading
-from orbcore.store.documents import ASIDE, Document
+from orbcore.store.documents import ASIDE, CONTENT, NAVIGATION, Document
 from orbcore.store.metadata import DESCRIPTION, FILETYPE, MEDIA_TYPE, TAGS
 
 READERS: dict[Kind, Callable[[Download], Content]] = {
@@ -32,6 +32,8 @@ READERS: dict[Kind, Callable[[Download], Content]] = {
     Kind.SOURCE: text.read_source,
 }
 
+# What several files share, as versions of one do, is no site's template.
+_AS_CONTENT = bytes(role if role & NAVIGATION else role | CONTENT for role in range(256))
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|!--|p>)", re.I)
 _XHTML_ROOT = re.compile(rb"""<html\s[^<>]*xmlns=["']http://www.w3.org/1999/xhtml""")
 
@@ -75,7 +77,8 @@ def read_as(download: Download, kind: Kind, reading: Reading, requested: str) ->
     title = as_title(title_of(content, parsed.document, name))
     filetype = (ending(name) or Kind.TEXT.value) if kind is Kind.SOURCE else kind.value
     metadata = {**content.metadata, MEDIA_TYPE: MEDIA_TYPES[kind][0], FILETYPE: filetype}
-    document = parsed.document._replace(title=title).with_metadata(metadata)
+    roles = parsed.document.roles.translate(_AS_CONTENT)
+    document = parsed.document._replace(title=title, roles=roles).with_metadata(metadata)
     # A name that is in the URL is searched there.
     names = [name] if "Content-Disposition" in headers else []
     return parsed._replace(document=_with_asides(document, [*names, *content.asides]))

@@ -22,10 +22,15 @@ MAX_WORKERS = 8  # by default: one event loop cannot fetch enough to keep more b
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
+    "RUST_BACKTRACE": "0",
     # Keep freed memory: otherwise glibc hands each page's tree back, and faults in the next.
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }
+
+
+def environment() -> dict[str, str]:
+    return os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
 
 
 class Workers:
@@ -35,7 +40,7 @@ class Workers:
             self._server = subprocess.Popen(
                 [sys.executable, "-P", "-m", "crawler.extract.forkserver"],
                 stdin=theirs.fileno(),
-                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env=environment(),
                 start_new_session=True,  # Ctrl-C is for the caller, which may want the last pages
             )
         from loky import cpu_count  # which knows a container's limit

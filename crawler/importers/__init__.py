@@ -3,7 +3,7 @@
 `sources` finds the files, `formats` tells what each is, and its reader yields `records`, which
 `batches` commits in sorted batches. `export` goes the other way. Read `records` first.
 
-`json_lines`, `feeds` and `tables` give rows, which `items` makes documents of, with `fields`,
-`metadata` and `dates`. `pages` and `warc` give pages and files, which `extract` has the crawl's
-workers read. `classic` and `edges` stand alone.
+`json_lines`, `feeds`, `tables` and `workbooks` give rows, which `items` makes documents of, with
+`fields`, `metadata` and `dates`. `pages` and `warc` give pages and files, which `extract` has the
+crawl's workers read. `classic` and `edges` stand alone.
 """

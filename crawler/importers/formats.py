@@ -24,8 +24,8 @@ FORMATS = (
     "file",
 )
 WORKBOOKS = (Kind.XLSX, Kind.XLS, Kind.ODS)
+TABLES = (Kind.CSV, Kind.TSV)
 
-_TABLES = (Kind.CSV, Kind.TSV)
 _JSON_LINES = ("jsonl", "ndjson", "jl", "jsonlines")
 _NO_ENDING_NEEDED = re.compile(r"(.*/)?(readme|makefile|dockerfile|changelog)", re.IGNORECASE)
 # Queries look just like documents, and have the same ids.
@@ -73,7 +73,7 @@ def format_of(
         return options.format
     if not head:
         return Bad(0, "it is empty")
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")) and "\0" in head and kind in (None, *_TABLES):
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")) and "\0" in head and kind in (None, *TABLES):
         return format if format in ("json", "jsonl") else Bad(0, NOT_TEXT)
     if format is None and "\0" in head:
         return Bad(0, "it is no kind of file that orbseek reads")
@@ -85,14 +85,14 @@ def _may_be(chosen: str, guessed: str | None, kind: Kind | None, path: str) -> b
     if chosen in ("json", "xml"):
         return ending(path) == chosen
     if chosen in ("table", "file"):
-        return kind in (*_TABLES, *WORKBOOKS)
-    return kind in (Kind.TEXT, Kind.MARKDOWN, *_TABLES) or (not kind and guessed is not None)
+        return kind in (*TABLES, *WORKBOOKS)
+    return kind in (Kind.TEXT, Kind.MARKDOWN, *TABLES) or (not kind and guessed is not None)
 
 
 def _guess(head: str, kind: Kind | None, path: str, options: Options, named: bool) -> str | None:
-    if kind in WORKBOOKS and not is_text(head.encode()):
+    if kind in WORKBOOKS and (named or options.wants_rows) and not is_text(head.encode()):
         return "table"
-    if kind not in (None, Kind.TEXT, *_TABLES):
+    if kind not in (None, Kind.TEXT, *TABLES):
         return "file"
     if ending(path) in _JSON_LINES:
         return "json" if head.startswith("[") else "jsonl"
@@ -102,8 +102,8 @@ def _guess(head: str, kind: Kind | None, path: str, options: Options, named: boo
         return "smart"
     if head.startswith("<") and re.search(r"<DOCNO>|<DOC\s+id=", head, re.IGNORECASE):
         return "trec"
-    if head.count("\0") <= len(head) // 20 and (named or kind in _TABLES or ending(path) == "json"):
-        guess = _by_syntax(head, options, named) if kind not in _TABLES else None
+    if head.count("\0") <= len(head) // 20 and (named or kind in TABLES or ending(path) == "json"):
+        guess = _by_syntax(head, options, named) if kind not in TABLES else None
         if guess := guess or _by_columns(head, kind, path, options, named):
             return guess
     return "file" if kind else None
@@ -135,7 +135,7 @@ def _is_json_lines(head: str) -> bool:
 def _by_columns(
     head: str, kind: Kind | None, path: str, options: Options, named: bool
 ) -> str | None:
-    if not (kind in _TABLES or (named and (not kind or ending(path) == "txt"))):
+    if not (kind in TABLES or (named and (not kind or ending(path) == "txt"))):
         return None
     top = tables.top_of(delimited_rows(head.splitlines(keepends=True)))
     layout, lines = tables.layout_in(top, options.choices), head.splitlines()[:50]
@@ -149,11 +149,11 @@ def _by_columns(
     if edges.has_header(lines) and not has_text:
         return "edges"
     if (
-        kind in _TABLES
+        kind in TABLES
         and not (has_text or (layout and layout.title))
         and edges.names_one_end(lines)
     ):
         return "edges"  # whose reader says what it lacks
-    if layout and kind in _TABLES:
+    if layout and kind in TABLES:
         return "table"
     return "edges" if edges.looks_like(lines) else None

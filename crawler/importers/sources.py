@@ -6,21 +6,17 @@ from collections.abc import Iterable, Iterator
 from io import BufferedReader
 from pathlib import Path
 
-from crawler.extract.files.content import UnreadableError, joined
-from crawler.importers import classic, edges, feeds, json_lines, pages, tables, warc
-from crawler.importers.formats import WORKBOOKS, Options, format_of, kind_of_file
+from crawler.extract.files.content import UnreadableError
+from crawler.importers import classic, edges, feeds, json_lines, pages, tables, warc, workbooks
+from crawler.importers.formats import TABLES, WORKBOOKS, Options, format_of, kind_of_file
 from crawler.importers.items import ItemReader
-from crawler.importers.records import Bad, Notice, Place, Record, Skipped, Unparsed, plain
-from crawler.media import Kind
+from crawler.importers.records import Bad, Place, Record, Skipped, Unparsed
+from crawler.media import Kind, is_text
 from orbcore.errors import SettingsError
 from orbcore.tables import delimited_rows
 from orbcore.textfiles import opened, truncated_lines
 
 _HIDDEN = (".", "~$")  # the second marks a file that Office has open
-_WHOLE_TABLE = (
-    "no column is named as an id, title or text, so it is one document; "
-    "to make one of each row, give --format table"
-)
 
 
 def records_under(
@@ -54,17 +50,10 @@ def _read(path: Path, place: Place, options: Options, named: bool) -> Iterator[R
             format = format_of(start, kind, place.path, options, named)
             if isinstance(format, Bad | Skipped):
                 yield format
-            elif format == "table" and kind in WORKBOOKS:
-                yield from _workbook(file, place, kind, options, named)
-            else:
-                if (
-                    format == "file"
-                    and named
-                    and kind in (Kind.CSV, Kind.TSV)
-                    and not options.format
-                ):
-                    yield Notice(0, _WHOLE_TABLE)
-                yield from _records(format, file, place, kind, options)
+                return
+            if format == "file" and named and kind in TABLES and not options.format:
+                yield tables.ONE_DOCUMENT
+            yield from _records(format, file, place, kind, options)
     except (SettingsError, UnicodeError, UnreadableError) as error:
         yield Bad(0, str(error).replace(str(path), "it", 1).rstrip("."))
 
@@ -72,7 +61,8 @@ def _read(path: Path, place: Place, options: Options, named: bool) -> Iterator[R
 def _records(
     format: str, file: BufferedReader, place: Place, kind: Kind | None, options: Options
 ) -> Iterable[Record | Unparsed]:
-    reader = ItemReader(options.choices, place.folder + place.path)
+    name = place.folder + place.path
+    reader = ItemReader(options.choices, name)
     lines = truncated_lines(file, options.encoding)
     match format:
         case "jsonl" | "json" if file.peek(2)[:2] in (codecs.BOM_LE, codecs.BOM_BE):
@@ -83,6 +73,9 @@ def _records(
             return reader.read_all(feeds.json_rows(file, options.choices))
         case "xml":
             return reader.read_all(feeds.xml_rows(file))
+        case "table" if kind and kind in WORKBOOKS and not is_text(file.peek()):
+            whole = pages.read_file(file, place, kind, options.encoding)
+            return [whole] if isinstance(whole, Bad) else workbooks.read(whole, name, options)
         case "table":
             return reader.read_all(tables.named_rows(delimited_rows(lines), options.choices))
         case "warc":
@@ -95,31 +88,3 @@ def _records(
             return edges.read(lines)
     kind = {"html": Kind.HTML, "text": Kind.TEXT}.get(format, kind)
     return [pages.read_file(file, place, kind or Kind.TEXT, options.encoding)]
-
-
-def _workbook(
-    file: BufferedReader, place: Place, kind: Kind, options: Options, named: bool
-) -> Iterator[Record | Unparsed]:
-    """Its rows, if any sheet has columns for them. Else it is one document."""
-    from crawler.extract.files.sheets import sheets_of
-
-    whole, choices = pages.read_file(file, place, kind, options.encoding), options.choices
-    if isinstance(whole, Bad):
-        yield whole
-        return
-    body = whole.download.body
-    layouts = [tables.layout_in(tables.top_of(rows), choices) for _, rows in sheets_of(body)]
-    if not (options.wants_rows or any(one and (named or one.is_collection) for one in layouts)):
-        if named:
-            yield Notice(0, _WHOLE_TABLE)
-        yield whole
-        return
-    for number, ((sheet, rows), layout) in enumerate(zip(sheets_of(body), layouts, strict=True)):
-        name = place.folder + place.path
-        if layout or not any(layouts):
-            reader = ItemReader(choices, f"{name}:{sheet}" if number else name)
-            yield from reader.read_all(tables.named_rows(rows, choices))
-        else:
-            yield Notice(0, f"the sheet {sheet!r} has other columns, so it is one document")
-            text = joined(" | ".join(filter(None, row)) + "\n" for _, row in rows)
-            yield plain(0, f"{name}:{sheet}", sheet, text)

@@ -13,6 +13,11 @@ from orbcore.tables import Rows, are_whole_numbers, spoilt_id, whole_id
 from orbcore.textfiles import TITLE_ROWS, is_garbled
 
 MAX_NAME_LENGTH = 250  # of a column
+ONE_DOCUMENT = Notice(
+    0,
+    "no column is named as an id, title or text, so it is one document; "
+    "to make one of each row, give --format table",
+)
 
 # The columns of a table with no header, by their number, as in MS MARCO.
 _UNNAMED = {2: ["id", "text"], 3: ["id", "title", "text"], 4: ["id", "url", "title", "text"]}

@@ -12,7 +12,7 @@ from crawler.media import Kind, kind_of
 from crawler.records import Download, FetchFailure, Reading
 from orbcore.store.crawldb import unpack_document
 from orbcore.store.documents import ROLE_BITS
-from tests import files
+from tests import corpus, files
 from tests.crawler.test_importers import stored, write
 from tests.files import para, shape
 from tests.web import Reply, page
@@ -209,6 +209,14 @@ def test_a_file_that_cannot_be_read_gets_a_reason(monkeypatch, name, body, reaso
     monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 50_000)
     monkeypatch.setattr(content, "MAX_TEXT_LENGTH", 10_000)
     assert reason in document_of(name, body).detail
+
+
+def test_what_versions_of_a_file_share_is_no_template():
+    shared = para("Breakfast is included") + para("Leave", "Titel")
+    versions = [document_of(f"{n}.docx", files.docx(para(f"Draft {n}") + shared)) for n in range(6)]
+    orbseek.build(corpus.store(versions, "data"))
+    with orbseek.open("data") as index:
+        assert index.search("breakfast")
 
 
 def test_a_broken_word_is_spelt_as_elsewhere_or_both_ways():

@@ -13,6 +13,7 @@ import orbseek
 from crawler.importers import json_lines
 from crawler.importers.dates import DateError, spelled_date
 from crawler.seed_files import read_seeds_file
+from orbcore.tables import delimited_rows
 from searcher.evaluation.judgments import read_judgments
 from searcher.evaluation.queries import read_queries
 from tests import files
@@ -130,16 +131,24 @@ def test_fields_may_be_chosen_and_rows_with_no_id_are_numbered():
         ("a.csv", "id,text\n1.2E+11,a\n", "a.csv:2: the id 1.2E+11 is a rounded"),
         ("a.csv", b"id,text\n1,caf\xe9\n", "--encoding"),
         ("a.csv", "id,text\n1,a\n".encode("utf-16"), "--encoding"),
+        ("a.xlsx", SAVED["a.xlsx"][:-99], "damaged"),
         ("a.json", '[\n{"id": 1, "te', "a.json:2: it is not JSON"),
         ("a.csv", "target,weight\n1,2\n", "both ends"),
         ("a.txt", "von nach\n1 2\n2 3\n3 1\n", "both ends"),
         ("a.csv", "source,target\na\tb,c\n", "control character"),
         ("a.csv", "source,target\n#N/A,c\n", "#N/A in place of an id"),
     ],
+    ids=range(10),
 )
 def test_what_would_be_misread_is_refused(name, saved, problem):
     report = imported(name, saved)
     assert problem in report.problems[0] and not report.documents
+
+
+def test_stray_quotes_lose_no_row_and_cost_linear_time():
+    assert sum(1 for _ in delimited_rows(['a","\n'] * 50_000 + ['"x\n'])) == 50_001
+    lines = ['"a,b\n', '"b\n', 'c",d\n']
+    assert list(delimited_rows(lines)) == [(1, ['"a', "b"]), (2, ["b\nc", "d"])]
 
 
 def test_a_date_that_could_be_read_both_ways_is_never_guessed():

@@ -18,7 +18,7 @@ ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how they start; Office used OLE
 
 _OFFICE_FOLDERS = {"word": Kind.DOCX, "xl": Kind.XLSX, "ppt": Kind.PPTX}
 _PARSER = etree.XMLParser(
-    resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, huge_tree=True
+    resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
 )
 _BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
@@ -67,7 +67,8 @@ class Archive:
         try:
             return etree.fromstring(source, _PARSER)
         except etree.XMLSyntaxError:
-            raise UnreadableError(f"it is damaged: its {name} is not well-formed XML") from None
+            reason = f"its {name} is not well-formed XML, or is nested too deeply"
+            raise UnreadableError(reason) from None
 
     def optional_xml(self, name: str) -> Element:
         return self.xml(name) if name in self else etree.Element("none")

@@ -25,6 +25,8 @@ _NOT_TEXT = {"pPr", "rPr", "tcPr", "spPr", "sdtPr", "del", "moveFrom", "rt", "Fa
 _MARGINS = ("footnotes", "endnotes", "comments", "header", "footer")
 _SLIDE_FURNITURE = ("sldNum", "dt", "sldImg")
 _HYPERLINK_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
+# python-docx and python-pptx leave the dates of their own templates in the files that they write.
+_LIBRARY, _LIBRARY_YEAR = re.compile(r"generated \w+ python-\w+"), "2013"
 _CONTENTS = -1  # in place of a heading's level: an entry in a table of contents
 
 
@@ -151,6 +153,10 @@ def read_slides(download: Download) -> Content:
 def content_of(archive: Archive, markup: str) -> Content:
     names = Part(archive, "").related("core-properties")
     properties = properties_in(archive.xml(names[0]) if names else None)
+    if _LIBRARY.fullmatch(properties["description"]):
+        for name in "created", "modified":
+            if properties[name].startswith(_LIBRARY_YEAR):
+                del properties[name]
     return Content(markup, title=properties["title"], metadata=metadata_of(properties))
 
 

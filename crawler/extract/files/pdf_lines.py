@@ -37,8 +37,9 @@ def lines_of(page: Any) -> list[Line]:
         for found, places in zip(_LINE.finditer(text), _LINE.finditer(counted), strict=True):
             first = pdfium.FPDFText_GetCharIndexFromTextIndex(handle, places.start())
             last = pdfium.FPDFText_GetCharIndexFromTextIndex(handle, places.start(1) - 1)
-            # The smaller of its ends, as a large initial makes no heading.
-            size = min(_font_size(handle, first), _font_size(handle, last))
+            size = _font_size(handle, first)
+            if not lines or size != lines[-1].size:  # a large initial makes no heading
+                size = min(size, _font_size(handle, last))
             words, baseline = found[0], _baseline(handle, first)
             if not RIGHT_TO_LEFT.search(words):
                 glyphs = []

@@ -20,7 +20,7 @@ _JUNK = re.compile(
     r"presentation|spreadsheet|workbook|book|slide|sheet|layout|scan|print|template|none|null|"
     r"unbenannt|dokument|präsentation|folie|mappe|sans titre|présentation|diapositive|classeur|"
     r"sin título|documento|presentación(?: de)?|diapositiva|документ|презентация|无标题|無題)"
-    r"|[\W\d_])*+)",
+    r"(?![^\W\d_])|[\W\d_])*+)",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
