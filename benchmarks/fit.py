@@ -1,9 +1,10 @@
 """Fits the second stage's weights, by a softmax over each query's candidates.
 
 It prints the scores with all sites in the fit and with each one left out, what each signal adds to
-the latter, and the table for `searcher/rescoring/weights.py`. Scores here count only candidates.
+the latter, and the tables for `searcher/rescoring/weights.py`. Scores here count only candidates.
 """
 
+import os
 from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
@@ -23,10 +24,11 @@ SHARES = {
     "titles": 1,
     "sentences": 1,
     "back-of-book": 3,
-    "collections": 6,
+    "collections": 4,
 }
+EMBEDDED_SITES = "java", "postgres", "django"
 NAMES = ["first stage", *SIGNALS]
-SMOOTHING, SHRINKAGE = 2e-4, 5e-5  # between neighbouring knots, and towards 0
+SMOOTHING, SHRINKAGE = 1e-4, 1e-4  # between neighbouring knots, and towards 0
 QUOTATION = 30  # a rule rather than a weight: such a page comes first
 
 
@@ -48,23 +50,20 @@ def main(options) -> None:
     for name in options.on or ():
         without = show(f"Without {name}", left_out(sets, weights, without=name), sets)
         print("   ", *(f"{kind} {whole[kind] - without[kind]:+.3f}" for kind in whole))
-    print(table(with_meaning(sets, weights)))
+    print(table("WEIGHTS", weights))
+    if not os.environ.get("NO_SEMANTIC"):
+        sets = list(map(with_meaning, sets))
+        weights = fit(sets, weights)
+        show("With embeddings", {id(one): score(one, weights) for one in sets}, sets)
+        show("With embeddings, each site left out", left_out(sets, weights), sets)
+        print(table("SEMANTIC_WEIGHTS", weights))
 
 
-def with_meaning(sets: list[Candidates], weights: np.ndarray) -> np.ndarray:
-    """The embeddings' weight is one whole number, chosen last on the sets that are quick."""
-    quick = [
-        one.judged
-        for one in sets
-        if one.judged.kind in ("questions", "collections")
-        or (one.judged.kind == "short" and one.judged.site == "java")
-    ]
-    embedded = [candidates(judged, SEMANTIC) for judged in quick]
-    is_meaning = (np.array(NAMES) == "meaning")[:, None]
-    tried = [np.where(is_meaning, weight, weights) for weight in range(1, 9)]
-    weights = max(tried, key=lambda one: fmean(score(some, one) for some in embedded))
-    show("With embeddings", {id(one): score(one, weights) for one in embedded}, embedded)
-    return weights
+def with_meaning(one: Candidates) -> Candidates:
+    """Embedding every site would take an hour, so the others count as they are."""
+    judged = one.judged
+    is_embedded = judged.kind in ("questions", "collections") or judged.corpus in EMBEDDED_SITES
+    return candidates(judged, SEMANTIC) if is_embedded else one
 
 
 def candidates(judged: Judged, toml: str = "") -> Candidates:
@@ -182,6 +181,7 @@ def show(title: str, scores: dict[int, float], sets: list[Candidates]) -> dict[s
     return {kind: fmean(own.values()) for kind, own in by_kind.items()}
 
 
-def table(weights: np.ndarray) -> str:
+def table(name: str, weights: np.ndarray) -> str:
     rows = zip(NAMES, weights.round(2).tolist(), strict=True)
-    return "WEIGHTS = {\n" + "".join(f'    "{name}": {tuple(row)},\n' for name, row in rows) + "}"
+    lines = "".join(f'    "{signal}": {tuple(row)},\n' for signal, row in rows)
+    return f"{name} = {{\n{lines}}}"

@@ -11,6 +11,7 @@ from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
 from searcher.hits import Hit, Results, Source
 from searcher.promotions import Promotions
 from searcher.query.analysis import Analyser
+from searcher.query.framing import Framing
 from searcher.query.pasted import is_error_message, longest_unquoted, may_be_pasted, without_quotes
 from searcher.query.plan import Plan, Planner
 from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
@@ -50,7 +51,8 @@ class Snapshot:
         variants = Variants(
             self.analyser, self.pages.language_sizes, self.settings.variant_weight > 0
         )
-        self.planner = Planner(generation, self.analyser, variants, self.settings)
+        framing = Framing(generation, self.pages, self.analyser, self.settings.short_query > 0)
+        self.planner = Planner(generation, self.analyser, variants, framing, self.settings)
         self.speller = Speller(generation, words, self.analyser, self.removed)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
         self.matcher: Matcher
@@ -65,7 +67,7 @@ class Snapshot:
             self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
             self.scorer = ExhaustiveScorer(generation, self.matcher)
         self.rescorer = Rescorer(
-            generation, self.scorer, self.matcher, self.analyser, variants, self.settings
+            generation, self.scorer, self.matcher, self.analyser, variants, framing, self.settings
         )
         self.ranking = Ranking(self.scorer, self.rescorer)
         self.promotions = Promotions(

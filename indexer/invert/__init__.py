@@ -76,7 +76,7 @@ def _write_terms(
         have_letters.append(keep(words.strings.data[words.strings.starts] > ord("9")))
     vocabulary.finish()
     for shard, stems in enumerate(map(vocabulary.stems_of, numbers)):
-        names[shard] = with_terms(names[shard], stems)
+        names[shard] = with_terms(names[shard], stems, vocabulary.terms_of(numbers[shard]))
         is_telling = (stems >= 0) & have_letters[shard]
         writer.append("sections", with_word_counts(sections[shard], is_telling))
     writer.put("section_offsets", compact(offsets(np.concatenate([s.counts for s in sections]))))

@@ -47,10 +47,13 @@ def names_of(shard: Shard, pieces: Pieces, tokens: Array, token_edges: Array) ->
     )  # fmt: skip
 
 
-def with_terms(names: Names, stems: Array) -> Names:
+def with_terms(names: Names, stems: Array, all_terms: Array) -> Names:
     """Each token's word becomes its term. `stems` has each word's, or -1 if it is no stem, and such
-    a word is dropped with its parts."""
+    a word is dropped with its parts. A stop word that ends a URL stays, as in `/about`."""
     terms, starts_word = stems[names.tokens >> 1], names.tokens & 1
+    lasts = offsets(names.sizes)[1:][(names.fields == Field.URL) & (names.sizes > 0)] - 1
+    lasts = lasts[starts_word[lasts] > 0]
+    terms[lasts] = all_terms[names.tokens[lasts] >> 1]
     is_word_kept = np.append(False, terms[starts_word > 0] >= 0)[np.cumsum(starts_word)]
     kept = is_word_kept & (terms >= 0)
     sizes = np.diff(offsets(kept)[offsets(names.sizes)]).astype(np.uint8)

@@ -109,6 +109,9 @@ class Vocabulary:
         local = (places[:-1] - 1).astype(np.int32)
         return Lexicon(terms[1:], self._stems[terms[1:]], local, self._word_forms[numbers])
 
+    def terms_of(self, numbers: Array) -> Array:
+        return self._word_terms[numbers]  # type: ignore[no-any-return]
+
     def stems_of(self, numbers: Array) -> Array:
         """Each word's term if that is a stem, or else -1."""
         terms = self._word_terms[numbers]

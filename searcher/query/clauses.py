@@ -13,6 +13,7 @@ from indexer.analysis.tokens import PART, TAIL, WHOLE, WORD
 from indexer.analysis.weights import is_significant
 from orbcore.store.generations import Generation
 from searcher.query.analysis import Analyser, Token
+from searcher.query.framing import Framing
 from searcher.query.variants import Variants
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, kinds_of, match_of
 from searcher.settings import SearchSettings
@@ -67,9 +68,11 @@ class Weigher:
         generation: Generation,
         analyser: Analyser,
         variants: Variants,
+        framing: Framing,
         settings: SearchSettings,
     ) -> None:
         self._analyser, self._variants, self._settings = analyser, variants, settings
+        self._framing = framing
         built = generation.manifest["settings"]
         self._idf_in_pages = built["idf_in_pages"]
         self._cut_offs = built["least_count"], built["most_count"]
@@ -79,7 +82,10 @@ class Weigher:
         clauses, words = self._as_typed(shape, chunk), self._analyser.chunk_words(chunk)
         for word in words:
             clauses += self.of_variants(self._variants.of_word(word.text), [word], shape)
-        return clauses + self.of_variants(self._variants.of_whole(chunk), words, shape)
+        clauses += self.of_variants(self._variants.of_whole(chunk), words, shape)
+        if len(words) == 1 and (weight := self._framing.weight(words[0])) < 1:
+            return [clause.times(weight) for clause in clauses]
+        return clauses
 
     def of_variants(self, variants: list[Token], typed: list[Token], shape: Shape) -> list[Clause]:
         """A rare spelling weighs no more than the words that it stands for."""

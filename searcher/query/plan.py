@@ -12,13 +12,14 @@ from orbcore.store.generations import Generation
 from searcher.query.alternatives import Alternatives
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.clauses import Clause, Shape, Weigher
+from searcher.query.framing import Framing
 from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_loose, sides
 from searcher.query.variants import Variants
 from searcher.readers.terms import STOP_MATCH, kinds_of, numbers_of
 from searcher.settings import SearchSettings
 
 MAX_COMPLETIONS = 64  # of a prefix*, the commonest this many rank
-MAX_ALTERNATIVES, ALTERNATIVE_WEIGHT = 6, 0.8
+MAX_ALTERNATIVES = 6
 _WEIGHT = attrgetter("weight")
 _ONE_WORD, _LOOK_UP, _QUESTION, _ONLY_STOP_WORDS = Shape  # an enum is slow to ask
 
@@ -43,12 +44,13 @@ class Planner:
         generation: Generation,
         analyser: Analyser,
         variants: Variants,
+        framing: Framing,
         settings: SearchSettings,
     ) -> None:
         self._analyser, self._variants, self._settings = analyser, variants, settings
         self._alternatives = Alternatives(analyser, variants, settings.synonyms)
         self._unit = generation.manifest["weight_unit"]
-        self._weigher = Weigher(generation, analyser, variants, settings)
+        self._weigher = Weigher(generation, analyser, variants, framing, settings)
         self._of_chunk = [
             lru_cache(REMEMBERED_WORDS)(partial(self._weigher.of_chunk, shape)) for shape in Shape
         ]
@@ -90,9 +92,9 @@ class Planner:
     def with_alternatives(self, plan: Plan, occurs: Callable[[str], bool]) -> Plan:
         """`occurs` says whether any page has a phrase."""
         wordings = (one for one in self._alternatives.of(plan.text) if occurs(one[1]))
-        for text, phrase in islice(wordings, MAX_ALTERNATIVES):
+        for text, phrase, weight in islice(wordings, MAX_ALTERNATIVES):
             other = self.for_text(text)
-            other.scale *= ALTERNATIVE_WEIGHT
+            other.scale *= weight
             other.conditions, other.finds_all = [*plan.conditions, Phrase(phrase)], True
             other.is_alternative = True
             plan.alternatives = [*plan.alternatives, other]

@@ -37,7 +37,7 @@ def describe(
         ends[row, 2] = min(ends[row, 1] + bodies[page], MAX_POSITION)
         own[PAGERANK] = np.log1p(ranks[page] * len(ranks)) / 5
         own[INLINKS] = np.log1p(inlinks[page]) / 8
-        own[PROSE] = prose[page] / 255
+        own[PROSE] = (prose[page] / 255) ** 3
         own[LENGTH] = np.log1p(ends[row, 2]) / 10
 
 
@@ -82,8 +82,13 @@ class Measurer:
         edges, found = self._find(words, pages, ends)
         deadline.check()
         weights, densities, answers = words.weights, np.empty(len(found)), np.empty_like(pages)
-        self._text(weights, words.gaps, edges, found, ends, self.mean_length, signals, densities)
-        self._of_names(weights, words.terms, words.masks, pages, *self._names, signals)
+        self._text(
+            weights, words.burst_weights, words.gaps,
+            edges, found, ends, self.mean_length, signals, densities,
+        )  # fmt: skip
+        self._of_names(
+            weights, words.naming, words.terms, words.masks, pages, *self._names, signals
+        )
         self._of_sections(
             weights, words.read, words.typed, edges, found, densities, ends, pages,
             *self._sections, signals, answers,
@@ -117,9 +122,9 @@ class Measurer:
         )
         examples = [
             (pages, *self._by_page, ends, signals),
-            (floats, ints, pages, found, ends, 0.0, signals, np.zeros(0)),
+            (floats, floats, ints, pages, found, ends, 0.0, signals, np.zeros(0)),
             (floats, 0, 0, pages, found, np.zeros(0), ends, pages, *self._sections, signals, pages),
-            (floats, ints, ints, pages, *self._names, signals),
+            (floats, 0, ints, ints, pages, *self._names, signals),
             (ints, self._champions, pages),
             (pages, pages, np.zeros(0), *self._links, signals),
         ]

@@ -5,7 +5,7 @@ from typing import Any
 
 from orbcore.store.layout import Field
 from searcher.rescoring.occurrences import I64
-from searcher.rescoring.signals import ANCHOR, NAMED, TITLE, TITLE_MATCH, URL
+from searcher.rescoring.signals import ANCHOR, BEST_TITLE, NAMED, TITLE, TITLE_MATCH, URL
 
 TITLE_FIELD, URL_FIELD = I64(Field.TITLE), I64(Field.URL)
 WELL_USED = 6  # an anchor text counts in full once 2 ** this many links have it
@@ -13,7 +13,7 @@ SLOTS = 256
 
 
 def measure_names(
-    weights: Any, terms: Any, masks: Any, pages: Any,
+    weights: Any, naming: int, terms: Any, masks: Any, pages: Any,
     name_offsets: Any, names: Any, name_terms: Any, signals: Any,
 ) -> None:  # fmt: skip
     """A word of a name is covered if the query has it, or in part if it has some of its parts."""
@@ -36,7 +36,7 @@ def measure_names(
                     is_whole, total = mask > 0, total + share
                 if mask and (entry["is_word"] or not is_whole):
                     covered, matched = covered + share, matched | mask
-            if not covered:
+            if not (covered and matched & naming):
                 continue
             of_name = min(covered / 255, 1.0)
             if name["field"] == TITLE_FIELD:
@@ -50,6 +50,15 @@ def measure_names(
             else:
                 trust = min(log2(1 + I64(name["uses"])) / WELL_USED, 1.0)
                 signals[row, ANCHOR] = max(signals[row, ANCHOR], trust * of_name**2)
+
+    # The longest match wins: `list swap` names `list::swap` better than it does `list`.
+    best = 1e-9
+    for row in range(len(pages)):
+        best = max(best, signals[row, TITLE_MATCH])
+    for row in range(len(pages)):
+        signals[row, BEST_TITLE] = (
+            signals[row, TITLE_MATCH] * (signals[row, TITLE_MATCH] / best) ** 8
+        )
 
 
 def champions_of(terms: Any, champions: Any, found: Any) -> int:

@@ -4,7 +4,7 @@ Signals and weights are never negative, so a page that is read again can only ri
 all hits is then the same however many are asked for.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from indexer.analysis import embedding
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
 from searcher.query.analysis import Analyser
+from searcher.query.framing import Framing
 from searcher.query.plan import Plan
 from searcher.query.tree import Phrase
 from searcher.query.variants import Variants
@@ -60,6 +61,7 @@ class Rescorer:
         matcher: Matcher,
         analyser: Analyser,
         variants: Variants,
+        framing: Framing,
         settings: SearchSettings,
     ) -> None:
         self._scorer, self._matcher, self._analyser = scorer, matcher, analyser
@@ -67,14 +69,14 @@ class Rescorer:
             generation, matcher, compiled=type(scorer) is not ExhaustiveScorer
         )
         all_words = self._measurer.mean_length * generation.documents
-        self._words_of = WordFinder(analyser, variants, all_words).of
+        self._words_of = WordFinder(analyser, variants, framing, all_words).of
         self.depth, self._semantic_weight = settings.rescore, settings.semantic_weight
         linked = min(generation.manifest["links"] / generation.documents / WELL_LINKED, 1)
         self._link_share = linked * generation.manifest["rank"]["boost"] / USUAL_BOOST
-        self._weights = cache(weights_for)
         has_vectors = "vectors" in generation.arrays and self.depth and settings.semantic_weight
         is_usable = has_vectors and embedding.is_current(generation.manifest)
         self._meaning = Meaning(generation) if is_usable else None
+        self._weights = cache(partial(weights_for, semantic=bool(is_usable)))
 
     def rescore(self, plan: Plan, first: Top) -> Rescored | None:
         """`first` has at least the first stage's `depth` best."""

@@ -11,6 +11,7 @@ SIGNALS = {
     "URL": "the query covers the last part of its URL",
     "anchor": "the query covers a common text of links to it",
     "title match": "its title and the query cover each other",
+    "best title": "they do so as well as for any page",
     "named": "the query is its title, and no more",
     "phrase": "it has all the query's words together, in order",
     "quotation": "it holds the whole query, which is too long for chance",
@@ -23,6 +24,6 @@ SIGNALS = {
 }
 (
     FREQUENCY, PAIRS, SENTENCE, PARAGRAPH, SECTION, HEADING,
-    TITLE, URL, ANCHOR, TITLE_MATCH, NAMED, PHRASE, QUOTATION,
+    TITLE, URL, ANCHOR, TITLE_MATCH, BEST_TITLE, NAMED, PHRASE, QUOTATION,
     CITED, PAGERANK, INLINKS, PROSE, LENGTH, MEANING,
 ) = range(len(SIGNALS))  # fmt: skip

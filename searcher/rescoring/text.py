@@ -12,8 +12,8 @@ FAR = -(1 << 30)
 
 
 def measure_text(
-    weights: Any, gaps: Any, edges: Any, found: Any, ends: Any, mean_length: float,
-    signals: Any, densities: Any,
+    weights: Any, burst_weights: Any, gaps: Any, edges: Any, found: Any, ends: Any,
+    mean_length: float, signals: Any, densities: Any,
 ) -> None:  # fmt: skip
     """Also gives each occurrence its density, from 0 to 3: how much of the query stands in the
     sentence and the paragraph that end there, and how much of it in order."""
@@ -45,7 +45,7 @@ def measure_text(
         signals[row, SENTENCE], signals[row, PARAGRAPH] = best_sentence, best_paragraph
         half = K * (1 - B + B * ends[row, 2] / mean_length)
         for word in range(size):
-            signals[row, FREQUENCY] += weights[word] * counts[word] / (counts[word] + half)
+            signals[row, FREQUENCY] += burst_weights[word] * counts[word] / (counts[word] + half)
             if pairs[word]:
                 both = (weights[word] + weights[word - 1]) / (2 - weights[0] - weights[size - 1])
                 signals[row, PAIRS] += both * pairs[word] / (pairs[word] + half)

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from searcher.caching import cached_method
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
+from searcher.query.framing import Framing
 from searcher.query.variants import Variants
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, numbers_of
 
 LEAST_IDF = 0.05
 MAX_WORDS, MAX_TERMS = 30, 120  # of a longer query, the weightiest
+STOP_WORD = 1 << MAX_WORDS  # the mask of one, which counts only where it ends a URL
 # A word that is lighter than both is on most pages: its positions are many, and would say little.
 LIGHT, LIGHT_SHARE_OF_MEAN = 0.05, 0.4
 
@@ -20,6 +22,8 @@ class QueryWords(NamedTuple):
     """Its distinct words, in order, without stop words. The kernels read these as they are."""
 
     weights: Any  # they add up to 1
+    burst_weights: Any  # the same, but more for words that pages use often if at all
+    naming: int  # the bits of those that may name a page alone
     gaps: Any  # how many places each comes after the one before
     terms: Any
     masks: Any  # for each term, a bit for each word that it stands for
@@ -31,12 +35,18 @@ class _Word(NamedTuple):
     weight: float
     terms: tuple[int, ...]
     is_stop: bool
+    pages: int
+    occurrences: float
+    is_framing: bool = False
 
 
 class WordFinder:
-    def __init__(self, analyser: Analyser, variants: Variants, all_words: float) -> None:
+    def __init__(
+        self, analyser: Analyser, variants: Variants, framing: Framing, all_words: float
+    ) -> None:
         """`all_words` is how many the pages have together."""
         self._analyser, self._variants, self._all_words = analyser, variants, all_words
+        self._framing = framing
         self._of_chunk = cached_method(self._words_in, REMEMBERED_WORDS)
 
     def of(self, text: str) -> QueryWords:
@@ -54,7 +64,9 @@ class WordFinder:
                     word = typed[place]
                     weight = word.weight if word.terms and not word.is_stop else half
                     own = () if word.is_stop else word.terms
-                    typed[place] = _Word(weight, (*own, *numbers_of(closed.matches)), False)
+                    terms = (*own, *numbers_of(closed.matches))
+                    counted = word if own else closed
+                    typed[place] = _Word(weight, terms, False, counted.pages, counted.occurrences)
 
         only_stops = all(word.is_stop or not word.terms for word in typed)
         places: dict[tuple[int, ...], int] = {}
@@ -75,24 +87,47 @@ class WordFinder:
             for term in typed[place].terms[: MAX_TERMS // len(chosen) + 8]:
                 masks[term] = masks.get(term, 0) | 1 << number
         gaps = array("q", [0, *(later - earlier for earlier, later in pairwise(chosen))])
-        return QueryWords(
-            weights, gaps, array("q", masks), array("q", masks.values()), read, len(typed)
+        words = [typed[place] for place in chosen]
+        bursts = [word.weight * _burstiness(word) for word in words]
+        all_bursts, heaviest = sum(bursts), max(weights, default=0)
+        burst_weights = array("d", [burst / all_bursts for burst in bursts])
+        naming = sum(
+            [
+                1 << n
+                for n, word in enumerate(words)
+                if not word.is_framing or weights[n] == heaviest
+            ]
         )
+        for word in typed:
+            if word.is_stop and not only_stops:
+                masks = dict.fromkeys(word.terms, STOP_WORD) | masks
+        return QueryWords(
+            weights, burst_weights, naming | STOP_WORD, gaps,
+            array("q", masks), array("q", masks.values()), read, len(typed),
+        )  # fmt: skip
 
     def _words_in(self, chunk: str) -> list[_Word]:
         words = []
         of_whole = [t for one in self._variants.of_whole(chunk) for t in numbers_of(one.matches)]
-        for token in self._analyser.chunk_words(chunk):
+        tokens = self._analyser.chunk_words(chunk)
+        share = self._framing.weight(tokens[0]) if len(tokens) == 1 else 1
+        for token in tokens:
             kind = STOP_MATCH if token.stop else STEM_MATCH
             terms = [term for term, _, _, own in MATCH.iter_unpack(token.matches) if own == kind]
             variants = self._variants.of_word(token.text)
             terms += [term for one in variants for term in numbers_of(one.matches)]
-            idf = self._analyser.idf(token.pages + sum(one.pages for one in variants))
+            pages = token.pages + sum(one.pages for one in variants)
             times = token.occurrences + sum(one.occurrences for one in variants)
-            words.append(_Word(self._weight(idf, times), (*terms, *of_whole), token.stop))
+            weight = share * self._weight(self._analyser.idf(pages), times)
+            words.append(_Word(weight, (*terms, *of_whole), token.stop, pages, times, share < 1))
         return words
 
     def _weight(self, idf: float, occurrences: float) -> float:
         """IDF alone says little where pages are long, as each has every common word."""
         rarity = log2(max(self._all_words / max(occurrences, 1), 2))
         return sqrt(max(idf, LEAST_IDF) * rarity)
+
+
+def _burstiness(word: _Word) -> float:
+    """About the share of its occurrences that are repeats within a page."""
+    return 1 - (word.pages + 1) / (max(word.occurrences, word.pages) + 2)

@@ -1,5 +1,6 @@
 """What the second stage puts first, and the section and snippet that a hit gets."""
 
+import contextlib
 import random
 
 import pytest
@@ -152,3 +153,46 @@ def test_promoted_pages_come_first():
 def test_a_misshapen_list_is_named(value):
     with pytest.raises(SettingsError, match=value.split()[0]):
         index_of([text("a", "a")], f"[search]\n{value}")
+
+
+@pytest.fixture(scope="module")
+def manual(tmp_path_factory):
+    """Its hubs are linked from every page, and each is what some word of a query might name."""
+    hubs = ["postgres", "docs", "Composite", "Context", "queue"]
+    links = "".join(f"<p>See {{}} <a href=/{hub}>{hub}</a> {hub}." for hub in [*hubs, "home"])
+    pages = {
+        "/home": ("PostgreSQL manual", ""),
+        "/insert": ("INSERT", "This is also known as an upsert."),
+        "/CompositeContext": ("CompositeContext", ""),
+        "/queue/swap": ("queue::swap", "Exchanges a queue with another."),
+        "/queue/before": ("queue::before", "Whether one queue comes before another."),
+        "/Composite": ("Composite", "Makes a composite context, a CompositeContext."),
+        "/queue": ("queue", "Members: swap, before."),
+    }
+    pages = {f"/{hub}": (hub, "") for hub in hubs} | pages
+    pages |= {f"/{n}": (f"Page {n}", links.format(*[n] * 6) * (n < 20)) for n in range(40)}
+    home = "<p><a href=/home>Home</a> of PostgreSQL"
+    with contextlib.chdir(tmp_path_factory.mktemp("manual")):
+        return index_of(
+            [
+                html(path, f"{home} {filler(path, 1)}<p>{body} {filler(path)}", title)
+                for path, (title, body) in pages.items()
+            ]
+        )
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("how do I upsert in postgres", "/insert"),
+        ("upsert docs", "/insert"),
+        ("postgres", "/postgres"),
+        ("postgresql docs", "/docs"),
+        ("compositecontext", "/CompositeContext"),
+        ("queue swap", "/queue/swap"),
+        ("queue before", "/queue/before"),
+        ("queue", "/queue"),
+    ],
+)
+def test_a_well_known_page_does_not_take_a_query_about_another(manual, query, expected):
+    assert found(manual, query)[0] == expected
