@@ -16,7 +16,7 @@ from orbcore.text import printable
 from searcher import deadline
 from searcher.query.plan import Plan
 from searcher.query.tree import Prefix, sides, spell
-from searcher.readers.pages import Pages
+from searcher.readers.pages import Pages, has_route, without_fragment
 from searcher.readers.terms import Terms
 from searcher.rescoring.rescorer import Rescored, Rescorer
 from searcher.rescoring.signals import FREQUENCY
@@ -111,7 +111,9 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
     def url(self) -> str:
         """The address of the best section. It is empty for an imported document that has none."""
         url, fragment = url_of(self._read.outline), self._read.fragment
-        return url + "#" + quote(fragment, safe="!$&'()*+,;=:@/?") if url and fragment else url
+        if not (url and fragment) or has_route(url):
+            return url
+        return without_fragment(url) + "#" + quote(fragment, safe="!$&'()*+,;=:@/?")
 
     @property
     def snippet(self) -> str:

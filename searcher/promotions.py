@@ -7,7 +7,7 @@ import numpy as np
 from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan
 from searcher.ranking import Ranked
-from searcher.readers.pages import Pages
+from searcher.readers.pages import Pages, without_fragment
 from searcher.scoring.conditions import Matcher
 
 
@@ -49,7 +49,7 @@ class Promotions:
 
 def _find(pages: Pages, id: str) -> int | None:
     """With or without a fragment, or a last slash."""
-    bare = id.partition("#")[0].removesuffix("/")
+    bare = without_fragment(id).removesuffix("/")
     return next(
         (page for page in map(pages.find, (id, bare, f"{bare}/")) if page is not None), None
     )

@@ -18,7 +18,7 @@ from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
 from searcher.query.tree import Group, Phrase, Prefix, sides
 from searcher.query.variants import Variants
 from searcher.ranking import Ranking
-from searcher.readers.pages import Pages
+from searcher.readers.pages import Pages, without_fragment
 from searcher.readers.terms import Terms
 from searcher.readers.wordlist import WordList
 from searcher.rescoring.rescorer import Rescorer
@@ -161,7 +161,7 @@ class Snapshot:
 
     def page(self, id: str) -> int:
         """The number of the page with this id or URL."""
-        for spelling in id, id.partition("#")[0]:
+        for spelling in id, without_fragment(id):
             if (page := self.pages.find(spelling)) is not None and not self.removed[page]:
                 return page
         raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")

@@ -16,6 +16,7 @@ _PARTS = re.compile(
     rb"(?:\.(?:[sx]?html?|php|aspx?|jsp|md|markdown|rst|txt|pdf))*/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
     re.DOTALL,
 )
+_ROUTE = re.compile(rb"/?#(?:!/?|/)")  # of a single-page app
 _NAMES = re.compile(rb"(?:^|&)[^=&]*=")
 _SPACED = bytes(32 if byte in b"/._-&+:" or byte < 32 else byte for byte in range(256))
 
@@ -32,7 +33,7 @@ def path_words(shard: Shard) -> tuple[Array, Spans, Spans]:
 
 def _words(url: bytes) -> tuple[bytes, bytes]:
     """A query's values stand for the last part, as in `view.php?title=Leave`."""
-    parts = _PARTS.fullmatch(url[:MAX_PATH_BYTES])
+    parts = _PARTS.fullmatch(_ROUTE.sub(b"/", url[:MAX_PATH_BYTES]))
     assert parts
     path, values = parts["path"], _NAMES.sub(b" ", parts["query"] or b"")
     return _spaced(path + values), _spaced(values or path.rpartition(b"/")[2])

@@ -32,13 +32,14 @@ def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event)
         writer.put("filetypes", narrowed(corpus.sites.filetypes))
         writer.facts["filetypes"] = corpus.sites.filetype_names
     writer.facts["sites"] = corpus.sites.names
+    for shard in corpus.as_stored:
+        writer.append("page_hashes", page_hashes(shard))
     texts, frames, packed = [], [], []
     compressed = map(_compress, corpus.shards, corpus.blocks, strict=True)
     for shard, (data, frame_sizes, packed_sizes) in zip(corpus.shards, compressed, strict=True):
         if stop.is_set():
             return
         writer.append("frames", data)
-        writer.append("page_hashes", page_hashes(shard))
         texts.append(shard.without_links().lengths)
         frames.append(frame_sizes)
         packed.append(packed_sizes)

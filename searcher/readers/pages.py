@@ -161,6 +161,15 @@ class Pages:
         return memoryview(zstd.decompress(self._frames[edges[frame] : edges[frame + 1]]))
 
 
+def has_route(url: str) -> bool:
+    """In a single-page app, a fragment such as `#/leave` names the page itself."""
+    return url.partition("#")[2].startswith(("/", "!"))
+
+
+def without_fragment(url: str) -> str:
+    return url if has_route(url) else url.partition("#")[0]
+
+
 def content(document: Document) -> list[str]:
     """A page's blocks, less the template. Plain text is one block."""
     text = document.text.decode()

@@ -43,3 +43,12 @@ def test_a_new_last_modified_is_no_change():
     assert orbseek.build(data).outcome == "unchanged"
     store([pages[0].with_metadata({"published": "2025-01-01"})], data)
     assert orbseek.build(data).changed == 1
+
+
+def test_a_route_is_part_of_a_pages_address():
+    body = "<h1>Leave</h1><p>Rules<h2 id=days>Days</h2><p>zebra"
+    route = html("/app", body)._replace(id=f"{SITE}/#/holiday".encode())
+    config = f'[search.promoted]\nzebra = ["{SITE}/#/gone"]'
+    index = index_of([route, html("/", "Loading")], config)
+    for query in "zebra", "holiday":
+        assert [hit.url for hit in index.search(query)] == [SITE + "/#/holiday"]

@@ -175,7 +175,9 @@ def manual(tmp_path_factory):
     with contextlib.chdir(tmp_path_factory.mktemp("manual")):
         return index_of(
             [
-                html(path, f"{home} {filler(path, 1)}<p>{body} {filler(path)}", title)
+                html(
+                    path, f"<h1>{title}</h1>{home} {filler(path, 1)}<p>{body} {filler(path)}", title
+                )
                 for path, (title, body) in pages.items()
             ]
         )
