@@ -12,14 +12,16 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from crawler.cookies import parse_cookies
+from crawler.policies.forms import LoginForm
 from crawler.settings import CrawlSettings, Login
-from crawler.urls import hostname, origin, seed_url, typed_url, user_and_password
+from crawler.urls import hostname, origin, resolve, seed_url, typed_url, user_and_password
 from orbcore.errors import SettingsError
 from orbcore.secrets import VARIABLE, secret_parameters
 
 # Shorter ones would blot out ordinary words, and a short cookie is a preference, not a key.
 MIN_SECRET_LENGTH, MIN_COOKIE_LENGTH = 8, 16
 
+_USER_FIELD = re.compile("user|name|mail", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -27,6 +29,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 class OriginLogin:
     headers: dict[str, str] = field(default_factory=dict)
     cookies: list[Cookie] = field(default_factory=list)
+    form: LoginForm | None = None
 
 
 class Credentials:
@@ -66,12 +69,14 @@ class Credentials:
         sent = OriginLogin(
             {name: self._expand(text, where) for name, text in login.headers.items()}
         )
-        if login.token and (login.user or login.password):
+        if login.form or login.fields:
+            sent.form = self._form(site, login, where)
+        elif login.token and (login.user or login.password):
             raise SettingsError(f"{where} has both a token and a password. Give one of them.")
         if login.token:
             token = self._secret(self._expand(login.token, where))
             sent.headers["Authorization"] = f"Bearer {token}"
-        elif login.user or login.password:
+        elif (login.user or login.password) and not sent.form:
             user = self._expand(login.user, where, secret=False)
             sent.headers["Authorization"] = self._basic(user, self._expand(login.password, where))
         for name, value in sent.headers.items():
@@ -80,6 +85,28 @@ class Credentials:
         if login.cookies:
             sent.cookies = parse_cookies(site, self._cookies(Path(login.cookies), site))
         return sent
+
+    def _form(self, site: str, login: Login, where: str) -> LoginForm:
+        url = resolve(f"{site}/", login.form) if login.form else ""
+        if not url.startswith(f"{site}/"):
+            raise SettingsError(
+                f'{where} needs its login page on that origin, such as form = "/login". For a '
+                "login on another origin, use a browser's cookies."
+            )
+        if not (login.fields or login.password):
+            raise SettingsError(f"{where} has a form, so give its user and password, or fields.")
+        # A name from the environment is no secret, and pages show it.
+        fields = {
+            name: self._expand(
+                text, where, secret=not _USER_FIELD.search(name) or "pass" in name.lower()
+            )
+            for name, text in login.fields.items()
+        }
+        for name, value in fields.items():
+            if "pass" in name.lower():
+                self._secret(value)
+        user, password = self._expand(login.user, where, False), self._expand(login.password, where)
+        return LoginForm(url, fields, user, self._secret(password))
 
     def _expand(self, text: str, where: str, secret: bool = True) -> str:
         def value(variable: re.Match[str]) -> str:

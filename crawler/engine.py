@@ -30,6 +30,7 @@ DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.render.RenderMiddleware": 548,
     "crawler.middlewares.circuit_breaker.CircuitBreakerMiddleware": 549,
     "crawler.middlewares.retry.RetryMiddleware": 550,
+    "crawler.middlewares.form_login.FormLoginMiddleware": 560,
     "crawler.middlewares.compression.CompressionMiddleware": 590,
     "crawler.middlewares.credentials.CredentialsMiddleware": 700,
     "crawler.middlewares.cookies.CookiesMiddleware": 701,

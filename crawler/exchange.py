@@ -32,6 +32,9 @@ class Exchange:
     retries = 0
     may_revalidate = True
     login = False  # it goes with credentials
+    body = b""  # of a login form
+    session = 0  # the number of its host's login, when it took the cookies
+    renewals, renewed_for = 0, ""  # how often it found the session ended, and by what sign
     end_turn: Callable[[], None] | None = None  # called once it is written
 
     # Of the answer.

@@ -5,6 +5,8 @@ None of it touches the page store, so a Dask worker can carry on from a `HostSta
 
 import asyncio
 import time
+from collections import Counter
+from dataclasses import dataclass, field
 from http.cookiejar import Cookie
 from typing import NamedTuple
 
@@ -23,6 +25,32 @@ MAX_WAIT = 300  # a longer Retry-After or Crawl-delay leaves the host to another
 MARGIN, MAX_LATENESS = 0.03, 0.3
 
 
+@dataclass
+class Session:
+    """A login by a form. A sign that it has ended may also mark a page that this user may not
+    see, so one that misleads is believed less and less often."""
+
+    number: int = 0  # of the latest login
+    judged: int = 0  # the last one that proved needless
+    mistakes: Counter[str] = field(default_factory=Counter)  # by sign
+    sightings: Counter[str] = field(default_factory=Counter)  # since it was last believed
+
+    def believes(self, sign: str) -> bool:
+        self.sightings[sign] += 1
+        if self.sightings[sign] < 4 ** self.mistakes[sign]:
+            return False
+        del self.sightings[sign]
+        return True
+
+    def helped(self, sign: str) -> None:
+        del self.mistakes[sign]
+
+    def did_not_help(self, sign: str) -> None:
+        if self.judged != self.number:
+            self.judged = self.number
+            self.mistakes[sign] += 1
+
+
 class HostState(NamedTuple):
     origin: str
     robots: Robots | None
@@ -32,6 +60,7 @@ class HostState(NamedTuple):
     failures: int
     working: FetchRequest | None
     cookies: list[Cookie]
+    session: Session
 
 
 class Host:
@@ -49,6 +78,7 @@ class Host:
         self.working: FetchRequest | None = None  # the last that succeeded
         self.slots = asyncio.Semaphore(self.connections)
         self.turn = asyncio.Lock()  # held by the request that leaves next
+        self.session, self.logging_in = Session(), asyncio.Lock()
         self.asking_robots = asyncio.Lock()
         self.last_start = self.paused_until = float("-inf")
         self._latency = self._last_latency = 0.0
@@ -77,13 +107,13 @@ class Host:
         rest = self.paused_until - time.monotonic()
         return HostState(
             self.origin, self.robots, self.closed, self._latency, rest,
-            self.failures, self.working, self.cookies.export(),
+            self.failures, self.working, self.cookies.export(), self.session,
         )  # fmt: skip
 
     def resume(self, state: HostState) -> None:
         """Take over from another process, whose last request may have left this very moment."""
         self.closed, self.failures, self.working = state.closed, state.failures, state.working
-        self.cookies = Cookies(state.cookies)
+        self.cookies, self.session = Cookies(state.cookies), state.session
         self._latency, self.last_start = state.latency, time.monotonic()
         self.paused_until = self.last_start + state.rest
         if state.robots:

@@ -6,10 +6,12 @@ from typing import NamedTuple, Self
 from crawler.settings import CrawlSettings
 from orbcore.errors import SettingsError
 from orbcore.store.crawldb import FetchRecord, Outcome
+from orbcore.store.metadata import Metadata
 
 # The reasons that more than one part acts on.
 DISALLOWED = "disallowed by robots.txt"
 DUPLICATE = "duplicate"
+LOGIN_FAILED = "login failed"  # by a form
 LOGIN_REQUIRED = "login required"
 NOINDEX = "noindex"
 NOT_A_SITEMAP = "no sitemap or feed there"
@@ -113,6 +115,7 @@ class Page(NamedTuple):
     targets: bytes = b""  # as in the document
     asks_password: bool = False
     secret_urls: dict[str, str] | None = None  # its links as they were written; never stored
+    dates: dict[str, Metadata] | None = None  # of the pages that it lists
     dropped: str = ""  # why a user's item pipeline does not want it stored
 
 

@@ -12,11 +12,12 @@ from crawler.frontier.state import CrawlState
 from crawler.hints import Command, how_to_remove
 from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE
 from crawler.policies.traps import TRAP
-from crawler.records import DUPLICATE, NO_ISSUER, SHELL
+from crawler.records import DUPLICATE, NO_ISSUER, NOINDEX, SHELL
 from crawler.urls import origin
 from orbcore.store.crawldb import Outcome, Seed, UrlRecord
 
 MAX_NAMED = 5  # seeds' scopes, and traps
+FEW_PAGES = 20
 
 _LOGIN = "The login failed, or the site wants one. Give credentials under [crawl.logins]."
 _ADVICE = {
@@ -37,6 +38,7 @@ _ADVICE = {
     "removed by the operator": "Lift the ban first: see orbseek remove --help",
     "disallowed by robots.txt": "The site's owner can allow this crawler there.",
     "robots.txt unavailable": "Nothing may be fetched until it answers. Try again later.",
+    "login failed": "Check this origin's table under [crawl.logins].",
     "HTTP 401": _LOGIN,
     "login required": _LOGIN,
     "HTTP 403": "The site refuses this crawler, or the login failed.",
@@ -178,11 +180,28 @@ def _findings(crawl_pass: CrawlPass, look_up: Callable[[str], UrlRecord | None])
         found.append(f"Stopped at a trap, {trap.detail}: {trap.url}")
     for why, count in crawl_pass.views.most_common(MAX_NAMED):
         found.append(f"Did not ask for {count:,} views of other pages: {why}.")
+    found += _robots_tags(crawl_pass)
     if shells := crawl_pass.this_run()[Outcome.STORED, SHELL]:
         found.append(
             f"Pages with next to no text until their JavaScript runs: {shells:,}, such as "
             f"{examples[SHELL][0]}. To render them in Chromium, install the browser extra and "
             "add a pattern of their URLs to `render` under [crawl] in the config."
+        )
+    return found
+
+
+def _robots_tags(crawl_pass: CrawlPass) -> list[str]:
+    """What to say when they have left a crawl nearly empty."""
+    seed, noindex = crawl_pass.seed, crawl_pass.count_of(Outcome.SKIPPED, NOINDEX)
+    host, found = seed.origins[-1].partition("//")[2], []
+    way_out = f'If the site is your own, set ignore_{{}} = ["{host}"] under [crawl] in the config.'
+    if max(seed.stored, 1) <= min(2 * crawl_pass.nofollow_pages, FEW_PAGES):
+        found.append(
+            f"{seed.url} gave few pages, as they say nofollow. {way_out.format('nofollow')}"
+        )
+    if noindex > FEW_PAGES * seed.stored:
+        found.append(
+            f"{seed.url} gave few pages, as {noindex:,} say noindex. {way_out.format('noindex')}"
         )
     return found
 

@@ -12,8 +12,10 @@ SCOPES = ("folder", "host", "domain", "web")
 class Login:
     """One origin's credentials. In any value, ${NAME} is read from the environment."""
 
-    user: str = setting("", "The name for Basic authentication.")
+    user: str = setting("", "The name for the form, or else for Basic authentication.")
     password: str = setting("", "Its password.")
+    form: str = setting("", "The page that has the login form.")
+    fields: dict[str, str] = table(str, "The form's fields by name.", 'domain = "STAFF"')  # noqa: RUF009
     token: str = setting("", "A bearer token.")
     cookies: str = setting("", "A cookies.txt that a browser exported.", path=True)
     headers: dict[str, str] = table(str, "Further headers.", 'X-Api-Key = "${API_KEY}"')  # noqa: RUF009
@@ -91,8 +93,8 @@ class CrawlSettings:
     workers: int = setting(0, "Processes that extract pages; 0 means one for each core.", least=0)
     logins: dict[str, Login] = table(  # noqa: RUF009
         Login,
-        "Credentials by origin: user and password, token, cookies (a cookies.txt) and headers. "
-        "${NAME} is read from the environment.",
+        "Credentials by origin: user and password, a form and its fields, token, cookies (a "
+        "cookies.txt) and headers. ${NAME} is read from the environment.",
         '[crawl.logins."https://wiki.example.org"]\nuser = "search"\npassword = "${WIKI_PASSWORD}"',
     )
     scrapy: dict[str, Any] = table(  # noqa: RUF009

@@ -89,9 +89,12 @@ class OrbseekSpider(Spider):
         self, wanted: FetchRequest, host: Host, about_host: bool = False, **meta: Any
     ) -> Fetched | None:
         """Fetch a URL outside the frontier. None if its host is closed."""
-        exchange = Exchange(wanted, host, about_host)
-        request = exchange.request()
+        request = Exchange(wanted, host, about_host).request()
         request.meta.update(meta)
+        return await self.send(request)
+
+    async def send(self, request: Request) -> Fetched | None:
+        exchange = self.exchange(request)
         try:
             return self._result(exchange, await self.crawler.engine.download_async(request))
         except Exception as error:

@@ -40,6 +40,7 @@ class Hit:
     path: str
     headers: dict[str, str]
     time: float
+    body: bytes | None = None  # if it was posted
 
 
 Route = str | Reply | list[str | Reply] | Callable[[Hit], str | Reply]
@@ -143,9 +144,12 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     server: Site
 
-    def do_GET(self) -> None:
+    def do_POST(self) -> None:
+        self.do_GET(self.rfile.read(int(self.headers["Content-Length"])))
+
+    def do_GET(self, body: bytes | None = None) -> None:
         site = self.server
-        hit = Hit(self.path, dict(self.headers), time.monotonic())
+        hit = Hit(self.path, dict(self.headers), time.monotonic(), body)
         with site.lock:
             site.hits.append(hit)
             site.busy += 1

@@ -143,7 +143,7 @@ class Browser:
         await tab.goto(download.url, wait_until="commit", timeout=0)
         with suppress(NotIdle):
             await tab.wait_for_load_state("networkidle", timeout=1000 * SETTLE_SECONDS)
-        if moved and moved != download.url:
+        if moved and moved != download.url.partition("#")[0]:
             return FetchFailure(
                 Outcome.REDIRECTED, "redirected", moved, 302, private=download.private
             )

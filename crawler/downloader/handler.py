@@ -62,9 +62,9 @@ class HttpHandler(BaseDownloadHandler):
         await self._connector.begin(exchange, bool(proxy))
         async with self._session.request(
             request.method,
-            URL(url, encoded=True),
+            URL(url.partition("#")[0], encoded=True),
             headers=_headers(request, exchange),
-            data=request.body or None,
+            data=exchange.body or request.body or None,
             allow_redirects=False,
             proxy=proxy,
             ssl=self._tls_context() if url.startswith("https:") else True,

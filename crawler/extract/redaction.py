@@ -29,10 +29,10 @@ class Redactor:
             document = retargeted(document, targets)
         if not self._secrets:
             return document
-        title, text = (
-            self._masked(part, self._secrets) for part in (document.title, document.text)
+        parts = {name: getattr(document, name) for name in ("title", "declarations", "text")}
+        return document._replace(
+            **{name: self._masked(part, self._secrets) for name, part in parts.items()}
         )
-        return document._replace(title=title, text=text)
 
     def record(self, record: FetchRecord) -> None:
         """Call it last. It drops the validators, as each crawl must read the secrets again."""

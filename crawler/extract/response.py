@@ -8,7 +8,7 @@ from crawler.extract.readers import read_as, sniff
 from crawler.extract.redaction import Redactor
 from crawler.extract.sitemaps import read_sitemap
 from crawler.media import Kind, media_type
-from crawler.policies import logins
+from crawler.policies import forms, logins
 from crawler.policies.sessions import without_session
 from crawler.records import (
     NOINDEX,
@@ -23,10 +23,12 @@ from crawler.records import (
     digest,
 )
 from crawler.urls import origin
+from orbcore.dates import iso_date
 from orbcore.secrets import redact, without_secrets
 from orbcore.store.crawldb import FetchRecord, Outcome
-from orbcore.store.documents import NAVIGATION, WITHOUT_FLAGS, Document, Role
+from orbcore.store.documents import NAVIGATION, TEMPLATE, WITHOUT_FLAGS, Document, Role
 from orbcore.store.links import targets_of
+from orbcore.store.metadata import LAST_MODIFIED
 from orbcore.store.pages import squeeze
 from orbcore.text import printable
 from orbcore.versions import recency
@@ -35,7 +37,6 @@ LITTLE_TEXT = 200  # bytes: the most text of a redirecting page or an empty shel
 SHORT_TEXT = 1000  # the most of an error page, besides its menus
 
 _RELATIVE = re.compile(rb"^(?![a-zA-Z]+:|[/?\n]|\Z)", re.MULTILINE)
-_PASSWORD = re.compile(rb"<input[^<>]{0,500}type=[\"']?password", re.IGNORECASE)
 _NOT_FOUND = re.compile(
     r"\W*(?:(?:oops|sorry|error|http|404)\W*)*(?:404(?: error)?|(?:the |this )?(?:page|article|"
     r"product) (?:was |could )?(?:not|cannot|can.t) (?:be )?found|not found|seite nicht gefunden|"
@@ -68,9 +69,9 @@ def _read(download: Download, reading: Reading) -> Page:
     declared = headers.get("Content-Type", "")
     kind = sniff(download, declared)
     if sitemap := read_sitemap(url, body, plain=download.sitemap or download.seed):
-        record.outcome, (record.leads, record.sitemaps) = Outcome.LISTED, sitemap
+        record.outcome, record.leads, record.sitemaps = Outcome.LISTED, *sitemap[:2]
         redactor.record(record)
-        return Page(record, secret_urls=redactor.secret_urls)
+        return Page(record, secret_urls=redactor.secret_urls, dates=sitemap.dates)
     if download.sitemap:
         return Page(
             FetchRecord(url, Outcome.LISTED, NOT_A_SITEMAP, f"it is {kind or 'something else'}")
@@ -84,13 +85,15 @@ def _read(download: Download, reading: Reading) -> Page:
     said = directives.read(parsed, headers, reading)
     document = redactor.document(without_session(parsed.document), parsed.hrefs)
     document = document.with_display_rules(said.display)
+    if "Last-Modified" in headers:
+        document = document.with_metadata({LAST_MODIFIED: iso_date(headers["Last-Modified"])})
     if said.nofollow:
         record.follow, document = False, directives.with_nofollow(document)
     else:
         record.sitemaps, record.unendorsed = _lines(*said.feeds), directives.unendorsed(document)
         record.leads = _lines(said.refresh, said.canonical)
-    record.canonical = said.canonical
-    if said.refresh and said.at_once and len(document.text) < LITTLE_TEXT + 2 * len(said.refresh):
+    record.canonical = "" if "#" in url else said.canonical  # all routes share one head
+    if said.refresh and said.at_once and _has_little_text(document, 2 * len(said.refresh)):
         record.outcome, record.reason, record.detail = (
             Outcome.REDIRECTED,
             "redirected",
@@ -114,7 +117,7 @@ def _read(download: Download, reading: Reading) -> Page:
     record.fingerprint = _fingerprint(url, parsed)
     redactor.record(record)
     stored = squeeze(redactor.body(download, document)) if record.outcome is Outcome.STORED else b""
-    asks_password = download.login and bool(_PASSWORD.search(body))
+    asks_password = download.login and forms.asks_password(body)
     packed = squeeze(document.pack())
     return Page(record, packed, stored, document.targets, asks_password, redactor.secret_urls)
 
@@ -125,21 +128,25 @@ def _lines(*urls: str) -> bytes:
 
 def _says_not_found(document: Document) -> str:
     title = document.title.decode()
-    short = len(document.text) < SHORT_TEXT
+    short = len(document.visible_text) < SHORT_TEXT
     headline = document.roles.translate(WITHOUT_FLAGS).find(Role.H1) if short else -1
     heading = document.text.split(b"\n")[headline].decode() if headline >= 0 else ""
     words = next(filter(_NOT_FOUND.fullmatch, (title, heading)), "")
     if not words or _ABOUT_ERRORS.search(document.id.decode().split("/", 3)[3]):
         return ""
     blocks = zip(document.text.split(b"\n"), document.roles, strict=False)
-    own = sum(len(block) for block, role in blocks if not role & NAVIGATION)
+    own = sum(len(block) for block, role in blocks if not role & (NAVIGATION | TEMPLATE))
     return words if own < SHORT_TEXT else ""
 
 
 def _is_shell(document: Document, body: bytes) -> bool:
-    if len(document.text) > LITTLE_TEXT or b"<script" not in body.lower():
+    if not _has_little_text(document) or b"<script" not in body.lower():
         return False
-    return len(document.text) < 20 or b"javascript" in document.text.lower()
+    return len(document.visible_text) < 20 or b"javascript" in document.visible_text.lower()
+
+
+def _has_little_text(document: Document, besides: int = 0) -> bool:
+    return len(document.visible_text) <= LITTLE_TEXT + besides
 
 
 def _fingerprint(url: str, parsed: Parsed) -> bytes:

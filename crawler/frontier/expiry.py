@@ -1,6 +1,7 @@
 """A page leaves the store when `expire_after` passes in a row have failed on it, have not reached
 it, or have not wanted it. A pass that could not tell counts for nothing."""
 
+from crawler.frontier.dates import forget_dates
 from crawler.frontier.health import REFUSALS, Health
 from crawler.frontier.passes import CrawlPass
 from crawler.frontier.state import HOST_BUDGET, CrawlState
@@ -113,6 +114,7 @@ class Expiry:
             # An older index may still have a page under the URL that it has moved from.
             if crawldb.departure(record.url) is not Departure.MOVED:
                 crawldb.delete_row("urls", place)
+                forget_dates(crawldb, record.url)
                 if record.outcome is Outcome.REDIRECTED or record.reason == VIEW:
                     crawldb.put_redirect(record.url, "")
 

@@ -124,6 +124,7 @@ class Follower:
                 self._crawldb.document(fetched.url) if fetched.outcome is Outcome.STORED else None
             )
             targets = document.targets if document else b""
+        crawl_pass.nofollow_pages += not fetched.follow
         targets = (targets if fetched.follow else b"") + fetched.leads
         if self._remembered > RECENT_URLS:
             self._recent.clear()
@@ -131,6 +132,7 @@ class Follower:
         recent = self._recent[crawl_pass.number, fetched.private]
         if fetched.outcome is Outcome.LISTED and crawl_pass.seed.url == self.start_of(record).url:
             crawl_pass.scope.widen_to(targets.decode().split())
+            self._passes.register(crawl_pass)
             recent.clear()
         fresh = [one for one in targets.splitlines() if recent.get(one, _UNKNOWN) > depth]
         if fresh:

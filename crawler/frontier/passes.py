@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import accumulate
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from crawler.policies.scope import Refusal, Scope
 from crawler.policies.traps import TRAP
 from crawler.records import SHELL, VIEW, FetchFailure
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, Outcome, Seed, UrlRecord, pack
+from orbcore.store.crawldb import CrawlDb, Outcome, Rules, Seed, UrlRecord, pack
 
 MAX_EXAMPLES = 100
 _MAX_FOLDERS = 1000
@@ -30,6 +31,7 @@ class CrawlPass:
         self.signatures: Counter[str] = Counter()  # of its quarantined responses
         self.outside: Counter[str] = Counter()  # refused URLs, by a folder that would hold them
         self.views: Counter[str] = Counter()  # URLs that were not asked for, by why
+        self.nofollow_pages = 0  # whose robots tags kept their links from being followed
         self._before, self._stored_before = self._outcomes(), seed.stored
 
     def has_room(self) -> bool:
@@ -89,10 +91,10 @@ class Passes:
         self._crawldb = crawldb
         self._passes = {seed.crawl_pass: CrawlPass(seed) for seed in seeds}
         self.changed = set(self)  # since the last commit
-        self._by_origin: defaultdict[str, list[CrawlPass]] = defaultdict(list)
+        # By folder, with no slash at its end, and then by rules. Each group takes the same URLs.
+        self._by_folder: defaultdict[str, dict[Rules, list[CrawlPass]]] = defaultdict(dict)
         for crawl_pass in self:
-            for site in crawl_pass.seed.origins:
-                self._by_origin[site].append(crawl_pass)
+            self.register(crawl_pass)
 
     def __iter__(self) -> Iterator[CrawlPass]:
         return iter(self._passes.values())
@@ -136,16 +138,23 @@ class Passes:
         refusal = finder.scope.refusal(url, depth, sitemap, vouched)
         if refusal is None:
             return finder
-        for crawl_pass in self._by_origin.get(origin(url), ()):
-            wanted = crawl_pass is not finder and not crawl_pass.scope.refusal(
-                url, depth or 1, sitemap
-            )
-            if wanted and crawl_pass.has_room():
-                return crawl_pass
+        site, path = origin(url), url[len(origin(url)) :].partition("?")[0]
+        for folder in accumulate([f"/{name}" for name in path.split("/")[1:]], initial=site):
+            for group in self._by_folder.get(folder, {}).values():
+                other = next((one for one in group if one is not finder and one.has_room()), None)
+                if other and not other.scope.refusal(url, depth or 1, sitemap):
+                    return other
         return refusal
+
+    def register(self, crawl_pass: CrawlPass) -> None:
+        """Let a pass take other passes' links. Call it again when its scope has grown."""
+        rules = crawl_pass.seed.rules
+        for site in crawl_pass.seed.origins:
+            folder = site if rules.hosts else site + crawl_pass.scope.stem
+            self._by_folder[folder].setdefault(rules, []).append(crawl_pass)
 
     def extend(self, crawl_pass: CrawlPass, site: str) -> None:
         """Carry a pass's scope over to another origin."""
         if site not in crawl_pass.seed.origins:
             crawl_pass.seed.origins.append(site)
-            self._by_origin[site].append(crawl_pass)
+            self.register(crawl_pass)

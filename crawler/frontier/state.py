@@ -13,6 +13,7 @@ import msgspec
 
 from crawler.credentials import Credentials
 from crawler.frontier import quarantine
+from crawler.frontier.dates import note_dates
 from crawler.frontier.follow import BANNED, Follower
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, FrontierEntry
@@ -169,6 +170,8 @@ class CrawlState:
         self.page_writer.put(record, page, old)
         stored = page.fetched.outcome is Outcome.STORED
         self._follow(record, page.fetched, page.targets if stored else b"")
+        for url, dates in (page.dates or {}).items():
+            note_dates(self.crawldb, url, dates)
 
     def host_closed(self, entry: FrontierEntry, why: FetchFailure) -> None:
         """An entry's host gets no more requests in this run."""

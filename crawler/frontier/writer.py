@@ -1,5 +1,6 @@
 """The stored pages: what a response does to them, with one copy kept of each duplicate."""
 
+from crawler.frontier.dates import with_listed_dates
 from crawler.frontier.passes import Passes
 from crawler.policies import logins
 from crawler.records import DUPLICATE, WITHDRAWALS, Page
@@ -45,7 +46,7 @@ class PageWriter:
             else:
                 self._claim(fetched)
         if fetched.outcome is Outcome.STORED:
-            is_changed = crawldb.put_document(url, page.document)
+            is_changed = crawldb.put_document(url, with_listed_dates(crawldb, url, page.document))
             self.unchanged += not (is_changed or record.recheck)
             crawldb.put("bodies", url.encode(), page.body)
         elif old:  # without a record, a document here was imported, and stays

@@ -11,7 +11,8 @@ from crawler.urls import origin
 class CookiesMiddleware(Middleware):
     def process_request(self, request: Request) -> None:
         exchange = self.spider.exchange(request)
-        kept = self.spider.hosts[origin(exchange.url)].cookies.header_for(exchange.url)
+        host = self.spider.hosts[origin(exchange.url)]
+        kept, exchange.session = host.cookies.header_for(exchange.url), host.session.number
         if (kept or request.cookies) and not exchange.wanted.anonymous:
             parts = exchange.headers.get("Cookie"), *map(_pair, _given(request)), kept
             exchange.headers["Cookie"] = "; ".join(filter(None, parts))
@@ -19,8 +20,9 @@ class CookiesMiddleware(Middleware):
     def process_response(self, request: Request, response: Response) -> Response:
         lines = response.headers.getlist(b"Set-Cookie")
         if lines and not (exchange := self.spider.exchange(request)).wanted.anonymous:
-            jar = self.spider.hosts[origin(exchange.url)].cookies
-            jar.keep(exchange.url, [line.decode(errors="replace") for line in lines])
+            host = self.spider.hosts[origin(exchange.url)]
+            if exchange.session == host.session.number:  # or they could undo a later login
+                host.cookies.keep(exchange.url, [line.decode(errors="replace") for line in lines])
         return response
 
 

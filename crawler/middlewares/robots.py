@@ -20,7 +20,7 @@ RETRY_SECONDS = 3600  # how long old rules serve on when new ones cannot be had
 class RobotsMiddleware(Middleware):
     async def process_request(self, request: Request) -> None:
         exchange = self.spider.exchange(request)
-        host, url = exchange.host, exchange.url
+        host, url = exchange.host, exchange.url.partition("#")[0]
         if exchange.about_host:
             return
         if needs_robots(host) and (

@@ -124,7 +124,7 @@ class Scope:
         """A sitemap or feed may stand outside the folder, and need not be included. One that a
         robots.txt in scope has `vouched` for may stand on any web server."""
         site = origin(url)
-        path = url[len(site) :].partition("?")[0]
+        path = url[len(site) :].partition("#")[0].partition("?")[0]
         own = site in self._seed.origins and (sitemap or f"{path}/".startswith(f"{self.stem}/"))
         if not (own or self._takes_whole(site) or (vouched and _is_web_server(site))):
             return Refusal(OUT_OF_SCOPE, f"the scope is {self}")
