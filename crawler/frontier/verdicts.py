@@ -107,6 +107,10 @@ class Judge:
             return Verdict("the same text again", INFERRED if shapes.path else STATED, original)
         if shapes.is_numbered:  # records may differ in nothing but numbers
             return None
+        if shapes.is_hashed:
+            referrer = self._document(self._crawldb.destination(record.referrer))
+            is_same = is_namesake and referrer and novelty.differs_in_template(page, base, referrer)
+            return Verdict("the same text again", STATED, original) if is_same else None
         seen = self._lines[shapes.path or record.url.partition("?")[0]]
         if shapes.path:  # the tabs of all pages may share one title
             is_namesake |= seen.has_namesake(page)

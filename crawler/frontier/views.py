@@ -54,17 +54,20 @@ class Views:
         self._crawldb.put_redirect(record.url, original)
         return original
 
-    def learn(self, record: UrlRecord, is_new: bool) -> None:
-        """From a URL whose fate has just been recorded. A view is taken out of the store again."""
+    def learn(self, record: UrlRecord, is_new: bool) -> bool:
+        """From a URL whose fate has just been recorded. True if it was a view, which is taken out
+        of the store again."""
         shapes = self.shapes(record) if record.may_be_view else NO_SHAPES
         if shapes and (verdict := self._verdict(record, shapes)):
             self._add_view(record, shapes, verdict)
-        elif record.outcome is Outcome.STORED:
+            return True
+        if record.outcome is Outcome.STORED:
             if shapes and not self._is_first_of_path(record, shapes):
                 for one in self._concerned(record, shapes):
                     self.evidence.add_page(one)
             if is_new and not shapes.revision:
                 self._credit_referrers(record)
+        return False
 
     def _verdict(self, record: UrlRecord, shapes: Shapes) -> Verdict | None:
         if record.outcome is not Outcome.STORED:
@@ -75,10 +78,10 @@ class Views:
 
     def _concerned(self, record: UrlRecord, shapes: Shapes) -> list[Evidence]:
         """A narrow shape that has given a page stays open, whatever its kind does."""
-        if shapes.narrow and self.evidence[shapes.narrow].pages:
-            return []
-        names = [shapes.narrow, shapes.broad, shapes.path]
-        if shapes.broad and record.referrer in self._recent and not shapes.is_numbered:
+        is_fruitful = shapes.narrow and self.evidence[shapes.narrow].pages
+        names = [] if is_fruitful else [shapes.narrow, shapes.broad, shapes.path]
+        is_refinement = record.referrer.startswith(f"{record.url.partition('?')[0]}?")
+        if is_refinement and record.referrer in self._recent and not shapes.is_numbered:
             names.append(origin(record.url) + COMBINED)
         return [self.evidence[name] for name in names if name]
 
@@ -86,17 +89,21 @@ class Views:
         return shapes.is_hashed and not self._judge.original(record.url, shapes)
 
     def _add_view(self, record: UrlRecord, shapes: Shapes, verdict: Verdict) -> None:
-        concerned = self._concerned(record, shapes)
+        concerned, place = self._concerned(record, shapes), None
+        if shapes.is_numbered or shapes.is_hashed:
+            place = shapes.base or record.url.partition("?")[0]
         for one in concerned:
             if one.gives != OLD_REVISIONS:
                 one.gives = verdict.gives
             one.is_stated = verdict.points == STATED
             # A broad shape takes in URLs that nobody has tried, so it closes slowly.
             points = INFERRED if one.shape == shapes.broad else verdict.points
-            self.evidence.add_view(one, points, shapes.base if shapes.is_numbered else None)
+            is_combined = one.shape.endswith(COMBINED)
+            self.evidence.add_view(one, points, None if is_combined else place)
         if len(self._recent) >= MAX_RECENT:
             self._recent.clear()
-        self._recent[record.url] = concerned
+        # Whatever a view with a token leads to, its page leads to as well.
+        self._recent[record.url] = [] if shapes.is_hashed else concerned
         if verdict.original and (fetched := self._crawldb.fetch_record(record.url)):
             self._writer.fold(fetched, verdict.original)
             record.outcome = Outcome.SKIPPED
@@ -108,7 +115,7 @@ class Views:
                 self.evidence.add_page(one)
         url = record.referrer
         for _ in range(MAX_REDIRECTS):
-            if url not in self._recent:
+            if not self._recent.get(url):
                 break
             fetched, found = self._crawldb.fetch_record(url), self._crawldb.url_record(url)
             if not (fetched and found):

@@ -107,7 +107,7 @@ class FormLoginMiddleware(Middleware):
                     return None
                 raise forms.FormError(f"the site answers with {result.reason}")
             if origin(result.detail) != host.origin:
-                if was_sent:
+                if was_sent and result.status not in (307, 308):
                     return None
                 raise forms.FormError(f"it redirects to another origin, {origin(result.detail)}")
             url, body = result.detail, body if result.status in (307, 308) else b""

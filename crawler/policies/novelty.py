@@ -64,6 +64,12 @@ def has_same_lines(page: Document, other: Document) -> bool:
     return set(_lines(page)) <= set(_lines(other))
 
 
+def differs_in_template(page: Document, twin: Document, other: Document) -> bool:
+    """Whether the lines that its twin lacks are, but for their numbers, on the other page too."""
+    patterns = {_pattern(line, set()) for line in _lines(other)}
+    return all(_pattern(line, set()) in patterns for line in {*_lines(page)} - {*_lines(twin)})
+
+
 def is_source_of(page: Document, other: Document) -> bool:
     """Whether it is the bare text of a file that the other page shows."""
     is_file = "media_type" in page.metadata

@@ -55,7 +55,7 @@ def number(name):
 
 VIEWS = {
     "noindex": (lambda n: f"/index.php?title={n}&action=history", lambda n, _: html(n, "", (), NOINDEX)),
-    "numbered": (lambda n: f"/wiki/{n}?replytocom={number(n)}", lambda n, a: a + "<p>Reply"),
+    "numbered": (lambda n: f"/wiki/{n}?replytocom={number(n)}", lambda n, a: canonical(f"/wiki/{n}") + a + "<p>Reply"),
     "same": (lambda n: f"/wiki/{n}?layout=wide", lambda n, article: article),
     "canonical": (lambda n: f"/amp/wiki/{n}", lambda n, a: canonical(f"/wiki/{n}") + a + "<p>AMP"),
     "below": (lambda n: f"/wiki/{n}/print", lambda n, _: html(n, "", (), NOINDEX)),
@@ -70,15 +70,13 @@ VIEWS = {
 @pytest.mark.parametrize("kind", VIEWS)
 def test_views_are_soon_left_alone_and_stay_so(data, kind):
     view_of, view = VIEWS[kind]
-    if kind == "numbered":
-        view = lambda name, article: canonical(f"/wiki/{name}") + article + "<p>Reply"  # noqa: E731
     routes = articles(view_of, view, rel="nofollow" if kind == "error" else "")
     pages = {"/", *(path for path in routes if path.count("/") == 2 and "?" not in path)}
     with Site(routes) as site:
         report = data.crawl(site.url())
         first = len(site.pages_asked) - len(pages)
         assert data.stored(site) == pages
-        assert first <= 35
+        assert first <= 30
         assert any("Did not ask for" in notice for notice in report.notices)
         refused = next(iter(routes.keys() - site.pages_asked))
         trace = data.read(Trace.read, CrawlSettings(), site.url(refused))
@@ -207,7 +205,7 @@ def test_a_token_in_every_link_costs_few_requests_and_no_page(data):
             site.hits.clear()
             data.crawl(site.url())
             assert sorted(urlsplit(one).path for one in data.stored(site)) == sorted(["/", *paths])
-            assert len(site.pages_asked) < 130
+            assert len(site.pages_asked) < 170  # there are 41 pages, and no end of URLs
 
 
 def test_a_canonical_link_is_believed_unless_it_is_plainly_wrong(data):
