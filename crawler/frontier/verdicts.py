@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler.frontier.evidence import INFERRED, STATED
+from crawler.frontier.quarantine import HELD
 from crawler.policies import novelty
 from crawler.policies.shapes import Shapes, shapes_of
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, NOINDEX, VIEW
@@ -45,7 +46,7 @@ class Judge:
         for sibling in islice(siblings, MAX_SIBLINGS):
             found = sibling.detail if sibling.reason == DUPLICATE else sibling.url
             is_alike = found != url and self._shapes(found, url).narrow == shapes.narrow
-            if is_alike and not sibling.failure and self._is_stored(found):
+            if is_alike and sibling.failure in ("", HELD) and self._is_stored(found):
                 return found
         return ""
 
@@ -66,7 +67,7 @@ class Judge:
     def by_text(self, record: UrlRecord, shapes: Shapes) -> Verdict | None:
         """For a URL that was stored. None if it is a page."""
         fetched, page = self._crawldb.fetch_record(record.url), self._document(record.url)
-        if not (fetched and page):
+        if not (fetched and page) or fetched.failure:  # its response is in quarantine
             return None
         canonical = self._document(fetched.canonical)
         if canonical and novelty.believes_canonical(page, canonical):

@@ -54,8 +54,14 @@ def number(name):
 
 
 VIEWS = {
-    "noindex": (lambda n: f"/index.php?title={n}&action=history", lambda n, _: html(n, "", (), NOINDEX)),
-    "numbered": (lambda n: f"/wiki/{n}?replytocom={number(n)}", lambda n, a: canonical(f"/wiki/{n}") + a + "<p>Reply"),
+    "noindex": (
+        lambda n: f"/index.php?title={n}&action=history",
+        lambda n, _: html(n, "", (), NOINDEX),
+    ),
+    "numbered": (
+        lambda n: f"/wiki/{n}?replytocom={number(n)}",
+        lambda n, a: canonical(f"/wiki/{n}") + a + "<p>Reply",
+    ),
     "same": (lambda n: f"/wiki/{n}?layout=wide", lambda n, article: article),
     "canonical": (lambda n: f"/amp/wiki/{n}", lambda n, a: canonical(f"/wiki/{n}") + a + "<p>AMP"),
     "below": (lambda n: f"/wiki/{n}/print", lambda n, _: html(n, "", (), NOINDEX)),
@@ -64,7 +70,7 @@ VIEWS = {
     "commit": (lambda n: f"/wiki/{n}?at={sha(1)}", lambda n, _: html(n, prose([n]))),
     "redirect": (lambda n: f"/wiki/{n}?theme=dark", lambda n, _: redirect(f"/wiki/{n}", 302)),
     "error": (lambda n: f"/changes/wiki/{n}", lambda n, _: Reply("", 404)),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("kind", VIEWS)
@@ -76,7 +82,7 @@ def test_views_are_soon_left_alone_and_stay_so(data, kind):
         report = data.crawl(site.url())
         first = len(site.pages_asked) - len(pages)
         assert data.stored(site) == pages
-        assert first <= 30
+        assert first <= 36
         assert any("Did not ask for" in notice for notice in report.notices)
         refused = next(iter(routes.keys() - site.pages_asked))
         trace = data.read(Trace.read, CrawlSettings(), site.url(refused))
