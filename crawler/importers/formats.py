@@ -67,8 +67,8 @@ def format_of(
         if options.format and _may_be(options.format, format, kind, path):
             return options.format
         return format or Skipped("a file of another kind")
-    if options.format == "jsonl" and format == "json":
-        return format
+    if options.format == "jsonl" and head.startswith("["):
+        return "json"
     if options.format:
         return options.format
     if not head:
@@ -92,10 +92,10 @@ def _may_be(chosen: str, guessed: str | None, kind: Kind | None, path: str) -> b
 def _guess(head: str, kind: Kind | None, path: str, options: Options, named: bool) -> str | None:
     if kind in WORKBOOKS and (named or options.wants_rows) and not is_text(head.encode()):
         return "table"
+    if ending(path) in _JSON_LINES and (not kind or head.startswith("{")):  # .jl is Julia's too
+        return "json" if head.startswith("[") else "jsonl"
     if kind not in (None, Kind.TEXT, *TABLES):
         return "file"
-    if ending(path) in _JSON_LINES:
-        return "json" if head.startswith("[") else "jsonl"
     if head.startswith("WARC/"):
         return "warc"
     if SMART_RECORD.match(head) and re.search(r"^\.[TW]\s*$", head, re.MULTILINE):
@@ -110,7 +110,7 @@ def _guess(head: str, kind: Kind | None, path: str, options: Options, named: boo
 
 
 def _by_syntax(head: str, options: Options, named: bool) -> str | None:
-    if re.match(r"(\[\s*)?\{|\[\s*\]", head):
+    if re.match(r"(\[\s*)?\{|\[\s*\]\s*\Z", head):
         names = tuple(dict.fromkeys(re.findall(r'"(\w+)"\s*:', head[:8192])))
         is_collection = head.startswith("[") and layout_of(names, options.choices).is_collection
         if named or is_collection:
@@ -125,11 +125,9 @@ def _by_syntax(head: str, options: Options, named: bool) -> str | None:
 
 
 def _is_json_lines(head: str) -> bool:
-    """Whether an object ends on the first line, or may do, and is not all that there is."""
+    """Whether the first line is a whole object, and another follows."""
     first, _, rest = head.partition("\n")
-    if not first.startswith("{"):
-        return False
-    return bool(rest.strip()) and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+    return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip().startswith("{")
 
 
 def _by_columns(
@@ -137,23 +135,23 @@ def _by_columns(
 ) -> str | None:
     if not (kind in TABLES or (named and (not kind or ending(path) == "txt"))):
         return None
-    top = tables.top_of(delimited_rows(head.splitlines(keepends=True)))
-    layout, lines = tables.layout_in(top, options.choices), head.splitlines()[:50]
-    if options.wants_rows or (layout and layout.is_collection and not edges.has_header(lines)):
-        is_prose = kind is Kind.TEXT and layout and not options.wants_rows and "\t" not in head
-        if not is_prose:
-            return "table"
+    if options.wants_rows:
+        return "table"
+    top, lines = (
+        tables.top_of(delimited_rows(head.splitlines(keepends=True))),
+        head.splitlines()[:50],
+    )
+    # Prose and logs can look like a table that has no header.
+    needs_header = not named or (kind not in TABLES and "\t" not in head)
+    layout = tables.layout_in(top, options.choices, needs_header)
+    if layout and layout.is_collection:
+        return "table"
     if not named:
         return None
-    has_text = layout and (layout.texts or layout.html)
-    if edges.has_header(lines) and not has_text:
+    if edges.has_header(lines) and not (layout and layout.texts):
         return "edges"
-    if (
-        kind in TABLES
-        and not (has_text or (layout and layout.title))
-        and edges.names_one_end(lines)
-    ):
-        return "edges"  # whose reader says what it lacks
-    if layout and kind in TABLES:
+    if kind in TABLES and layout:
         return "table"
-    return "edges" if edges.looks_like(lines) else None
+    if edges.looks_like(lines) or (kind in TABLES and edges.names_one_end(lines)):
+        return "edges"
+    return None

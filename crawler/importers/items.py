@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from html import escape
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ from orbcore.store.metadata import DESCRIPTION
 from orbcore.textfiles import MAX_RECORD_LENGTH
 
 LOOK_AHEAD = 1000  # rows, for a date that shows whether days or months come first
-MAX_VALUE_LENGTH = 200  # characters; a longer one of several words is text, and not metadata
+MAX_VALUE_LENGTH = 200  # characters; a longer one is text, and not metadata
 
 _NOWHERE = "http://item.invalid/"  # what links are resolved against, where there is no URL
 _WRAPPERS = ("_source", "fields")  # of Elasticsearch's hits and Django's fixtures
@@ -188,9 +189,12 @@ def _download(row: Row, layout: Layout, url: str, id: str) -> Download | None:
             return Download(url, {"Content-Type": "text/html"}, value)  # it names its encoding
         if isinstance(value, bytes):
             return _file(row, url, value, {})
-        if name == layout.html or _HTML.match(as_text(value)):
-            parts = (as_text(row[one]) for one in (name, *layout.texts))
-            body = "<p>".join(dict.fromkeys(parts)).encode(errors="replace")
+        has_plain_text = not set(layout.texts).isdisjoint(PLAIN_TEXTS)
+        if name == layout.html or (not has_plain_text and _HTML.match(as_text(value))):
+            # Beside HTML, a plain text is what some program made of it.
+            rest = (one for one in layout.texts if one not in (name, *PLAIN_TEXTS))
+            parts = [as_text(value), *(escape(as_text(row[one])) for one in rest)]
+            body = "<p>".join(parts).encode(errors="replace")
             return Download(url, {"Content-Type": "text/html; charset=utf-8"}, body)
     return None
 

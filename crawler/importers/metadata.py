@@ -10,6 +10,7 @@ from typing import Any
 
 from crawler.importers.dates import DateError, spelled_date
 from crawler.importers.fields import DESCRIPTIONS, bare
+from orbcore.secrets import without_secrets
 from orbcore.store.metadata import (
     AUTHOR,
     DATES,
@@ -23,6 +24,7 @@ from orbcore.store.metadata import (
 )
 
 MAX_DEPTH = 8  # of objects and lists inside one another
+MAX_NUMBERS = 100  # in a list; a longer one is an embedding, which nobody filters by
 
 _USUAL_NAMES = {
     PUBLISHED: "published date publishedat publishedon publisheddate datepublished pubdate "
@@ -54,12 +56,14 @@ def flattened(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]
     if depth > MAX_DEPTH:
         raise ValueError(f"its fields are nested more than {MAX_DEPTH} deep")
     if isinstance(value, str):
-        if text := value.replace("\0", "").strip():
+        if text := _cleaned(value):
             yield name, text
     elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         yield name, value
     elif isinstance(value, list) and all(isinstance(item, str) for item in value):
-        yield name, [text for item in value if (text := item.strip())]
+        yield name, [text for item in value if (text := _cleaned(item))]
+    elif isinstance(value, list) and len(value) > MAX_NUMBERS and isinstance(value[0], float):
+        return
     elif isinstance(value, Mapping):
         for key, inner in value.items():
             yield from flattened(f"{name}_{key}" if name else str(key), inner, depth + 1)
@@ -71,6 +75,11 @@ def flattened(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]
         yield from lists.items()
     elif value is not None:
         yield from flattened(name, as_text(value))
+
+
+def _cleaned(text: str) -> str:
+    text = text.replace("\0", "").strip()
+    return without_secrets(text) if text.startswith(("http://", "https://")) else text
 
 
 def as_text(value: Any) -> str:
@@ -95,10 +104,10 @@ def dates_in(row: Mapping[str, Any]) -> Iterable[str]:
 def metadata_of(fields: Fields, date_order: str) -> tuple[Metadata, list[tuple[str, str]]]:
     """The metadata, and each date that was kept as mere text, with the reason."""
     metadata: Metadata = {}
-    doubts = []
+    doubts, given = [], {names_of(field)[0] for field, _ in fields}
     for field, value in fields:
         own, shared = names_of(field)
-        if not shared or (shared in metadata and own != shared):
+        if not shared or (own != shared and (shared in metadata or shared in given)):
             metadata[own] = value
         elif shared in _SEPARATORS:
             metadata[shared] = [*dict.fromkeys(_listed(value, _SEPARATORS[shared]))]

@@ -31,10 +31,14 @@ def top_of(rows: Rows) -> Top:
     return list(islice(rows, 2 * TITLE_ROWS))
 
 
-def layout_in(top: Top, choices: Choices) -> Layout | None:
+def layout_in(top: Top, choices: Choices, needs_header: bool = False) -> Layout | None:
     """What its columns are, if that can be told."""
-    layout = layout_of(tuple(_header(top, choices)[1]), choices)
-    return layout if layout.is_named and not layout.missing else None
+    names = _header(top, choices)[1]
+    if needs_header and names is _UNNAMED.get(len(names)):
+        return None
+    layout = layout_of(tuple(names), choices)
+    has_content = layout.title or layout.texts or layout.html
+    return layout if has_content and not layout.missing else None
 
 
 def named_rows(rows: Rows, choices: Choices) -> Iterator[tuple[int, Any]]:

@@ -115,7 +115,7 @@ def _store(
     if repeats := report.skipped[REPEATED]:
         report.notices.append(
             f"Later records with the same id replaced {repeats:,}. If they are different "
-            "documents, name a field that tells them apart with --id-field."
+            "documents, give each an id of its own; an import takes one with --id-field."
         )
     report.seconds = time.perf_counter() - started
     return report

@@ -267,7 +267,8 @@ def test_the_private_mark_survives_export_and_import(format):
 
 def test_no_secret_of_an_imported_url_is_kept():
     row = {"_id": f"{SITE}/a?api_key=hunter2", "url": "http://me:hunter2@site.test/b", "text": "x"}
-    imported("in.jsonl", rows(row | {"links": [f"{SITE}/c?page=2&password=hunter2"]}))
+    link = f"{SITE}/c?page=2&password=hunter2"
+    imported("in.jsonl", rows(row | {"links": [link], "image": link}))
     assert b"hunter2" not in Path("data/pages/data.mdb").read_bytes()
 
 

@@ -39,6 +39,7 @@ SAVED = {
         More=[["Title"], [*ROWS[0]], [2, "Café", 'A "soup"', "March 25th, 2024", "c"]],
     ),
     "a.jsonl": rows(*ROWS),
+    "a.jl": rows(*ROWS),
     "array.jsonl": json.dumps(ROWS),
     "appended.json": json.dumps(ROWS[:1], indent=1) + json.dumps(ROWS[1:]),
     "api.json": json.dumps({"count": 2, "hits": {"hits": [{"_source": row} for row in ROWS]}}),
@@ -75,6 +76,7 @@ def test_no_text_is_dropped_and_metadata_survives_an_export():
     story = "word " * 50 + "end"
     items = [
         {"id": "a", "title": "T", "story": "Short tale", "Unit Price": 3},
+        {"id": "d", "text": "x", "date": "2024-01-02", "created": "2023", "vector": [0.5] * 384},
         {"id": "b", "abstract": "First", "body": "Second", "notes": story, "summary": "Third"},
         {
             "id": "c",
@@ -87,6 +89,7 @@ def test_no_text_is_dropped_and_metadata_survives_an_export():
     orbseek.add(items, "data")
     assert summary() == {
         "a": ("T", "Short tale\n3", {"story": "Short tale", "unit_price": 3}),
+        "d": ("", "x", {"published": "2024-01-02", "created": "2023"}),
         "b": ("", f"First\nSecond\n{story}\nThird", {"description": "Third"}),
         "c": ("", "x", {"author": ["Lee, Ann"], "size_cm": [1, 2], "is_published": True}),
     }
