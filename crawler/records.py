@@ -16,6 +16,7 @@ LOGIN_REQUIRED = "login required"
 NOINDEX = "noindex"
 NOT_A_SITEMAP = "no sitemap or feed there"
 NOT_A_PAGE = "not a page"
+NO_TEXT = "file with no text"
 NO_ISSUER = "its certificate's issuer is unknown"  # the detail of a TLS failure
 PRIVATE = "private address"
 REFUSED = "connection refused"

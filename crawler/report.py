@@ -12,7 +12,7 @@ from crawler.frontier.state import CrawlState
 from crawler.hints import Command, how_to_remove
 from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE
 from crawler.policies.traps import TRAP
-from crawler.records import DUPLICATE, NO_ISSUER, NOINDEX, SHELL
+from crawler.records import DUPLICATE, NO_ISSUER, NO_TEXT, NOINDEX, SHELL
 from crawler.urls import origin
 from orbcore.store.crawldb import Outcome, Seed, UrlRecord
 
@@ -31,7 +31,7 @@ _ADVICE = {
     "Scrapy component failed": "Mend it, or take it out of [crawl.scrapy].",
     "timed out": "Check your network, or raise `timeout` in the config.",
     "too large": "Raise `max_body_bytes` in the config.",
-    "not a page": "Give the URL of a page, a PDF, a sitemap or a feed.",
+    "not a page": "Give the URL of a page, a document, a sitemap or a feed.",
     "noindex": "The site's owner asks search engines to leave it out.",
     "proxy failed": "Check `proxy` in the config, or HTTP_PROXY and HTTPS_PROXY.",
     "Crawl-delay too long": "To obey it, set `delay` in the config to as much.",
@@ -181,6 +181,11 @@ def _findings(crawl_pass: CrawlPass, look_up: Callable[[str], UrlRecord | None])
     for why, count in crawl_pass.views.most_common(MAX_NAMED):
         found.append(f"Did not ask for {count:,} views of other pages: {why}.")
     found += _robots_tags(crawl_pass)
+    if scans := crawl_pass.this_run()[Outcome.STORED, NO_TEXT]:
+        found.append(
+            f"Files with no text, as scans are, which only their names find: {scans:,}, such as "
+            f"{examples[NO_TEXT][0]}. To search them, add text with an OCR program."
+        )
     if shells := crawl_pass.this_run()[Outcome.STORED, SHELL]:
         found.append(
             f"Pages with next to no text until their JavaScript runs: {shells:,}, such as "

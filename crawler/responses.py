@@ -32,7 +32,10 @@ TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 # Only what says how to read, index or revalidate a page is kept, so no cookie is ever stored.
-_KEPT = {name.lower().encode(): name for name in (*HOW_TO_READ, "Date", "ETag", "Last-Modified")}
+_KEPT = {
+    name.lower().encode(): name
+    for name in (*HOW_TO_READ, "Content-Disposition", "Date", "ETag", "Last-Modified")
+}
 
 
 def result_of(exchange: Exchange, response: Response, credentials: Credentials) -> Fetched:

@@ -11,6 +11,7 @@ from crawler.media import Kind, media_type
 from crawler.policies import forms, logins
 from crawler.policies.sessions import without_session
 from crawler.records import (
+    NO_TEXT,
     NOINDEX,
     NOT_A_PAGE,
     NOT_A_SITEMAP,
@@ -114,6 +115,8 @@ def _read(download: Download, reading: Reading) -> Page:
         )
     elif kind is Kind.HTML and not download.rendered and _is_shell(document, body):
         record.reason = SHELL
+    elif kind is not Kind.HTML and not document.visible_text.strip():
+        record.reason = NO_TEXT
     record.fingerprint = _fingerprint(url, parsed)
     redactor.record(record)
     stored = squeeze(redactor.body(download, document)) if record.outcome is Outcome.STORED else b""

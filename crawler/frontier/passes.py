@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from crawler.policies.scope import Refusal, Scope
 from crawler.policies.traps import TRAP
-from crawler.records import SHELL, VIEW, FetchFailure
+from crawler.records import NO_TEXT, SHELL, VIEW, FetchFailure
 from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, Outcome, Rules, Seed, UrlRecord, pack
 
@@ -123,7 +123,7 @@ class Passes:
                 crawl_pass.views[record.detail] += 1
             elif record.outcome in (Outcome.FAILED, Outcome.GONE):
                 crawl_pass.note_example(record.outcome, record.url)
-            elif record.reason in (TRAP, SHELL):
+            elif record.reason in (TRAP, SHELL, NO_TEXT):
                 crawl_pass.note_example(record.reason, record.url)
 
     def decide(
