@@ -97,8 +97,9 @@ _MEANINGS: dict[int, str] = {
         "share sharing sidebar signup social sponsored subscribe subscription tags teaser toolbar "
         "trending widget"
     ),
-    METADATA: "time @rel=author @rel=tag" + _classes("published updated vcard"),
-    METADATA | KEYWORDS: "@itemprop",
+    METADATA: "time @rel=author @rel=tag @itemprop=author @itemprop=datecreated "
+    "@itemprop=datemodified @itemprop=dateposted @itemprop=datepublished "
+    "@class=published @class=updated @class=vcard",
     KEY: "@property",
     CLASS: "@class",
     LABEL: "@alt @content",
@@ -117,7 +118,7 @@ _MEANINGS: dict[int, str] = {
     SRC: "@src",
     ID: "@id",
     NAME | KEY: "@name",
-    KEYWORDS: "@hidden @rel @role",
+    KEYWORDS: "@hidden @itemprop @rel @role",
     DECLARATIONS: "@style",
     Role.TERM: "dt",
     Role.CODE: "listing plaintext pre xmp",
