@@ -1,5 +1,7 @@
 """Titles that many pages share, such as the site's name, give way to each page's own heading."""
 
+import re
+
 import numpy as np
 
 from indexer.corpus.blocks import Blocks
@@ -13,7 +15,8 @@ from orbcore.store.pages import RAW
 
 # A title on this share of a site's pages says nothing, and any heading of a page's own is better.
 SITE_WIDE = 0.5
-# One that this many pages have only gives way to a page's single <h1>.
+# One that this many pages have may be right, as in translations. It only gives way to a page's
+# single <h1>, if they have no word in common.
 MIN_PAGES = 3
 MAX_HEADING_BYTES = 300
 
@@ -36,9 +39,19 @@ def own_titles(shards: list[Shard], blocks: list[Blocks], sites: Sites) -> list[
         headings = headings[np.argsort(own.roles[headings] & ROLE_BITS, kind="stable")]
         pages, firsts = np.unique(own.pages[headings], return_index=True)
         texts = Spans(shard.data, own.starts, own.ends)[headings[firsts]].tolist()
-        lines = (b" ".join(text.split()) for text in texts)
-        titles.append(dict(zip(pages.tolist(), lines, strict=True)))
+        rows = zip(pages.tolist(), texts, shard.column("title")[pages].tolist(), strict=True)
+        titles.append(
+            {
+                page: b" ".join(text.split())
+                for page, text, title in rows
+                if is_site_wide[shard.first + page] or _words(text).isdisjoint(_words(title))
+            }
+        )
     return titles
+
+
+def _words(text: bytes) -> set[str]:
+    return set(re.findall(r"\w{3,}", text.decode().lower()))
 
 
 def retitled(shard: Shard, titles: dict[int, bytes]) -> Shard:

@@ -29,7 +29,9 @@ def reindex(generation: Generation, pages: Pages, folder: DataFolder, path: Path
                 stored = crawldb.document(document.id.decode())
                 # A generation has no links. A page that has changed since does without them.
                 if stored and stored.text == document.text:
-                    document = stored
+                    document = stored._replace(
+                        title=document.title, declarations=document.declarations
+                    )
                 yield squeeze(document.pack())
 
     settings: dict[str, Any] = {

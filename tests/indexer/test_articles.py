@@ -52,6 +52,7 @@ def index(tmp_path_factory):
     for n in range(3):
         body = f"<h1>News</h1><h2>Week {n}</h2>"
         pages.append(html(f"http://docs.test/news{n}", body, "News"))
+        pages.append(html(f"http://docs.test/{n}/mod", f"<h1>Guide {n} to mod_x</h1>", "mod_x"))
         pages.append(html(f"http://docs.test/form{n}", f"<h1>Form {n}</h1>", "Untitled Document"))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("articles"))
@@ -87,7 +88,7 @@ def test_a_shared_title_gives_way_to_the_pages_own_heading(index):
     assert sorted(hit.title for hit in index.search("sentence site:town.test")) == sorted(NAMES)
     assert found(index, "title:schools site:town.test") == ["http://town.test/Schools"]
     titles = {hit.title for hit in index.search("guide week form site:docs.test", 20)}
-    assert titles >= {"Schools - Docs", "News", "Form 0", "Form 2"}
+    assert titles >= {"Schools - Docs", "News", "mod_x", "Form 0", "Form 2"}
     assert not titles & {"Untitled Document", "Week 0"}
 
 
