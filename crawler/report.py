@@ -32,7 +32,10 @@ _ADVICE = {
     "timed out": "Check your network, or raise `timeout` in the config.",
     "too large": "Raise `max_body_bytes` in the config.",
     "not a page": "Give the URL of a page, a document, a sitemap or a feed.",
-    "noindex": "The site's owner asks search engines to leave it out.",
+    "noindex": (
+        "The site's owner asks search engines to leave it out. If the site is your own, list its "
+        "host in `ignore_noindex`, and perhaps `ignore_nofollow`, under [crawl] in the config."
+    ),
     "proxy failed": "Check `proxy` in the config, or HTTP_PROXY and HTTPS_PROXY.",
     "Crawl-delay too long": "To obey it, set `delay` in the config to as much.",
     "removed by the operator": "Lift the ban first: see orbseek remove --help",

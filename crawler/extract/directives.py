@@ -94,7 +94,8 @@ def unendorsed(document: Document) -> bytes:
     if NOFOLLOW not in document.links[12::16]:  # the low byte of each link's flags
         return b""
     links = np.frombuffer(document.links, "<u4").reshape(-1, 4)
-    endorsed = set(links[links[:, 3] & NOFOLLOW == 0, 0].tolist())
+    is_element = links[:, 2] == 0  # a <link> passes no rank, but nobody has disowned it
+    endorsed = set(links[(links[:, 3] & NOFOLLOW == 0) | is_element, 0].tolist())
     site = f"{origin(document.id.decode())}/".encode()
     targets = (to for at, to in enumerate(targets_of(document)) if at not in endorsed)
     return b"".join(to + b"\n" for to in targets if to.startswith(site))

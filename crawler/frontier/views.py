@@ -8,7 +8,7 @@ from crawler.frontier.evidence import INFERRED, STATED, Evidence, EvidenceTable
 from crawler.frontier.verdicts import OLD_REVISIONS, Judge, Verdict
 from crawler.frontier.writer import PageWriter
 from crawler.policies.scope import MAX_REDIRECTS, Refusal
-from crawler.policies.shapes import NO_SHAPES, Shapes
+from crawler.policies.shapes import NO_SHAPES, Shapes, choices
 from crawler.records import VIEW
 from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
@@ -23,6 +23,7 @@ class Views:
         self._crawldb, self._writer, self._enabled = crawldb, writer, enabled
         self._judge, self.evidence = Judge(crawldb), EvidenceTable(crawldb)
         self._recent: dict[str, list[Evidence]] = {}
+        self._choices: set[str] = set()
 
     def shapes(self, record: UrlRecord) -> Shapes:
         is_link = record.depth and not (record.sitemap or record.redirects)
@@ -32,6 +33,8 @@ class Views:
         if not (record.may_be_view and (shapes := self.shapes(record))):
             return None
         closed = [one for one in self._concerned(record, shapes) if one.is_closed]
+        if self._note_choices(record.url):  # then it is no mere combination
+            closed = [one for one in closed if not one.shape.endswith(COMBINED)]
         old = self._crawldb.fetch_record(record.url) if closed else None
         if not closed or (old and (old.outcome is Outcome.STORED or old.leads_on)):
             return None
@@ -84,6 +87,12 @@ class Views:
         if is_refinement and record.referrer in self._recent and not shapes.is_numbered:
             names.append(origin(record.url) + COMBINED)
         return [self.evidence[name] for name in names if name]
+
+    def _note_choices(self, url: str) -> bool:
+        """True if one of them is new."""
+        new = choices(url) - self._choices if len(self._choices) < MAX_RECENT else set()
+        self._choices |= new
+        return bool(new)
 
     def _is_first_of_path(self, record: UrlRecord, shapes: Shapes) -> bool:
         return shapes.is_hashed and not self._judge.original(record.url, shapes)

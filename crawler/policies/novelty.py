@@ -73,7 +73,8 @@ def differs_in_template(page: Document, twin: Document, other: Document) -> bool
 def is_source_of(page: Document, other: Document) -> bool:
     """Whether it is the bare text of a file that the other page shows."""
     is_file = "media_type" in page.metadata
-    return is_file and 2 * len(page.text) >= _own_length(other) and has_same_lines(page, other)
+    longest = max(map(len, _without_menus(other).text.split(b"\n")))
+    return is_file and 2 * len(page.text) >= longest and has_same_lines(page, other)
 
 
 def believes_canonical(page: Document, canonical: Document) -> bool:
@@ -82,8 +83,9 @@ def believes_canonical(page: Document, canonical: Document) -> bool:
     if page.language[:2].lower() != canonical.language[:2].lower():
         return False
     known = set(_lines(canonical))
-    new = [line for line in _lines(page) if line not in known]
-    shared = 1 - sum(map(len, new)) / max(len(page.text), 1)
+    own = list(_lines(_without_menus(page)))
+    new = [line for line in own if line not in known]
+    shared = 1 - sum(map(len, new)) / max(sum(map(len, own)), 1)
     has_prose = any(map(is_prose, _unlinked(page, new)))
     if is_paging(page.id.decode(), canonical.id.decode()):
         return not new
@@ -99,15 +101,16 @@ def _lines(page: Document) -> Iterator[bytes]:
     return filter(None, (b" ".join(line.split()) for line in page.text.splitlines()))
 
 
+def _without_menus(page: Document) -> Document:
+    if not page.roles:
+        return page
+    blocks = zip(page.text.split(b"\n"), page.roles, strict=False)
+    return page._replace(text=b"\n".join(block for block, role in blocks if not role & NAVIGATION))
+
+
 def _unlinked(page: Document, lines: list[bytes]) -> list[bytes]:
     anchors = {page.text[start:end] for _, start, end, _ in LINK.iter_unpack(page.links)}
     return [line for line in lines if line not in anchors]
-
-
-def _own_length(page: Document) -> int:
-    """The bytes of its longest block, outside menus."""
-    blocks = zip(page.text.split(b"\n"), page.roles, strict=False)
-    return max((len(block) for block, role in blocks if not role & NAVIGATION), default=0)
 
 
 def _name(page: Document) -> tuple[bytes, bytes]:

@@ -40,7 +40,7 @@ class Shapes(NamedTuple):
     def waits(self) -> bool:
         """Whether it is likely enough to be a view, to be fetched after other URLs."""
         if self.narrow:
-            return self.is_hashed or (bool(self.base) and not self.is_numbered)
+            return self.is_hashed or bool(self.revision or (self.base and not self.is_numbered))
         return not self.is_child
 
     @property
@@ -63,6 +63,15 @@ def shapes_of(url: str, referrer: str, is_known: UrlTest, is_stored: UrlTest) ->
         return _query_shapes(place, _pairs(url), referrer, is_stored)
     base, path = _path_shape(place, referrer.partition("?")[0], is_known)
     return Shapes(base if base and is_stored(base) else "", path=path)
+
+
+def choices(url: str) -> set[str]:
+    """Each parameter with each word of its value, as `filter=red,wool` has two."""
+    return {
+        f"{name}={_kind((name, word)) or word}"
+        for name, value in _pairs(url)
+        for word in re.split(r"[,|~ ]", unquote_plus(value))
+    }
 
 
 def is_paging(url: str, other: str) -> bool:
@@ -128,7 +137,8 @@ def _query_shapes(place: str, pairs: list[Pair], referrer: str, is_stored: UrlTe
 def _base(place: str, pairs: list[Pair], referrer: str, is_stored: UrlTest) -> str:
     """The nearest stored page that has the same path, and fewer parameters."""
     fewer = [pairs[:at] + pairs[at + 1 :] for at in range(min(len(pairs), MAX_PARAMETERS))]
-    candidates = [_joined(place, rest) for rest in (*reversed(fewer), [])]
+    single = [[pair] for pair in pairs[:MAX_PARAMETERS]] if len(pairs) > 2 else []
+    candidates = [_joined(place, rest) for rest in (*reversed(fewer), *single, [])]
     if referrer.partition("?")[0] == place and set(_pairs(referrer)) < set(pairs):
         candidates.insert(0, referrer)
     return next(filter(is_stored, dict.fromkeys(candidates)), "")

@@ -170,6 +170,23 @@ def test_noindex_lists_that_lead_to_pages_are_followed_on_every_run(data):
             assert data.stored(site) >= posts
 
 
+def test_a_new_parameter_is_tried_though_others_on_its_path_gave_only_views(data):
+    def script(hit):
+        query = dict(parse_qsl(urlsplit(hit.path).query))
+        if "open" in query:
+            return html("Index", "", ["/?id=hidden"], NOINDEX)
+        if "diff" in query:
+            onward = [f"{hit.path}&style={word}" for word in WORDS if "style" not in query]
+            return html("Diff", "", [*onward, "/?open=all"] if onward else [], NOINDEX)
+        diffs = [] if query else [f"/?diff={word}" for word in WORDS[:4]]
+        return html(hit.path, prose(hit.path), diffs)
+
+    with Site({"*": script, "/robots.txt": Reply("", 404), "/sitemap.xml": Reply("", 404)}) as site:
+        data.crawl(site.url())
+        assert "/?id=hidden" in data.stored(site)
+        assert len(site.pages_asked) < 4 * 9
+
+
 @pytest.mark.parametrize("says_canonical", [True, False])
 @pytest.mark.parametrize("titled", [True, False])
 def test_filters_that_combine_come_to_an_end(data, says_canonical, titled):
