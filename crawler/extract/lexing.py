@@ -85,12 +85,16 @@ def copy_text(html: Bytes, start: int, end: int, out: Bytes, used: int) -> int:
 @compiled
 def class_words(html: Bytes, start: int, end: int, table: Table) -> int:
     """The traits of the words in a class or id, such as "share" in `postShare_2`."""
-    traits, code = 0, I64(CLASS)
+    traits, code, last = 0, I64(CLASS), 0
     for at in range(start, end + 1):  # the closing quote ends the last word
         lower = html[at] | 0x20
         if code != CLASS and not A <= html[at] <= Z and A <= html[at - 1] <= Z:  # a word ends
-            traits |= traits_of(table, code)
+            if not last & m.MODIFIER:
+                last = traits_of(table, code)
+                traits |= last
             code = CLASS
+        if html[at] == SPACE:
+            last = 0
         code = (code * m.MULTIPLIER + lower) & m.HASH_BITS if A <= lower <= Z else CLASS
     return traits
 

@@ -57,6 +57,8 @@ METADATA = 1 << 38  # it may give the page's date, author or tags
 CLASS = 1 << 39
 KEY = 1 << 40  # what a meta element's content is
 LABEL = 1 << 41  # that content, or an image's alt text
+MODIFIER = 1 << 42  # as in "has-sidebar", the rest of the class is not what the element is
+BREADCRUMBS = 1 << 43  # an aside, as it differs from page to page and may not be found as template
 
 
 def _classes(words: str) -> str:
@@ -91,7 +93,7 @@ _MEANINGS: dict[int, str] = {
     CLUTTER: "aside button dialog figcaption footer label select @role=complementary "
     "@role=dialog"
     + _classes(
-        "ad ads advert advertisement author banner bio breadcrumb breadcrumbs byline caption "
+        "ad ads advert advertisement author banner bio byline caption "
         "comment comments consent cookie cookies credit disclaimer footer gallery login menu meta "
         "modal nav navbar navigation newsletter pagination popular popup promo recommended related "
         "share sharing sidebar signup social sponsored subscribe subscription tags teaser toolbar "
@@ -108,6 +110,10 @@ _MEANINGS: dict[int, str] = {
     SECTION: "aside section @role=complementary @role=region",
     NAVIGATION: "nav search @role=banner @role=contentinfo @role=menu @role=menubar "
     "@role=navigation @role=search",
+    BREADCRUMBS | NAVIGATION: "@class=breadcrumb @class=breadcrumbs @aria-label=breadcrumb "
+    "@aria-label=breadcrumbs @itemtype=https://schema.org/breadcrumblist "
+    "@itemtype=http://schema.org/breadcrumblist",
+    MODIFIER: _classes("category has no show tag with without"),
     BANNER: "footer header",
     ANCHOR: "a area",
     FRAME: "frame iframe",
@@ -118,7 +124,7 @@ _MEANINGS: dict[int, str] = {
     SRC: "@src",
     ID: "@id",
     NAME | KEY: "@name",
-    KEYWORDS: "@hidden @itemprop @rel @role",
+    KEYWORDS: "@aria-label @hidden @itemprop @itemtype @rel @role",
     DECLARATIONS: "@style",
     Role.TERM: "dt",
     Role.CODE: "listing plaintext pre xmp",

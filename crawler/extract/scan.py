@@ -81,6 +81,8 @@ def _inner_state(state: int, traits: int, has_id: bool) -> int:
     if traits & m.CHOSEN:  # the innermost choice holds, and template beats content
         state &= ~m.CHOSEN
         traits &= ~CONTENT if traits & TEMPLATE else -1
+    elif traits & m.BREADCRUMBS and not state & TEMPLATE:
+        traits |= ASIDE
     if traits & m.CLOSED:
         if traits & m.POPUP or not traits & (m.BLOCK | m.PANEL):
             traits |= m.HIDDEN

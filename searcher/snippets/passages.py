@@ -30,6 +30,7 @@ class Excerpt(NamedTuple):
     roles: bytes
     own: int  # the bytes that are the section's; a passage may run on into the rest
     title: bytes
+    clutter: str = ""  # for each block, how deep it is in clutter: see `Declaration.NESTING`
 
 
 class Passage(NamedTuple):
@@ -53,7 +54,7 @@ def followed_by(opening: Passage, label: Passage) -> Passage:
 
 class PassageFinder:
     def __init__(self, excerpt: Excerpt, highlights: list[HighlightTerm]) -> None:
-        self._text, self._roles, self._own, title = excerpt
+        self._text, self._roles, self._own, title, self._clutter = excerpt
         self._lower, self._title = self._text.lower(), title.lower()
         self._highlights = [one for one in highlights if contains(self._lower, one.start)]
 
@@ -162,8 +163,9 @@ class PassageFinder:
             is_heading = Role.H1 <= self._roles[number] & ROLE_BITS <= Role.H6
             if number > block and (room < LEAD // 2 or (is_heading and said > LEAD // 2)):
                 return
-            is_menu = self._roles[number] & ~self._roles[block] & NAVIGATION
-            if said and (is_menu or (has_ended and self._is_trailer(first, number))):
+            if said > LEAD // 2 and self._strays(block, number):
+                return
+            if said and has_ended and self._is_trailer(first, number):
                 return
             is_new = self._is_new(self._lower[first:end])
             if number == block or is_new:
@@ -177,12 +179,17 @@ class PassageFinder:
                     said + (cut - first) * (is_new and not is_heading),
                 )
 
+    def _strays(self, block: int, later: int) -> bool:
+        """Whether running on would enter a menu, or the likes of a post's footer."""
+        is_menu = self._roles[later] & ~self._roles[block] & NAVIGATION
+        return bool(is_menu) or self._clutter[later : later + 1] > self._clutter[block : block + 1]
+
     def _is_trailer(self, start: int, block: int) -> bool:
         """Whether only a few labels are left, such as the tags that end a page."""
         for seen, (first, end, number) in enumerate(self._blocks(start, block, MAX_BLOCKS)):
             is_label = self._roles[number] & ROLE_BITS == Role.BODY and seen < MAX_TRAILERS
             text = self._text[first:end]
-            if not is_label or is_prose(text) or _ends_sentence(text):
+            if not is_label or len(text) > PROSE or _ends_sentence(text):
                 return False
         return True
 

@@ -78,7 +78,8 @@ class Reading:
         if following < len(sections):
             size = min(int(sections["start"][following]) - start, size)
         text = self._pages.text(self._page, start, start + size + RUN_ON_BYTES)
-        excerpt = Excerpt(text, self.outline.roles[block:], size, self.outline.title)
+        clutter = self.outline.nesting[2 * block + 1 :: 2]
+        excerpt = Excerpt(text, self.outline.roles[block:], size, self.outline.title, clutter)
         found = PassageFinder(
             excerpt, self._highlights if highlights is None else highlights
         ).best()

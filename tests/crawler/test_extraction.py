@@ -63,7 +63,7 @@ def test_roles_and_landmarks():
         "<header>site</header><div role='x NAVIGATION'>menu</div><div class=nav>plain</div>"
         "<main><header><h1>title</h1></header><dl><dt><b>term</b><dd>sense</dl>"
         "<nav>toc</nav><pre>code</pre></main><section><footer><h6>end</h6></footer></section>"
-        "<footer>legal</footer>"
+        "<footer>legal</footer><ol class='x site-breadcrumbs'>path</ol><p class=has-breadcrumbs>all"
     )
     assert dict(zip(blocks(document), document.roles, strict=True)) == {
         "site": NAVIGATION,
@@ -76,6 +76,8 @@ def test_roles_and_landmarks():
         "code": MAIN | Role.CODE,
         "end": Role.H6,
         "legal": NAVIGATION,
+        "path": NAVIGATION | ASIDE,
+        "all": Role.BODY,
     }
 
 

@@ -47,6 +47,9 @@ def index(tmp_path_factory):
         body = f"<h1>{name}</h1><p>Each of us has a say in the {name}."
         body += f"<h2>{name} fees</h2><p>No {name}."
         pages.append(html(url, f"{head}<main>{body}{ending}</main>", f"{name} zz{name}"))
+        news = f"{name} shut at noon on the last day of the year"
+        footer = f"<footer>This was written by one of us who work at the {name}.</footer>"
+        pages.append(html(f"http://wiki.test/post/{name}", f"<article>{news}{footer}</article>"))
     slides = (f"<div id='page={n}'>{prose(f'topic{n}')}</div>" for n in range(1, 4))
     pages.append(html("http://files.test/deck", "".join(slides)))
     for n in range(3):
@@ -111,6 +114,7 @@ def test_a_snippet_is_the_pages_own_prose(index, query, snippet):
 
 def test_a_snippet_stops_before_the_labels_that_end_a_page(index):
     assert index.search("schools fees site:wiki.test")[0].snippet == "Schools fees No Schools."
+    assert index.search("schools shut site:wiki.test")[0].snippet.endswith("of the year")
 
 
 def test_a_hit_links_to_the_page_of_its_passage(index):
