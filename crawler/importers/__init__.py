@@ -4,6 +4,8 @@
 `batches` commits in sorted batches. `export` goes the other way. Read `records` first.
 
 `json_lines`, `feeds`, `tables` and `workbooks` give rows, which `items` makes documents of, with
-`fields`, `metadata` and `dates`. `pages` and `warc` give pages and files, which `extract` has the
-crawl's workers read. `classic` and `edges` stand alone.
+`fields`, `metadata` and `dates`; `columns` is its fast path.
+
+`pages` and `warc` give pages and files, which `extract` has the crawl's workers read.
+`classic` and `edges` stand alone.
 """

@@ -88,10 +88,11 @@ def xml_rows(file: BufferedReader) -> Rows:
 
 
 def _value(element: Any) -> Any:
-    """Scrapy writes a list as <value> elements."""
+    """Scrapy writes a list as <value> elements, and nothing as None."""
     children = list(element.iterchildren("{*}*"))
     if not children or any(text.strip() for text in element.xpath("text()")):
-        return "".join(element.itertext())
+        text = "".join(element.itertext())
+        return None if text == "None" else text
     fields = defaultdict(list)
     for child in children:
         fields[child.tag.rpartition("}")[2]].append(_value(child))

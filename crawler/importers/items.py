@@ -38,8 +38,9 @@ LOOK_AHEAD = 1000  # rows, for a date that shows whether days or months come fir
 MAX_VALUE_LENGTH = 200  # characters; a longer one is text, and not metadata
 
 _NOWHERE = "http://item.invalid/"  # what links are resolved against, where there is no URL
-_WRAPPERS = ("_source", "fields")  # of Elasticsearch's hits and Django's fixtures
+WRAPPERS = ("_source", "fields")  # of Elasticsearch's hits and Django's fixtures
 _HTML = re.compile(r"\s*<(?:!doctype html|html|body|article|div|p|h[1-6]|ul)[\s>]", re.IGNORECASE)
+_RECORDS = (Bad, Notice, Skipped)
 _FALSE = ("", "0", "false", "no", "n")
 
 type Row = Mapping[str, Any]
@@ -49,26 +50,20 @@ class ItemReader:
     """Reads the rows of one source. Given a `name`, it numbers rows if the first has no id."""
 
     def __init__(self, choices: Choices, name: str = "") -> None:
-        self.choices, self._name, self._date_order = choices, name, choices.date_order
-        self._count, self._is_numbered = 0, False
+        self.choices, self._name, self.date_order = choices, name, choices.date_order
+        self.count, self._is_numbered = 0, False
 
     def read_all(self, rows: Iterable[tuple[int, Any]]) -> Iterator[Record | Unparsed]:
         """Each row comes with its line. It may be a record already, such as a `Bad`."""
         for batch in batched(rows, LOOK_AHEAD, strict=False):
-            if not self._date_order:
-                dates = (dates_in(row) for _, row in batch if isinstance(row, dict))
-                self._date_order = order_shown(date for some in dates for date in some)
+            if not self.date_order:
+                dates = dates_in([row for _, row in batch if isinstance(row, dict)])
+                self.date_order = order_shown(dates)
             for line, row in batch:
-                yield from (
-                    [row] if isinstance(row, Bad | Notice | Skipped) else self.read(line, row)
-                )
-
-    def count(self, rows: int) -> None:
-        """Take note of rows that a faster reader has read."""
-        self._count += rows
+                yield from [row] if isinstance(row, _RECORDS) else self.read(line, row)
 
     def read(self, line: int, row: object) -> list[Record | Unparsed]:
-        if not isinstance(row, dict | Mapping):
+        if not isinstance(row, Mapping):
             return [Bad(line, f"it is a {type(row).__name__}, and has no named fields")]
         try:
             return list(self._records(line, row))
@@ -80,12 +75,12 @@ class ItemReader:
             return [Bad(line, str(error))]
 
     def _records(self, line: int, row: Row) -> Iterator[Record | Unparsed]:
-        for wrapper in _WRAPPERS:
+        for wrapper in WRAPPERS:
             if isinstance(row.get(wrapper), dict):
                 row = {**row, wrapper: None, **row[wrapper]}
         layout = layout_of(tuple([name for name in row if row[name] is not None]), self.choices)
-        self._count += 1
-        if self._count == 1 and self._name:
+        self.count += 1
+        if self.count == 1 and self._name:
             self._is_numbered = not (layout.id or layout.url or self.choices.id)
             yield from _explained(layout, self._name if self._is_numbered else "")
         if layout.missing:
@@ -98,7 +93,7 @@ class ItemReader:
         title = as_text(row[layout.title]) if layout.title else ""
         if not layout.is_exact:
             title = " ".join(title.split())
-        fields = [one for name in layout.others for one in flattened(name, row[name])]
+        fields = flattened([(name, row[name]) for name in layout.others])
         download = _download(row, layout, url, id)
         text, fields = ("", fields) if download else _text(row, layout, fields, self.choices)
         if not (download or text or layout.texts or layout.title or "links" in row):
@@ -107,10 +102,10 @@ class ItemReader:
             raise ValueError(TOO_LONG)
 
         if layout.url and not url:  # such as a path
-            fields += flattened(layout.url, row[layout.url])
+            fields += flattened([(layout.url, row[layout.url])])
         if nested := row.get("metadata"):
-            fields += flattened("" if isinstance(nested, Mapping) else "metadata", nested)
-        metadata, doubts = metadata_of(fields, self._date_order)
+            fields += flattened([("" if isinstance(nested, Mapping) else "metadata", nested)])
+        metadata, doubts = metadata_of(fields, self.date_order)
         for date, reason in doubts:
             yield Notice(line, f"{date[:40]!r} is kept as text: as a date, it {reason}", reason)
         # The private mark comes first, so that its document is never committed without it.
@@ -135,7 +130,7 @@ class ItemReader:
             id = id.strip() if layout.id != layout.url else ""
         id = id or url or written
         if not id and self._is_numbered:
-            id = f"{self._name}:{self._count}"
+            id = f"{self._name}:{self.count}"
         if not id:
             raise ValueError('it has no "id" or "url"')
         if fault := id_fault(id.encode(), (url or id).encode()):

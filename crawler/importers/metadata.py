@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -40,6 +40,7 @@ _SHARED = {one: name for name, usual in _USUAL_NAMES.items() for one in usual.sp
 # A comma may be inside one author's name, as in "Lee, Ann".
 _SEPARATORS = {AUTHOR: re.compile(r"[;|\n]|,(?=\S)"), TAGS: re.compile(r"[,;|\n]")}
 _NO_DATE = re.compile(r"\W*|n/?a|null|none|na[nt]|unknown|tb[ad]", re.IGNORECASE)
+_LISTS = (list, tuple, set)
 
 type Fields = list[tuple[str, Any]]
 
@@ -51,30 +52,47 @@ def names_of(field: str) -> tuple[str, str]:
     return own, LAST_MODIFIED if field == LAST_MODIFIED else _SHARED.get(bare(field), "")
 
 
-def flattened(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
+@lru_cache(maxsize=1024)
+def _final_names(fields: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Of the fields that stand for one shared name, its namesake takes it, or else the first."""
+    names = list(map(names_of, fields))
+    takers = {shared: own for own, shared in reversed(names)}
+    takers |= {own: own for own, shared in names if own == shared}
+    return [(own, shared if takers[shared] == own else "") for own, shared in names]
+
+
+def flattened(fields: Iterable[tuple[str, Any]], depth: int = 0) -> Fields:
     """Values and lists of values. The `b` of an object `a` is named `a_b`."""
     if depth > MAX_DEPTH:
         raise ValueError(f"its fields are nested more than {MAX_DEPTH} deep")
-    if isinstance(value, str):
-        if text := _cleaned(value):
-            yield name, text
-    elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
-        yield name, value
-    elif isinstance(value, list) and all(isinstance(item, str) for item in value):
-        yield name, [text for item in value if (text := _cleaned(item))]
-    elif isinstance(value, list) and len(value) > MAX_NUMBERS and isinstance(value[0], float):
-        return
-    elif isinstance(value, Mapping):
-        for key, inner in value.items():
-            yield from flattened(f"{name}_{key}" if name else str(key), inner, depth + 1)
-    elif isinstance(value, list | tuple | set):
-        lists: dict[str, list[Value]] = {}
-        for item in sorted(value, key=str) if isinstance(value, set) else value:
-            for key, inner in flattened(name, item, depth + 1):
-                lists.setdefault(key, []).extend(inner if isinstance(inner, list) else [inner])
-        yield from lists.items()
-    elif value is not None:
-        yield from flattened(name, as_text(value))
+    flat: Fields = []
+    for name, value in fields:
+        if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            flat.append((name, value))
+        elif isinstance(value, _LISTS):
+            flat += _lists(name, value, depth)
+        elif isinstance(value, str) or not isinstance(value, Mapping):
+            if text := _cleaned(as_text(value)):
+                flat.append((name, text))
+        else:
+            inner = ((f"{name}_{key}" if name else str(key), one) for key, one in value.items())
+            flat += flattened(inner, depth + 1)
+    return flat
+
+
+def _lists(name: str, items: Collection[Any], depth: int) -> Fields:
+    """A list of objects becomes a list for each of their fields."""
+    kinds = set(map(type, items))
+    if isinstance(items, set):
+        items = sorted(items, key=str)
+    if kinds == {str}:
+        return [(name, [*filter(None, map(_cleaned, items))])]
+    if float in kinds and len(items) > MAX_NUMBERS:
+        return []
+    lists: dict[str, list[Value]] = {}
+    for key, inner in flattened(((name, item) for item in items), depth + 1):
+        lists.setdefault(key, []).extend(inner if isinstance(inner, list) else [inner])
+    return [*lists.items()]
 
 
 def _cleaned(text: str) -> str:
@@ -96,18 +114,20 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def dates_in(row: Mapping[str, Any]) -> Iterable[str]:
-    values = (value for name, value in row.items() if names_of(name)[1] in DATES)
-    return (value.strip() for value in values if isinstance(value, str))
+def dates_in(rows: list[dict[str, Any]]) -> list[str]:
+    names = [name for name in set().union(*rows) if names_of(name)[1] in DATES]
+    return [
+        date.strip() for name in names for row in rows if isinstance(date := row.get(name), str)
+    ]
 
 
 def metadata_of(fields: Fields, date_order: str) -> tuple[Metadata, list[tuple[str, str]]]:
     """The metadata, and each date that was kept as mere text, with the reason."""
     metadata: Metadata = {}
-    doubts, given = [], {names_of(field)[0] for field, _ in fields}
-    for field, value in fields:
-        own, shared = names_of(field)
-        if not shared or (own != shared and (shared in metadata or shared in given)):
+    doubts = []
+    names = _final_names(tuple([field for field, _ in fields]))
+    for (own, shared), (_, value) in zip(names, fields, strict=True):
+        if not shared:
             metadata[own] = value
         elif shared in _SEPARATORS:
             metadata[shared] = [*dict.fromkeys(_listed(value, _SEPARATORS[shared]))]
@@ -132,4 +152,4 @@ def _listed(value: Any, separators: re.Pattern[str]) -> Iterable[str]:
         with suppress(ValueError, RecursionError):
             value = json.loads(value if '"' in value else value.replace("'", '"'))
     items = value if isinstance(value, list) else separators.split(as_text(value))
-    return filter(None, (as_text(item).strip() for item in items))
+    return filter(None, map(str.strip, map(str, items)))

@@ -27,11 +27,12 @@ class Unlinked(NamedTuple):
 
 
 class Texts(NamedTuple):
-    """Many such documents that have only a title and a text, in columns."""
+    """Many such documents that have only a title, a text and metadata, in columns."""
 
     ids: list[bytes]
     titles: list[bytes]
     texts: list[bytes]
+    declarations: list[bytes]
 
 
 class Link(NamedTuple):

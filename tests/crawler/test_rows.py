@@ -10,7 +10,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 import orbseek
-from crawler.importers import json_lines
+from crawler.importers import columns, json_lines
 from crawler.importers.dates import DateError, spelled_date
 from crawler.seed_files import read_seeds_file
 from orbcore.tables import delimited_rows
@@ -99,15 +99,35 @@ def test_no_text_is_dropped_and_metadata_survives_an_export():
     assert stored("copy") == stored("lines") == stored()
 
 
-@pytest.mark.parametrize("extra", [{}, {"links": ["b", 3]}, {"metadata": {}}])
+@pytest.mark.parametrize(
+    ("extra", "is_fast"),
+    [
+        ({}, True),
+        ({"links": ["b", 3], "metadata": {}}, True),
+        ({"Date": "3 May 2024", "tags": "é, b", "size": {"cm": 1.5}, "none": []}, True),
+        ({"metadata": {"authors": ["Ann"], "url": "http://a.test/?token=s3cret"}, "n": None}, True),
+        ({"date": "25/12/2024"}, True),
+        ({"date": "2024", "created": "2023"}, False),
+        ({"date": "soon"}, False),
+        ({"notes": "word " * 50}, False),
+        ({"summary": "short"}, False),
+    ],
+)
 @pytest.mark.parametrize("names", [("_id", "title", "text"), ("docid", "name", "contents")])
-def test_rows_read_by_column_are_as_those_read_singly(monkeypatch, names, extra):
-    saved = rows(*(dict(zip(names, (id, " a\n b", "c "), strict=True)) | extra for id in (" a", 7)))
-    assert json_lines._all_plain(saved.encode(), json_lines.Choices())
+def test_rows_read_by_column_are_as_those_read_singly(monkeypatch, names, extra, is_fast):
+    each = (dict(zip(names, (id, " a\n b", "c "), strict=True)) | extra for id in (1, " a", 7))
+    saved, results, read_chunk = rows(*each), [], columns.read_chunk
+
+    def spy(*arguments):
+        results.append(read_chunk(*arguments))
+        return results[-1]
+
+    monkeypatch.setattr(json_lines, "CHUNK", 10)
+    monkeypatch.setattr(columns, "read_chunk", spy)
     imported("a.jsonl", saved)
-    monkeypatch.setattr(json_lines, "_all_plain", lambda *_: None)
+    monkeypatch.setattr(columns, "read_chunk", lambda *_: None)
     imported("a.jsonl", saved, "singly")
-    assert stored() == stored("singly")
+    assert stored() == stored("singly") and any(results) == is_fast
 
 
 def test_fields_may_be_chosen_and_rows_with_no_id_are_numbered():
