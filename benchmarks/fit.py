@@ -26,7 +26,7 @@ SHARES = {
     "back-of-book": 3,
     "collections": 4,
 }
-EMBEDDED_SITES = "java", "postgres", "django"
+EMBEDDED_SITES = "java", "postgres"
 NAMES = ["first stage", *SIGNALS]
 SMOOTHING, SHRINKAGE = 1e-4, 1e-4  # between neighbouring knots, and towards 0
 QUOTATION = 30  # a rule rather than a weight: such a page comes first

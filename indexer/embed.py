@@ -1,10 +1,11 @@
-"""Embeds each page's title and opening; and on a small index, its longest sections too.
+"""Embeds each page's title and opening; and as far as a budget goes, its longest sections too.
 
 Vectors are kept in an LMDB cache, SHA-256 of the model and the text -> a byte for each dimension,
 so that no text is embedded twice, even by a build that is stopped. Deleting it loses only time.
 """
 
 import hashlib
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -22,14 +23,15 @@ from indexer.executor import ShardExecutor
 from indexer.shard import Shard
 from orbcore.errors import DataError, SettingsError
 from orbcore.progress import Step
-from orbcore.store.documents import TEMPLATE, Document
+from orbcore.store.documents import ROLE_BITS, TEMPLATE, Document, Role
 from orbcore.store.environment import explain, open_environment
 from orbcore.store.generations import GenerationWriter
 from orbcore.store.layout import Array, offsets
 from orbcore.store.sections import sections_of
 from orbcore.text import is_prose
 
-VECTORS, MAX_PER_PAGE = 12_000, 8  # pages share these, but each gets one: about a minute's work
+VECTORS = 12_000  # pages share these, but each gets one: about a minute's work
+MAX_PER_PAGE, MAX_PER_PLAIN_TEXT = 200, 8
 PIECE_BYTES = 400  # a little more than the model is given
 BATCH_SIZE = 16
 # Made-up words. A page is related to a query only if it is nearer than nearly all of these get.
@@ -41,13 +43,15 @@ def write_embeddings(
 ) -> None:
     embedder, used = model(executor.settings.semantic_model), set()
     digest = writer.facts["model"] = embedder.fingerprint
-    most = min(max(VECTORS // corpus.pages, 1), MAX_PER_PAGE)
+    quotas = _quotas(corpus)
     probes, nearest = embedder.embed_queries(_nonsense()).T, np.full(PROBES, -1.0)
     counts: list[int] = []
     try:
         with open_environment(cache, write=True) as env:
             for shard, blocks in zip(corpus.shards, corpus.blocks, strict=True):
-                pages = [pieces(document, most) for document in _documents(shard, blocks)]
+                pages = list(
+                    map(pieces, _documents(shard, blocks), quotas[shard.span].tolist(), strict=True)
+                )
                 counts += map(len, pages)
                 texts = [text for page in pages for text in page]
                 keys = [hashlib.sha256((digest + text).encode()).digest() for text in texts]
@@ -67,6 +71,35 @@ def write_embeddings(
         ) from error
     writer.append("vector_offsets", offsets(np.array(counts)))
     writer.facts["chance"] = float(nearest.mean() + 2.5 * nearest.std())
+
+
+def _quotas(corpus: Corpus) -> Array:
+    """How many vectors each page may have. They are shared out by the root of its in-links."""
+    wanted = np.concatenate([*map(_piece_counts, corpus.shards, corpus.blocks, strict=True)])
+    claims = np.sqrt(1 + np.bincount(corpus.graph.targets, corpus.graph.weights, corpus.pages))
+
+    def quotas(step: int) -> Array:
+        """The steps are coarse, so that a few new pages seldom change the others' quotas."""
+        return np.asarray(np.clip(claims * 1.1**step, 1, wanted), int)
+
+    steps = range(-100, 60)
+    fitting = bisect_right(steps, VECTORS, key=lambda step: quotas(step).sum())
+    return quotas(steps[max(fitting - 1, 0)])
+
+
+def _piece_counts(shard: Shard, blocks: Blocks) -> Array:
+    """At most: one for each heading or defined term, or each stretch of plain text."""
+    levels = blocks.roles & (ROLE_BITS | TEMPLATE)
+    headings = np.bincount(
+        blocks.pages[(levels >= Role.H1) & (levels <= Role.TERM)], None, shard.pages
+    )
+    stretches = shard.column("text").lengths // PIECE_BYTES
+    is_plain = shard.column("roles").lengths == 0
+    return np.where(
+        is_plain,
+        np.minimum(stretches + 1, MAX_PER_PLAIN_TEXT),
+        np.minimum(headings + 1, MAX_PER_PAGE),
+    )
 
 
 def pieces(document: Document, most: int) -> list[str]:

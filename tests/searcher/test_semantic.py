@@ -131,3 +131,15 @@ def test_a_model_that_is_not_there_is_named(tmp_path):
     (tmp_path / "orbseek.toml").write_text('[index]\nsemantic_model = "empty"')
     with pytest.raises(SettingsError, match=r"empty cannot be loaded.*model\.onnx"):
         orbseek.build(store(PAGES))
+
+
+def test_well_linked_pages_get_more_of_the_vectors(config, monkeypatch):
+    monkeypatch.setattr(embed, "VECTORS", 40)
+    pages = [
+        html(f"/{n}", "".join(f"<h2>Part {n}.{m}</h2><p><a href=/0>car {n}</a>" for m in range(30)))
+        for n in range(9)
+    ]
+    data = store(pages)
+    orbseek.build(data, semantic=True)
+    hub, *others = np.diff(orbseek.open(data).snapshot().generation["vector_offsets"])
+    assert hub >= 2 * max(others) and min(others) >= 1 and 30 < hub + sum(others) <= 40
