@@ -2,12 +2,13 @@
 microdata, microformats and `<time>`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.urls import resolve
 from orbcore.dates import iso_date
+from orbcore.store.metadata import AUTHOR, MODIFIED, PUBLISHED, TAGS
 
 MAX_ELEMENTS = 60  # of each kind; a page with more is a listing or a log
 MAX_ANCESTORS = 40
@@ -23,21 +24,23 @@ _OTHERS = re.compile(
 )
 
 
-def statements(url: str, tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
-    """Pairs of a schema.org property and a value."""
+def statements(
+    url: str, tree: LexborHTMLParser, known: Container[str]
+) -> Iterator[tuple[str, str]]:
+    """Pairs of a schema.org property and a value. Fields that are `known` need no search."""
     owner = _Owner(url)
     dates: dict[str, list[str]] = {}
-    for element in owner.own(tree.css(_DATES)):
+    for element in () if PUBLISHED in known and MODIFIED in known else owner.own(tree.css(_DATES)):
         written = (element.attrs.get(name) for name in ("datetime", "content", "title"))
         if date := iso_date((next(filter(None, written), "") or element.text())[:100]):
             dates.setdefault(_kind_of_date(element), []).append(date)
     for name, found in sorted(dates.items()):
         if name and len({date[:10] for date in found}) == 1:
             yield name, found[0]
-    for element in owner.own(tree.css(_AUTHORS)):
+    for element in () if AUTHOR in known else owner.own(tree.css(_AUTHORS)):
         named = element.css_first("[itemprop~=name], .p-name, .fn") or element
         yield "author", named.attrs.get("content") or named.text()
-    for element in owner.own(tree.css(_TAGS)):
+    for element in () if TAGS in known else owner.own(tree.css(_TAGS)):
         yield "tag", element.text()
 
 

@@ -10,7 +10,7 @@ from stringzilla import contains
 from w3lib.encoding import html_to_unicode
 
 from crawler.extract import bylines, linked_data, markup
-from crawler.extract.metadata import metadata_of, one_line
+from crawler.extract.metadata import Fields, fields_of, metadata_of, one_line
 from crawler.extract.normalize import normalize
 from crawler.extract.scan import scan
 from crawler.extract.scanned import Scanned, unescaped_lines
@@ -79,12 +79,7 @@ def parse(
         (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
     )
     base = _base(url, tree) if b"<base " in scanned.preamble else url
-    metas = html.unescape(scanned.metas.decode()).split("\n")
-    metadata, keywords = metadata_of(
-        linked_data.statements(url, linked) if linked else (),
-        zip(metas[::2], metas[1::2], strict=False),
-        bylines.statements(url, tree) if scanned.has_bylines else (),
-    )
+    metadata, keywords = metadata_of(_fields(url, tree, scanned, linked))
     title = _title(tree, scanned)
     scanned = _with_asides(scanned, str(metadata.get(DESCRIPTION, "")), keywords)
     document = Document(
@@ -144,6 +139,17 @@ def _mark_selected(tree: LexborHTMLParser, reading: Reading) -> None:
     for elements, mark in (content, markup.CONTENT_MARK), (template, markup.TEMPLATE_MARK):
         for element in elements:
             element.attrs[mark] = ""
+
+
+def _fields(url: str, tree: LexborHTMLParser, scanned: Scanned, linked: list[str]) -> Fields:
+    """JSON-LD is trusted most, and then meta tags."""
+    metas = html.unescape(scanned.metas.decode()).split("\n")
+    fields = fields_of(zip(metas[::2], metas[1::2], strict=False))
+    if linked:
+        fields |= fields_of(linked_data.statements(url, linked))
+    if scanned.has_bylines:
+        fields = fields_of(bylines.statements(url, tree, fields)) | fields
+    return fields
 
 
 def _title(tree: LexborHTMLParser, scanned: Scanned) -> bytes:

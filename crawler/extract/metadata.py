@@ -27,7 +27,7 @@ _NAMES = {
     "dc.description dcterms.abstract",
 }
 _FIELDS = {
-    name: (field, rank)
+    name: (rank, field)
     for field, names in _NAMES.items()
     for rank, name in enumerate(names.split())
 }
@@ -36,25 +36,30 @@ _OWN_DATE = re.compile(r"[\W_](?:article|post|pub|publish)[\W_]?date$")
 _UNSET_DATES = "0001-01-01", "1970-01-01"  # what programs write when they have none
 _BY = re.compile(r"^by\s+", re.IGNORECASE)
 
-type Statements = Iterable[tuple[str, str]]
+type Statements = Iterable[tuple[str, str]]  # names and values
+type Fields = dict[str, list[str]]
 
 
 def one_line(text: str) -> str:
     return " ".join((text if text.isprintable() else CONTROLS.sub("", text)).split())
 
 
-def metadata_of(*sources: Statements) -> tuple[Metadata, str]:
-    """The metadata, and the keywords and tags as text. Earlier sources are trusted more."""
-    said: dict[tuple[int, int, str], list[str]] = {}
-    for number, statements in enumerate(sources):
-        for name, value in statements:
-            name = name.lower()
-            if known := _FIELDS.get("date" if "date" in name and _OWN_DATE.search(name) else name):
-                said.setdefault((number, known[1], known[0]), []).append(value)
-    found: dict[str, list[str]] = {}
-    for (_, _, field), values in sorted(said.items()):
+def fields_of(statements: Statements) -> Fields:
+    said: dict[tuple[int, str], list[str]] = {}
+    for name, value in statements:
+        name = name.lower()
+        if known := _FIELDS.get("date" if "date" in name and _OWN_DATE.search(name) else name):
+            said.setdefault(known, []).append(value)
+    found: Fields = {}
+    for (_, field), values in sorted(said.items()):
         if field not in found and (cleaned := _cleaned(field, values)):
             found[field] = cleaned
+    return found
+
+
+def metadata_of(fields: Fields) -> tuple[Metadata, str]:
+    """The metadata, and the keywords and tags as text."""
+    found = fields.copy()
     keywords, tags = found.pop(KEYWORDS, []), found.pop(TAGS, [])
     metadata: Metadata = {
         field: [*values[:MAX_NAMES]] if field == AUTHOR else values[0]
