@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -19,9 +20,11 @@ NO_VALUE = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!)|NaN|N/A|n/a")
 type Rows = Iterator[tuple[int, list[str]]]  # those that are not empty, each with its first line
 
 
-def whole_id(cell: str) -> str:
-    """A spreadsheet may write the id 7 as 7.0."""
-    return number[1] if (number := _WHOLE_NUMBER.fullmatch(cell)) else cell
+def plain_id(cell: str, is_whole: bool = True) -> str:
+    """A spreadsheet may write the id 7 as 7.0, and an East Asian keyboard as ７."""
+    if is_whole and (number := _WHOLE_NUMBER.fullmatch(cell)):
+        cell = number[1]
+    return unicodedata.normalize("NFKC", cell) if cell.isdecimal() else cell
 
 
 def are_whole_numbers(ids: Iterable[str]) -> bool:

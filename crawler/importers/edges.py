@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from crawler.importers.records import NOT_TEXT, TOO_LONG, Bad, Link, Private, Record, id_fault
 from crawler.privacy import LOGIN, PRIVATE_ADDRESS
-from orbcore.tables import NO_VALUE, SAMPLE_LINES, are_whole_numbers, spoilt_id, whole_id
+from orbcore.tables import NO_VALUE, SAMPLE_LINES, are_whole_numbers, plain_id, spoilt_id
 from orbcore.textfiles import (
     MAX_RECORD_LENGTH,
     TITLE_ROWS,
@@ -54,7 +54,7 @@ def read(lines: Iterable[str]) -> Iterator[Record]:
         elif len(pair) != 2 or pair == ["-", "-"]:
             yield Bad(number, "it is not a source and a target")
         elif not (columns and _header(pair)):
-            source, target = map(_id, map(whole_id, pair) if are_whole else pair)
+            source, target = (_id(plain_id(cell, are_whole)) for cell in pair)
             fault = id_fault(source, target) or spoilt_id(pair[0]) or spoilt_id(pair[1])
             yield Bad(number, fault) if fault else Link(source, target)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from crawler.importers.fields import Choices, Layout, layout_of
 from crawler.importers.records import NOT_TEXT, Bad, Notice, Skipped
-from orbcore.tables import Rows, are_whole_numbers, spoilt_id, whole_id
+from orbcore.tables import Rows, are_whole_numbers, plain_id, spoilt_id
 from orbcore.textfiles import TITLE_ROWS, is_garbled
 
 MAX_NAME_LENGTH = 250  # of a column
@@ -67,7 +67,7 @@ def named_rows(rows: Rows, choices: Choices) -> Iterator[tuple[int, Any]]:
         elif id and (fault := spoilt_id(row[id])):
             yield line, Bad(line, fault)
         elif written != header and any(cells):
-            yield line, row | {id: whole_id(row[id])} if id and are_whole else row
+            yield line, row | {id: plain_id(row[id], are_whole)} if id else row
 
 
 def _header(top: Top, choices: Choices) -> tuple[int, list[str]]:

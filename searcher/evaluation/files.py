@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from orbcore.errors import SettingsError
-from orbcore.tables import spoilt_id, whole_id
+from orbcore.tables import plain_id, spoilt_id
 from orbcore.textfiles import is_garbled, lines_of, opened
 
 QUERY_ID = re.compile("(q|query|topic|question)(id|no|num|number)|qid|id|num|number|no")
@@ -31,7 +31,7 @@ def unpadded(id: str) -> str:
 def id_in(path: Path, line: int, cell: str) -> str:
     if reason := spoilt_id(cell):
         raise fault(path, line, reason)
-    return whole_id(cell)
+    return plain_id(cell)
 
 
 def by_position[T](items: Mapping[str, T]) -> dict[str, T]:

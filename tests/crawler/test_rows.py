@@ -245,7 +245,7 @@ def test_a_comma_may_be_part_of_a_seed():
 
 def test_ids_of_queries_and_judgments_survive_a_spreadsheet():
     assert read_queries(write("q.csv", "id,query\n1.0,owls\n")) == {"1": "owls"}
-    assert read_judgments(write("j.tsv", "1.0\t7.0\t1.0\n")) == {"1": {"7": 1}}
+    assert read_judgments(write("j.tsv", "1.0\t７\t1.0\n")) == {"1": {"7": 1}}
     for only_ids in "1\n2\n", "qid\nq1\nq2\n", "1\t\n2\t\n":
         with pytest.raises(orbseek.OrbseekError, match="ids but no queries"):
             read_queries(write("q.tsv", only_ids))
