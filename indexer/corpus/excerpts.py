@@ -26,6 +26,7 @@ H1, TERM = int(Role.H1), int(Role.TERM)
 class Passages(NamedTuple):
     """The blocks of a shard that may quote or be quoted."""
 
+    first_page: int  # of the shard
     blocks: Array
     openings: Array  # hashed
     keys: Array  # of the opening and the page together
@@ -59,15 +60,19 @@ def passages_of(shard: Shard, blocks: Blocks, targets: Array) -> Passages:
     heads = heads[chosen]
     linked = np.array([np.append(after, -1)[heads], last[chosen], after[chosen]], np.int32)
     is_template = blocks.roles[chosen] & TEMPLATE > 0
-    return Passages(chosen, openings, _keys(openings, pages), is_template, heads, linked)
+    return Passages(
+        shard.first, chosen, openings, _keys(openings, pages), is_template, heads, linked
+    )
 
 
 def flag_excerpts(all_blocks: list[Blocks], all_passages: list[Passages]) -> list[Blocks]:
     """The same blocks, with the ASIDE flags on excerpts."""
     originals = np.sort(np.concatenate([one.keys[~one.is_template] for one in all_passages]))
     restored = _mistaken_for_template(all_passages)
+    own = np.sort(np.append(originals, restored))
+    articles = np.unique(np.concatenate([_quoted_by_headings(one, own) for one in all_passages]))
     quotes = [
-        _quotes(blocks, passages, originals, restored)
+        _quotes(blocks, passages, originals, restored, articles)
         for blocks, passages in zip(all_blocks, all_passages, strict=True)
     ]
     quoting = np.concatenate(
@@ -106,8 +111,16 @@ def _mistaken_for_template(all_passages: list[Passages]) -> Array:
     return keys[is_mostly_quoted & _among(keys, present)]
 
 
+def _quoted_by_headings(passages: Passages, originals: Array) -> Array:
+    """The pages that some entry quotes. A short one shares all its text with the tags that it links
+    to, but is no listing."""
+    chosen = np.flatnonzero((passages.heads >= 0) & ~passages.is_template)
+    pages = passages.linked[0, chosen]
+    return np.unique(pages[_among(_keys(passages.openings[chosen], pages), originals)])
+
+
 def _quotes(
-    blocks: Blocks, passages: Passages, originals: Array, restored: Array
+    blocks: Blocks, passages: Passages, originals: Array, restored: Array, articles: Array
 ) -> tuple[Array, Array]:
     """The passages that are excerpts, and the key of what each quotes."""
     keys = _keys(passages.openings, passages.linked)
@@ -124,7 +137,8 @@ def _quotes(
     sizes = (blocks.ends - blocks.starts) * (blocks.roles & TEMPLATE == 0)
     listed, whole = (np.bincount(blocks.pages, one)[pages] for one in (sizes * is_listed, sizes))
     quotes_many = np.bincount(pairs >> 32)[pages] >= MIN_QUOTED_PAGES
-    kept = (ways == 0) | quotes_many & (listed >= MIN_LISTED_SHARE * whole)
+    is_article = _among(passages.first_page + pages, articles)
+    kept = (ways == 0) | quotes_many & (listed >= MIN_LISTED_SHARE * whole) & ~is_article
     return found[kept], keys[ways, found][kept]
 
 

@@ -66,3 +66,16 @@ def test_a_table_sorted_several_ways_is_one_hit_and_no_template():
         for n, order in enumerate(permutations(rows))
     ]
     assert [len(hit.copies) for hit in index_of(views).search("lathe")] == [23]
+
+
+def test_a_short_post_that_links_to_its_tags_is_no_listing():
+    def post(n):
+        return "".join(
+            f"<p>zebra{n} {filler(9 * n + t, 9)} <a href=/tag{t}>t</a>" for t in range(3)
+        )
+
+    entries = "".join(f"<h2><a href=/{n}>Post {n}</a></h2>{post(n)}" for n in range(4))
+    pages = [html(f"/{n}", f"<h1>Post {n}</h1>{post(n)}") for n in range(4)]
+    pages += [html(f"/tag{t}", f"<h1>Tag {t}</h1>{entries}") for t in range(3)]
+    index = index_of([*pages, *(html(f"/other{n}", filler(n)) for n in range(9))])
+    assert [found(index, f"zebra{n}")[0] for n in range(4)] == ["/0", "/1", "/2", "/3"]
