@@ -27,8 +27,8 @@ class Queue:
         self.held: set[bytes] = set()  # the keys that are read ahead or being worked on
         self.rechecks: deque[FrontierEntry] = deque()  # they are outside the budgets, and LMDB
         self.in_flight = 0
-        self.window = MIN_WINDOW  # a possible view waits while so many URLs are unsettled
-        self._has_reached_last = False
+        # A possible view waits while so many URLs are unsettled; by whether it was queued last.
+        self._windows = {False: MIN_WINDOW, True: MIN_WINDOW}
         self.stored = 0  # counted only where hosts have a budget
         self.sitemaps_sought = False
         self.halted = False  # its URLs are left for another run
@@ -37,16 +37,16 @@ class Queue:
     def is_full(self) -> bool:
         return 0 < self.crawl_pass.seed.host_budget <= self.stored
 
-    def adjust_window(self, was_view: bool) -> None:
+    def adjust_window(self, entry: FrontierEntry, was_view: bool) -> None:
         """A quick site would be asked for hundreds of views before the first was judged."""
-        self.window = MIN_WINDOW if was_view else self.window + 1
+        part = self._is_last(entry.key)
+        self._windows[part] = MIN_WINDOW if was_view else self._windows[part] + 1
 
-    def is_held_back(self, record: UrlRecord) -> bool:
-        """The URLs that waited until last are the likeliest views, so the window starts again."""
-        is_last = _PLACE.unpack_from(self.ahead[0][0], len(self.prefix))[0] >= _LAST
-        if is_last and not self._has_reached_last:
-            self.window, self._has_reached_last = MIN_WINDOW, True
-        return record.may_be_view and self.in_flight >= self.window
+    def is_held_back(self, key: bytes, record: UrlRecord) -> bool:
+        return record.may_be_view and self.in_flight >= self._windows[self._is_last(key)]
+
+    def _is_last(self, key: bytes) -> bool:
+        return bool(_PLACE.unpack_from(key, len(self.prefix))[0] >= _LAST)
 
     def has_room(self) -> bool:
         """A full queue has room too, as its URLs are handed out to be skipped."""
@@ -104,11 +104,12 @@ class Frontier:
             if not crawl_pass.has_room():
                 self._starved[crawl_pass][queue] = None
                 return None
-            record = unpack_url_record(queue.ahead[0][1])
-            if not queue.is_held_back(record):
+            place, packed = queue.ahead[0]
+            if not queue.is_held_back(place, record := unpack_url_record(packed)):
+                queue.ahead.popleft()
                 crawl_pass.in_flight += 1
                 queue.in_flight += 1
-                entry = FrontierEntry(queue, queue.ahead.popleft()[0], record)
+                entry = FrontierEntry(queue, place, record)
         self._feed(crawl_pass)
         return entry
 

@@ -160,7 +160,7 @@ class CrawlState:
         else:
             self._receive(record, old, self._reconsider(record, old, result))
         if not (is_view or record.recheck):
-            entry.queue.adjust_window(self.views.learn(record, is_new=not old))
+            entry.queue.adjust_window(entry, self.views.learn(record, is_new=not old))
         self.frontier.finish(entry, record.outcome is Outcome.STORED, tried=not is_view)
         if self.frontier.sequence - self._committed_sequence > COMMIT_URLS:
             self.commit()

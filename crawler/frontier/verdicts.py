@@ -35,8 +35,16 @@ class Judge:
             return shapes
         # The link may have been found at another URL of its page.
         referrer = self._crawldb.fetch_record(record.referrer)
-        other = self._shapes(record.url, referrer.canonical if referrer else "")
-        return other if other.base else shapes
+        if not (referrer and (canonical := referrer.canonical)):
+            return shapes
+        other = shapes_of(record.url, canonical, self._is_known, canonical.__eq__)
+        if other.base != canonical:
+            return shapes
+        return (
+            other
+            if self._is_stored(canonical)
+            else other._replace(base=self._stored(record.referrer))
+        )
 
     def original(self, url: str, shapes: Shapes) -> str:
         """Its base; or where only a hash sets it apart, a stored page with the same path."""
@@ -93,9 +101,7 @@ class Judge:
         is_familiar = is_namesake or seen.has_namesake(page)
         seen.add_name(page)
         if is_familiar and (is_shared if shapes.is_hashed else is_namesake):
-            referrer = self._crawldb.destination(record.referrer)
-            original = shapes.base or (referrer if self._is_stored(referrer) else "")
-            return Verdict(OLD_REVISIONS, STATED, original)
+            return Verdict(OLD_REVISIONS, STATED, shapes.base or self._stored(record.referrer))
         return Verdict("other versions", STATED, shapes.base) if is_namesake else None
 
     def _beside(
@@ -109,7 +115,7 @@ class Judge:
         if shapes.is_numbered:  # records may differ in nothing but numbers
             return None
         if shapes.is_hashed:
-            referrer = self._document(self._crawldb.destination(record.referrer))
+            referrer = self._document(self._stored(record.referrer))
             is_same = is_namesake and referrer and novelty.differs_in_template(page, base, referrer)
             return Verdict("the same text again", STATED, original) if is_same else None
         seen = self._lines[shapes.path or record.url.partition("?")[0]]
@@ -133,6 +139,11 @@ class Judge:
 
     def _document(self, url: str) -> Document | None:
         return self._crawldb.document(url) if url else None
+
+    def _stored(self, url: str) -> str:
+        """The stored page that stands for a URL, if there is one."""
+        url = self._crawldb.destination(url)
+        return url if self._is_stored(url) else ""
 
     def _is_known(self, url: str) -> bool:
         return bool(self._crawldb.get("urls", url.encode()))

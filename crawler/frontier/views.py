@@ -99,6 +99,8 @@ class Views:
 
     def _add_view(self, record: UrlRecord, shapes: Shapes, verdict: Verdict) -> None:
         concerned, place = self._concerned(record, shapes), None
+        # One folder that repeats a page is no pattern yet.
+        is_unproven = shapes.path and verdict.points == INFERRED and not concerned[0].points
         if shapes.is_numbered or shapes.is_hashed:
             place = shapes.base or record.url.partition("?")[0]
         for one in concerned:
@@ -113,7 +115,8 @@ class Views:
             self._recent.clear()
         # Whatever a view with a token leads to, its page leads to as well.
         self._recent[record.url] = [] if shapes.is_hashed else concerned
-        if verdict.original and (fetched := self._crawldb.fetch_record(record.url)):
+        fetched = self._crawldb.fetch_record(record.url) if verdict.original else None
+        if fetched and not is_unproven:
             self._writer.fold(fetched, verdict.original)
             record.outcome = Outcome.SKIPPED
 
