@@ -45,6 +45,7 @@ class Finalizer:
             self._health.survey()
             for crawl_pass in waiting:
                 self._empty_quarantine(crawl_pass)
+            self._queue_reopened_views(ended)
         if state.frontier.sequence == sequence:
             resolve_duplicates(state, {crawl_pass.number for crawl_pass in ended})
         return state.frontier.sequence > sequence
@@ -90,6 +91,7 @@ class Finalizer:
                 self._state.accept(
                     record, Page(held.fetched, held.document, held.body, targets), old
                 )
+                self._state.views.learn(record, old)
 
     def _reject(self, record: UrlRecord, held: QuarantineRecord, failure: str) -> None:
         new, title = held.fetched, held.document and unpack_document(held.document).title

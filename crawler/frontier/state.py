@@ -145,6 +145,7 @@ class CrawlState:
         now_a_page = entry.record.sitemap > record.sitemap and not isinstance(result, Unchanged)
         refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
         is_view = isinstance(result, FetchFailure) and result.reason == VIEW
+        is_held = False
         if now_a_page or (refused and record.trusted > entry.record.trusted):
             self.frontier.add(entry.queue.crawl_pass, record)
         elif isinstance(result, Unchanged):
@@ -158,9 +159,9 @@ class CrawlState:
         elif isinstance(result, Page) and result.dropped:
             self._skip(record, result, "dropped by a pipeline", result.dropped)
         else:
-            self._receive(record, old, self._reconsider(record, old, result))
-        if not (is_view or record.recheck):
-            entry.queue.adjust_window(entry, self.views.learn(record, is_new=not old))
+            is_held = self._receive(record, old, self._reconsider(record, old, result))
+        if not (is_view or record.recheck or is_held):
+            entry.queue.adjust_window(entry, self.views.learn(record, old))
         self.frontier.finish(entry, record.outcome is Outcome.STORED, tried=not is_view)
         if self.frontier.sequence - self._committed_sequence > COMMIT_URLS:
             self.commit()
@@ -319,7 +320,8 @@ class CrawlState:
 
     def _receive(
         self, record: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
-    ) -> None:
+    ) -> bool:
+        """True if the response is held in quarantine."""
         crawl_pass = self.passes[record.crawl_pass]
         if isinstance(result, FetchFailure):
             if result.outcome in (Outcome.FAILED, Outcome.IGNORED):  # it keeps its last good copy
@@ -327,7 +329,7 @@ class CrawlState:
                 if old and result.outcome is Outcome.FAILED:
                     self.page_writer.stamp(record, old, result.reason)
                     self.follower.links(record, old)
-                return
+                return False
             result = Page(FetchRecord(record.url, *result[:3], private=result.private))
             if result.fetched.outcome is Outcome.REDIRECTED and not (
                 record.depth or record.sitemap
@@ -335,8 +337,15 @@ class CrawlState:
                 # The way in is remembered, to reach the pages on a day when it leads elsewhere.
                 result.fetched.leads = result.fetched.digest = f"{result.fetched.detail}\n".encode()
         fetched = result.fetched
-        signature = quarantine.signature_of(self.crawldb, old, result, bool(crawl_pass.signatures))
-        if signature and (old or signature in crawl_pass.signatures):
+        # A view has no stored text to protect, and may well look like the page that has.
+        is_view = record.may_be_view and (
+            old.outcome is Outcome.SKIPPED if old else "?" in record.url
+        )
+        others_wait = bool(crawl_pass.signatures)
+        signature = (
+            "" if is_view else quarantine.signature_of(self.crawldb, old, result, others_wait)
+        )
+        if is_held := bool(signature and (old or signature in crawl_pass.signatures)):
             self._hold(
                 record, old, QuarantineRecord(signature, fetched, result.document, result.body)
             )
@@ -344,6 +353,7 @@ class CrawlState:
             self.accept(record, result, old)
         if fetched.outcome is Outcome.REDIRECTED and self._loop(record.url, fetched.detail):
             self._try_with_cookies(fetched.detail)
+        return is_held
 
     def _hold(self, record: UrlRecord, old: FetchRecord | None, held: QuarantineRecord) -> None:
         crawl_pass, new = self.passes[record.crawl_pass], held.fetched

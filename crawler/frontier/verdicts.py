@@ -33,18 +33,13 @@ class Judge:
         shapes = self._shapes(record.url, record.referrer)
         if shapes.base or "?" not in record.url + record.referrer:
             return shapes
-        # The link may have been found at another URL of its page.
-        referrer = self._crawldb.fetch_record(record.referrer)
-        if not (referrer and (canonical := referrer.canonical)):
+        # The link may have been found at another URL of its page, which is named more plainly.
+        if not (plainer := self._plainer(record.referrer)):
             return shapes
-        other = shapes_of(record.url, canonical, self._is_known, canonical.__eq__)
-        if other.base != canonical:
+        other = shapes_of(record.url, plainer, self._is_known, plainer.__eq__)
+        if other.base != plainer:
             return shapes
-        return (
-            other
-            if self._is_stored(canonical)
-            else other._replace(base=self._stored(record.referrer))
-        )
+        return other._replace(base=self._stored(plainer) or self._stored(record.referrer))
 
     def original(self, url: str, shapes: Shapes) -> str:
         """Its base; or where only a hash sets it apart, a stored page with the same path."""
@@ -75,7 +70,7 @@ class Judge:
     def by_text(self, record: UrlRecord, shapes: Shapes) -> Verdict | None:
         """For a URL that was stored. None if it is a page."""
         fetched, page = self._crawldb.fetch_record(record.url), self._document(record.url)
-        if not (fetched and page) or fetched.failure:  # its response is in quarantine
+        if not (fetched and page):
             return None
         canonical = self._document(fetched.canonical)
         if canonical and novelty.believes_canonical(page, canonical):
@@ -139,6 +134,12 @@ class Judge:
 
     def _document(self, url: str) -> Document | None:
         return self._crawldb.document(url) if url else None
+
+    def _plainer(self, url: str) -> str:
+        if (fetched := self._crawldb.fetch_record(url)) and fetched.canonical:
+            return fetched.canonical
+        found = self._crawldb.url_record(url) if "?" in url else None
+        return found.referrer if found and "?" not in found.referrer else ""
 
     def _stored(self, url: str) -> str:
         """The stored page that stands for a URL, if there is one."""

@@ -8,10 +8,10 @@ from crawler.frontier.evidence import INFERRED, STATED, Evidence, EvidenceTable
 from crawler.frontier.verdicts import OLD_REVISIONS, Judge, Verdict
 from crawler.frontier.writer import PageWriter
 from crawler.policies.scope import MAX_REDIRECTS, Refusal
-from crawler.policies.shapes import NO_SHAPES, Shapes, choices
+from crawler.policies.shapes import NO_SHAPES, Shapes, choices, refines
 from crawler.records import VIEW
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
+from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
 
 MAX_RECENT = 100_000  # views that are remembered, to know the links that were found on them
 TRUSTED = 30  # pages from a path's shape and no view, after which their text is not examined
@@ -35,6 +35,9 @@ class Views:
         closed = [one for one in self._concerned(record, shapes) if one.is_closed]
         if self._note_choices(record.url):  # then it is no mere combination
             closed = [one for one in closed if not one.shape.endswith(COMBINED)]
+        if refines(record.url, record.referrer):  # it lies in the same closed folder
+            above = self._recent.get(record.referrer, ())
+            closed += [one for one in above if one.is_closed and one.shape.endswith("/*")]
         old = self._crawldb.fetch_record(record.url) if closed else None
         if not closed or (old and (old.outcome is Outcome.STORED or old.leads_on)):
             return None
@@ -57,7 +60,7 @@ class Views:
         self._crawldb.put_redirect(record.url, original)
         return original
 
-    def learn(self, record: UrlRecord, is_new: bool) -> bool:
+    def learn(self, record: UrlRecord, old: FetchRecord | None) -> bool:
         """From a URL whose fate has just been recorded. True if it was a view, which is taken out
         of the store again."""
         shapes = self.shapes(record) if record.may_be_view else NO_SHAPES
@@ -65,10 +68,13 @@ class Views:
             self._add_view(record, shapes, verdict)
             return True
         if record.outcome is Outcome.STORED:
+            is_new = not (old and old.outcome is Outcome.STORED)
             if shapes and not self._is_first_of_path(record, shapes):
                 for one in self._concerned(record, shapes):
-                    self.evidence.add_page(one)
-            if is_new and not shapes.revision:
+                    # A shape that closed beside this page need not open for it again.
+                    if is_new or not one.is_closed or one.shape == shapes.narrow:
+                        self.evidence.add_page(one)
+            if is_new and not (shapes.revision or refines(record.url, record.referrer)):
                 self._credit_referrers(record)
         return False
 

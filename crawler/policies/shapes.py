@@ -74,6 +74,15 @@ def choices(url: str) -> set[str]:
     }
 
 
+def refines(url: str, other: str) -> bool:
+    """Whether it is the other URL with more parameters, which name no record."""
+    added = set(_pairs(url)) - set(_pairs(other))
+    is_extension = url.partition("?")[0] == other.partition("?")[0] and set(_pairs(other)) < set(
+        _pairs(url)
+    )
+    return is_extension and "N" not in map(_kind, added)
+
+
 def is_paging(url: str, other: str) -> bool:
     """Whether the URL has a page's number or an offset that the other lacks."""
     return any(_is_paging(pair) for pair in _pairs(url) if pair not in _pairs(other))

@@ -95,6 +95,29 @@ def test_views_are_soon_left_alone_and_stay_so(data, kind):
         assert len(site.pages_asked) - len(pages) <= 2
 
 
+def test_tabs_with_the_time_on_them_stay_out_on_later_runs(data):
+    clock = count()
+
+    def tab(name, _):
+        def answer(hit):
+            rows = f"<p>History of {name}<p>Made at {next(clock)}"
+            return html("Wiki", rows, [f"{hit.path}?more=1"] * ("?" not in hit.path))
+
+        return answer
+
+    routes = articles(lambda name: f"/log/{name}", tab, size=80)
+    with Site(routes | {"*": lambda hit: html(hit.path, prose(hit.path))}) as site:
+        sizes = []
+        for _ in range(3):
+            site.hits.clear()
+            data.crawl(site.url())
+            sizes.append(len(data.stored(site)))
+        assert (
+            len([path for path in site.pages_asked if path[:5] == "/log/" and "?" not in path]) < 20
+        )
+        assert sizes[2] < sizes[0] + 10
+
+
 def test_the_operator_can_have_every_view_fetched(data):
     routes = articles(*VIEWS["noindex"], size=30)
     with Site(routes) as site:
