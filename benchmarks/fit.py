@@ -70,7 +70,7 @@ def candidates(judged: Judged, toml: str = "") -> Candidates:
     snapshot = index_of(judged.corpus, toml).snapshot()
     pages, parts, blends, ideals = snapshot.pages, [], [], []
     for text, grades in judged.queries:
-        plan = snapshot.plan(text, operators=False)
+        plan = snapshot.plan(text)
         if rescored := snapshot.ranking.top(plan, 10).rescored:
             first = rescored.first_scores / rescored.first_scores.max()
             groups = [min(pages.group(page) or [page]) for page in rescored.pages.tolist()]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from orbseek.api.import_export import import_documents as import_documents
     from orbseek.api.index import Index as Index
     from orbseek.api.index import open as open
+    from orbseek.api.listing import list_indexes as list_indexes
     from orbseek.api.rank import rank as rank
     from orbseek.api.run import run as run
     from orbseek.api.terms import terms as terms
@@ -31,10 +32,12 @@ if TYPE_CHECKING:
     from orbseek.ops.remove import remove as remove
     from orbseek.ops.rollback import rollback as rollback
     from orbseek.ops.status import status as status
+    from searcher.request import SearchRequest as SearchRequest
 
 _MODULES = {
     "Index": "orbseek.api.index",
     "OrbseekError": "orbcore.errors",
+    "SearchRequest": "searcher.request",
     "add": "orbseek.api.import_export",
     "backup": "orbseek.ops.backup",
     "build": "orbseek.api.build",
@@ -43,6 +46,7 @@ _MODULES = {
     "evaluate": "orbseek.api.evaluate",
     "export": "orbseek.api.import_export",
     "import_documents": "orbseek.api.import_export",
+    "list_indexes": "orbseek.api.listing",
     "open": "orbseek.api.index",
     "rank": "orbseek.api.rank",
     "remove": "orbseek.ops.remove",

@@ -1,9 +1,8 @@
 """What a search returns."""
 
-from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import msgspec
@@ -14,15 +13,20 @@ from orbcore.store.documents import Document
 from orbcore.store.metadata import DESCRIPTION, Metadata, date_of
 from orbcore.text import printable
 from searcher import deadline
+from searcher.matches import FacetValue, Matches, facet
 from searcher.query.plan import Plan
 from searcher.query.tree import Prefix, sides, spell
 from searcher.readers.pages import Pages, has_route, without_fragment
 from searcher.readers.terms import Terms
+from searcher.request import SearchRequest
 from searcher.rescoring.rescorer import Rescored, Rescorer
 from searcher.rescoring.signals import FREQUENCY
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.snippets.highlights import HighlightTerm, highlights_of
 from searcher.snippets.sections import Reading
+
+if TYPE_CHECKING:
+    from searcher.search import Searcher
 
 MAX_TITLE_LENGTH = 300
 MAX_COPIES = 100
@@ -31,6 +35,7 @@ MAX_COPIES = 100
 class Source(msgspec.Struct):
     """What the hits of one search share."""
 
+    index: str
     pages: Pages
     terms: Terms
     plan: Plan
@@ -89,6 +94,11 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+    @property
+    def index(self) -> str:
+        """The name of the data folder that it came from."""
+        return self._source.index
 
     @property
     def scored_id(self) -> str:
@@ -150,7 +160,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         return list(map(pages.id, islice(others, MAX_COPIES)))
 
     def as_json(self) -> dict[str, Any]:
-        names = "id url title snippet score cosine pagerank highlights trail date meta copies"
+        names = "id url title snippet score cosine pagerank highlights trail date meta copies index"
         return {name: getattr(self, name) for name in names.split()}
 
     @property
@@ -166,15 +176,35 @@ class Results(list[Hit]):
     """The hits, best first, and what the searcher should be told about them."""
 
     query: str
-    plan: Plan
-    suggest: Callable[[str], str | None]
+    searcher: Searcher
+    request: SearchRequest
+    plans: list[Plan]  # one for each index
+    has_hits: bool  # at any offset
     corrected: str | None = None  # the query that ran instead of one with no hits
     loosened = False  # its quotes found nothing, so they were ignored
+
+    @property
+    def plan(self) -> Plan:
+        return self.plans[0]
+
+    @cached_property
+    def total(self) -> int:
+        """How many hits there are at all offsets."""
+        return sum(matches.total() for matches in self._matches)
+
+    @cached_property
+    def facets(self) -> dict[str, list[FacetValue]]:
+        """For each field that was asked for, its commonest values among all those hits."""
+        filters = [snapshot.matcher.filters for snapshot in self.searcher.snapshots]
+        return {
+            name: facet([*zip(self._matches, (one.column(name) for one in filters), strict=True)])
+            for name in self.request.facets
+        }
 
     @cached_property
     def suggestion(self) -> str | None:
         """A likelier spelling of the query."""
-        return self.corrected or self.suggest(self.query)
+        return self.corrected or self.searcher.suggest(self.query)
 
     @property
     def notices(self) -> list[str]:
@@ -187,11 +217,17 @@ class Results(list[Hit]):
     def as_json(self) -> dict[str, Any]:
         return {
             "query": self.query,
+            "total": self.total,
             "hits": [hit.as_json() for hit in self],
+            "facets": self.facets,
             "suggestion": self.suggestion,
             "corrected": self.corrected,
             "notices": self.notices,
         }
+
+    @cached_property
+    def _matches(self) -> list[Matches]:
+        return self.searcher.matches(self.plans)
 
 
 def url_of(document: Document) -> str:

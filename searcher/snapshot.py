@@ -2,32 +2,35 @@
 
 from itertools import repeat
 
-from orbcore.errors import SettingsError
+import numpy as np
+
 from orbcore.store.generations import Generation
 from orbcore.store.removals import Removals
 from searcher.caching import cached_method
 from searcher.collapse import best_of_groups, newest_versions, translations
-from searcher.feedback import ASSUMED_GOOD, Feedback, Vectors, refine
+from searcher.feedback import Feedback, Vectors
 from searcher.hits import Hit, Results, Source
+from searcher.matches import Matches
 from searcher.promotions import Promotions
 from searcher.query.analysis import Analyser
 from searcher.query.framing import Framing
-from searcher.query.pasted import is_error_message, longest_unquoted, may_be_pasted, without_quotes
+from searcher.query.pasted import longest_unquoted, without_quotes
 from searcher.query.plan import Plan, Planner
-from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
-from searcher.query.tree import Group, Phrase, Prefix, sides
+from searcher.query.tree import Group, Phrase
 from searcher.query.variants import Variants
 from searcher.ranking import Ranking
-from searcher.readers.pages import Pages, without_fragment
+from searcher.readers.columns import Columns
+from searcher.readers.pages import Pages
 from searcher.readers.terms import Terms
 from searcher.readers.wordlist import WordList
+from searcher.request import SearchRequest
 from searcher.rescoring.rescorer import Rescorer
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer
+from searcher.search import Searcher
 from searcher.settings import SearchSettings
-from searcher.spelling import Speller, is_slip
+from searcher.spelling import Speller
 
-MAX_QUERY_LENGTH = 20_000  # characters
 CACHED_PHRASES = 10_000
 
 
@@ -41,8 +44,10 @@ class Snapshot:
         settings: SearchSettings | None = None,
         compiled: bool = True,
         removals: Removals | None = None,
+        name: str = "",
     ) -> None:
-        self.generation = generation
+        self.generation, self.name = generation, name or generation.folder.path.name
+        self.columns = Columns(generation)
         self.settings = settings or SearchSettings(**generation.manifest["search"])
         self.pages, self.terms = Pages(generation, removals), Terms(generation, compiled)
         self.removed = self.pages.removed
@@ -83,27 +88,8 @@ class Snapshot:
         correct: bool = True,
         operators: bool = True,
     ) -> Results:
-        if k < 1:
-            raise SettingsError(f"The number of hits must be at least 1, not {k}.")
-        plan = self.plan(query, operators)
-        plan = self._refined(plan, feedback) if feedback else plan
-        results = self.hits(plan, k)
-        results.query, results.suggest = query, self.suggest
-        if results:
-            return results
-        if may_be_pasted(typed := Group(tuple(plan.items))):
-            plan = self._as_pasted(typed)
-            if loose := self.hits(self._refined(plan, feedback) if feedback else plan, k):
-                loose.query, loose.suggest, loose.loosened = query, self.suggest, True
-                return loose
-        if correct and results.suggestion and is_slip(query, results.suggestion):
-            corrected = self.search(
-                results.suggestion, k, feedback, correct=False, operators=operators
-            )
-            if corrected:
-                corrected.query, corrected.corrected = query, results.suggestion
-                return corrected
-        return results
+        request = SearchRequest(query, k, feedback=feedback, correct=correct, operators=operators)
+        return Searcher([self]).answer(request)
 
     def warm_up(self) -> None:
         """Load the kernels and build the tables that the first searches would wait for."""
@@ -113,19 +99,18 @@ class Snapshot:
         self.speller.correct("missspelt", ["missspelt"])
         self.speller.complete("miss", 1)
 
-    def plan(self, query: str, operators: bool = True) -> Plan:
-        if len(query) > MAX_QUERY_LENGTH:
-            raise SettingsError(
-                f"The query has {len(query):,} characters; shorten it to {MAX_QUERY_LENGTH:,}."
-            )
-        if operators and MAY_HAVE_OPERATORS.search(query):
-            tree = parse(query, self.matcher.is_literal)
-            plan = self._as_pasted(tree) if is_error_message(tree) else self.planner.for_tree(tree)
-        else:
+    def plan(self, query: str | Group, pasted: bool = False) -> Plan:
+        """For plain words or a parsed query. The quotes of a pasted one ask for nothing."""
+        if isinstance(query, str):
             plan = self.planner.for_text(query)
+        elif pasted:
+            plan = self.planner.for_tree(without_quotes(query))
+            plan.quotation = longest_unquoted(query)
+        else:
+            plan = self.planner.for_tree(query)
         return self.planner.with_alternatives(plan, self._occurs)
 
-    def hits(self, plan: Plan, k: int) -> Results:
+    def hits(self, plan: Plan, k: int) -> list[Hit]:
         """The best k pages, with one hit for each group of copies."""
         groups, wanted = self.pages.groups, k + len(plan.unwanted)
         if groups:  # the second stage reads these anyway
@@ -141,11 +126,20 @@ class Snapshot:
                 break
             wanted *= 4
         shown = self.shown_for(best, plan) if groups else best
-        source = Source(self.pages, self.terms, plan, ranked.rescored, self.rescorer, self.scorer)
+        source = Source(
+            self.name, self.pages, self.terms, plan, ranked.rescored, self.rescorer, self.scorer
+        )
         ids, scores = map(self.pages.id, shown), map(found.__getitem__, best)
-        hits = Results(map(Hit, repeat(source), shown, best, ids, scores))
-        hits.plan = plan
-        return hits
+        return list(map(Hit, repeat(source), shown, best, ids, scores))
+
+    def matches(self, plan: Plan) -> Matches:
+        mask = np.zeros_like(self.removed)
+        for wording in plan, *plan.alternatives:
+            mask |= self.scorer.matching(wording)
+        mask[self.promotions.of(plan)] = True
+        for page in plan.unwanted:
+            mask[self.pages.group(page) or page] = False
+        return Matches(mask, self.generation["groups"])
 
     def shown_for(self, found: list[int], plan: Plan) -> list[int]:
         """The page that each one's hit shows: in the query's language, and the newest version."""
@@ -161,30 +155,7 @@ class Snapshot:
 
     def page(self, id: str) -> int:
         """The number of the page with this id or URL."""
-        for spelling in id, without_fragment(id):
-            if (page := self.pages.find(spelling)) is not None and not self.removed[page]:
-                return page
-        raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")
-
-    def suggest(self, query: str) -> str | None:
-        leaves, _ = sides(parse(query, self.matcher.is_literal))
-        return self.speller.correct(
-            query, [one.text for one in leaves if not isinstance(one, Prefix)]
-        )
-
-    def _refined(self, plan: Plan, feedback: Feedback) -> Plan:
-        marked = list(map(self.page, feedback.good + feedback.like))
-        good = {page: 1 / len(marked) for page in marked}
-        if feedback.automatic and not good:  # the lower a hit, the less it is trusted
-            good = {hit.page: 1 / rank for rank, hit in enumerate(self.hits(plan, ASSUMED_GOOD), 1)}
-        plan = refine(plan, good, list(map(self.page, feedback.bad)), self.vectors)
-        plan.unwanted = frozenset(map(self.page, feedback.bad + feedback.like))
-        return plan
-
-    def _as_pasted(self, tree: Group) -> Plan:
-        plan = self.planner.for_tree(without_quotes(tree))
-        plan.quotation = longest_unquoted(tree)
-        return plan
+        return Searcher([self]).locate(id)[1]
 
     def _has_phrase(self, phrase: str) -> bool:
         plan = self.planner.for_tree(Group((Phrase(phrase),)))

@@ -64,6 +64,7 @@ FORMAT = 3
 LAST_FORM = 7
 MORE, NEXT = 0x80, 0x40
 MARK_EVERY = 32
+NO_TIME = -(1 << 62)
 INT8_SCALE = 254  # the length of a stored vector; no part of a useful one is over half of it
 
 Array = NDArray[Any]

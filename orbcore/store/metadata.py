@@ -1,5 +1,8 @@
 """What is known of a document besides its text. An import may add any other name."""
 
+from datetime import date
+from unicodedata import normalize
+
 type Value = str | int | float | bool
 type Metadata = dict[str, Value | list[Value]]
 
@@ -16,5 +19,15 @@ MEDIA_TYPE = "media_type"  # of a file; left out for HTML
 FILETYPE = "filetype"  # that type's usual extension, such as "docx"
 
 
+def value_key(value: str) -> str:
+    """The same for the spellings that a filter takes for one value."""
+    return " ".join(normalize("NFKC", value).casefold().split())
+
+
 def date_of(metadata: Metadata) -> str:
     return next((str(metadata[name]) for name in DATES if name in metadata), "")
+
+
+def day_number(day: date) -> int:
+    """As in 20250331."""
+    return day.year * 10_000 + day.month * 100 + day.day

@@ -1,30 +1,38 @@
-"""An open index, which follows the live generation."""
+"""An open index, or several as one. It follows their live generations."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from time import monotonic, time
 from typing import Self
 
+from orbcore.errors import SettingsError
+from orbcore.store.documents import Document
 from orbcore.store.generations import Generation, live_stamp
 from orbcore.store.removals import Removals
-from orbseek.config import Config, Location, Several, load, several
+from orbseek.config import Config, File, Location, Several, load_all, several
+from orbseek.config.indexes import short_names
 from searcher.explain import Explanation, explain
 from searcher.feedback import Feedback
 from searcher.hits import Results
 from searcher.readers.pages import readable
+from searcher.request import Filters, SearchRequest, Sort
+from searcher.search import Searcher
 from searcher.snapshot import Snapshot
+
+type GivenFilters = Mapping[str, object] | Iterable[tuple[str, object]]
 
 # Seconds. No publish is this quick, and asking the disk would be a tenth of a query's time.
 FRESH_FOR = 0.0005
 
 
 class Index:
-    """Each call answers from one generation: the one that is live when it starts."""
+    """Each call answers from the generations that are live when it starts."""
 
-    def __init__(self, config: Config, compiled: bool = True) -> None:
-        self._config, self._compiled = config, compiled
-        self._fresh_until = 0.0
-        # The stamp of LIVE and its snapshot: one value, so that threads cannot mismatch them.
-        self._current: tuple[object, Snapshot] | None = None
-        self.snapshot()
+    def __init__(self, config: Config | Sequence[Config], compiled: bool = True) -> None:
+        self._configs = [config] if isinstance(config, Config) else list(config)
+        self._compiled, self._fresh_until = compiled, 0.0
+        # The stamps of LIVE and their searcher: one value, so that threads cannot mismatch them.
+        self._current: tuple[object, Searcher] | None = None
+        self.searcher()
 
     def __enter__(self) -> Self:
         return self
@@ -33,58 +41,108 @@ class Index:
         self.close()
 
     def __len__(self) -> int:
-        return self.snapshot().generation.documents
+        return sum(snapshot.generation.documents for snapshot in self.searcher().snapshots)
+
+    @property
+    def fields(self) -> list[str]:
+        """The names that hits can be filtered by and counted by."""
+        return list(self.searcher().fields)
+
+    def answer(self, request: SearchRequest) -> Results:
+        return self.searcher().answer(request)
 
     def search(
         self,
-        query: str,
+        query: str = "",
         k: int = 10,
         *,
+        offset: int = 0,
+        sort: Sort = "score",
+        filters: GivenFilters = (),
+        facets: Several = (),
         good: Several = (),
         bad: Several = (),
         feedback: bool = False,
     ) -> Results:
-        """The best k hits. The query is moved towards the `good` pages and away from the `bad`;
-        with `feedback`, towards its own best hits."""
+        """The best k hits after the first `offset`. The query is moved towards the `good` pages
+        and away from the `bad`; with `feedback`, towards its own best hits."""
         marks = None
         if good or bad or feedback:
             marks = Feedback(several(good), several(bad), (), feedback)
-        return self.snapshot().search(query, k, marks)
+        pairs = _pairs(filters) if filters else ()
+        return self.answer(SearchRequest(query, k, offset, sort, pairs, several(facets), marks))
+
+    def search_many(self, queries: Iterable[str], k: int = 10) -> list[Results]:
+        """Each query's hits, all from the same build."""
+        searcher = self.searcher()
+        texts = [queries] if isinstance(queries, str) else queries
+        return [searcher.answer(SearchRequest(query, k)) for query in texts]
 
     def like(self, id: str, k: int = 10) -> Results:
         """The pages that are most like this one."""
-        return self.snapshot().search("", k, Feedback(like=(id,)))
+        return self.answer(SearchRequest("", k, feedback=Feedback(like=(id,))))
 
     def explain(self, id: str, query: str) -> Explanation:
         """How a page's score for a query comes about."""
-        return explain(self.snapshot(), id, query)
+        return explain(self.searcher().locate(id)[0], id, query)
+
+    def document(self, id: str, index: str | None = None) -> Document:
+        """A page as it is stored, with its template flagged. `index` is a hit's, for ids that
+        several indexes use."""
+        snapshot, page = self.searcher().locate(id, index)
+        return snapshot.pages.document(page)
 
     def text(self, id: str) -> str:
         """A page's title and text, without its site's template."""
-        snapshot = self.snapshot()
-        return readable(snapshot.pages.document(snapshot.page(id)))
+        return readable(self.document(id))
 
-    def complete(self, prefix: str, k: int = 10) -> list[str]:
-        """The commonest words of the index that start so."""
-        return self.snapshot().speller.complete(prefix, k)
+    def complete(self, text: str, k: int = 10, *, filters: GivenFilters = ()) -> list[str]:
+        """Words that the last one of the text may be the start of, commonest first among the
+        pages that have its earlier words and pass the filters."""
+        return self.searcher().complete(text, k, _pairs(filters))
 
-    def snapshot(self) -> Snapshot:
+    def searcher(self) -> Searcher:
+        """The live generations. It is the same object until one of them changes."""
         current = self._current
         if current and monotonic() < self._fresh_until:
             return current[1]
-        stamp, self._fresh_until = live_stamp(self._config.folder), monotonic() + FRESH_FOR
-        if current is None or stamp != current[0] or time() >= current[1].pages.next_expiry:
-            generation = Generation.live(self._config.folder)
-            removals = Removals.read(self._config.folder)
-            opened = Snapshot(generation, self._config.search, self._compiled, removals)
-            current = self._current = stamp, opened
+        stamps = [live_stamp(config.folder) for config in self._configs]
+        self._fresh_until = monotonic() + FRESH_FOR
+        if (
+            current is None
+            or stamps != current[0]
+            or any(time() >= snapshot.pages.next_expiry for snapshot in current[1].snapshots)
+        ):
+            current = self._current = stamps, self._open()
         return current[1]
+
+    def snapshot(self) -> Snapshot:
+        """For what works on one index only."""
+        snapshot, *others = self.searcher().snapshots
+        if others:
+            raise SettingsError("This works on one index at a time. Name only one.")
+        return snapshot
+
+    def _open(self) -> Searcher:
+        names = short_names([config.folder.path for config in self._configs])
+        snapshots = []
+        for config, name in zip(self._configs, names, strict=True):
+            generation, removals = Generation.live(config.folder), Removals.read(config.folder)
+            snapshots.append(Snapshot(generation, config.search, self._compiled, removals, name))
+        return Searcher(snapshots)
 
     def close(self) -> None:
         """Let go of the generation. Hits that were already returned keep working."""
         self._current = None
 
 
-def open(data: Location = None, *, config: Location = None) -> Index:
-    """Open the index of a data folder for searching."""
-    return Index(load(data, config))
+def open(
+    data: Location | Sequence[File] = None, *, index: Several = (), config: Location = None
+) -> Index:
+    """Open data folders, or named indexes, for searching as one."""
+    return Index(load_all(data, index, config))
+
+
+def _pairs(filters: GivenFilters) -> Filters:
+    pairs = filters.items() if isinstance(filters, Mapping) else filters
+    return tuple((name, str(value)) for name, value in pairs)

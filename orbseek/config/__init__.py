@@ -14,6 +14,7 @@ from platformdirs import user_config_path
 from crawler.settings import CrawlSettings
 from indexer.settings import IndexSettings
 from orbcore.store.folder import DataFolder
+from orbseek.config.indexes import folder_of
 from orbseek.config.parse import read
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.web.settings import ServeSettings
@@ -48,6 +49,16 @@ def load(data: Location = None, config: Location = None) -> Config:
     place = data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data"
     folder = DataFolder(place, path if path == Path(os.devnull) else file)
     return Config(folder, file, **sections)
+
+
+def load_all(
+    data: Location | Sequence[File] = None, index: Several = (), config: Location = None
+) -> list[Config]:
+    """For the calls that take several data folders and named indexes."""
+    places = [data] if isinstance(data, str | os.PathLike) else list(data or ())
+    places += map(folder_of, several(index))
+    configs = [load(place, config) for place in places] or [load(None, config)]
+    return list({one.folder.path.resolve(): one for one in configs}.values())
 
 
 def _find(given: Location) -> Path | None:

@@ -44,6 +44,19 @@ class ExhaustiveScorer:
         )
         return pages, sums[pages] * self._generation["boost"][pages]
 
+    def matching(self, plan: Plan) -> Array:
+        """The mask of all hits. It reads no weights, and so is quicker than `all`."""
+        found = self._matcher.present
+        if not plan.finds_all:
+            finding = (
+                MATCH.pack(*match)
+                for clause in plan.clauses
+                for match in MATCH.iter_unpack(clause.matches)
+                if match[-1] & clause.finding
+            )
+            found = found & self._matcher.having(b"".join(finding))
+        return self._matcher.meeting(plan.conditions, found)
+
     def sums(self, plan: Plan) -> tuple[Array, Array]:
         """For every page, its sum over the clauses, and whether that makes it a hit."""
         sums = np.zeros(self._generation.documents)

@@ -1,4 +1,4 @@
-"""`site:`, `inurl:`, `lang:` and `filetype:`."""
+"""The pages that pass a filter, and the values of a facet."""
 
 import re
 from functools import cached_property
@@ -11,8 +11,13 @@ from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
 from searcher import deadline
 from searcher.caching import cached_method
+from searcher.query.dates import first_day
+from searcher.readers.columns import Column, Columns
 
+BUILT_IN_FIELDS = ("site", "lang", "filetype", "year")
+ONLY_FILTERS = ("after", "before", "inurl")
 CACHED_MASKS = 32
+USUAL_TYPES = ("html", "pdf", "txt", "md")  # of pages whose metadata gives none
 CHUNK = 1 << 22  # bytes of URLs that are searched at a time
 NEWLINE, SLASH = b"\n/"
 _ENDS_PATH = np.isin(np.arange(256), list(b"?#\n"))  # by byte
@@ -23,15 +28,42 @@ class Filters:
     def __init__(self, generation: Generation) -> None:
         self._generation = generation
         self.mask = cached_method(self._mask, CACHED_MASKS)
+        self.column = cached_method(self._column, None)
+        self._columns = Columns(generation)
 
     def warm_up(self) -> None:
         self._mask("site", "example.org/folder")
         self._mask("filetype", "pdf")
+        for name in BUILT_IN_FIELDS:
+            self.column(name)
+
+    def _column(self, name: str) -> Column:
+        generation, manifest = self._generation, self._generation.manifest
+        if name == "site":
+            return Column.of([*map(_host_and_port, manifest["sites"])], generation["sites"])
+        if name == "lang":
+            return Column.of(manifest["languages"], generation["languages"])
+        if name == "filetype":
+            names = manifest.get("filetypes", [""])
+            numbers = np.zeros(generation.documents, np.int64) + generation.arrays.get(
+                "filetypes", 0
+            )
+            for number, extension in enumerate(USUAL_TYPES, len(names)):
+                numbers[self._filetype(extension)] = number
+            return Column.of([*names, *USUAL_TYPES], numbers)
+        return self._columns[name]
 
     def _mask(self, name: str, value: str) -> Array:
         if name == "lang":
             wanted = np.array(self._generation.manifest["languages"]) == language_code(value)
             return wanted[self._generation["languages"]]  # type: ignore[no-any-return]
+        if name in ("after", "before"):
+            days, day = self._columns.days, first_day(value)
+            return days >= day if name == "after" else (days < day) & (days > 0)
+        if name not in ("site", "inurl", "filetype"):
+            mask = np.zeros(self._generation.documents, bool)
+            mask[self._columns[name].pages_with(value)] = True
+            return mask
         value = value.lower()
         if name == "site":
             return self._site(value)
@@ -128,6 +160,10 @@ class _Urls:
         slashes = np.append(np.flatnonzero(self._text == SLASH), [len(self._text)] * 3)
         third = slashes[np.searchsorted(slashes, self._starts[:-1]) + 2]
         return np.where(third < self._starts[1:], third, 0)
+
+
+def _host_and_port(origin: str) -> str:
+    return re.split("[?#]", origin.lower().partition("://")[2])[0]
 
 
 def _escaped(text: str) -> str:

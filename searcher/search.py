@@ -1,0 +1,122 @@
+"""Answers a request from one index, or from several as if they were one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from orbcore.errors import SettingsError
+from searcher.feedback import ASSUMED_GOOD, Feedback, refine
+from searcher.hits import Hit, Results
+from searcher.matches import Matches
+from searcher.query.pasted import is_error_message, may_be_pasted
+from searcher.query.plan import Plan
+from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
+from searcher.query.tree import Filter, Group, Node, Not, Prefix, Text, sides
+from searcher.readers.pages import without_fragment
+from searcher.request import Filters, SearchRequest
+from searcher.scoring.filters import BUILT_IN_FIELDS, ONLY_FILTERS
+from searcher.spelling import is_slip
+
+if TYPE_CHECKING:
+    from searcher.snapshot import Snapshot
+
+
+class Searcher:
+    def __init__(self, snapshots: Sequence[Snapshot]) -> None:
+        self.snapshots = snapshots
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The names that hits can be filtered by and counted by."""
+        own = {name for snapshot in self.snapshots for name in snapshot.columns.fields}
+        return [*BUILT_IN_FIELDS, *sorted(own.difference(BUILT_IN_FIELDS))]
+
+    def answer(self, request: SearchRequest) -> Results:
+        for name in request.facets:
+            _require(name, self.fields, "facet")
+        tree = self._tree(request.query, request.filters, request.operators)
+        results = self._results(request, tree, pasted=bool(tree and is_error_message(tree)))
+        if results.has_hits:
+            return results
+        if tree and may_be_pasted(tree):
+            loose = self._results(request, tree, pasted=True)
+            if loose.has_hits:
+                loose.loosened = True
+                return loose
+        if request.correct and results.suggestion and is_slip(request.query, results.suggestion):
+            corrected = self.answer(replace(request, query=results.suggestion, correct=False))
+            if corrected.has_hits:
+                corrected.query, corrected.corrected = request.query, results.suggestion
+                return corrected
+        return results
+
+    def matches(self, plans: list[Plan]) -> list[Matches]:
+        return [one.matches(plan) for one, plan in zip(self.snapshots, plans, strict=True)]
+
+    def suggest(self, query: str) -> str | None:
+        leaves, _ = sides(parse(query, self._is_literal))
+        texts = [one.text for one in leaves if not isinstance(one, Prefix)]
+        return self.snapshots[0].speller.correct(query, texts)
+
+    def complete(self, text: str, k: int, filters: Filters = ()) -> list[str]:
+        """Words that the last one of the text may be the start of."""
+        return self.snapshots[0].speller.complete(text.rpartition(" ")[2], k)
+
+    def locate(self, id: str, index: str | None = None) -> tuple[Snapshot, int]:
+        """The first index that has a page with this id or URL, and the page's number in it."""
+        for spelling in id, without_fragment(id):
+            for snapshot in self.snapshots:
+                page = snapshot.pages.find(spelling) if index in (None, snapshot.name) else None
+                if page is not None and not snapshot.removed[page]:
+                    return snapshot, page
+        raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")
+
+    def _tree(self, query: str, filters: Filters, operators: bool) -> Group | None:
+        """None for plain words, which most queries are."""
+        if not (filters or (operators and MAY_HAVE_OPERATORS.search(query))):
+            return None
+        typed = parse(query, self._is_literal).items if operators else map(Text, query.split())
+        return Group((*typed, *(self._filter(name, value) for name, value in filters)))
+
+    def _filter(self, name: str, value: str) -> Node:
+        if name.startswith("-"):
+            return Not(self._filter(name.lstrip("-"), value))
+        _require(name, [*self.fields, *ONLY_FILTERS], "filter")
+        return Filter(name, value)
+
+    def _is_literal(self, before: str, operator: str, after: str) -> bool:
+        return any(one.matcher.is_literal(before, operator, after) for one in self.snapshots)
+
+    def _results(self, request: SearchRequest, tree: Group | None, pasted: bool) -> Results:
+        plans = [snapshot.plan(tree or request.query, pasted) for snapshot in self.snapshots]
+        if request.feedback:
+            plans = self._refined(plans, request.feedback)
+        hits = self._hits(plans, request.offset + request.k, request.sort == "date")
+        results = Results(hits[request.offset :])
+        results.searcher, results.request, results.plans = self, request, plans
+        results.query, results.has_hits = request.query, bool(hits)
+        return results
+
+    def _hits(self, plans: list[Plan], k: int, by_date: bool = False) -> list[Hit]:
+        parts = [one.hits(plan, k) for one, plan in zip(self.snapshots, plans, strict=True)]
+        if len(parts) == 1:
+            return parts[0]
+        return sorted(chain(*parts), key=lambda hit: -hit.score)[:k]
+
+    def _refined(self, plans: list[Plan], feedback: Feedback) -> list[Plan]:
+        snapshot, plan = self.snapshots[0], plans[0]
+        marked = list(map(snapshot.page, feedback.good + feedback.like))
+        good = {page: 1 / len(marked) for page in marked}
+        if feedback.automatic and not good:  # the lower a hit, the less it is trusted
+            hits = snapshot.hits(plan, ASSUMED_GOOD)
+            good = {hit.page: 1 / rank for rank, hit in enumerate(hits, 1)}
+        plan = refine(plan, good, list(map(snapshot.page, feedback.bad)), snapshot.vectors)
+        plan.unwanted = frozenset(map(snapshot.page, feedback.bad + feedback.like))
+        return [plan, *plans[1:]]
+
+
+def _require(name: str, choices: list[str], kind: str) -> None:
+    if name not in choices:
+        raise SettingsError(f"There is no {kind} {name!r}. This index has: {', '.join(choices)}.")
