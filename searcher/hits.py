@@ -15,10 +15,10 @@ from orbcore.text import printable
 from searcher import deadline
 from searcher.matches import FacetValue, Matches, facet
 from searcher.query.plan import Plan
-from searcher.query.tree import Prefix, sides, spell
+from searcher.query.tree import Filter, Prefix, sides, spell
 from searcher.readers.pages import Pages, has_route, without_fragment
 from searcher.readers.terms import Terms
-from searcher.request import SearchRequest
+from searcher.request import Filters, SearchRequest
 from searcher.rescoring.rescorer import Rescored, Rescorer
 from searcher.rescoring.signals import FREQUENCY
 from searcher.scoring.exhaustive import ExhaustiveScorer
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_TITLE_LENGTH = 300
 MAX_COPIES = 100
+MAX_NOTICES = 3
 
 
 class Source(msgspec.Struct):
@@ -181,6 +182,7 @@ class Results(list[Hit]):
     plans: list[Plan]  # one for each index
     has_hits: bool  # at any offset
     corrected: str | None = None  # the query that ran instead of one with no hits
+    unknown_values: Filters = ()  # typed like filters, but searched for as text
     loosened = False  # its quotes found nothing, so they were ignored
 
     @property
@@ -211,8 +213,17 @@ class Results(list[Hit]):
         """How the query was read, where that may surprise."""
         if self.loosened:
             return ["No page has the quoted text, so all the words were searched for."]
-        excluded = ", ".join(map(spell, self.plan.excluded))
-        return [f"Excluding pages with: {excluded}"] if excluded else []
+        notices = [
+            printable(f"No page's {name} is {value}, so {name}:{value} was searched for as text.")
+            for name, value in self.unknown_values[:MAX_NOTICES]
+        ]
+        if excluded := ", ".join(map(spell, self.plan.excluded)):
+            notices.append(f"Excluding pages with: {excluded}")
+        if self._asks_for_dates and not any(
+            one.columns.has_dates for one in self.searcher.snapshots
+        ):
+            notices.append("No page of this index has a date. An old index needs a new build.")
+        return notices
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -224,6 +235,11 @@ class Results(list[Hit]):
             "corrected": self.corrected,
             "notices": self.notices,
         }
+
+    @property
+    def _asks_for_dates(self) -> bool:
+        names = {item.name for item in self.plan.items if type(item) is Filter}
+        return self.request.sort == "date" or not names.isdisjoint(("after", "before"))
 
     @cached_property
     def _matches(self) -> list[Matches]:

@@ -27,6 +27,30 @@ class Ranking:
         others = (self._of_wording(alternative, k) for alternative in plan.alternatives)
         return Ranked(*_merged([own, *others], k), own.rescored)
 
+    def among(self, plan: Plan, k: int, pages: Array) -> Top:
+        """The best k of some hits, with the scores that `top` gives them."""
+        parts = [Top(pages[:k], np.zeros(len(pages[:k])))]  # promoted pages may have none
+        for wording in plan, *plan.alternatives:
+            parts.append(self._scorer.top(wording, k, pages))
+            if rescored := self._of_wording(wording, 1).rescored:
+                kept = np.isin(rescored.pages, pages)
+                parts.append(Top(rescored.pages[kept], rescored.scores[kept]))
+        return _merged(parts, k)
+
+    def newest(self, plan: Plan, k: int, pages: Array, times: Array) -> Ranked:
+        """The k newest of all the hits. Those of one time go by score."""
+        own = times.take(pages)
+        oldest = np.sort(own)[-k] if k < len(own) else own.min(initial=0)
+        parts = [pages[own > oldest], pages[own == oldest]]  # the second may be vast
+        found, scores = _merged([self.among(plan, k, part) for part in parts], 2 * k)
+        order = np.argsort(-times[found], kind="stable")[:k]
+        return Ranked(found[order], scores[order], None)
+
+    def related(self, plan: Plan) -> list[int]:
+        """Some hits, among which are all that are found by their meaning alone."""
+        rescored = self._of_wording(plan, 1).rescored if self._rescorer.has_meaning else None
+        return rescored.pages.tolist() if rescored else []
+
     def all(self, plan: Plan) -> tuple[Array, Array, Rescored | None]:
         """Every hit of one wording, and its score."""
         pages, sums = self._scorer.all(plan)

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from heapq import merge
+from itertools import islice, starmap
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from orbcore.errors import SettingsError
 from searcher.feedback import ASSUMED_GOOD, Feedback, refine
 from searcher.hits import Hit, Results
 from searcher.matches import Matches
+from searcher.query.fields import FieldReader
 from searcher.query.pasted import is_error_message, may_be_pasted
 from searcher.query.plan import Plan
 from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
@@ -36,8 +39,9 @@ class Searcher:
     def answer(self, request: SearchRequest) -> Results:
         for name in request.facets:
             _require(name, self.fields, "facet")
-        tree = self._tree(request.query, request.filters, request.operators)
+        tree, unknown = self._tree(request.query, request.filters, request.operators)
         results = self._results(request, tree, pasted=bool(tree and is_error_message(tree)))
+        results.unknown_values = unknown
         if results.has_hits:
             return results
         if tree and may_be_pasted(tree):
@@ -56,7 +60,9 @@ class Searcher:
         return [one.matches(plan) for one, plan in zip(self.snapshots, plans, strict=True)]
 
     def suggest(self, query: str) -> str | None:
-        leaves, _ = sides(parse(query, self._is_literal))
+        leaves, _ = sides(
+            parse(query, self._is_literal, FieldReader(query, self.snapshots).is_filter)
+        )
         texts = [one.text for one in leaves if not isinstance(one, Prefix)]
         return self.snapshots[0].speller.correct(query, texts)
 
@@ -73,17 +79,26 @@ class Searcher:
                     return snapshot, page
         raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")
 
-    def _tree(self, query: str, filters: Filters, operators: bool) -> Group | None:
-        """None for plain words, which most queries are."""
+    def _tree(
+        self, query: str, filters: Filters, operators: bool = True
+    ) -> tuple[Group | None, Filters]:
+        """The parsed query, or None for plain words, which most queries are; and what it has that
+        would be filters if any page had the value."""
         if not (filters or (operators and MAY_HAVE_OPERATORS.search(query))):
-            return None
-        typed = parse(query, self._is_literal).items if operators else map(Text, query.split())
-        return Group((*typed, *(self._filter(name, value) for name, value in filters)))
+            return None, ()
+        fields = FieldReader(query, self.snapshots)
+        if operators:
+            typed = parse(query, self._is_literal, fields.is_filter).items
+        else:
+            typed = tuple(map(Text, query.split()))
+        return Group((*typed, *starmap(self._filter, filters))), tuple(fields.unknown)
 
     def _filter(self, name: str, value: str) -> Node:
         if name.startswith("-"):
             return Not(self._filter(name.lstrip("-"), value))
         _require(name, [*self.fields, *ONLY_FILTERS], "filter")
+        if not value.strip():
+            raise SettingsError(f"The filter {name!r} needs a value.")
         return Filter(name, value)
 
     def _is_literal(self, before: str, operator: str, after: str) -> bool:
@@ -100,10 +115,13 @@ class Searcher:
         return results
 
     def _hits(self, plans: list[Plan], k: int, by_date: bool = False) -> list[Hit]:
-        parts = [one.hits(plan, k) for one, plan in zip(self.snapshots, plans, strict=True)]
-        if len(parts) == 1:
-            return parts[0]
-        return sorted(chain(*parts), key=lambda hit: -hit.score)[:k]
+        if len(plans) == 1:
+            return self.snapshots[0].hits(plans[0], k, by_date)
+        parts = [
+            [(one.sort_key(hit, by_date), hit) for hit in one.hits(plan, k, by_date)]
+            for one, plan in zip(self.snapshots, plans, strict=True)
+        ]
+        return [hit for _, hit in islice(merge(*parts, key=itemgetter(0)), k)]
 
     def _refined(self, plans: list[Plan], feedback: Feedback) -> list[Plan]:
         snapshot, plan = self.snapshots[0], plans[0]

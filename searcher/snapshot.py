@@ -110,13 +110,17 @@ class Snapshot:
             plan = self.planner.for_tree(query)
         return self.planner.with_alternatives(plan, self._occurs)
 
-    def hits(self, plan: Plan, k: int) -> list[Hit]:
-        """The best k pages, with one hit for each group of copies."""
+    def hits(self, plan: Plan, k: int, by_date: bool = False) -> list[Hit]:
+        """The best or newest k pages, with one hit for each group of copies."""
         groups, wanted = self.pages.groups, k + len(plan.unwanted)
         if groups:  # the second stage reads these anyway
             wanted = max(wanted, self.rescorer.depth)
+        matching = np.flatnonzero(self.matches(plan).mask) if by_date else None
         while True:
-            ranked = self.promotions.applied(plan, self.ranking.top(plan, wanted))
+            if matching is None:
+                ranked = self.promotions.applied(plan, self.ranking.top(plan, wanted))
+            else:
+                ranked = self.ranking.newest(plan, wanted, matching, self.columns.times)
             pages, scores = ranked.pages.tolist(), ranked.scores.tolist()
             found = dict(zip(pages, scores, strict=True))
             best = (
@@ -126,16 +130,26 @@ class Snapshot:
                 break
             wanted *= 4
         shown = self.shown_for(best, plan) if groups else best
+        if by_date:  # another version must not put the dates out of order
+            shown = np.where(
+                self.columns.times[shown] == self.columns.times[best], shown, best
+            ).tolist()
         source = Source(
             self.name, self.pages, self.terms, plan, ranked.rescored, self.rescorer, self.scorer
         )
         ids, scores = map(self.pages.id, shown), map(found.__getitem__, best)
         return list(map(Hit, repeat(source), shown, best, ids, scores))
 
+    def sort_key(self, hit: Hit, by_date: bool) -> tuple[float, ...]:
+        """What orders it among other indexes' hits. PageRank does so where there are no scores."""
+        time = int(self.columns.times[hit.page]) if by_date else 0
+        return -time, -hit.score, 0 if hit.score or by_date else -hit.pagerank * len(self.pages)
+
     def matches(self, plan: Plan) -> Matches:
         mask = np.zeros_like(self.removed)
         for wording in plan, *plan.alternatives:
             mask |= self.scorer.matching(wording)
+            mask[self.ranking.related(wording)] = True
         mask[self.promotions.of(plan)] = True
         for page in plan.unwanted:
             mask[self.pages.group(page) or page] = False

@@ -8,6 +8,7 @@ import zstandard
 
 from indexer.corpus import Corpus
 from indexer.corpus.blocks import Blocks, prose_shares
+from indexer.invert.columns import write_columns
 from indexer.page_hashes import page_hashes
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
@@ -32,6 +33,7 @@ def write_pages(corpus: Corpus, writer: GenerationWriter, stop: threading.Event)
         writer.put("filetypes", narrowed(corpus.sites.filetypes))
         writer.facts["filetypes"] = corpus.sites.filetype_names
     writer.facts["sites"] = corpus.sites.names
+    write_columns(corpus.shards, writer)
     for shard in corpus.as_stored:
         writer.append("page_hashes", page_hashes(shard))
     texts, frames, packed = [], [], []

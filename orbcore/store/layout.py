@@ -27,6 +27,13 @@ By page
   link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
   vectors, vector_offsets  its embeddings, a byte for each dimension, where a semantic model is set
 
+Metadata, left out where no page has any
+  days, times              by page, its date: the day as it is written, such as 20250331, or 0; and
+                           its Unix time, or NO_TIME
+  values, value_offsets    each field's distinct values, in the order of their `value_key`. The
+                           manifest's "fields" gives each field's first value, and its last plus one
+  value_pages, value_page_offsets      the pages that have each value, ascending
+
 Stored text
   frames, frame_offsets    Zstandard frames of the stream
   frame_starts             where each frame starts in the stream, then the stream's length

@@ -17,6 +17,7 @@ TAGS = "tags"
 DESCRIPTION = "description"
 MEDIA_TYPE = "media_type"  # of a file; left out for HTML
 FILETYPE = "filetype"  # that type's usual extension, such as "docx"
+YEAR = "year"  # an import's own; the index gives other pages their date's
 
 
 def value_key(value: str) -> str:

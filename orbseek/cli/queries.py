@@ -4,11 +4,11 @@ import re
 
 import click
 
-from orbseek.terminal.output import notice
+_LONG_OPTION = re.compile(r"--\w[\w-]*(=.*)?")
 
 
 class QueryCommand(click.Command):
-    """Takes words like `-rf` and `--dry-run` for part of the query, unless they are its options.
+    """Takes words like `-rf` and `-thread` for part of the query, and refuses unknown long options.
     Each gets a space before it, so that Click lets it pass; `query_of` takes that off."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -26,10 +26,10 @@ class QueryCommand(click.Command):
             arg = rest.pop(0)
             if is_option(arg, rest[0] if rest else ""):
                 passed += [arg, rest.pop(0)] if arg in takes_value and rest else [arg]
+            elif _LONG_OPTION.fullmatch(arg) and not ctx.resilient_parsing:
+                raise _unknown(arg.partition("=")[0], names, ctx)
             elif arg.startswith("-"):
                 passed.append(f" {arg}")
-                if arg.startswith("--"):
-                    _warn_if_mistyped(arg, names)
             else:
                 passed.append(arg)
         return super().parse_args(ctx, passed + rest)
@@ -39,9 +39,13 @@ def query_of(words: tuple[str, ...]) -> str:
     return " ".join(map(str.strip, words))
 
 
-def _warn_if_mistyped(word: str, names: list[str]) -> None:
+def _unknown(option: str, names: list[str], context: click.Context) -> click.UsageError:
     from difflib import get_close_matches
 
-    bare = {name.lstrip("-"): name for name in names}
-    for near in get_close_matches(word.partition("=")[0].lstrip("-").lower(), bare, 1, 0.7):
-        notice(f"{word} is no option, so it is part of the query. Did you mean {bare[near]}?")
+    near = get_close_matches(option.lower(), names, 1, 0.75)
+    choices = f"Did you mean {near[0]}? " if near else ""
+    return click.UsageError(
+        f"There is no option {option}. {choices}The options are {', '.join(names)}. "
+        f"To search for it, put the query last, after two dashes: -- {option}",
+        context,
+    )

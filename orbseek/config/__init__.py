@@ -14,7 +14,7 @@ from platformdirs import user_config_path
 from crawler.settings import CrawlSettings
 from indexer.settings import IndexSettings
 from orbcore.store.folder import DataFolder
-from orbseek.config.indexes import folder_of
+from orbseek.config.indexes import folder_of, named_folders, require_if_named
 from orbseek.config.parse import read
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.web.settings import ServeSettings
@@ -22,6 +22,7 @@ from ranker.settings import RankSettings
 from searcher.settings import SearchSettings
 
 NAME = "orbseek.toml"
+DEFAULT_DATA = "orbseek-data"
 
 # What the calls of the Python API take.
 File = str | os.PathLike[str]
@@ -46,18 +47,33 @@ def load(data: Location = None, config: Location = None) -> Config:
     sections = read(path) if path else {}
     own = sections.pop("data", None)
     file = path.absolute() if path and path.is_file() else None
-    place = data or os.environ.get("ORBSEEK_DATA") or own or "orbseek-data"
+    place = data or os.environ.get("ORBSEEK_DATA") or own or DEFAULT_DATA
     folder = DataFolder(place, path if path == Path(os.devnull) else file)
     return Config(folder, file, **sections)
 
 
 def load_all(
-    data: Location | Sequence[File] = None, index: Several = (), config: Location = None
+    data: Location | Sequence[File] = None,
+    index: Several = (),
+    config: Location = None,
+    or_named: bool = False,
 ) -> list[Config]:
-    """For the calls that take several data folders and named indexes."""
+    """For the calls that take several data folders and named indexes. With `or_named`, all the
+    named indexes stand in for a default folder that does not exist."""
     places = [data] if isinstance(data, str | os.PathLike) else list(data or ())
     places += map(folder_of, several(index))
-    configs = [load(place, config) for place in places] or [load(None, config)]
+    if not places:
+        own = load(None, config)
+        is_missing = (
+            own.folder.path == Path(DEFAULT_DATA).absolute() and not own.folder.path.exists()
+        )
+        if or_named and is_missing:
+            places += [path for path in named_folders() if DataFolder(path).live.exists()]
+        if not places:
+            return [own]
+    configs = [load(place, config) for place in places]
+    for one in configs:
+        require_if_named(one.folder)
     return list({one.folder.path.resolve(): one for one in configs}.values())
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from orbcore.errors import SettingsError
+from orbcore.errors import DataError, SettingsError
 from orbcore.store.folder import DataFolder
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -23,6 +23,15 @@ def folder_of(name: str) -> Path:
 def named_folders() -> list[Path]:
     folders = (path for path in _home().glob("*") if _NAME.fullmatch(path.name))
     return sorted(path for path in folders if DataFolder(path).is_ours())
+
+
+def require_if_named(folder: DataFolder) -> None:
+    if folder.path.parent == _home() and not folder.path.exists():
+        names = ", ".join(path.name for path in named_folders()) or "none"
+        raise DataError(
+            f"There is no index named {folder.path.name}. You have: {names}. "
+            f"Make it with: orbseek run --index {folder.path.name} URL"
+        )
 
 
 def short_names(folders: list[Path]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from searcher.query.tree import Filter, Group, Node, Not, Phrase, Prefix, Text
+from searcher.query.tree import Group, Node, Phrase, Prefix, Text, is_filter
 
 MIN_LOOSE_WORDS = 3
 
@@ -18,7 +18,7 @@ _ERROR = re.compile(
 def may_be_pasted(query: Group) -> bool:
     """Whether it has quotes among several loose words, and no operator but filters."""
     items = _flat(query)
-    kinds = [type(item) for item in items if not _is_filter(item)]
+    kinds = [type(item) for item in items if not is_filter(item)]
     has_title = any(type(item) is Phrase and item.in_title for item in items)
     return (
         set(kinds) - {Prefix} == {Text, Phrase}
@@ -45,7 +45,3 @@ def longest_unquoted(query: Group) -> str:
 
 def _flat(node: Node) -> list[Node]:
     return [one for item in node.items for one in _flat(item)] if type(node) is Group else [node]
-
-
-def _is_filter(node: Node) -> bool:
-    return type(node) is Filter or (type(node) is Not and type(node.item) is Filter)

@@ -13,7 +13,7 @@ from searcher.query.alternatives import Alternatives
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.clauses import Clause, Shape, Weigher
 from searcher.query.framing import Framing
-from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_loose, sides
+from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_filter, is_loose, sides
 from searcher.query.variants import Variants
 from searcher.readers.terms import STOP_MATCH, kinds_of, numbers_of
 from searcher.settings import SearchSettings
@@ -74,7 +74,7 @@ class Planner:
             excluded += unwanted
             if strict := not is_loose(item):
                 conditions.append(item)
-                filtered = filtered or type(item) not in (Not, Phrase)
+                filtered = filtered or is_filter(item) or type(item) not in (Not, Phrase)
             for leaf in leaves:
                 ranked = True
                 required = required or (strict and bool(self._analyser.words(leaf.text)))

@@ -4,11 +4,11 @@ query  = { either }
 either = both { "OR" both }
 both   = item { "AND" item }
 item   = [ "+" | "-" | "NOT" ] [ "title:" ] ( word | prefix"*" | '"'phrase'"' | "(" query ")" )
-       | [ "-" | "NOT" ] ( "site:" | "inurl:" | "lang:" | "filetype:" ) value
+       | [ "-" | "NOT" ] ( "site:" | "inurl:" | "lang:" | "filetype:" | field":" ) value
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import msgspec
@@ -20,6 +20,8 @@ MAX_PREFIXES = 8  # later ones are words, as in pasted C
 
 # Whether the index holds an operator as text, given the words before and after it.
 IsLiteral = Callable[[str, str, str], bool]
+# Whether a name and a value make a filter, given the word before, and whether the value is quoted.
+IsFilter = Callable[[str, str, str, bool], bool]
 
 OPERATORS = ("AND", "OR", "NOT")
 MAY_HAVE_OPERATORS = re.compile(r'[-+:*"“„«]|AND|OR|NOT')
@@ -34,6 +36,10 @@ _ITEM = re.compile(
     (?:"(?P<quoted>[^"]*)"(?!\w) | (?P<open>\() | (?P<word>\S+))""",
     re.VERBOSE | re.ASCII,
 )
+_FIELD = re.compile(
+    r'(?P<field>\w+):(?=[^\s:)])(?:"(?P<quoted>[^"]*)"(?!\w)|(?P<open>\()|(?P<word>\S+))'
+)
+_FIRST_WORD = re.compile(r'"[^"]*|[^\s)]*')
 
 
 class _Lexeme(msgspec.Struct, gc=False):
@@ -46,18 +52,36 @@ class _Lexeme(msgspec.Struct, gc=False):
 _OPEN, _CLOSE, _END = _Lexeme("("), _Lexeme(")"), _Lexeme("")
 
 
-def parse(query: str, is_literal: IsLiteral) -> Group:
+def parse(query: str, is_literal: IsLiteral, is_filter: IsFilter | None = None) -> Group:
     query = " ".join((query if query.isascii() else query.translate(_QUOTES)).split())
-    lexemes = _lex(query)
+    lexemes = _lex(query, is_filter)
     if _MAY_BE_LITERAL.search(query):
         lexemes = _literal_readings(lexemes, is_literal)
     return _Parser(lexemes).group("")
 
 
-def _lex(query: str) -> list[_Lexeme]:
+def _items(query: str, is_filter: IsFilter) -> Iterator[tuple[str, ...]]:
+    """What `_ITEM.findall` gives, but with the filters on the index's own fields."""
+    end, before = 0, ""
+    while item := _ITEM.search(query, end):
+        parts, end = item.groups(""), item.end()
+        if item["word"] and not item["field"] and (own := _FIELD.match(query, item.start("word"))):
+            value = own["word"] or own["quoted"] or ""
+            if own["open"] and (first := _FIRST_WORD.match(query, own.end())):
+                value = first[0].lstrip('"')
+            elif own["word"] and "(" not in value:
+                value = value.rstrip(")")
+            if is_filter(before, own["field"].lower(), value, bool(own["quoted"])):
+                parts, end = (parts[0], *own.groups("")), own.end()
+        before = "" if parts[1] else parts[-1]
+        yield parts
+
+
+def _lex(query: str, is_filter: IsFilter | None) -> list[_Lexeme]:
     lexemes, depth = [], 0
     has_operators = "(" in query and _OPERATOR.search(query)
-    for sign, field, quoted, bracket, word in _ITEM.findall(query):
+    items = _items(query, is_filter) if is_filter and ":" in query else _ITEM.findall(query)
+    for sign, field, quoted, bracket, word in items:
         if bracket:
             if depth < MAX_DEPTH and (depth or sign or field or has_operators):
                 lexemes.append(_Lexeme("(", "", sign, field.lower()))

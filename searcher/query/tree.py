@@ -56,6 +56,10 @@ def is_loose(node: Node) -> bool:
     return type(node) is Text or (type(node) is Prefix and not node.in_title)
 
 
+def is_filter(node: Node) -> bool:
+    return type(node) is Filter or (type(node) is Not and type(node.item) is Filter)
+
+
 def sides(node: Node) -> tuple[list[Leaf], list[Node]]:
     """The parts of a query that add to a score, and those that it excludes."""
     ranking, excluded, parts = [], [], [node]
@@ -80,7 +84,7 @@ def spell(node: Node) -> str:
         case Prefix(text, in_title):
             return "title:" * in_title + f"{text}*"
         case Filter(name, value):
-            return f"{name}:{value}"
+            return f'{name}:"{value}"' if " " in value else f"{name}:{value}"
         case Not(item):
             return f"NOT {spell(item)}"
         case And((item,)):

@@ -47,6 +47,7 @@ class Columns:
     def __init__(self, generation: Generation) -> None:
         self._generation = generation
         self.fields: dict[str, list[int]] = generation.manifest.get("fields", {})
+        self.has_dates = "days" in generation.arrays
 
     def __getitem__(self, name: str) -> Column:
         if name not in self.fields:

@@ -76,6 +76,7 @@ class Rescorer:
         has_vectors = "vectors" in generation.arrays and self.depth and settings.semantic_weight
         is_usable = has_vectors and embedding.is_current(generation.manifest)
         self._meaning = Meaning(generation) if is_usable else None
+        self.has_meaning = bool(is_usable)
         self._weights = cache(partial(weights_for, semantic=bool(is_usable)))
 
     def rescore(self, plan: Plan, first: Top) -> Rescored | None:

@@ -14,7 +14,7 @@ from searcher.caching import cached_method
 from searcher.query.analysis import Analyser, Token
 from searcher.query.clauses import NONE, Clause
 from searcher.query.plan import Plan
-from searcher.query.tree import And, Filter, Group, Node, Not, Or, Phrase, Text
+from searcher.query.tree import And, Group, Node, Not, Or, Phrase, Text, is_filter
 from searcher.scoring.blocks import FINDS, FIRST_REQUIRED, FORBIDDEN, MAX_REQUIRED
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
 from searcher.scoring.matching import CompiledMatcher
@@ -115,7 +115,7 @@ class _Conditions:
         for node in pending:
             if type(node) is And:
                 pending += node.items
-            elif type(node) is Filter or (type(node) is Not and type(node.item) is Filter):
+            elif is_filter(node):
                 self.filters += (node,)
             elif not self._add_flags(node):
                 self.others.append(node)

@@ -6,8 +6,10 @@ import time
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import orbseek
+from orbseek.cli import app
 from tests.corpus import COMMAND, command, command_json, store, text
 from tests.web import Reply, Site, closed_port, page
 
@@ -40,7 +42,7 @@ def test_from_a_url_to_hits():
         == f" 1. Zebras\n    {hit['url']}\n    A zebra has stripes\n\n"
     )
     assert command("search", "giraffe").returncode == 1
-    for words in ["rm", "-rf"], ["--dry-run"], ["curl", "-k"]:
+    for words in ["rm", "-rf"], ["--dry-run now"], ["curl", "-k"]:
         answer = command_json("search", "-k", "1", *words)
         assert (answer["query"], answer["hits"][0]["title"]) == (" ".join(words), "Shell")
 
@@ -52,8 +54,10 @@ def test_from_a_url_to_hits():
 def test_a_mistyped_option_never_passes_for_a_query_silently(words):
     orbseek.build(store([text("a", "zebra -rf --dry-run")], "orbseek-data"))
     for typed, meant in ("--jsno", "--json"), ("--dat=x", "--data"), ("--CONFIG", "--config"):
-        assert f"Did you mean {meant}?" in command(*words, "zebra", typed).stderr
-    for query in ["zebra", "-rf", "--dry-run"], ["--", "zebra", "--jsno"]:
+        done = CliRunner().invoke(app, [*words, "zebra", typed])
+        assert (done.exit_code, f"Did you mean {meant}?" in done.stderr) == (2, True)
+    assert "-- --dry-run" in command(*words, "zebra", "--dry-run").stderr
+    for query in ["zebra", "-rf"], ["--", "zebra", "--jsno"]:
         done = command(*words, "--json", *query)
         assert (done.stderr, " ".join(query).removeprefix("-- ") in done.stdout) == ("", True)
     assert command("why", "--jsno", "a").returncode == 2
