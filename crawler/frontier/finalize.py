@@ -17,6 +17,7 @@ from orbcore.store.crawldb import (
     unpack_document,
     unpack_url_record,
 )
+from orbcore.store.links import targets_of
 
 
 class Finalizer:
@@ -74,6 +75,7 @@ class Finalizer:
 
     def _empty_quarantine(self, crawl_pass: CrawlPass) -> None:
         crawl_pass.signatures.clear()
+        dropped: set[bytes] = set()  # the links that rewritten pages no longer have
         for place, held in self._crawldb.quarantined(crawl_pass.number):
             self._crawldb.delete_row("doubts", place)
             record = self._passes.seen(held.fetched.url)
@@ -88,10 +90,30 @@ class Finalizer:
                     self._state.follower.links(record, old)
             else:
                 targets = held.document and unpack_document(held.document).targets
+                before = self._crawldb.document(record.url) if old else None
                 self._state.accept(
                     record, Page(held.fetched, held.document, held.body, targets), old
                 )
                 self._state.views.learn(record, old)
+                dropped.update(set(targets_of(before)) - set(targets.split()) if before else ())
+        self._forget_broken(dropped)
+
+    def _forget_broken(self, links: set[bytes]) -> None:
+        """A page's old links were followed while its new text was held. One that was broken is
+        no longer worth reporting, unless another page has it."""
+        records = filter(None, (self._passes.seen(link.decode()) for link in links))
+        broken = {one.url.encode(): one for one in records if self._was_never_a_page(one)}
+        for fetched in self._crawldb.scan_fetch_records() if broken else ():
+            if fetched.crawl_pass in self._passes and (page := self._crawldb.document(fetched.url)):
+                for link in broken.keys() & targets_of(page):
+                    record = broken.pop(link)
+                    record.referrer = fetched.url
+                    self._passes.record(record)
+        for record in broken.values():
+            self._passes.decide(record, Outcome.IGNORED, "no longer linked", record.reason)
+
+    def _was_never_a_page(self, record: UrlRecord) -> bool:
+        return record.outcome is Outcome.GONE and not self._crawldb.departure(record.url)
 
     def _reject(self, record: UrlRecord, held: QuarantineRecord, failure: str) -> None:
         new, title = held.fetched, held.document and unpack_document(held.document).title

@@ -161,7 +161,9 @@ class CrawlState:
         else:
             is_held = self._receive(record, old, self._reconsider(record, old, result))
         if not (is_view or record.recheck or is_held):
-            entry.queue.adjust_window(entry, self.views.learn(record, old))
+            was_view = self.views.learn(record, old)
+            if record.may_be_view:
+                entry.queue.adjust_window(entry, was_view)
         self.frontier.finish(entry, record.outcome is Outcome.STORED, tried=not is_view)
         if self.frontier.sequence - self._committed_sequence > COMMIT_URLS:
             self.commit()

@@ -34,12 +34,13 @@ class Judge:
         if shapes.base or "?" not in record.url + record.referrer:
             return shapes
         # The link may have been found at another URL of its page, which is named more plainly.
-        if not (plainer := self._plainer(record.referrer)):
+        if (plainer := self._plainer(record.referrer)) in ("", record.url):
             return shapes
         other = shapes_of(record.url, plainer, self._is_known, plainer.__eq__)
         if other.base != plainer:
             return shapes
-        return other._replace(base=self._stored(plainer) or self._stored(record.referrer))
+        base = self._stored(plainer) or self._stored(record.referrer)
+        return shapes if base == record.url else other._replace(base=base)
 
     def original(self, url: str, shapes: Shapes) -> str:
         """Its base; or where only a hash sets it apart, a stored page with the same path."""
@@ -113,6 +114,8 @@ class Judge:
             referrer = self._document(self._stored(record.referrer))
             is_same = is_namesake and referrer and novelty.differs_in_template(page, base, referrer)
             return Verdict("the same text again", STATED, original) if is_same else None
+        if shapes.path and shapes.path not in self._lines:
+            self._recall(shapes.path, record.url)
         seen = self._lines[shapes.path or record.url.partition("?")[0]]
         if shapes.path:  # the tabs of all pages may share one title
             is_namesake |= seen.has_namesake(page)
@@ -128,6 +131,14 @@ class Judge:
             if is_covered
             else None
         )
+
+    def _recall(self, shape: str, url: str) -> None:
+        """Start from the pages that an earlier run stored in the shape's folder."""
+        known = islice(self._crawldb.fetch_records(shape.removesuffix("*")), MAX_REMEMBERED)
+        stored = (one.url for one in known if one.outcome is Outcome.STORED and one.url != url)
+        for page in filter(None, map(self._document, islice(stored, MAX_SIBLINGS))):
+            self._lines[shape].add_name(page)
+            self._lines[shape].add(page)
 
     def _shapes(self, url: str, referrer: str) -> Shapes:
         return shapes_of(url, referrer, self._is_known, self._is_stored)

@@ -122,7 +122,7 @@ class Views:
         # Whatever a view with a token leads to, its page leads to as well.
         self._recent[record.url] = [] if shapes.is_hashed else concerned
         fetched = self._crawldb.fetch_record(record.url) if verdict.original else None
-        if fetched and not is_unproven:
+        if fetched and verdict.original != record.url and not is_unproven:
             self._writer.fold(fetched, verdict.original)
             record.outcome = Outcome.SKIPPED
 

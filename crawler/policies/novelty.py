@@ -23,10 +23,12 @@ class SeenLines:
     def __init__(self) -> None:
         self._lines: set[int] = set()
         self._patterns: set[int] = set()
-        self._names: set[tuple[bytes, bytes]] = set()
+        self._names: dict[tuple[bytes, bytes], bytes] = {}  # with the first page to have each
+        self._pages: set[bytes] = set()
 
     def add(self, page: Document) -> None:
-        if len(self._lines) < MAX_LINES:
+        if len(self._lines) < MAX_LINES and page.id not in self._pages:
+            self._pages.add(page.id)
             url_words = _url_words(page)
             for line in _lines(page):
                 if hash(line) not in self._lines:
@@ -35,14 +37,16 @@ class SeenLines:
 
     def add_name(self, page: Document) -> None:
         if len(self._names) < MAX_NAMES:
-            self._names.add(_name(page))
+            self._names.setdefault(_name(page), page.id)
 
     def has_namesake(self, page: Document) -> bool:
-        return _name(page) in self._names
+        return self._names.get(_name(page), page.id) != page.id
 
     def cover(self, page: Document, is_fetched: Callable[[str], bool]) -> bool:
         """A list's entries are not its own text if they lead to pages, and may each have a price
         or a date."""
+        if page.id in self._pages:  # they may be its own lines
+            return False
         targets, url_words = targets_of(page), _url_words(page)
         entries = {
             page.text[start:end]

@@ -118,7 +118,7 @@ def _query_shapes(place: str, pairs: list[Pair], referrer: str, is_stored: UrlTe
     if base := _base(place, pairs, referrer, is_stored):
         kept = _pairs(base)
     else:
-        kept = [one for one in pairs if _has_name(one[1], names) and not _COMMIT.fullmatch(one[1])]
+        kept = [one for one in pairs if _has_name(one[1], names) and _kind(one) != "HASH"]
         base = referrer if kept and is_stored(referrer) else ""
     added = [pair for pair in pairs if pair not in kept]
     kinds = [_kind(pair) for pair in added]

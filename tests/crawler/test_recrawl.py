@@ -209,3 +209,18 @@ def test_an_outage_behind_a_seed_that_redirects(data, serve, outage, way_in_work
     site.routes |= {"/": redirect("/en/")} if way_in_works else {}
     assert data.crawl(expire_after=1).seeds[0].error
     assert data.revision() == revision
+
+
+def test_broken_links_leave_the_list_with_the_page_that_had_them(data, serve):
+    routes = {
+        "/": page("Home", links=["/a", "/b"]),
+        "/a": page("A", "okapi", ["/only", "/shared", "/more"]),
+        "/b": page("B", links=["/c"]),
+        "/c": page("C", links=["/shared"]),
+    }
+    site = serve(routes)
+    data.crawl(site.url())
+    site.routes["/a"] = page("A", "rewritten")
+    data.crawl()
+    broken = [(one.url, one.referrer) for one in data.status().broken_links]
+    assert broken == [(site.url("/shared"), site.url("/c"))]
