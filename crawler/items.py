@@ -31,7 +31,7 @@ def as_edited(page: Page, item: object) -> Page:
         new = text.encode(errors="replace")
         fits = new.endswith(b"\n") and new.count(b"\n") == len(document.roles)
         plain = Document(*document[:4], text=new, roles=document.roles if fits else b"")
-        document = with_links(plain, targets_of(document))
+        document = with_links(plain.with_structure(""), targets_of(document))
     document = document._replace(title=" ".join(title.split()).encode(errors="replace"))
     return page._replace(document=squeeze(document.pack()), body=squeeze(_response(document)))
 

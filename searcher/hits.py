@@ -3,7 +3,6 @@
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 import msgspec
 import numpy as np
@@ -16,16 +15,17 @@ from searcher import deadline
 from searcher.matches import FacetValue, Matches, facet
 from searcher.query.plan import Plan
 from searcher.query.tree import Filter, Prefix, sides, spell
-from searcher.readers.pages import Pages, has_route, without_fragment
+from searcher.readers.pages import Pages
 from searcher.readers.terms import Terms
 from searcher.request import Filters, SearchRequest
 from searcher.rescoring.rescorer import Rescored, Rescorer
 from searcher.rescoring.signals import FREQUENCY
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.snippets.highlights import HighlightTerm, highlights_of
-from searcher.snippets.sections import Reading
+from searcher.snippets.sections import Reading, with_fragment
 
 if TYPE_CHECKING:
+    from searcher.reading import Part
     from searcher.search import Searcher
 
 MAX_TITLE_LENGTH = 300
@@ -121,10 +121,8 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
     @property
     def url(self) -> str:
         """The address of the best section. It is empty for an imported document that has none."""
-        url, fragment = url_of(self._read.outline), self._read.fragment
-        if not (url and fragment) or has_route(url):
-            return url
-        return without_fragment(url) + "#" + quote(fragment, safe="!$&'()*+,;=:@/?")
+        url = url_of(self._read.outline)
+        return url and with_fragment(url, self._read.fragment)
 
     @property
     def snippet(self) -> str:
@@ -159,6 +157,19 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         pages = self._source.pages
         others = (page for page in pages.group(self.page) if page != self.page)
         return list(map(pages.id, islice(others, MAX_COPIES)))
+
+    @property
+    def section_id(self) -> str:
+        """What `Index.read` takes for its best section, even if the page has no link to that."""
+        from searcher.reading.parts import id_of_passage
+
+        return id_of_passage(self._source.pages.document(self.page), self._read)
+
+    def part(self, whole: bool = False) -> Part:
+        """Its best section or its `whole` page, to be shown with the query's words marked."""
+        from searcher.reading import read_found
+
+        return read_found(self._source.pages.document(self.page), self._read, whole)
 
     def as_json(self) -> dict[str, Any]:
         names = "id url title snippet score cosine pagerank highlights trail date meta copies index"

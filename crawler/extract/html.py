@@ -86,7 +86,7 @@ def parse(
         url.encode(),
         b"",
         title,
-        declarations(declared[0] if declared else "", metadata, scanned.nesting),
+        declarations(declared[0] if declared else "", metadata, scanned.nesting, scanned.structure),
         scanned.text,
         scanned.roles,
         *_fragments(scanned),

@@ -11,7 +11,8 @@ Bytes = NDArray[np.uint8]
 Table = NDArray[np.int64]
 
 LF, SPACE, BANG, HASH, SLASH, LT, EQUALS, GT, OPEN_BRACKET, CLOSE_BRACKET = b"\n !#/<=>[]"
-A, Z = b"az"
+A, Z, ZERO, NINE = b"az09"
+MAX_NUMBER_DIGITS = 9
 CLASS = code_of("@class=")
 MAX_CONTROL_BYTES = 1000  # of its markup
 
@@ -56,6 +57,31 @@ def copy_line(html: Bytes, start: int, end: int, stop: int, out: Bytes, used: in
             used += 1
     out[used] = LF
     return used + 1
+
+
+@compiled
+def put_mark(symbol: int, number: int, out: Bytes, used: int) -> int:
+    """Append a symbol, and its number unless that is 0."""
+    out[used] = symbol
+    end, rest = used + 1, number
+    while rest:
+        end, rest = end + 1, rest // 10
+    for at in range(end - 1, used, -1):
+        out[at], number = ZERO + number % 10, number // 10
+    return end
+
+
+@compiled
+def copy_number(html: Bytes, start: int, letter: int, out: Bytes, used: int) -> int:
+    """Append a letter, and the digits that start an attribute's value."""
+    out[used] = letter
+    used += 1
+    for at in range(start, start + MAX_NUMBER_DIGITS):
+        if not ZERO <= html[at] <= NINE:  # as the closing quote is not
+            break
+        out[used] = html[at]
+        used += 1
+    return used
 
 
 @compiled

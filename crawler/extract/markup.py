@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbcore.store.documents import CONTENT, MAIN, NAVIGATION, TEMPLATE, Role
+from orbcore.store.structure import Attribute, Symbol
 
 # The attributes given to what the operator's selectors match. No parsed name can hold a slash.
 CONTENT_MARK, TEMPLATE_MARK = "/content", "/template"
@@ -59,6 +60,28 @@ KEY = 1 << 40  # what a meta element's content is
 LABEL = 1 << 41  # that content, or an image's alt text
 MODIFIER = 1 << 42  # as in "has-sidebar", the rest of the class is not what the element is
 BREADCRUMBS = 1 << 43  # an aside, as it differs from page to page and may not be found as template
+
+# The top byte is an element's symbol in `orbcore.store.structure`, or an attribute's letter.
+SYMBOL_SHIFT = 56
+SYMBOL = 0x7F << SYMBOL_SHIFT
+_SYMBOLS = {
+    Symbol.BULLETS: "dir menu ul @role=list",
+    Symbol.NUMBERS: "ol",
+    Symbol.ITEM: "li @role=listitem",
+    Symbol.TABLE: "table @role=grid @role=table",
+    Symbol.ROW: "tr @role=row",
+    Symbol.CELL: "td @role=cell @role=gridcell",
+    Symbol.HEADER_CELL: "th @role=columnheader @role=rowheader",
+    Symbol.QUOTE: "blockquote",
+    Symbol.DEFINITION: "dd",
+    Symbol.PREFORMATTED: "listing plaintext pre xmp",
+    Symbol.CODE: "code kbd samp tt",
+    Symbol.SUPERSCRIPT: "sup",
+    Symbol.GROUP: "@role=none @role=presentation",
+    Attribute.COLUMNS: "@colspan",
+    Attribute.ROWS: "@rowspan",
+    Attribute.NUMBER: "@start",
+}
 
 
 def _classes(words: str) -> str:
@@ -129,6 +152,7 @@ _MEANINGS: dict[int, str] = {
     Role.TERM: "dt",
     Role.CODE: "listing plaintext pre xmp",
     **{Role(level): f"h{level}" for level in range(1, 7)},
+    **{ord(symbol) << SYMBOL_SHIFT: names for symbol, names in _SYMBOLS.items()},
 }
 
 MULTIPLIER = 131

@@ -16,11 +16,13 @@ from crawler.extract.lexing import (
     Table,
     class_words,
     copy_line,
+    copy_number,
     copy_text,
     end_of_raw,
     find,
     is_control,
     keywords,
+    put_mark,
     traits_of,
 )
 from crawler.extract.scanned import Scanned, Words
@@ -35,26 +37,30 @@ from orbcore.store.documents import (
     TEMPLATE,
     Role,
 )
+from orbcore.store.structure import Attribute, Symbol
 
 LF, CR, SPACE, QUOTE, HASH, AMP, DASH, SLASH, SEMICOLON, LT, EQUALS, GT, AT = b'\n\r "#&-/;<=>@'
 BANG, QUERY, TAB, DELETE, A, L, N = b"!?\t\x7faln"
 MAX_ID = 20  # bytes; a longer one is made from a heading, and does not say what its element is
 H1, TERM, CODE = int(Role.H1), int(Role.TERM), int(Role.CODE)
+END, GAP, NUMBER = map(ord, (Symbol.END, Symbol.GAP, Attribute.NUMBER))
 
 
 def scan(html: bytes, routes: bool = False) -> Scanned:
     """With `routes`, hrefs keep their fragments."""
     size = len(html) + 2
     text, roles, nesting, names, hrefs, alts, metas = np.empty((7, size), np.uint8)
+    structure = np.empty(2 * size, np.uint8)  # "a  " makes "+2n1"
+    numbers = np.empty(size, np.uint8)
     offsets = np.empty(size // 6 + 1, np.uint32)  # ' id=""'
     alt_links = np.empty(size // 7 + 1, np.int32)  # ' alt=""'
     links = np.empty((size // 7 + 1, 4), np.uint32)  # ' src=""'
     stack = np.empty((size // 2 + 2, 5), np.int64)  # "<>"
     written, blocks, name_bytes, fragments, href_bytes, link_count, *rest = _scan(
-        np.frombuffer(html, np.uint8), m.TRAITS, -1 if routes else HASH, stack,
-        text, roles, nesting, names, offsets, hrefs, links, alts, alt_links, metas,
+        np.frombuffer(html, np.uint8), m.TRAITS, -1 if routes else HASH, stack, numbers,
+        text, roles, nesting, names, offsets, hrefs, links, alts, alt_links, metas, structure,
     )  # fmt: skip
-    preamble, alt_bytes, images, meta_bytes, has_bylines = rest
+    preamble, alt_bytes, images, meta_bytes, has_bylines, marks = rest
     return Scanned(
         text[:written].tobytes(),
         roles[:blocks].tobytes(),
@@ -64,6 +70,7 @@ def scan(html: bytes, routes: bool = False) -> Scanned:
         links[:link_count],
         html[:preamble],
         nesting[: 2 * blocks].tobytes(),
+        structure[:marks].tobytes(),
         alts[:alt_bytes].tobytes(),
         alt_links[:images],
         metas[:meta_bytes].tobytes(),
@@ -96,8 +103,9 @@ def _inner_state(state: int, traits: int, has_id: bool) -> int:
 def _scan(
     html: Bytes, table: Table, href_stop: int,
     stack: Table,  # for each open element: tag, traits, state outside it, link, clutter outside it
+    numbers: Bytes,  # the attributes of the latest element's mark
     text: Bytes, roles: Bytes, nesting: Bytes, names: Bytes, offsets: Words, hrefs: Bytes,
-    links: Words, alts: Bytes, alt_links: NDArray[np.int32], metas: Bytes,
+    links: Words, alts: Bytes, alt_links: NDArray[np.int32], metas: Bytes, structure: Bytes,
 ) -> tuple[int, ...]:  # fmt: skip
     size = len(html)
     # Typed from the start: a literal zero makes Numba compile each helper twice.
@@ -106,6 +114,8 @@ def _scan(
     gap = at  # the space or line break that is owed before the block's next character
     indent = at  # in code, the white space that is owed after that, and already in place
     alt_bytes = images = meta_bytes = has_bylines = at
+    marks = marked = at  # the bytes of `structure`, and the place of its last mark
+    repeats = at  # in code, how many more times the owed gap was written
     shared = at  # how many elements have stayed open since the last block began
     clutter = at  # the depth of the innermost element that is named as clutter
     nowhere = open_link = at - 1
@@ -124,12 +134,15 @@ def _scan(
             if byte <= SPACE or byte == DELETE:
                 in_code = state & ROLE_BITS == CODE
                 if in_code and byte == LF:
+                    repeats = repeats + 1 if gap == CR else 0
                     gap, indent = CR, 0
                 elif in_code and (gap == CR or written == block_start):
                     text[written + (written > block_start) + indent] = byte
                     indent += byte in (SPACE, TAB)
                 elif gap == 0 and (byte == SPACE or TAB <= byte <= CR):
                     gap = SPACE
+                elif in_code:
+                    repeats += byte in (SPACE, TAB)
             elif byte == 0xC2 and at < size and (html[at] < 0xA0 or html[at] == 0xAD):
                 at += 1  # a C1 control or a soft hyphen
             else:
@@ -140,9 +153,12 @@ def _scan(
                     blocks, shared = blocks + 1, depth
                     written += indent
                 elif gap:
+                    if repeats:
+                        marks = put_mark(I64(GAP), written - marked, structure, marks)
+                        marks, marked = put_mark(I64(NUMBER), repeats, structure, marks), written
                     text[written] = gap
                     written += 1 + indent
-                gap = indent = 0
+                gap = indent = repeats = 0
                 text[written] = byte
                 written += 1
             continue
@@ -169,6 +185,7 @@ def _scan(
         traits = 0 if closing else traits_of(table, tag)
 
         href = href_end = id = id_end = name = name_end = label = label_end = nowhere
+        number_bytes = I64(0)
         while at + 1 < size and html[at] == SPACE:
             attribute = AT * m.MULTIPLIER + html[at + 1]  # which may itself be "="
             at += 2
@@ -194,7 +211,12 @@ def _scan(
                 label, label_end = value, at
             elif kind & (m.KEYWORDS | m.DECLARATIONS):
                 separator = SPACE if kind & m.KEYWORDS else SEMICOLON
-                traits |= kind | keywords(html, value, at, table, attribute, separator)
+                kind |= keywords(html, value, at, table, attribute, separator)
+                traits = (traits & ~m.SYMBOL if kind & m.SYMBOL else traits) | kind
+            elif kind & m.SYMBOL:
+                number_bytes = copy_number(
+                    html, value, kind >> m.SYMBOL_SHIFT, numbers, number_bytes
+                )
             if traits & m.NAMED and (kind & m.CLASS or (kind & m.ID and at - value <= MAX_ID)):
                 traits |= class_words(html, value, at, table)
             at += 1
@@ -225,9 +247,16 @@ def _scan(
                 text[written] = LF
                 written = block_start = written + 1
             elif traits & m.BREAK:
+                repeats = repeats + 1 if gap == CR and state & ROLE_BITS == CODE else 0
                 gap = CR
             elif traits & m.GAP and gap == 0:
                 gap = SPACE
+        if traits & m.SYMBOL and not (traits & m.VOID or outer & m.HIDDEN):
+            symbol = I64(END) if closing else traits >> m.SYMBOL_SHIFT
+            marks, marked = put_mark(symbol, written - marked, structure, marks), written
+            for step in range(number_bytes):
+                structure[marks + step] = numbers[step]
+            marks += number_bytes
         if closing:
             state = outer
             continue
@@ -283,5 +312,5 @@ def _scan(
         written += 1
     return (
         written, blocks, name_bytes, fragments, href_bytes, link_count,
-        preamble, alt_bytes, images, meta_bytes, has_bylines,
+        preamble, alt_bytes, images, meta_bytes, has_bylines, marks,
     )  # fmt: skip

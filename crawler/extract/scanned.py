@@ -18,6 +18,7 @@ class Scanned(NamedTuple):
     links: Words  # rows as in a Document, with the target's index left to fill in
     preamble: bytes  # the input, up to the end of its last base, link or meta element
     nesting: bytes  # as in a Document
+    structure: bytes  # as in a Document
     alts: bytes  # a line for each image's alt text, still escaped
     alt_links: NDArray[np.int32]  # the link that each of those images is in, or -1
     metas: bytes  # two lines for each meta element, its name and content, still escaped

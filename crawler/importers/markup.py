@@ -19,6 +19,7 @@ class Markup(msgspec.Struct):
     fragments: dict[str, Count]
     anchors: list[tuple[Count, Count, Count, Count]]
     nesting: str = ""
+    structure: str = ""
 
 
 def markup_of(document: Document) -> Markup | None:
@@ -27,9 +28,8 @@ def markup_of(document: Document) -> Markup | None:
         return None
     names = document.fragments.decode().split("\n")[:-1]
     offsets = [offset for (offset,) in struct.iter_unpack("<I", document.fragment_offsets)]
-    return Markup(
-        list(document.roles), dict(zip(names, offsets, strict=True)), anchors, document.nesting
-    )
+    fragments = dict(zip(names, offsets, strict=True))
+    return Markup(list(document.roles), fragments, anchors, document.nesting, document.structure)
 
 
 def marked_up(document: Document, written: Any, links: list[bytes]) -> Document:
@@ -52,4 +52,4 @@ def marked_up(document: Document, written: Any, links: list[bytes]) -> Document:
         fragment_offsets=struct.pack(f"<{len(offsets)}I", *offsets),
         links=b"".join(LINK.pack(*anchor) for anchor in markup.anchors),
     )
-    return retargeted(document.with_nesting(markup.nesting), links)
+    return retargeted(document.with_nesting(markup.nesting).with_structure(markup.structure), links)

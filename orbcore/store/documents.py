@@ -54,6 +54,7 @@ class Declaration(IntEnum):
     # the innermost element that also holds the block before, and of the innermost that is named as
     # clutter, or 0. `indexer.corpus.articles` reads them.
     NESTING = 3
+    STRUCTURE = 4  # its lists, tables and code: see `orbcore.store.structure`
 
 
 _LINES = len(Declaration)
@@ -66,7 +67,7 @@ class Document(NamedTuple):
     id: bytes
     url: bytes = b""  # empty where it is the same as an http(s) id, or there is none
     title: bytes = b""
-    declarations: bytes = b""  # up to four lines: see `Declaration`
+    declarations: bytes = b""  # up to five lines: see `Declaration`
     text: bytes = b""  # blocks, each ended by \n; \r breaks a line inside a block
     roles: bytes = b""  # a byte for each block; with none, `text` is plain text of any shape
     fragments: bytes = b""  # the names that a #fragment can point at, each ended by \n
@@ -90,6 +91,10 @@ class Document(NamedTuple):
     @property
     def nesting(self) -> str:
         return self._declarations()[Declaration.NESTING].decode()
+
+    @property
+    def structure(self) -> str:
+        return self._declarations()[Declaration.STRUCTURE].decode()
 
     @property
     def visible_text(self) -> bytes:
@@ -117,8 +122,13 @@ class Document(NamedTuple):
             raise ValueError('its "nesting" does not fit its blocks; if you edit those, drop it')
         return self._declaring(Declaration.NESTING, nesting)
 
+    def with_structure(self, structure: str) -> Self:
+        if not (structure.isascii() and structure.isprintable()):
+            raise ValueError('its "structure" is not one that orbseek wrote; drop it')
+        return self._declaring(Declaration.STRUCTURE, structure)
+
     def _declarations(self) -> list[bytes]:
-        return (self.declarations + b"\n\n\n").split(b"\n", _LINES)[:_LINES]
+        return (self.declarations + b"\n" * _LINES).split(b"\n", _LINES)[:_LINES]
 
     def _declaring(self, which: Declaration, line: str) -> Self:
         lines = self._declarations()
@@ -134,8 +144,11 @@ class Document(NamedTuple):
         return cls._make(map(read, HEADER.unpack(read(HEADER.size))))
 
 
-def declarations(language: str, metadata: Metadata, nesting: bytes) -> bytes:
-    return (f"{language}\n\n{_as_line(metadata)}\n".encode() + nesting).rstrip(b"\n")
+def declarations(
+    language: str, metadata: Metadata, nesting: bytes, structure: bytes = b""
+) -> bytes:
+    lines = language.encode(), b"", _as_line(metadata).encode(), nesting, structure
+    return b"\n".join(lines).rstrip(b"\n")
 
 
 def _as_line(metadata: Metadata) -> str:

@@ -96,6 +96,12 @@ class Index:
         """A page's title and text, without its site's template."""
         return readable(self.document(id))
 
+    def read(self, id: str) -> str:
+        """A page as Markdown, or with a #fragment that section and its subsections."""
+        from searcher.reading import as_markdown, read
+
+        return as_markdown(read(self.document(id), id))
+
     def complete(self, text: str, k: int = 10, *, filters: GivenFilters = ()) -> list[str]:
         """Words that the last one of the text may be the start of, commonest first among the
         pages that have its earlier words and pass the filters."""

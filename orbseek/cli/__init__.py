@@ -12,7 +12,18 @@ import click
 
 from orbcore.errors import OrbseekError
 from orbcore.text import printable
-from orbseek.cli import crawl, evaluate, import_export, init, ops, rank, schedule, search, serve
+from orbseek.cli import (
+    crawl,
+    evaluate,
+    import_export,
+    init,
+    ops,
+    rank,
+    read,
+    schedule,
+    search,
+    serve,
+)
 from orbseek.cli.options import ERROR, INTERRUPTED, NO_HITS
 
 
@@ -33,6 +44,7 @@ for module in (
     crawl,
     import_export,
     search,
+    read,
     serve,
     rank,
     evaluate,

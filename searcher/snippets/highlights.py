@@ -39,6 +39,35 @@ def highlights_of(plan: Plan, terms: Terms, language: str) -> list[HighlightTerm
     ] + words
 
 
+def byte_ranges(
+    highlights: list[HighlightTerm], text: bytes, lower: bytes, start: int, end: int
+) -> list[tuple[int, int]]:
+    """Where the query's words lie in a stretch of text, in order. Those that touch are joined."""
+    found = []
+    for highlight in highlights:
+        at = start - 1
+        while highlight.marked and (at := lower.find(highlight.start, at + 1, end)) >= 0:
+            if last := word_end(highlight, text, lower, at):
+                found.append((at, last))
+    ranges: list[tuple[int, int]] = []
+    for first, last in sorted(found):
+        if ranges and first <= ranges[-1][1]:
+            ranges[-1] = ranges[-1][0], max(last, ranges[-1][1])
+        else:
+            ranges.append((first, last))
+    return ranges
+
+
+def matches_in(text: str, highlights: list[HighlightTerm]) -> list[tuple[int, int]]:
+    """The same for a whole text, in characters."""
+    data, matches, at, length = text.encode(), [], 0, 0
+    for first, last in byte_ranges(highlights, data, data.lower(), 0, len(data)):
+        start = length + len(data[at:first].decode(errors="ignore"))
+        at, length = last, start + len(data[first:last].decode(errors="ignore"))
+        matches.append((start, length))
+    return matches
+
+
 def word_end(highlight: HighlightTerm, text: bytes, lower: bytes, at: int) -> int:
     """Where one of the spellings ends, if it stands here as a word or a hump of one; else 0."""
     if _breaks(text, at):

@@ -9,7 +9,7 @@ from stringzilla import contains, count, find  # on long text, many times faster
 
 from orbcore.store.documents import NAVIGATION, ROLE_BITS, TEMPLATE, Role
 from orbcore.text import is_prose, printable
-from searcher.snippets.highlights import HighlightTerm, word_end
+from searcher.snippets.highlights import HighlightTerm, byte_ranges, word_end
 
 LENGTH, LEAD = 240, 60  # bytes in a passage, and how many may come before its first match
 SENTENCE_LEAD = 90  # or this many, to start where a sentence does
@@ -200,20 +200,11 @@ class PassageFinder:
         return space if space > 0 else start + room
 
     def _highlighted(self, start: int, end: int) -> tuple[str, list[tuple[int, int]]]:
-        found = []
-        for highlight in self._highlights:
-            at = start - 1
-            while highlight.marked and (at := self._lower.find(highlight.start, at + 1, end)) >= 0:
-                found.append((at, word_end(highlight, self._text, self._lower, at)))
-        text, at = "", start
-        highlights: list[tuple[int, int]] = []
-        for first, last in sorted(found):
-            if last > at:
-                text += self._shown(at, first)
-                opened = highlights.pop()[0] if highlights and first <= at else len(text)
-                text += self._shown(max(first, at), last)
-                highlights.append((opened, len(text)))
-                at = last
+        text, highlights, at = "", [], start
+        for first, last in byte_ranges(self._highlights, self._text, self._lower, start, end):
+            text += self._shown(at, first)
+            opened, text, at = len(text), text + self._shown(first, last), last
+            highlights.append((opened, len(text)))
         # A pilcrow that ends a block is a heading's link to itself.
         return (text + self._shown(at, end)).rstrip().rstrip("¶§ "), highlights
 

@@ -2,13 +2,14 @@
 
 import re
 from functools import cached_property
+from urllib.parse import quote
 
 import numpy as np
 
 from orbcore.store.documents import TEMPLATE, Role
 from orbcore.store.metadata import DESCRIPTION
 from orbcore.text import is_prose, printable
-from searcher.readers.pages import Pages
+from searcher.readers.pages import Pages, has_route, without_fragment
 from searcher.rescoring.sections import TOP
 from searcher.snippets.highlights import HighlightTerm
 from searcher.snippets.passages import Excerpt, Passage, PassageFinder, followed_by
@@ -18,7 +19,14 @@ RUN_ON_BYTES = 2000  # past a section's end, for one that has nothing but sectio
 MAX_HEADING_BYTES = 400
 PAGE = b"page="  # starts the name of the fragment where a page or a slide begins
 
-_SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
+SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
+
+
+def with_fragment(url: str, fragment: str) -> str:
+    """A route already takes the place of a fragment."""
+    if not fragment or has_route(url):
+        return url
+    return without_fragment(url) + "#" + quote(fragment, safe="!$&'()*+,;=:@/?")
 
 
 class Reading:
@@ -28,7 +36,7 @@ class Reading:
         self, pages: Pages, page: int, highlights: list[HighlightTerm], answer: int | None
     ) -> None:
         """With no `answer`, its section is the one that has the best passage."""
-        self._pages, self._page, self._highlights = pages, page, highlights
+        self._pages, self._page, self.highlights = pages, page, highlights
         self.outline, self._sections = pages.outline(page), pages.sections(page)
         self._answer = answer
 
@@ -66,7 +74,7 @@ class Reading:
         text = str(self.outline.metadata.get(DESCRIPTION, "")).encode()
         if not text or TEMPLATE | Role.DESCRIPTION in self.outline.roles:
             return None
-        passage = PassageFinder(Excerpt(text, b"", len(text), b""), self._highlights).best()
+        passage = PassageFinder(Excerpt(text, b"", len(text), b""), self.highlights).best()
         return passage._replace(start=0) if passage.highlights or is_prose(text) else None
 
     def _passage_in(
@@ -80,9 +88,7 @@ class Reading:
         text = self._pages.text(self._page, start, start + size + RUN_ON_BYTES)
         clutter = self.outline.nesting[2 * block + 1 :: 2]
         excerpt = Excerpt(text, self.outline.roles[block:], size, self.outline.title, clutter)
-        found = PassageFinder(
-            excerpt, self._highlights if highlights is None else highlights
-        ).best()
+        found = PassageFinder(excerpt, self.highlights if highlights is None else highlights).best()
         return found._replace(start=start + found.start)
 
     @cached_property
@@ -98,6 +104,11 @@ class Reading:
                 return max(names, key=self._likeness).decode()
         return ""
 
+    @property
+    def is_at_top(self) -> bool:
+        """Whether the passage is under no heading but the page's own."""
+        return self._path in ([], [self._main])
+
     def _page_fragment(self) -> str:
         starts = np.frombuffer(self.outline.fragment_offsets, "<u4")
         passed = int(starts.searchsorted(self.passage.start, "right"))
@@ -111,7 +122,7 @@ class Reading:
         starts = self._sections["start"][self._path].tolist()
         lines = (self._pages.text(self._page, at, at + MAX_HEADING_BYTES) for at in starts)
         headings = (line.partition(b"\n")[0].decode(errors="ignore") for line in lines)
-        return [_SELF_LINK.sub("", printable(heading)) for heading in headings]
+        return [SELF_LINK.sub("", printable(heading)) for heading in headings]
 
     @cached_property
     def _main(self) -> int:
@@ -138,4 +149,4 @@ class Reading:
         return path[::-1]
 
     def _likeness(self, name: bytes) -> float:
-        return sum(one.weight for one in self._highlights if one.start in name.lower())
+        return sum(one.weight for one in self.highlights if one.start in name.lower())

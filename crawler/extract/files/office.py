@@ -14,11 +14,12 @@ from crawler.extract.files.archives import (
     properties_in,
 )
 from crawler.extract.files.content import Content, joined, link, metadata_of, page, paragraph
+from crawler.extract.files.lists import Item, Numbering, nested
 from crawler.records import Download
 
 MAX_STYLE_DEPTH = 20  # of styles that are based on others, perhaps in a circle
 
-_TABLE_TAGS = {"tbl": "table", "tr": "tr", "tc": "td"}
+_TABLE_TAGS = {"tbl": "table", "tr": "tr"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
 # Formatting, deleted text, ruby, and the second copy of a shape that is there for old programs.
 _NOT_TEXT = {"pPr", "rPr", "tcPr", "spPr", "sdtPr", "del", "moveFrom", "rt", "Fallback"}
@@ -41,6 +42,7 @@ class Part:
     def __init__(self, archive: Archive, name: str, levels: dict[str, int] | None = None) -> None:
         self.archive, self.name = archive, name
         self.levels = levels or {}  # of headings, by their style
+        self.numbering = Numbering()
         self.relationships: dict[str, Relationship] = {}
         folder, slash, file = name.rpartition("/")
         for one in archive.optional_xml(f"{folder}{slash}_rels/{file}.rels"):
@@ -73,9 +75,9 @@ class Part:
             yield from (paragraph(escape(text)) for text in texts)
 
     def inside(self, element: Element) -> str:
-        return "".join([self._render(child) for child in element])
+        return nested([self._render(child) for child in element])
 
-    def _render(self, element: Element) -> str:
+    def _render(self, element: Element) -> str | Item:
         match name := local_name(element):
             case _ if name in _NOT_TEXT:
                 return ""
@@ -99,6 +101,10 @@ class Part:
                 return self._link(element.find("{*}hlinkClick"), "")
             case "sp" if _placeholder(element) in _SLIDE_FURNITURE:
                 return ""
+            case "tc":
+                columns = attribute(element.find("{*}tcPr/{*}gridSpan"), "val")
+                span = f' colspan="{escape(columns)}"' if columns else ""
+                return f"<td{span}>{self.inside(element)}</td>"
             case _ if tag := _TABLE_TAGS.get(name):
                 return f"<{tag}>{self.inside(element)}</{tag}>"
         return _CHARACTERS.get(name) or self.inside(element)
@@ -117,7 +123,7 @@ class Part:
         found = self.relationships.get(attribute(element, "id"))
         return link(found.target if found and found.kind == "hyperlink" else "", markup)
 
-    def _paragraph(self, element: Element) -> str:
+    def _paragraph(self, element: Element) -> str | Item:
         level = 0
         for style in element.iterchildren("{*}pPr"):
             for one in style.iterchildren("{*}pStyle"):
@@ -125,7 +131,9 @@ class Part:
             level = level or _outline_level(style)
         markup = self.inside(element)
         block = f"<nav>{markup}</nav>" if level == _CONTENTS else paragraph(markup, level)
-        return block + self._take_boxes()
+        item = self.numbering.item(element, block) if block and not level else None
+        block += self._take_boxes()
+        return item._replace(markup=block) if item else block
 
     def _take_boxes(self) -> str:
         boxes, self._boxes = self._boxes, []
@@ -135,8 +143,10 @@ class Part:
 def read_document(download: Download) -> Content:
     archive = Archive(download.body)
     main = _main_part(archive)
-    for name in main.related("styles"):
-        main.levels = _heading_levels(archive.xml(name))
+    definitions = next(map(archive.xml, main.related("numbering")), None)
+    styles = next(map(archive.xml, main.related("styles")), None)
+    main.levels = {} if styles is None else _heading_levels(styles)
+    main.numbering = Numbering(definitions, styles)
     margins = (Part(archive, name).markup() for kind in _MARGINS for name in main.related(kind))
     return content_of(archive, main.markup() + joined([*main.drawings(), *dict.fromkeys(margins)]))
 

@@ -14,7 +14,14 @@ from crawler.extract.files.content import (
 )
 from crawler.records import Download
 
-_TAGS = {"table": "table", "table-row": "tr", "table-cell": "td", "table-of-content": "nav"}
+_TAGS = {
+    "table": "table",
+    "table-row": "tr",
+    "table-cell": "td",
+    "covered-table-cell": "td",
+    "list-item": "li",
+    "table-of-content": "nav",
+}
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "<br>"}
 _NOT_TEXT = {"tracked-changes", "note-citation", "ruby-text", "page-number", "binary-data"}
 _SLIDE_FURNITURE = ("page-number", "date-time")
@@ -22,7 +29,7 @@ _MARGINS = [f"{{*}}{one}{side}" for one in ("header", "footer") for side in ("",
 
 
 class _Renderer:
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: Element, shared: Element) -> None:
         styles = root.iterfind("{*}automatic-styles/{*}style")
         self._titles = {"Title"} | {
             attribute(one, "name")
@@ -31,6 +38,11 @@ class _Renderer:
         }
         self._boxes: list[str] = []  # frames and notes, which follow their paragraph
         self._slides = 0
+        self._numbered = {  # the list styles and levels that have numbers
+            (attribute(level.getparent(), "name"), attribute(level, "level"))
+            for part in (root, shared)
+            for level in part.iterfind("*/{*}list-style/{*}list-level-style-number")
+        }
 
     def inside(self, element: Element, is_text: bool = False) -> str:
         """Only what is in a paragraph is text. Elsewhere are such things as a comment's date."""
@@ -57,11 +69,19 @@ class _Renderer:
                 return ""
             case "frame" if attribute(element, "class") in _SLIDE_FURNITURE:
                 return ""
+            case "list":
+                return self._list(element)
             case "page":
                 return self._slide(element)
             case _ if tag := _TAGS.get(name):
                 return f"<{tag}>{self.inside(element)}</{tag}>"
         return _CHARACTERS.get(name) or self.inside(element, is_text)
+
+    def _list(self, element: Element) -> str:
+        lists = [element, *element.iterancestors("{*}list")]
+        style = next(filter(None, (attribute(one, "style-name") for one in lists)), "")
+        tag = "ol" if (style, str(len(lists))) in self._numbered else "ul"
+        return f"<{tag}>{self.inside(element)}</{tag}>"
 
     def _level(self, element: Element) -> int:
         if attribute(element, "style-name") in self._titles:
@@ -87,9 +107,10 @@ def read(download: Download) -> Content:
     archive = Archive(download.body)
     refuse_encrypted(archive)
     root = archive.xml("content.xml")
-    renderer = _Renderer(root)
+    styles = archive.optional_xml("styles.xml")
+    renderer = _Renderer(root, styles)
     parts = [renderer.inside(body) for body in root.iterfind("{*}body")]
-    margins = archive.optional_xml("styles.xml").iter(*_MARGINS)
+    margins = styles.iter(*_MARGINS)
     return content_of(archive, "".join([*parts, *dict.fromkeys(map(renderer.inside, margins))]))
 
 

@@ -21,6 +21,7 @@ from crawler.extract.files.content import (
 )
 from crawler.extract.files.text import decoded
 from crawler.records import Download
+from orbcore.store.structure import CELL_SEPARATOR
 from orbcore.tables import Rows, delimited_rows
 
 _DEFAULT_NAME = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|blad|planilha|лист) ?\d*", re.I)
@@ -89,8 +90,24 @@ def _cell(value: object) -> str:
 def _blocks(name: str, rows: Rows) -> Iterator[str]:
     if not _DEFAULT_NAME.fullmatch(name):
         yield paragraph(escape(name), 2)
-    for _, row in rows:
-        yield paragraph(escape(" | ".join(filter(None, row)), quote=False))
+    yield "<div role=table>"
+    yield from (f"<p role=row>{_row(row)}</p>" for _, row in rows)
+    yield "</div>"
+
+
+def _row(row: list[str]) -> str:
+    """Cells are marked only where the separators would not show which column each is in."""
+    filled = [cell for cell in row if cell]
+    text = CELL_SEPARATOR.join(filled)
+    if row[: len(filled)] == filled and text.count("|") < len(filled):
+        return escape(text, quote=False)
+    cells, following = [], 0
+    for column, cell in enumerate(row):
+        if cell:
+            gap = f"<i role=cell colspan={column - following}></i>" if column > following else ""
+            cells.append(f"{gap}<i role=cell>{escape(cell, quote=False)}</i>")
+            following = column + 1
+    return CELL_SEPARATOR.join(cells)
 
 
 def _xlsx_links(archive: Archive) -> Iterator[str]:
