@@ -1,10 +1,12 @@
-"""`read`."""
+"""`read` and `mcp`."""
 
 import sys
+from importlib.util import find_spec
 from typing import Unpack
 
 import click
 
+from orbcore.errors import SettingsError
 from orbseek.cli.options import ERROR, WhereSeveral, where_several
 from orbseek.terminal.output import notice
 
@@ -36,4 +38,25 @@ def read(id: str, list_sections: bool, **where: Unpack[WhereSeveral]) -> None:
         sys.exit(ERROR)
 
 
-COMMANDS = (read,)
+@click.command()
+@where_several
+def mcp(**where: Unpack[WhereSeveral]) -> None:
+    """Serve the index to coding agents, by MCP on stdio.
+
+    The agent's program starts this command. Its tools only read.
+    """
+    if not find_spec("mcp"):
+        raise SettingsError('This needs the MCP SDK. In a clone, run: pip install ".[mcp]"')
+    from orbseek.api.index import Index
+    from orbseek.config import load_all
+
+    # An agent asks too seldom to win back the time that the compiled scorer takes to load.
+    index = Index(load_all(**where, or_named=True), compiled=False)
+    if sys.stdin.isatty():
+        notice("Waiting for an MCP client on stdin; Ctrl-D ends. See agents.md in the manual.")
+    from orbseek.mcp.server import serve_stdio
+
+    serve_stdio(index)
+
+
+COMMANDS = read, mcp

@@ -17,9 +17,9 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from orbcore.errors import OrbseekError, SettingsError
 from orbcore.text import printable
 from orbseek.api.index import Index
-from orbseek.terminal.hits import show_explanation, show_hits, show_notices
+from orbseek.terminal.hits import show_explanation, show_hits
 from orbseek.terminal.output import DIM, MAX_WIDTH, notice, styled, wrapped
-from orbseek.wording import counted, is_web
+from orbseek.wording import counted, is_web, notices_of
 from searcher.explain import explain
 from searcher.feedback import Feedback
 from searcher.hits import Hit, Results
@@ -122,7 +122,7 @@ class Prompt:
         self._query = results.corrected or query
         if results:
             self._show(0)
-        show_notices(results)  # last, where the eye is
+        notice(*notices_of(results))  # last, where the eye is
 
     def _show(self, first: int) -> None:
         end = first + self._page_size
@@ -132,7 +132,7 @@ class Prompt:
             notice("There are no more hits.")
             return
         self._first = first
-        show_hits(self._hits[first:end], first + 1)
+        show_hits(self._hits[first:end], first + 1, False)
         if len(self._hits) > end:
             print(wrapped(styled("Enter for more, :open N, :read N, :help", DIM), ""))
 
