@@ -9,6 +9,8 @@ SUITES = {
     "build": "import and build, against tantivy",
     "serve": "searches a second over HTTP",
     "query": "warm queries through the Python API",
+    "facets": "totals, facets, filters and sorting on a million documents",
+    "together": "two indexes searched as one, against one index of both",
     "relevance": "judged collections and sites, beside bm25s and tantivy",
     "fit": "the weights of the second stage, and what each signal adds",
     "main_text": "an article from the rest of a page that is alone on its site",

@@ -1,5 +1,5 @@
-"""Queries in, hits out, from one generation at a time.
+"""Requests in, hits out, from one generation of each index.
 
-`reading` opens a generation's arrays, `query` turns text into a plan, `scoring` finds the best
-pages for a plan, and `hits` presents them. It never opens the page store. Read `snapshot` first.
+`readers` opens a generation's arrays, `query` turns text into a plan, `scoring` finds the best
+pages for a plan, and `hits` presents them. It never opens the page store. Read `search` first.
 """

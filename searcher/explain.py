@@ -1,7 +1,7 @@
 """Takes a page's score apart."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,12 +11,15 @@ from indexer.analysis.weights import field_weight
 from orbcore.store.layout import Array, Field
 from searcher import deadline
 from searcher.feedback import Feedback
+from searcher.matches import Matches
 from searcher.query.plan import Plan
 from searcher.readers.postings import field_counts, posting_of
 from searcher.readers.terms import MATCH, Term
+from searcher.request import SearchRequest
 from searcher.rescoring.rescorer import Rescored
 from searcher.rescoring.signals import SIGNALS
 from searcher.scoring.exhaustive import factors
+from searcher.search import Searcher
 from searcher.snapshot import Snapshot
 
 Factors = Callable[[Array], Array]  # what one clause multiplies each posting's weight by
@@ -57,33 +60,51 @@ class Explanation:
 def explain(
     snapshot: Snapshot, id: str, query: str, feedback: Feedback | None = None
 ) -> Explanation:
-    page, pages, results = snapshot.page(id), snapshot.pages, snapshot.search(query, 1, feedback)
-    typed, query = results.plan, results.corrected or query
-    scores = np.full(len(pages), -np.inf)  # of every hit
+    return explain_in(Searcher([snapshot]), id, SearchRequest(query, feedback=feedback))
+
+
+def explain_in(
+    searcher: Searcher, id: str, request: SearchRequest, index: str | None = None
+) -> Explanation:
+    """Its rank is by score. `index` is a hit's, for ids that several indexes use."""
+    snapshot, page = searcher.locate(id, index)
+    results = searcher.answer(replace(request, k=1, offset=0, sort="score"))
+    plans = dict(zip(searcher.snapshots, results.plans, strict=True))
+    pages, typed, query = snapshot.pages, plans[snapshot], results.corrected or request.query
     plan, rescored, best = typed, None, -np.inf
     for wording in typed, *typed.alternatives:
-        found, own, read = snapshot.ranking.all(wording)
-        scores[found] = np.maximum(scores[found], own)
-        if wording is typed or scores[page] > best:
-            plan, rescored, best = wording, read, scores[page]
+        own = snapshot.ranking.all(wording)
+        if wording is typed or own.scores[own.pages == page].max(initial=-np.inf) > best:
+            plan, rescored = wording, own.rescored
+            best = own.scores[own.pages == page].max(initial=-np.inf)
 
     shares = _all_shares(snapshot, plan, page)
     cosine = sum(share.share for share in shares)
     boost, signals = cosine * (pages.boost(page) - 1), _signals(rescored, page)
     score = cosine + boost + sum(signal.adds for signal in signals)
-    if promoted := snapshot.promotions.of(typed):
-        first = snapshot.promotions.applied(typed, snapshot.ranking.top(typed, 1))
-        scores[promoted] = first.scores[: len(promoted)]
-        if page in promoted:
-            lift, score = float(scores[page]) - score, float(scores[page])
-            signals.append(Signal("promoted", "the operator has put it first", 1.0, lift))
+    scores = {one: _scores(one, plans[one]) for one in plans}
+    if page in snapshot.promotions.of(typed):
+        lift, score = float(scores[snapshot][page]) - score, float(scores[snapshot][page])
+        signals.append(Signal("promoted", "the operator has put it first", 1.0, lift))
 
-    found = np.flatnonzero(scores > -np.inf)
-    rank, shown = _rank(snapshot, typed, page, found, scores[found])
+    rank, shown = _rank(snapshot, page, plans, scores)
     return Explanation(
         pages.id(page), query if plan is typed else plan.text, shares, cosine,
-        pages.pagerank(page), boost, signals, score, rank, shown, len(found),
+        pages.pagerank(page), boost, signals, score, rank, shown, results.total,
     )  # fmt: skip
+
+
+def _scores(snapshot: Snapshot, plan: Plan) -> Array:
+    """By page; minus infinity where it is no hit."""
+    scores = np.full(len(snapshot.pages), -np.inf)
+    for wording in plan, *plan.alternatives:
+        found, own, _ = snapshot.ranking.all(wording)
+        scores[found] = np.maximum(scores[found], own)
+    if promoted := snapshot.promotions.of(plan):
+        first = snapshot.promotions.applied(plan, snapshot.ranking.top(plan, 1))
+        scores[promoted] = first.scores[: len(promoted)]
+    scores[~snapshot.matches(plan).mask] = -np.inf
+    return scores
 
 
 def _all_shares(snapshot: Snapshot, plan: Plan, page: int) -> list[Share]:
@@ -110,25 +131,27 @@ def _signals(rescored: Rescored | None, page: int) -> list[Signal]:
 
 
 def _rank(
-    snapshot: Snapshot, plan: Plan, page: int, found: Array, scores: Array
+    snapshot: Snapshot, page: int, plans: dict[Snapshot, Plan], scores: dict[Snapshot, Array]
 ) -> tuple[int | None, str]:
     """The rank and id of the hit for a page's group. It counts the groups that score higher, as
     listing them could mean a million hits."""
-    groups = np.arange(len(snapshot.pages))
-    if len(leaders := snapshot.generation["groups"]):
-        groups = np.where(leaders >= 0, leaders, groups)
-    unwanted = groups[list(plan.unwanted)]
-    if page not in found or groups[page] in unwanted:
+    if scores[snapshot][page] == -np.inf:
         return None, ""
-    keys = snapshot.scorer.sort_keys(plan, found, scores)
-    members = np.flatnonzero(groups[found] == groups[page])
-    best = members[keys[members].argmax()]
-    ahead = (keys > keys[best]) | ((keys == keys[best]) & (found < found[best]))
-    groups_ahead = np.zeros(len(groups), bool)
-    groups_ahead[groups[found[ahead]]] = True
-    groups_ahead[unwanted] = False
-    (shown,) = snapshot.shown_for([int(found[best])], plan)
-    return int(groups_ahead.sum()) + 1, snapshot.pages.id(shown)
+    keys = scores
+    if not any(own.max() > 0 for own in scores.values()):  # filters alone go by PageRank
+        keys = {one: own + one.generation["pagerank"] * len(own) for one, own in scores.items()}
+    members = snapshot.pages.group(page) or [page]
+    best = members[keys[snapshot][members].argmax()]
+    rank, key, is_earlier = 1, keys[snapshot][best], True
+    for one, own in keys.items():
+        ahead = own > key
+        if is_earlier:  # ties go to the earlier index, and then the earlier page
+            end = best if one is snapshot else len(own)
+            ahead[:end] |= own[:end] == key
+        is_earlier = is_earlier and one is not snapshot
+        rank += Matches(ahead, one.generation["groups"]).total()
+    (shown,) = snapshot.shown_for([best], plans[snapshot])
+    return rank, snapshot.pages.id(shown)
 
 
 def _shares(
@@ -149,7 +172,7 @@ def _shares(
     name = (
         f"{term.spelling[1:]} (identifier)" if term.spelling[0] == IDENTIFIER else term.spelling[3:]
     )
-    idf = snapshot.analyser.idf(term.pages)
+    idf = snapshot.analyser.idf(snapshot.analyser.pages_with(term))
     return [
         Share(
             name,

@@ -37,7 +37,8 @@ class Promotions:
         if not (pages := self.of(plan)):
             return ranked
         others = ~np.isin(ranked.pages, pages)
-        scores = ranked.scores.max(initial=0) + np.arange(len(pages), 0, -1) / 1000
+        best = max(plan.rivals.score, *plan.rivals.first_scores[:1], 0) if plan.rivals else 0
+        scores = ranked.scores.max(initial=best) + np.arange(len(pages), 0, -1) / 1000
         return ranked._replace(
             pages=np.append(pages, ranked.pages[others]),
             scores=np.append(scores, ranked.scores[others]),

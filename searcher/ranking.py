@@ -51,8 +51,8 @@ class Ranking:
         rescored = self._of_wording(plan, 1).rescored if self._rescorer.has_meaning else None
         return rescored.pages.tolist() if rescored else []
 
-    def all(self, plan: Plan) -> tuple[Array, Array, Rescored | None]:
-        """Every hit of one wording, and its score."""
+    def all(self, plan: Plan) -> Ranked:
+        """Every hit of one wording, and its score, in no order."""
         pages, sums = self._scorer.all(plan)
         scores, rescored = sums * plan.scale, self._of_wording(plan, 1).rescored
         if rescored:
@@ -61,7 +61,7 @@ class Ranking:
                 np.append(pages[others], rescored.pages),
                 np.append(scores[others], rescored.scores),
             )
-        return pages, scores, rescored
+        return Ranked(pages, scores, rescored)
 
     def _of_wording(self, plan: Plan, k: int) -> Ranked:
         depth = self._rescorer.depth
@@ -72,8 +72,8 @@ class Ranking:
         scores = rescored.scores
         order = np.argsort(-scores, kind="stable")[:k]
         best = Top(rescored.pages[order], scores[order])
-        if k > depth:
-            best = _merged([best, Top(first.pages[depth:], first.scores[depth:])], k)
+        if k > depth or plan.rivals:  # some of them were not read again
+            best = _merged([best, first], k)
         return Ranked(*best, rescored)
 
 

@@ -24,6 +24,7 @@ class SearchRequest:
     facets: tuple[str, ...] = ()
     feedback: Feedback | None = None
     correct: bool = True  # run a likelier spelling if there are no hits
+    partial: bool = False  # its last word may be unfinished, as when hits follow each key
     operators: bool = True  # or else all of the query is plain words
 
     def __post_init__(self) -> None:

@@ -1,5 +1,6 @@
 """Answers a request from one index, or from several as if they were one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,22 +9,28 @@ from itertools import islice, starmap
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
+from indexer.analysis.tokens import WORD
 from orbcore.errors import SettingsError
-from searcher.feedback import ASSUMED_GOOD, Feedback, refine
+from searcher.completion import complete
+from searcher.feedback import ASSUMED_GOOD, Feedback, Marked, refine
 from searcher.hits import Hit, Results
 from searcher.matches import Matches
+from searcher.merging import Overlap, drop_repeats, overlaps_of, share_rivals
 from searcher.query.fields import FieldReader
 from searcher.query.pasted import is_error_message, may_be_pasted
 from searcher.query.plan import Plan
-from searcher.query.syntax import MAY_HAVE_OPERATORS, parse
+from searcher.query.syntax import MAY_HAVE_OPERATORS, OPERATORS, parse
 from searcher.query.tree import Filter, Group, Node, Not, Prefix, Text, sides
 from searcher.readers.pages import without_fragment
 from searcher.request import Filters, SearchRequest
 from searcher.scoring.filters import BUILT_IN_FIELDS, ONLY_FILTERS
-from searcher.spelling import is_slip
+from searcher.spelling import MIN_LENGTH, RARE, is_slip
 
 if TYPE_CHECKING:
     from searcher.snapshot import Snapshot
+
+_LAST_WORD = re.compile(r'(?<![^\s"(+])[^\s"(+]*\Z')
+LIKELY_COMPLETIONS = 5
 
 
 class Searcher:
@@ -39,6 +46,12 @@ class Searcher:
     def answer(self, request: SearchRequest) -> Results:
         for name in request.facets:
             _require(name, self.fields, "facet")
+        if request.partial:
+            results = self.answer(
+                replace(request, query=self._finished(request), partial=False, correct=False)
+            )
+            results.query = request.query
+            return results
         tree, unknown = self._tree(request.query, request.filters, request.operators)
         results = self._results(request, tree, pasted=bool(tree and is_error_message(tree)))
         results.unknown_values = unknown
@@ -64,11 +77,15 @@ class Searcher:
             parse(query, self._is_literal, FieldReader(query, self.snapshots).is_filter)
         )
         texts = [one.text for one in leaves if not isinstance(one, Prefix)]
-        return self.snapshots[0].speller.correct(query, texts)
+        first, *others = (snapshot.speller for snapshot in self.snapshots)
+        return first.correct(query, texts, others)
 
     def complete(self, text: str, k: int, filters: Filters = ()) -> list[str]:
         """Words that the last one of the text may be the start of."""
-        return self.snapshots[0].speller.complete(text.rpartition(" ")[2], k)
+        SearchRequest(text, k, filters=filters)  # for its limits
+        earlier, prefix = _last_word_apart(text)
+        tree, _ = self._tree(earlier.rstrip('"(+'), filters)
+        return complete(self.snapshots, self._plans(tree or earlier), prefix, k)
 
     def locate(self, id: str, index: str | None = None) -> tuple[Snapshot, int]:
         """The first index that has a page with this id or URL, and the page's number in it."""
@@ -78,6 +95,18 @@ class Searcher:
                 if page is not None and not snapshot.removed[page]:
                     return snapshot, page
         raise SettingsError(f"{id} is not in the index. Name a page by its id, as a hit shows it.")
+
+    def _finished(self, request: SearchRequest) -> str:
+        """The query with its likeliest last word, unless the one that it has is likely too."""
+        earlier, prefix = _last_word_apart(request.query)
+        if not prefix.replace("_", "").replace(".", "").isalnum() or prefix in OPERATORS:
+            return request.query
+        words = self.complete(request.query, LIKELY_COMPLETIONS, request.filters)
+        analyser = self.snapshots[0].analyser
+        if not words or analyser.stems(prefix) in map(analyser.stems, words):
+            return request.query
+        is_word = len(prefix) >= MIN_LENGTH and analyser.token(prefix, WORD).pages > RARE
+        return request.query if is_word else earlier + words[0]
 
     def _tree(
         self, query: str, filters: Filters, operators: bool = True
@@ -105,9 +134,8 @@ class Searcher:
         return any(one.matcher.is_literal(before, operator, after) for one in self.snapshots)
 
     def _results(self, request: SearchRequest, tree: Group | None, pasted: bool) -> Results:
-        plans = [snapshot.plan(tree or request.query, pasted) for snapshot in self.snapshots]
-        if request.feedback:
-            plans = self._refined(plans, request.feedback)
+        query, feedback = tree or request.query, request.feedback
+        plans = self._refined(query, pasted, feedback) if feedback else self._plans(query, pasted)
         hits = self._hits(plans, request.offset + request.k, request.sort == "date")
         results = Results(hits[request.offset :])
         results.searcher, results.request, results.plans = self, request, plans
@@ -117,22 +145,47 @@ class Searcher:
     def _hits(self, plans: list[Plan], k: int, by_date: bool = False) -> list[Hit]:
         if len(plans) == 1:
             return self.snapshots[0].hits(plans[0], k, by_date)
+        drop_repeats(self.snapshots, plans, self._overlaps)
+        share_rivals(self.snapshots, plans)
         parts = [
             [(one.sort_key(hit, by_date), hit) for hit in one.hits(plan, k, by_date)]
             for one, plan in zip(self.snapshots, plans, strict=True)
         ]
         return [hit for _, hit in islice(merge(*parts, key=itemgetter(0)), k)]
 
-    def _refined(self, plans: list[Plan], feedback: Feedback) -> list[Plan]:
-        snapshot, plan = self.snapshots[0], plans[0]
-        marked = list(map(snapshot.page, feedback.good + feedback.like))
+    def _plans(self, query: str | Group, pasted: bool = False) -> list[Plan]:
+        return [snapshot.plan(query, pasted) for snapshot in self.snapshots]
+
+    def _refined(self, query: str | Group, pasted: bool, feedback: Feedback) -> list[Plan]:
+        marked = list(map(self._marked, feedback.good + feedback.like))
         good = {page: 1 / len(marked) for page in marked}
         if feedback.automatic and not good:  # the lower a hit, the less it is trusted
-            hits = snapshot.hits(plan, ASSUMED_GOOD)
-            good = {hit.page: 1 / rank for rank, hit in enumerate(hits, 1)}
-        plan = refine(plan, good, list(map(snapshot.page, feedback.bad)), snapshot.vectors)
-        plan.unwanted = frozenset(map(snapshot.page, feedback.bad + feedback.like))
-        return [plan, *plans[1:]]
+            hits = enumerate(self._hits(self._plans(query, pasted), ASSUMED_GOOD), 1)
+            good = {self._marked(hit.id, hit.index): 1 / rank for rank, hit in hits}
+        bad = list(map(self._marked, feedback.bad))
+        unwanted = list(map(self._marked, feedback.bad + feedback.like))
+        refined = []
+        for snapshot in self.snapshots:
+            plan = refine(snapshot.plan(query, pasted), good, bad, snapshot.vectors)
+            own = {page for pages, page in unwanted if pages is snapshot.pages}
+            urls = (pages.id(page) for pages, page in unwanted if "://" in pages.id(page))
+            same = (page for page in map(snapshot.pages.find, urls) if page is not None)
+            plan.unwanted = frozenset(own.union(same))
+            refined.append(plan)
+        return refined
+
+    def _marked(self, id: str, index: str | None = None) -> Marked:
+        snapshot, page = self.locate(id, index)
+        return snapshot.pages, page
+
+    @cached_property
+    def _overlaps(self) -> list[Overlap]:
+        return overlaps_of(self.snapshots)
+
+
+def _last_word_apart(text: str) -> tuple[str, str]:
+    start = last.start() if (last := _LAST_WORD.search(text)) else len(text)
+    return text[:start], text[start:]
 
 
 def _require(name: str, choices: list[str], kind: str) -> None:

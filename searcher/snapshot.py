@@ -1,5 +1,6 @@
 """One generation, ready to search."""
 
+from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
@@ -45,21 +46,22 @@ class Snapshot:
         compiled: bool = True,
         removals: Removals | None = None,
         name: str = "",
+        pool: Sequence[Analyser] = (),
     ) -> None:
         self.generation, self.name = generation, name or generation.folder.path.name
         self.columns = Columns(generation)
         self.settings = settings or SearchSettings(**generation.manifest["search"])
         self.pages, self.terms = Pages(generation, removals), Terms(generation, compiled)
         self.removed = self.pages.removed
-        words = WordList(generation, self.terms)
-        self.analyser = Analyser(generation, self.terms, words)
+        self.words = words = WordList(generation, self.terms)
+        self.analyser = Analyser(generation, self.terms, words, pool)
         variants = Variants(
             self.analyser, self.pages.language_sizes, self.settings.variant_weight > 0
         )
         framing = Framing(generation, self.pages, self.analyser, self.settings.short_query > 0)
         self.planner = Planner(generation, self.analyser, variants, framing, self.settings)
         self.speller = Speller(generation, words, self.analyser, self.removed)
-        self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
+        self.vectors = Vectors(generation, self.analyser, self.settings)
         self.matcher: Matcher
         self.scorer: ExhaustiveScorer
         if compiled:
@@ -97,7 +99,7 @@ class Snapshot:
         self.matcher.warm_up()
         _ = self.pages.groups
         self.speller.correct("missspelt", ["missspelt"])
-        self.speller.complete("miss", 1)
+        self.words.starting("miss", 1)
 
     def plan(self, query: str | Group, pasted: bool = False) -> Plan:
         """For plain words or a parsed query. The quotes of a pasted one ask for nothing."""
@@ -174,3 +176,11 @@ class Snapshot:
     def _has_phrase(self, phrase: str) -> bool:
         plan = self.planner.for_tree(Group((Phrase(phrase),)))
         return len(self.scorer.top(plan, 1).pages) > 0
+
+
+def pool_of(generations: list[Generation], compiled: bool) -> list[Analyser]:
+    """What each snapshot of several needs, to weigh words by all of them."""
+    if len(generations) == 1:
+        return []
+    readers = [(generation, Terms(generation, compiled)) for generation in generations]
+    return [Analyser(one, terms, WordList(one, terms)) for one, terms in readers]

@@ -1,7 +1,9 @@
-"""Did you mean, and completion, from the index's own words."""
+"""Did you mean, from the index's own words."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -32,22 +34,22 @@ class Speller:
         self._generation, self._words, self._analyser = generation, words, analyser
         self._terms, self._removed = analyser.terms, removed if removed.any() else None
 
-    def correct(self, query: str, texts: list[str]) -> str | None:
-        """The query with the slips in these parts of it put right, if it seems to have any."""
+    def correct(self, query: str, texts: list[str], others: Sequence[Speller] = ()) -> str | None:
+        """The query with the slips in these parts of it put right, if it seems to have any.
+        `others` are those of the other indexes that are searched."""
         chunks = [self._analyser.tokens(chunk) for text in texts for chunk in text.split()]
-        context = [
-            token for tokens in chunks for token in tokens if token.kind == WORD and token.matches
-        ]
+        context = [token.text for tokens in chunks for token in tokens if token.kind == WORD]
+        spellers = self, *others
         doubtful = [tokens for tokens in chunks if any(map(_is_doubtful, tokens))]
         corrected = query
         for tokens in doubtful[:MAX_CORRECTED]:
             # An identifier is best put right whole: its other parts say which word was meant.
             for kind in WHOLE, WORD:
                 found = {
-                    token.text: better
+                    token.text: max(offers)[-1]
                     for token in tokens[: 4 * MAX_CORRECTED]
                     if token.kind == kind and _is_doubtful(token)
-                    if (better := self._best(token, context))
+                    if (offers := [*filter(None, (one._best(token, context) for one in spellers))])
                 }
                 for typed, better in found.items():
                     alone = rf"(?<![^\W_]){re.escape(typed)}(?![^\W_])"
@@ -57,14 +59,19 @@ class Speller:
         return corrected if corrected != query else None
 
     def complete(self, prefix: str, most: int) -> list[str]:
-        words: dict[str, Word] = {}
-        for word in filter(self._is_shown, self._words.starting(prefix, 8 * most)):
-            words.setdefault(plain(word.plain), word)
-            if len(words) == most:
-                break
-        return list(map(self._written, words.values()))
+        words = self.distinct(self._words.starting(prefix, 8 * most))
+        return list(map(self.written, islice(words, most)))
 
-    def _best(self, token: Token, context: list[Token]) -> str | None:
+    def distinct(self, words: Iterable[Word], among: Array | None = None) -> Iterator[Word]:
+        """Those that may be shown and that some page of a mask has, in one spelling each."""
+        seen = set()
+        for word in words:
+            if (key := plain(word.plain)) not in seen and self._is_shown(word, among):
+                seen.add(key)
+                yield word
+
+    def _best(self, token: Token, context: list[str]) -> tuple[int, float, str] | None:
+        """The likeliest word, after two measures by which the greater is the likelier."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
@@ -86,18 +93,27 @@ class Speller:
                 found = [word for word in found if _letters(word.plain) != _letters(typed)]
             found.sort(key=commonness, reverse=True)
             if finalists := list(islice(filter(self._is_shown, found), FINALISTS)):
-                others = [other for other in context if other is not token]
-                return self._written(max(finalists, key=lambda word: self._support(word, others)))
+                texts = (text for text in context if text != token.text)
+                others = [word for text in texts for word in self._analyser.words(text)]
+                others = [other for other in others if other.matches]
+                support, word = max(
+                    ((self._support(one, others), one) for one in finalists), key=itemgetter(0)
+                )
+                return -edits, support, self.written(word)
         return None
 
-    def _is_shown(self, word: Word) -> bool:
+    def _is_shown(self, word: Word, among: Array | None = None) -> bool:
         """A word must not come out if only removed pages have it, or their links' text."""
-        if self._removed is None:
+        if self._removed is None and among is None:
             return True
         deadline.check()
         generation = self._generation
         pages, postings = postings_of(generation, word.term)
         with_form = postings["forms"] >> min(word.form, LAST_FORM) & 1 > 0
+        if among is not None and not (with_form & among[pages]).any():
+            return False
+        if self._removed is None:
+            return True
         removed = self._removed[pages]
         if word.form >= LAST_FORM and (removed & with_form).any():
             return False  # the later forms share a bit, which does not tell whose they are
@@ -110,14 +126,14 @@ class Speller:
         """How likely a word is, given the pages that it shares with the query's rarest other."""
         prior = commonness(word)
         if not context:
-            return prior
+            return prior / self._analyser.documents
         deadline.check()
         rarest = max(context, key=lambda token: token.idf).commonest
         pages, theirs = (postings_of(self._generation, n)[0] for n in (word.term, rarest))
         shared = np.count_nonzero(np.isin(pages, theirs, kind="table"))
-        return float(shared + prior / self._generation.documents) / (1 + word.form)
+        return float(shared + prior / self._analyser.documents) / (1 + word.form)
 
-    def _written(self, word: Word) -> str:
+    def written(self, word: Word) -> str:
         """A word as pages write it: in lower case, if any does."""
         forms = self._terms[word.term].words
         written = forms[word.form]

@@ -10,13 +10,13 @@ from orbcore.store.generations import Generation, live_stamp
 from orbcore.store.removals import Removals
 from orbseek.config import Config, File, Location, Several, load_all, several
 from orbseek.config.indexes import short_names
-from searcher.explain import Explanation, explain
+from searcher.explain import Explanation, explain_in
 from searcher.feedback import Feedback
 from searcher.hits import Results
 from searcher.readers.pages import readable
 from searcher.request import Filters, SearchRequest, Sort
 from searcher.search import Searcher
-from searcher.snapshot import Snapshot
+from searcher.snapshot import Snapshot, pool_of
 
 type GivenFilters = Mapping[str, object] | Iterable[tuple[str, object]]
 
@@ -41,7 +41,7 @@ class Index:
         self.close()
 
     def __len__(self) -> int:
-        return sum(snapshot.generation.documents for snapshot in self.searcher().snapshots)
+        return sum(int((~snapshot.removed).sum()) for snapshot in self.searcher().snapshots)
 
     @property
     def fields(self) -> list[str]:
@@ -82,9 +82,12 @@ class Index:
         """The pages that are most like this one."""
         return self.answer(SearchRequest("", k, feedback=Feedback(like=(id,))))
 
-    def explain(self, id: str, query: str) -> Explanation:
+    def explain(
+        self, id: str, query: str, *, filters: GivenFilters = (), feedback: Feedback | None = None
+    ) -> Explanation:
         """How a page's score for a query comes about."""
-        return explain(self.searcher().locate(id)[0], id, query)
+        request = SearchRequest(query, filters=_pairs(filters), feedback=feedback)
+        return explain_in(self.searcher(), id, request)
 
     def document(self, id: str, index: str | None = None) -> Document:
         """A page as it is stored, with its template flagged. `index` is a hit's, for ids that
@@ -131,10 +134,13 @@ class Index:
 
     def _open(self) -> Searcher:
         names = short_names([config.folder.path for config in self._configs])
-        snapshots = []
-        for config, name in zip(self._configs, names, strict=True):
-            generation, removals = Generation.live(config.folder), Removals.read(config.folder)
-            snapshots.append(Snapshot(generation, config.search, self._compiled, removals, name))
+        generations = [Generation.live(config.folder) for config in self._configs]
+        pool, snapshots = pool_of(generations, self._compiled), []
+        for config, generation, name in zip(self._configs, generations, names, strict=True):
+            removals = Removals.read(config.folder)
+            snapshots.append(
+                Snapshot(generation, config.search, self._compiled, removals, name, pool)
+            )
         return Searcher(snapshots)
 
     def close(self) -> None:

@@ -80,7 +80,7 @@ def search(
         from searcher.evaluation.runs import run_lines
 
         texts = read_queries(queries, number_by_position)
-        sys.stdout.writelines(run_lines(index.snapshot(), texts, k or 1000, feedback))
+        sys.stdout.writelines(run_lines(index.searcher(), texts, k or 1000, feedback))
     elif is_one_shot:
         _answer([ask(query_of(words))], json)
     elif is_interactive() and not json:

@@ -13,6 +13,8 @@ from orbcore.textfiles import cells
 from searcher.evaluation.files import fault, id_in, lines
 from searcher.feedback import Feedback
 from searcher.hits import Results
+from searcher.request import SearchRequest
+from searcher.search import Searcher
 from searcher.snapshot import Snapshot
 
 Run = dict[str, list[str]]  # query -> documents, best first
@@ -25,26 +27,26 @@ def spaceless(id: str) -> str:
     return _SPACE.sub(lambda space: quote(space[0]), id)
 
 
-def _answer(snapshot: Snapshot, text: str, depth: int, feedback: bool) -> Results:
+def _answer(searcher: Searcher, text: str, depth: int, feedback: bool) -> Results:
     """Judged queries are plain text: a dash or a bracket in one is no operator."""
     marks = Feedback(automatic=True) if feedback else None
-    return snapshot.search(text, depth, marks, operators=False)
+    return searcher.answer(SearchRequest(text, depth, feedback=marks, operators=False))
 
 
 def run_of(snapshot: Snapshot, queries: dict[str, str], depth: int, feedback: bool) -> Run:
     return {
-        query: [spaceless(hit.id) for hit in _answer(snapshot, text, depth, feedback)]
+        query: [spaceless(hit.id) for hit in _answer(Searcher([snapshot]), text, depth, feedback)]
         for query, text in queries.items()
     }
 
 
 def run_lines(
-    snapshot: Snapshot, queries: dict[str, str], depth: int, feedback: bool
+    searcher: Searcher, queries: dict[str, str], depth: int, feedback: bool
 ) -> Iterator[str]:
     """Evaluators sort by score, in single precision, so each score is made less than the last."""
     for query, text in queries.items():
         name, score = spaceless(query), np.float32(np.inf)
-        for rank, hit in enumerate(_answer(snapshot, text, depth, feedback), 1):
+        for rank, hit in enumerate(_answer(searcher, text, depth, feedback), 1):
             score = min(np.float32(hit.score), np.nextafter(score, np.float32(-np.inf)))
             yield f"{name} Q0 {spaceless(hit.id)} {rank} {score:.9g} orbseek\n"
 

@@ -42,4 +42,4 @@ class Alternatives:
 
     def _is_known(self, chunk: str) -> bool:
         words = self._analyser.chunk_words(chunk)
-        return len(words) != 1 or bool(words[0].matches)
+        return len(words) != 1 or bool(words[0].pages)

@@ -1,6 +1,7 @@
 """Finds the terms of query text, with the analysis that the pages had."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import starmap
 from math import log2
 
@@ -10,7 +11,7 @@ from indexer.analysis.terms import Language, analysed_as, terms_of
 from indexer.analysis.tokens import TAIL, WORD, tokens
 from orbcore.store.generations import Generation
 from searcher.caching import cached_method
-from searcher.readers.terms import Term, Terms, match_of
+from searcher.readers.terms import Found, Term, Terms, match_of
 from searcher.readers.wordlist import WordList
 
 REMEMBERED_WORDS = 30_000  # looking a word up costs more than scoring it on a small index
@@ -20,17 +21,25 @@ class Token(msgspec.Struct, gc=False):
     text: str
     kind: int
     matches: bytes  # at most one term for each language of the index; a page has only its own
-    commonest: int  # of those terms
-    pages: int  # these three are of them all together
+    commonest: int  # of those terms; negative if only other indexes of the pool have the word
+    pages: int  # these three are of them all together, in all the pool
     occurrences: float
     idf: float
     stop: bool  # in English, and on most of its pages: other languages' pages quote English
 
 
 class Analyser:
-    def __init__(self, generation: Generation, terms: Terms, words: WordList) -> None:
+    """The `pool` has a plain analyser for each of the indexes that are searched as one, this among
+    them. A word then weighs what it would in one index of all their pages."""
+
+    def __init__(
+        self, generation: Generation, terms: Terms, words: WordList, pool: Sequence[Analyser] = ()
+    ) -> None:
         settings = generation.manifest["settings"]
-        self._tokenizer, self._pages = settings["tokenizer"], generation.documents
+        self._tokenizer, self._pool = settings["tokenizer"], pool
+        self.generations: list[Generation] = [one.generations[0] for one in pool] or [generation]
+        self.documents = sum(one.documents for one in self.generations)
+        self._found = cached_method(self._find, REMEMBERED_WORDS)
         self.terms, self._words = terms, words
         self.codes = codes = sorted(set(map(analysed_as, generation.manifest["languages"])))
         self._languages = [Language.of(code, settings["stemmer"]) for code in codes]
@@ -47,7 +56,9 @@ class Analyser:
         return [word for chunk in text.split() for word in self.chunk_words(chunk)]
 
     def token(self, text: str, kind: int) -> Token:
-        found = self.terms.find(terms_of((text,), kind, self._languages), text)
+        found = self._find(text, kind)
+        if self._pool:
+            found = _pooled(found, [one._found(text, kind) for one in self._pool])
         facts = found.commonest, found.pages, found.occurrences, self.idf(found.pages)
         return Token(text, kind, found.matches, *facts, 2 * found.stopped > found.pages)
 
@@ -55,14 +66,24 @@ class Analyser:
         """The commonest terms of the words that start so. All have the first one's IDF, or the
         rarest and least likely would rank first."""
         terms = self._words.terms_from(prefix, most)
+        others = (term for one in self._pool for term in one._words.terms_from(prefix, 1))
+        pages = max(map(self.pages_with, [*terms[:1], *others]), default=0)
         if not terms:
-            return Token(prefix, WORD, b"", 0, 0, 0, 0, False)
+            return Token(
+                prefix, WORD, b"", ~abs(hash(prefix)), pages, pages, self.idf(pages), False
+            )
         first, matches = (
             terms[0],
             self.terms.find([term.spelling for term in terms], prefix).matches,
         )
-        facts = first.number, first.pages, first.occurrences, self.idf(first.pages)
-        return Token(prefix, WORD, matches, *facts, False)
+        occurrences = first.occurrences * pages / first.pages
+        return Token(
+            prefix, WORD, matches, first.number, pages, occurrences, self.idf(pages), False
+        )
+
+    def pages_with(self, term: Term) -> int:
+        """In all the pool."""
+        return sum(one.terms.find([term.spelling], "").pages for one in self._pool) or term.pages
 
     def compounds(self, word: str, language: str, most: int) -> list[Token]:
         """The commonest longer words of a language that start or end with this one."""
@@ -92,7 +113,10 @@ class Analyser:
         return [(term, spellings[term.spelling]) for term in found]
 
     def idf(self, pages: int) -> float:
-        return log2(max(self._pages / pages, 1)) if pages else 0.0
+        return log2(max(self.documents / pages, 1)) if pages else 0.0
+
+    def _find(self, text: str, kind: int) -> Found:
+        return self.terms.find(terms_of((text,), kind, self._languages), text)
 
     def _analyse(self, chunk: str) -> list[Token]:
         return [*starmap(self.token, tokens(chunk, self._tokenizer))]
@@ -103,3 +127,11 @@ class Analyser:
 
     def _words_of(self, chunk: str) -> list[Token]:
         return [token for token in self.chunk_tokens(chunk) if token.kind == WORD]
+
+
+def _pooled(own: Found, all: list[Found]) -> Found:
+    pages, commonest = sum(one.pages for one in all), own.commonest
+    if pages and not own.matches:
+        commonest = ~abs(hash(tuple(one.commonest for one in all)))
+    occurrences, stopped = sum(one.occurrences for one in all), sum(one.stopped for one in all)
+    return Found(own.matches, commonest, pages, occurrences, stopped)

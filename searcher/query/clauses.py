@@ -90,7 +90,7 @@ class Weigher:
     def of_variants(self, variants: list[Token], typed: list[Token], shape: Shape) -> list[Clause]:
         """A rare spelling weighs no more than the words that it stands for."""
         idf = self._analyser.idf(sum(variant.pages for variant in variants))
-        if is_known := all(word.matches for word in typed):
+        if is_known := all(word.pages for word in typed):
             idf = min(idf, sum(word.idf for word in typed))
         clauses: list[Clause] = []
         for variant in variants:
@@ -110,7 +110,7 @@ class Weigher:
                 clauses += self.of_token(tail, ONE_WORD_SHARE * settings.identifier_weight, shape)
             return clauses
         weights = {WORD: 1.0}
-        if any(token.kind == WHOLE and token.matches and _is_code(token.text) for token in tokens):
+        if any(token.kind == WHOLE and token.pages and _is_code(token.text) for token in tokens):
             whole = settings.identifier_weight
             weights = {WHOLE: whole, TAIL: TAIL_SHARE * whole}
         return [
@@ -123,7 +123,7 @@ class Weigher:
     def of_token(self, token: Token, weight: float, shape: Shape) -> list[Clause]:
         settings, text = self._settings, token.text
         idf, bonus = max(token.idf, settings.least_idf), settings.exact_bonus
-        if not token.matches or not is_significant(token.occurrences, *self._cut_offs):
+        if not token.pages or not is_significant(token.occurrences, *self._cut_offs):
             return []
         size = weight * idf
         if shape == Shape.QUESTION:
@@ -141,7 +141,9 @@ class Weigher:
         word_weight = weight * (1 + bonus)
         case_weight = word_weight * (1 + bonus * (text != lower))
         weights = weight, word_weight, case_weight
-        return [Clause(matches, token.commonest, *weights, finding, size)] if matches else []
+        # A word that only other indexes have still adds to the length of the query's vector.
+        counts = matches or not (token.matches or token.stop)
+        return [Clause(matches, token.commonest, *weights, finding, size)] if counts else []
 
 
 def _is_code(identifier: str) -> bool:

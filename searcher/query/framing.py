@@ -40,4 +40,6 @@ class Framing:
             return []
         title = self._pages.title(int(self._generation["pagerank"].argmax()))
         words = self._analyser.words(title[:200])
-        return [word for word in words if 2 * word.pages > len(self._pages) and not word.stop]
+        return [
+            word for word in words if 2 * word.pages > self._analyser.documents and not word.stop
+        ]

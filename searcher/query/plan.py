@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import islice, pairwise
-from math import hypot
+from math import hypot, inf
 from operator import attrgetter
 
 import msgspec
@@ -24,6 +24,18 @@ _WEIGHT = attrgetter("weight")
 _ONE_WORD, _LOOK_UP, _QUESTION, _ONLY_STOP_WORDS = Shape  # an enum is slow to ask
 
 
+class Rivals(msgspec.Struct):
+    """The best that any index has, where several are searched."""
+
+    first_scores: list[float]  # descending
+    title_match: float = 0.0
+    score: float = 0.0
+
+    def floor(self, k: int) -> float:
+        """What the first stage's k best reach."""
+        return self.first_scores[k - 1] if k <= len(self.first_scores) else -inf
+
+
 class Plan(msgspec.Struct):
     clauses: list[Clause]  # weightiest first, which lets top-k give up on a page soonest
     scale: float  # turns a sum over the clauses into a cosine
@@ -36,6 +48,7 @@ class Plan(msgspec.Struct):
     alternatives: Sequence[Plan] = ()  # other wordings
     quotation: str = ""  # what a page must hold to be quoted, where that is not all of `text`
     is_alternative: bool = False
+    rivals: Rivals | None = None
 
 
 class Planner:
@@ -125,7 +138,8 @@ class Planner:
                 else:
                     sizes[clause.commonest] = clause.size
                 finds |= clause.finding
-                clauses.append(clause)
+                if clause.matches:  # or only other indexes have its word
+                    clauses.append(clause)
             if more and found is more:  # a typed word repeats any of a prefix's completions
                 completed = numbers_of(b"".join(clause.matches for clause in more))
                 sizes = dict.fromkeys(completed, 0.0) | sizes

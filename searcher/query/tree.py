@@ -2,6 +2,8 @@
 
 import msgspec
 
+from orbcore.store.layout import Array
+
 
 class _Node(msgspec.Struct, frozen=True, gc=False):
     pass
@@ -46,8 +48,14 @@ class Group(_Node, frozen=True):
     items: tuple[Node, ...]
 
 
+class Without(_Node, frozen=True, eq=False):
+    """Nobody types this: it rules out the pages of a mask."""
+
+    pages: Array
+
+
 Leaf = Text | Phrase | Prefix
-Node = Leaf | Filter | Not | And | Or | Group
+Node = Leaf | Filter | Not | And | Or | Group | Without
 
 
 def is_loose(node: Node) -> bool:
@@ -89,5 +97,7 @@ def spell(node: Node) -> str:
             return f"NOT {spell(item)}"
         case And((item,)):
             return f"+{spell(item)}"
+        case Without():
+            return ""
     joiner = {And: " AND ", Or: " OR ", Group: " "}[type(node)]
     return f"({joiner.join(map(spell, node.items))})"

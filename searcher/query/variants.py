@@ -51,7 +51,7 @@ class Variants:
                 if language in self._main_languages or spoken <= COMPOUNDING:
                     found += self._analyser.compounds(typed, language, MAX_COMPOUNDS)
         known = set(numbers_of(own.matches))
-        return [token for token in found if token.matches and token.commonest not in known]
+        return [token for token in found if token.pages and token.commonest not in known]
 
     def _of_whole(self, chunk: str) -> list[Token]:
         """`email` for `e-mail`, `dry_run` for `dry-run`, and `1.2` for `v1.2`."""
@@ -66,7 +66,7 @@ class Variants:
         if version := _VERSION.fullmatch(wholes[0]):
             other = version[1] if wholes[0][0] == "v" else f"v{version[1]}"
             found.append(self._analyser.token(other, WHOLE))
-        return [token for token in found if token.matches and not token.stop]
+        return [token for token in found if token.pages and not token.stop]
 
     def _closed(self, first: str, second: str) -> Token | None:
         """`backup` for `back up`."""
@@ -77,7 +77,7 @@ class Variants:
             return None
         token = self._analyser.token(words[0].text + words[1].text, WORD)
         is_new = token.commonest not in (words[0].commonest, words[1].commonest)
-        return token if token.matches and is_new and not token.stop else None
+        return token if token.pages and is_new and not token.stop else None
 
     def _opened(self, chunk: str) -> list[str]:
         """`web site` for `website`, and `020 7946 0018` for `02079460018`: ways to cut it into

@@ -65,6 +65,10 @@ class Pages:
             (page for page in self._starting(id, SORTED_BYTES) if self.id(page) == id), None
         )
 
+    def starting(self, prefix: str) -> range:
+        """The pages whose ids start so, and if it is very long, some that only nearly do."""
+        return self._starting(prefix, min(len(prefix.encode()), SORTED_BYTES))
+
     def _starting(self, text: str, length: int) -> range:
         """The pages whose ids have the same first bytes as the text."""
 
@@ -79,7 +83,7 @@ class Pages:
         found = map(self.find, removals.banned_ids.union(removals.withdrawn))
         covered[[page for page in found if page is not None]] = True
         for prefix in removals.prefixes:
-            pages = self._starting(prefix, min(len(prefix.encode()), SORTED_BYTES))
+            pages = self.starting(prefix)
             covered[[page for page in pages if removals.covers(self.id(page))]] = True
         return covered
 

@@ -42,9 +42,13 @@ def describe(
 
 
 class Measurer:
-    def __init__(self, generation: Generation, matcher: Matcher, compiled: bool) -> None:
-        lengths = [generation[field.array("lengths")] for field in Field if field <= Field.BODY]
-        self.mean_length = max(float(sum(one.mean() for one in lengths)), 1.0)
+    def __init__(
+        self, generation: Generation, pool: list[Generation], matcher: Matcher, compiled: bool
+    ) -> None:
+        arrays = [field.array("lengths") for field in Field if field <= Field.BODY]
+        lengths = [generation[name] for name in arrays]
+        self.all_words = sum(int(one[name].sum()) for one in pool for name in arrays)
+        self.mean_length = max(self.all_words / sum(one.documents for one in pool), 1.0)
         self._by_page = [*lengths, *map(generation.__getitem__, ("pagerank", "inlinks", "prose"))]
         self._sections = [generation["section_offsets"], generation["sections"]]
         self._names = [generation[name] for name in ("name_offsets", "names", "name_terms")]
@@ -75,7 +79,9 @@ class Measurer:
             pages += postings_of(self._generation, term)[0].tolist()
         return pages
 
-    def measure(self, words: QueryWords, pages: Array) -> tuple[Array, Array]:
+    def measure(
+        self, words: QueryWords, pages: Array, best_title: float = 0.0
+    ) -> tuple[Array, Array]:
         """A row of signals for each of some ascending pages, and the section that answers."""
         signals, ends = np.zeros((len(pages), len(SIGNALS))), np.empty((len(pages), 3), np.int64)
         self._describe(pages, *self._by_page, ends, signals)
@@ -87,7 +93,14 @@ class Measurer:
             edges, found, ends, self.mean_length, signals, densities,
         )  # fmt: skip
         self._of_names(
-            weights, words.naming, words.terms, words.masks, pages, *self._names, signals
+            weights,
+            words.naming,
+            words.terms,
+            words.masks,
+            pages,
+            *self._names,
+            best_title,
+            signals,
         )
         self._of_sections(
             weights, words.read, words.typed, edges, found, densities, ends, pages,
@@ -124,7 +137,7 @@ class Measurer:
             (pages, *self._by_page, ends, signals),
             (floats, floats, ints, pages, found, ends, 0.0, signals, np.zeros(0)),
             (floats, 0, 0, pages, found, np.zeros(0), ends, pages, *self._sections, signals, pages),
-            (floats, 0, ints, ints, pages, *self._names, signals),
+            (floats, 0, ints, ints, pages, *self._names, 0.0, signals),
             (ints, self._champions, pages),
             (pages, pages, np.zeros(0), *self._links, signals),
         ]

@@ -14,9 +14,10 @@ SLOTS = 256
 
 def measure_names(
     weights: Any, naming: int, terms: Any, masks: Any, pages: Any,
-    name_offsets: Any, names: Any, name_terms: Any, signals: Any,
+    name_offsets: Any, names: Any, name_terms: Any, best_title: float, signals: Any,
 ) -> None:  # fmt: skip
-    """A word of a name is covered if the query has it, or in part if it has some of its parts."""
+    """A word of a name is covered if the query has it, or in part if it has some of its parts.
+    `best_title` is the best title match in other indexes."""
     may_have = [False] * SLOTS
     for term in terms:
         may_have[term % SLOTS] = True
@@ -52,7 +53,7 @@ def measure_names(
                 signals[row, ANCHOR] = max(signals[row, ANCHOR], trust * of_name**2)
 
     # The longest match wins: `list swap` names `list::swap` better than it does `list`.
-    best = 1e-9
+    best = max(best_title, 1e-9)
     for row in range(len(pages)):
         best = max(best, signals[row, TITLE_MATCH])
     for row in range(len(pages)):

@@ -65,13 +65,12 @@ class Rescorer:
         settings: SearchSettings,
     ) -> None:
         self._scorer, self._matcher, self._analyser = scorer, matcher, analyser
-        self._measurer = Measurer(
-            generation, matcher, compiled=type(scorer) is not ExhaustiveScorer
-        )
-        all_words = self._measurer.mean_length * generation.documents
-        self._words_of = WordFinder(analyser, variants, framing, all_words).of
+        pool, compiled = analyser.generations, type(scorer) is not ExhaustiveScorer
+        self._measurer = Measurer(generation, pool, matcher, compiled)
+        self._words_of = WordFinder(analyser, variants, framing, self._measurer.all_words).of
         self.depth, self._semantic_weight = settings.rescore, settings.semantic_weight
-        linked = min(generation.manifest["links"] / generation.documents / WELL_LINKED, 1)
+        links = sum(one.manifest["links"] for one in pool)
+        linked = min(links / analyser.documents / WELL_LINKED, 1)
         self._link_share = linked * generation.manifest["rank"]["boost"] / USUAL_BOOST
         has_vectors = "vectors" in generation.arrays and self.depth and settings.semantic_weight
         is_usable = has_vectors and embedding.is_current(generation.manifest)
@@ -84,9 +83,15 @@ class Rescorer:
         if not (self.depth and plan.text.strip()):
             return None
         top = float(first.scores[0]) if len(first.pages) else 0.0
+        depth, citers, best_title = self.depth, min(CITERS, self.depth), 0.0
+        if rivals := plan.rivals:
+            top, best_title = max(rivals.first_scores, default=0.0), rivals.title_match
+            depth, citers = (
+                min(int((first.scores >= rivals.floor(n)).sum()), n) for n in (depth, citers)
+            )
         if top <= 0 and not self._meaning:
             return None
-        words, scores = self._words_of(plan.text), _by_page(first, self.depth)
+        words, scores = self._words_of(plan.text), _by_page(first, depth)
         holders = self._holders(plan) if words.typed >= QUOTATION_WORDS else {}
         others = self._measurer.champions(words)
         if self._meaning:
@@ -95,7 +100,7 @@ class Rescorer:
             others += near.nearest.tolist()
             scores = dict.fromkeys(near.nearest[near.related[near.nearest]].tolist(), 0.0) | scores
         among = [page for page in others if not scores.get(page)]
-        if among and len(first.pages) >= self.depth:  # or the first stage has no more hits
+        if among and len(first.pages) >= depth:  # or the first stage has no more hits
             scores |= _by_page(self._scorer.top(plan, len(among), np.array(among)))
         scores = holders | scores
         if not scores:
@@ -103,14 +108,13 @@ class Rescorer:
 
         numbers = sorted(scores)
         pages = np.array(numbers)
-        signals, answers = self._measurer.measure(words, pages)
+        signals, answers = self._measurer.measure(words, pages, best_title)
         if plan.is_alternative:  # its words stand together because it asks them to
             signals[:, [PAIRS, PHRASE]] = 0
         elif holders:
             signals[pages.searchsorted(list(holders)), QUOTATION] = 1
         if top > 0 and self._link_share:
-            citers = slice(min(CITERS, self.depth))
-            self._measurer.cite(pages, first.pages[citers], first.scores[citers] / top, signals)
+            self._measurer.cite(pages, first.pages[:citers], first.scores[:citers] / top, signals)
         if self._link_share != 1:
             signals[:, CITED : INLINKS + 1] *= self._link_share
         if self._meaning:

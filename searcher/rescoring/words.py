@@ -101,6 +101,8 @@ class WordFinder:
         for word in typed:
             if word.is_stop and not only_stops:
                 masks = dict.fromkeys(word.terms, STOP_WORD) | masks
+        if min(masks, default=0) < 0:
+            masks = {term: mask for term, mask in masks.items() if term >= 0}
         return QueryWords(
             weights, burst_weights, naming | STOP_WORD, gaps,
             array("q", masks), array("q", masks.values()), read, len(typed),
@@ -116,6 +118,8 @@ class WordFinder:
             terms = [term for term, _, _, own in MATCH.iter_unpack(token.matches) if own == kind]
             variants = self._variants.of_word(token.text)
             terms += [term for one in variants for term in numbers_of(one.matches)]
+            if token.pages and not token.matches:  # another index has it, so it keeps its weight
+                terms.append(token.commonest)
             pages = token.pages + sum(one.pages for one in variants)
             times = token.occurrences + sum(one.occurrences for one in variants)
             weight = share * self._weight(self._analyser.idf(pages), times)

@@ -21,6 +21,7 @@ from searcher.query.tree import (
     Phrase,
     Prefix,
     Text,
+    Without,
     is_loose,
 )
 from searcher.readers.postings import (
@@ -103,6 +104,8 @@ class Matcher:
             case Filter(name, value):
                 passing: Array = self.filters.mask(name, value)
                 return among & passing
+            case Without(pages):
+                return among & ~pages
             case Not(item):
                 return among & ~self._matching(item, among) if self._has_words(item) else among
             case And(items):
@@ -124,7 +127,9 @@ class Matcher:
         """Punctuation alone neither requires nor excludes anything."""
         if isinstance(node, Text | Phrase):
             return bool(self._analyser.words(node.text))
-        return isinstance(node, Prefix | Filter | Not) or any(map(self._has_words, node.items))
+        return isinstance(node, Prefix | Filter | Not | Without) or any(
+            map(self._has_words, node.items)
+        )
 
     def has(self, term: int, page: int) -> bool:
         return posting_of(self._generation, term, page) is not None

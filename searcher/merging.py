@@ -1,0 +1,73 @@
+"""What lets several indexes rank and count as one, besides their pooled term statistics."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from orbcore.store.layout import Array
+from searcher.query.plan import Plan, Rivals
+from searcher.query.tree import Without
+from searcher.readers.pages import Pages
+from searcher.rescoring.signals import TITLE_MATCH
+
+if TYPE_CHECKING:
+    from searcher.snapshot import Snapshot
+
+
+class Overlap(NamedTuple):
+    """The URLs that two indexes both have."""
+
+    first: int
+    second: int
+    first_pages: Array
+    second_pages: Array
+
+
+def overlaps_of(snapshots: Sequence[Snapshot]) -> list[Overlap]:
+    """Other ids are not compared: two imports may well both have a document 1."""
+    found = []
+    for second, later in enumerate(snapshots):
+        for first, earlier in enumerate(snapshots[:second]):
+            sites = {*earlier.generation.manifest["sites"]} & {*later.generation.manifest["sites"]}
+            pairs = [
+                pair for site in sites - {""} for pair in _shared(site, earlier.pages, later.pages)
+            ]
+            if pairs:
+                found.append(Overlap(first, second, *np.array(pairs).T))
+    return found
+
+
+def _shared(site: str, first: Pages, second: Pages) -> list[tuple[int, int]]:
+    numbers = {first.id(page): page for page in first.starting(site)}
+    ids = ((second.id(page), page) for page in second.starting(site))
+    return [(numbers[id], page) for id, page in ids if id in numbers]
+
+
+def drop_repeats(snapshots: Sequence[Snapshot], plans: list[Plan], overlaps: list[Overlap]) -> None:
+    """Rule out each page, with its copies, whose URL matches in an earlier index."""
+    for first, second, first_pages, second_pages in overlaps:
+        repeats = second_pages[snapshots[first].matches(plans[first]).mask[first_pages]]
+        repeated = np.zeros_like(snapshots[second].removed)
+        repeated[repeats] = True
+        if len(leaders := snapshots[second].generation["groups"]):
+            repeated |= np.isin(leaders, leaders[repeated]) & (leaders >= 0)
+        for wording in plans[second], *plans[second].alternatives:
+            wording.conditions = [*wording.conditions, Without(repeated)]
+
+
+def share_rivals(snapshots: Sequence[Snapshot], plans: list[Plan]) -> None:
+    """The second stage measures a page against the best of all, which another index may hold."""
+    by_text: dict[str, list[tuple[Snapshot, Plan]]] = {}
+    for snapshot, plan in zip(snapshots, plans, strict=True):
+        for wording in plan, *plan.alternatives:
+            by_text.setdefault(wording.text, []).append((snapshot, wording))
+    depth = max(snapshot.rescorer.depth for snapshot in snapshots) or 1
+    for wordings in by_text.values():
+        tops = [snapshot.scorer.top(wording, depth) for snapshot, wording in wordings]
+        rivals = Rivals(np.sort(np.concatenate([top.scores for top in tops]))[::-1].tolist())
+        for (snapshot, wording), top in zip(wordings, tops, strict=True):
+            wording.rivals = rivals
+            if rescored := snapshot.rescorer.rescore(wording, top):
+                rivals.title_match = max(rivals.title_match, rescored.signals[:, TITLE_MATCH].max())
+                rivals.score = max(rivals.score, rescored.scores.max())
