@@ -9,6 +9,7 @@ from crawler.frontier.quarantine import HELD
 from crawler.policies import novelty
 from crawler.policies.shapes import Shapes, shapes_of
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, NOINDEX, VIEW
+from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
 from orbcore.store.documents import Document
 
@@ -76,16 +77,29 @@ class Judge:
         canonical = self._document(fetched.canonical)
         if canonical and novelty.believes_canonical(page, canonical):
             return Verdict("pages that name another as canonical", STATED, fetched.canonical)
-        if shapes.is_child:
-            return None
         for memory in self._lines, self._revisions:
             if len(memory) > MAX_REMEMBERED:
                 memory.clear()
+        if shapes.is_child:
+            return self._below(record, page, canonical)
         base = self._document(self.original(record.url, shapes))
         if shapes.revision and (verdict := self._as_revision(record, shapes, page, base)):
             return verdict
         verdict = self._beside(record, shapes, page, base) if base else None
         return verdict._replace(points=STATED) if verdict and canonical else verdict
+
+    def _below(
+        self, record: UrlRecord, page: Document, canonical: Document | None
+    ) -> Verdict | None:
+        """A filter in a path looks like any page in a folder, so it is stored in any case."""
+        above = canonical or self._document(self._stored(record.referrer))
+        if not (above and (canonical or novelty.is_namesake(page, above) or record.is_unendorsed)):
+            return None
+        seen = self._lines[origin(record.url)]
+        seen.add(above)
+        is_covered = seen.cover(page, self._leads_to_page)
+        seen.add(page)
+        return Verdict("nothing new", INFERRED) if is_covered else None
 
     def _as_revision(
         self, record: UrlRecord, shapes: Shapes, page: Document, base: Document | None

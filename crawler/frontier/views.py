@@ -8,14 +8,14 @@ from crawler.frontier.evidence import INFERRED, STATED, Evidence, EvidenceTable
 from crawler.frontier.verdicts import OLD_REVISIONS, Judge, Verdict
 from crawler.frontier.writer import PageWriter
 from crawler.policies.scope import MAX_REDIRECTS, Refusal
-from crawler.policies.shapes import NO_SHAPES, Shapes, choices, refines
+from crawler.policies.shapes import NO_SHAPES, Shapes, choices, narrows, refines
 from crawler.records import VIEW
 from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
 
 MAX_RECENT = 100_000  # views that are remembered, to know the links that were found on them
 TRUSTED = 30  # pages from a path's shape and no view, after which their text is not examined
-COMBINED = "/*?* on other views"  # the shape of filters that combine without end
+COMBINED = "/* on other views"  # the shape of filters that combine without end
 
 
 class Views:
@@ -89,8 +89,8 @@ class Views:
         """A narrow shape that has given a page stays open, whatever its kind does."""
         is_fruitful = shapes.narrow and self.evidence[shapes.narrow].pages
         names = [] if is_fruitful else [shapes.narrow, shapes.broad, shapes.path]
-        is_refinement = record.referrer.startswith(f"{record.url.partition('?')[0]}?")
-        if is_refinement and record.referrer in self._recent and not shapes.is_numbered:
+        is_on_view = record.referrer in self._recent
+        if is_on_view and narrows(record.url, record.referrer) and not shapes.is_numbered:
             names.append(origin(record.url) + COMBINED)
         return [self.evidence[name] for name in names if name]
 
@@ -105,8 +105,12 @@ class Views:
 
     def _add_view(self, record: UrlRecord, shapes: Shapes, verdict: Verdict) -> None:
         concerned, place = self._concerned(record, shapes), None
+        if shapes.is_child and verdict.points == INFERRED:  # too little to judge a name by
+            concerned = [one for one in concerned if one.shape.endswith(COMBINED)]
         # One folder that repeats a page is no pattern yet.
-        is_unproven = shapes.path and verdict.points == INFERRED and not concerned[0].points
+        is_unproven = (
+            shapes.path and verdict.points == INFERRED and not any(one.points for one in concerned)
+        )
         if shapes.is_numbered or shapes.is_hashed:
             place = shapes.base or record.url.partition("?")[0]
         for one in concerned:

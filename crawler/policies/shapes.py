@@ -62,16 +62,28 @@ def shapes_of(url: str, referrer: str, is_known: UrlTest, is_stored: UrlTest) ->
     if query:
         return _query_shapes(place, _pairs(url), referrer, is_stored)
     base, path = _path_shape(place, referrer.partition("?")[0], is_known)
+    if not path and narrows(url, referrer) and any(mark in url for mark in ",+~"):
+        path = f"{origin(url)}/*+*"
     return Shapes(base if base and is_stored(base) else "", path=path)
 
 
 def choices(url: str) -> set[str]:
-    """Each parameter with each word of its value, as `filter=red,wool` has two."""
+    """Each parameter with each word of its value, as `filter=red,wool` has two. With no query,
+    the names in its path."""
+    if "?" not in url:
+        return set(re.split("[/,+~]", url)) - {""}
     return {
         f"{name}={_kind((name, word)) or word}"
         for name, value in _pairs(url)
         for word in re.split(r"[,|~ ]", unquote_plus(value))
     }
+
+
+def narrows(url: str, other: str) -> bool:
+    """Whether it may be the other URL with another filter chosen, in its query or its path."""
+    if "?" in url:
+        return other.startswith(f"{url.partition('?')[0]}?")
+    return "?" not in other and choices(other) < choices(url)
 
 
 def refines(url: str, other: str) -> bool:

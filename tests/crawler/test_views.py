@@ -237,6 +237,24 @@ def test_filters_that_combine_come_to_an_end(data, says_canonical, titled):
         assert len(site.pages_asked) < 200  # of 1,024 combinations
 
 
+@pytest.mark.parametrize("joint", ["/", "+"])
+@pytest.mark.parametrize("head", ["", canonical("/shop/")])
+def test_filters_in_paths_come_to_an_end(data, joint, head):
+    def shop(hit):
+        if not hit.path.startswith("/shop/") or "scarf" in hit.path:
+            return html(hit.path, prose(hit.path))
+        chosen = [word for word in hit.path[6:].split(joint) if word]
+        more = [f"/shop/{joint.join([*chosen, word])}" for word in WORDS[:6] if word not in chosen]
+        found = Random(hit.path).sample(range(30), 8) if chosen else range(30)
+        entries = "".join(f'<p><a href="/shop/scarf{n}">Scarf {n}</a>' for n in found)
+        return html("Scarves", "", more, head) + entries
+
+    with Site({"*": shop, "/robots.txt": Reply("", 404), "/sitemap.xml": Reply("", 404)}) as site:
+        data.crawl(site.url("/shop/"))
+        assert len([path for path in data.stored(site) if "scarf" in path]) == 30
+        assert len(site.pages_asked) < 200  # of 1,957
+
+
 def test_a_token_in_every_link_costs_few_requests_and_no_page(data):
     tokens, paths = count(), [f"/p{n}" for n in range(40)]
 
