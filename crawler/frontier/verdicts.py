@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawler.frontier.evidence import INFERRED, STATED
 from crawler.frontier.quarantine import HELD
 from crawler.policies import novelty
-from crawler.policies.shapes import Shapes, shapes_of
+from crawler.policies.shapes import Shapes, narrows, shapes_of
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, NOINDEX, VIEW
 from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
@@ -81,19 +81,24 @@ class Judge:
             if len(memory) > MAX_REMEMBERED:
                 memory.clear()
         if shapes.is_child:
-            return self._below(record, page, canonical)
+            return self._below(record, page, canonical, record.is_unendorsed)
         base = self._document(self.original(record.url, shapes))
         if shapes.revision and (verdict := self._as_revision(record, shapes, page, base)):
             return verdict
-        verdict = self._beside(record, shapes, page, base) if base else None
+        if not base:  # a search page may only be known with a query
+            is_words = not (shapes.is_numbered or shapes.is_hashed) and narrows(
+                record.url, record.referrer
+            )
+            return self._below(record, page, canonical, is_suspect=True) if is_words else None
+        verdict = self._beside(record, shapes, page, base)
         return verdict._replace(points=STATED) if verdict and canonical else verdict
 
     def _below(
-        self, record: UrlRecord, page: Document, canonical: Document | None
+        self, record: UrlRecord, page: Document, canonical: Document | None, is_suspect: bool
     ) -> Verdict | None:
-        """A filter in a path looks like any page in a folder, so it is stored in any case."""
+        """For a page with no sure base, such as a filter in a path. It is stored in any case."""
         above = canonical or self._document(self._stored(record.referrer))
-        if not (above and (canonical or novelty.is_namesake(page, above) or record.is_unendorsed)):
+        if not (above and (canonical or novelty.is_namesake(page, above) or is_suspect)):
             return None
         seen = self._lines[origin(record.url)]
         seen.add(above)
@@ -110,7 +115,8 @@ class Judge:
         is_namesake = bool(shapes.base and base and novelty.is_namesake(page, base))
         is_familiar = is_namesake or seen.has_namesake(page)
         seen.add_name(page)
-        if is_familiar and (is_shared if shapes.is_hashed else is_namesake):
+        is_about_base = bool(shapes.base and base and novelty.is_about(page, base))
+        if (is_familiar and is_shared) if shapes.is_hashed else is_about_base:
             return Verdict(OLD_REVISIONS, STATED, shapes.base or self._stored(record.referrer))
         return Verdict("other versions", STATED, shapes.base) if is_namesake else None
 

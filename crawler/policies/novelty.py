@@ -64,6 +64,12 @@ def is_namesake(page: Document, other: Document) -> bool:
     return _name(page) == _name(other)
 
 
+def is_about(page: Document, other: Document) -> bool:
+    """Whether it has the other's name, as "Tea (revision 3)" has "Tea"."""
+    name = _headline(other) or other.title
+    return is_namesake(page, other) or (bool(name) and name in page.title + _headline(page))
+
+
 def has_same_lines(page: Document, other: Document) -> bool:
     return set(_lines(page)) <= set(_lines(other))
 

@@ -18,7 +18,8 @@ MIN_NAME_LENGTH = 3  # of a page's name, to be recognised inside a longer value
 _NUMBER = re.compile(r"(?:[a-z]{0,10}[-_]?)\d+(?:[-_].*)?", re.IGNORECASE)  # also "PROJ-12"
 _HASH = re.compile(r"\d{10,}|(?=.*\d)[\da-f-]{7,}|(?=(?:.*[a-z]\d){2})[\w-]{10,}", re.IGNORECASE)
 _COMMIT = re.compile(r"[\da-f]{40}|[\da-f]{64}")
-_REVISION = re.compile(r"rev|revision|oldid|diff", re.IGNORECASE)
+_REVISION = re.compile(r"(?:old|new)?rev(?:ision)?(?:_?id)?\d?|oldid|diff", re.IGNORECASE)
+_REVISION_PATH = re.compile(r"(.+)/(rev|revisions?|diff)/(\d[^/]*(?:/.*)?)")
 _PAGING = re.compile(r".*(?:page|paged|start|offset|ofs|skip|from|after|cursor)|pg?", re.IGNORECASE)
 _ID = re.compile(r"id$|n[or]$|num", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
@@ -39,7 +40,7 @@ class Shapes(NamedTuple):
     @property
     def waits(self) -> bool:
         """Whether it is likely enough to be a view, to be fetched after other URLs."""
-        if self.narrow:
+        if not self.path:
             return self.is_hashed or bool(self.revision or (self.base and not self.is_numbered))
         return not self.is_child
 
@@ -49,7 +50,7 @@ class Shapes(NamedTuple):
         return bool(self.path) and not self.path.endswith("/*")
 
     def __bool__(self) -> bool:
-        return bool(self.narrow or self.path)
+        return bool(self.narrow or self.broad or self.path)
 
 
 NO_SHAPES = Shapes("")
@@ -61,6 +62,12 @@ def shapes_of(url: str, referrer: str, is_known: UrlTest, is_stored: UrlTest) ->
         return NO_SHAPES
     if query:
         return _query_shapes(place, _pairs(url), referrer, is_stored)
+    if (found := _REVISION_PATH.fullmatch(place)) and (
+        base := next(filter(is_stored, [found[1], f"{found[1]}/"]), "")
+    ):
+        return Shapes(
+            base, broad=f"{origin(url)}/*/{found[2]}/N", is_numbered=True, revision=found[3]
+        )
     base, path = _path_shape(place, referrer.partition("?")[0], is_known)
     if not path and narrows(url, referrer) and any(mark in url for mark in ",+~"):
         path = f"{origin(url)}/*+*"
@@ -144,7 +151,7 @@ def _query_shapes(place: str, pairs: list[Pair], referrer: str, is_stored: UrlTe
         return f"{pair[0]}={'*' if pair in kept else _kind(pair) or pair[1]}"
 
     broad = sorted({f"{name}={kind or '*'}" for (name, _), kind in zip(added, kinds, strict=True)})
-    revisions = [value for n, value in added if _REVISION.fullmatch(n) or _COMMIT.fullmatch(value)]
+    revisions = [pair[1] for pair in added if _is_revision(pair)]
     return Shapes(
         base,
         f"{place}?{'&'.join(map(pattern, pairs))}",
@@ -195,6 +202,13 @@ def _kind(pair: Pair) -> str:
     if len(value) < 200 and _HASH.fullmatch(value) and (len(value) >= 10 or not value.isdigit()):
         return "HASH"
     return "N" if _NUMBER.fullmatch(value) else ""
+
+
+def _is_revision(pair: Pair) -> bool:
+    name, value = pair
+    is_counted = value.isdigit() or value in ("prev", "next", "cur") or _kind(pair) == "HASH"
+    is_diff = name in ("action", "do") and value == "diff"
+    return is_diff or bool((_REVISION.fullmatch(name) and is_counted) or _COMMIT.fullmatch(value))
 
 
 def _is_paging(pair: Pair) -> bool:

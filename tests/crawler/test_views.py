@@ -67,6 +67,11 @@ VIEWS = {
     "below": (lambda n: f"/wiki/{n}/print", lambda n, _: html(n, "", (), NOINDEX)),
     "tool": (lambda n: f"/wiki/Tool:Links/{n}", lambda n, _: html(n, "", (), NOINDEX)),
     "revision": (lambda n: f"/wiki/{n}?rev={number(n)}", lambda n, _: html(n, prose([n]))),
+    "diff": (
+        lambda n: f"/wiki/{n}?action=diff&to=3",
+        lambda n, _: html(f"Changes to {n}", prose([n])),
+    ),
+    "old": (lambda n: f"/wiki/{n}/revisions/3", lambda n, _: html(f"{n}, as it was", prose([n]))),
     "commit": (lambda n: f"/wiki/{n}?at={sha(1)}", lambda n, _: html(n, prose([n]))),
     "redirect": (lambda n: f"/wiki/{n}?theme=dark", lambda n, _: redirect(f"/wiki/{n}", 302)),
     "error": (lambda n: f"/changes/wiki/{n}", lambda n, _: Reply("", 404)),
@@ -253,6 +258,21 @@ def test_filters_in_paths_come_to_an_end(data, joint, head):
         data.crawl(site.url("/shop/"))
         assert len([path for path in data.stored(site) if "scarf" in path]) == 30
         assert len(site.pages_asked) < 200  # of 1,957
+
+
+def test_searches_that_suggest_further_searches_come_to_an_end(data):
+    def answer(hit):
+        if not hit.path.startswith("/search"):
+            return html(
+                hit.path, prose(hit.path), ["/search?q=tea", *(f"/a{n}" for n in range(20))]
+            )
+        found = Random(hit.path).sample(range(20), 5)
+        entries = "".join(f'<p><a href="/a{n}">A{n}</a><p>{prose(f"/a{n}")}' for n in found)
+        return html(f"Results: {hit.path}", "", [f"{hit.path}+{word}" for word in WORDS]) + entries
+
+    with Site({"*": answer, "/robots.txt": Reply("", 404), "/sitemap.xml": Reply("", 404)}) as site:
+        data.crawl(site.url(), max_pages=500)
+        assert len(site.pages_asked) < 200
 
 
 def test_a_token_in_every_link_costs_few_requests_and_no_page(data):
