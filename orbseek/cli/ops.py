@@ -26,6 +26,7 @@ def status(max_age: str | None, json: bool, **where: Unpack[Where]) -> None:
         show_json(report)
     else:
         reports.show_status(report, load(**where).folder)
+        notice(*report.warnings)
     fail_for(report.problems)
 
 

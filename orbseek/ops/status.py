@@ -17,8 +17,19 @@ from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 from orbseek import durations
 from orbseek.config import Config, Location, load
+from orbseek.wording import counted
+from searcher.readers.pages import Pages
 
 CLOCK_SKEW = 5  # seconds by which the clocks of two machines may differ
+
+_BUILDS = "run", "build"
+_STOPPED = "was stopped before it finished, by a signal or by its time limit"
+_MISHAPS = {
+    "failed": "met a failure",
+    "refused": "did not publish its index",
+    "interrupted": _STOPPED,
+    "killed": _STOPPED,
+}
 
 
 @dataclass
@@ -28,12 +39,13 @@ class Status(CrawlStatus):
     removed: list[str]
     removed_prefixes: list[str]
     generations: list[str]  # those that are kept, oldest first
-    indexed: int = 0
+    indexed: int = 0  # pages that a search can find
     generation: str | None = None
     built: str | None = None
     age_seconds: float | None = None
     index_bytes: int = 0
     problems: list[str] = field(default_factory=list)  # a damaged index, or what is overdue
+    warnings: list[str] = field(default_factory=list)  # what the latest runs left undone
 
 
 def status(
@@ -61,12 +73,14 @@ def status(
     try:
         if generations.live_name(folder):
             live = Generation.live(folder)
-            report.indexed, report.index_bytes = live.documents, live.size
+            report.indexed = live.documents - int(Pages(live, removals).removed.sum())
+            report.index_bytes = live.size
             report.generation, report.built = live.name, live.manifest["built"]
             report.age_seconds = round(durations.age(live.manifest["built"]))
             report.problems += _replaced_model(live)
     except DataError as error:
         report.problems.append(str(error))
+    report.warnings = _seed_warnings(report) + _run_warnings(report)
     if limit is not None:
         crawled = {seed.url for seed in remembered}  # a banned one stays while it has other pages
         wanted = [
@@ -76,6 +90,34 @@ def status(
         ]
         report.problems += _overdue(wanted, past, limit)
     return report
+
+
+def _seed_warnings(report: Status) -> list[str]:
+    warnings = []
+    if errors := [seed.error for seed in report.seeds if seed.error]:
+        seeds = counted(len(report.seeds), "seed")
+        warnings.append(f"{len(errors):,} of {seeds} failed in the last crawl. {errors[0]}")
+    queued = sum(seed.queued for seed in report.seeds if not seed.error)
+    if queued and not report.running:
+        warnings.append(
+            "The last crawl reached its time limit or was stopped, with "
+            f"{counted(queued, 'URL')} still queued. The next one goes on from there."
+        )
+    return warnings
+
+
+def _run_warnings(report: Status) -> list[str]:
+    """Of the latest build, and of a crawl since. Other commands, such as a mistyped `rollback`,
+    leave nothing undone."""
+    warnings, errors = [], {seed.error for seed in report.seeds if seed.error}
+    ended = [run for run in report.runs if run.outcome != history.RUNNING]
+    last_build = [run for run in ended if run.command in _BUILDS][-1:]
+    last = [run for run in ended if run.command in (*_BUILDS, "crawl")][-1:]
+    for run in last if last == last_build else last_build + last:
+        is_told = run.outcome == "failed" and any(map(run.detail.startswith, errors))
+        if run.outcome in _MISHAPS and not is_told:
+            warnings.append(f"The last {run.command} {_MISHAPS[run.outcome]}. {run.detail}".strip())
+    return warnings
 
 
 def _replaced_model(live: Generation) -> list[str]:
