@@ -1,10 +1,15 @@
-"""`serve`."""
+"""`serve` and `queries`."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from orbseek.cli.options import given, json_option, repeatable, where
+from orbseek.cli.options import (
+    given,
+    json_option,
+    repeatable,
+    where_several,
+)
 from orbseek.terminal.output import show_json
 from orbseek.web.settings import TOKEN_VARIABLE
 
@@ -16,16 +21,18 @@ if TYPE_CHECKING:
 @click.option("--host", metavar="ADDRESS", help="Where to listen: 127.0.0.1.")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="8080; 0 is any free one.")
 @click.option("--title", metavar="TEXT", help="The name on the pages.")
+@click.option("--prefix", metavar="PATH", help="Serve everything under this folder: /search.")
 @click.option("--token-file", metavar="FILE", help="Admit only those who have this file's token.")
 @click.option("--public/--private", default=None, help="Let anyone search, but see no more.")
 @repeatable("--allow-host", "allowed_hosts", metavar="NAME", help="Another name to answer to.")
 @repeatable("--expose", "exposed_origins", metavar="ORIGIN", help="Make this private site public.")
 @repeatable("--cors", "cors_origins", metavar="ORIGIN", help="Let this site's scripts use the API.")
+@click.option("--log-queries/--no-log-queries", default=None, help="Keep what is searched for.")
 @click.option("--workers", type=click.IntRange(1, 256), metavar="N", help="Processes: one a core.")
 @click.option(
     "--time-limit", type=click.FloatRange(0.001, 3600), metavar="SECONDS", help="For a query: 0.8."
 )
-@where
+@where_several
 @json_option
 def serve(json: bool, **flags: Any) -> None:
     """Serve a search page and a JSON API.

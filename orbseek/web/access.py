@@ -6,6 +6,7 @@ import secrets
 import shlex
 import socket
 from base64 import b64decode
+from collections.abc import Sequence
 from enum import Enum, auto
 from hashlib import sha256
 from hmac import compare_digest
@@ -44,6 +45,7 @@ class Access:
         self.token_is_given = bool(given)
         # A generated token is required only while the index has pages from behind a login.
         self.token = given or secrets.token_hex(16)
+        self._root = settings.root
         self._on_network = not ip_address(address).is_loopback
         named = {_url(host, "http://").hostname for host in settings.allowed_hosts}
         self._hosts = {settings.host.lower(), *named}
@@ -78,22 +80,24 @@ class Access:
             return False
         return address.is_loopback or self._on_network
 
-    def needs_token(self, generation: Generation) -> bool:
-        """Whether it has pages that this machine's other users may not read. They can fetch a
+    def needs_token(self, generations: Sequence[Generation]) -> bool:
+        """Whether they have pages that this machine's other users may not read. Those can fetch a
         page on a private address themselves, but not one behind a login."""
-        restricted = generation.manifest["restricted"]
-        return any(restricted[origin] == "login" for origin in restricted.keys() - self._exposed)
+        return any(
+            reason == "login" and origin not in self._exposed
+            for generation in generations
+            for origin, reason in generation.manifest["restricted"].items()
+        )
 
-    def check_exposure(self, generation: Generation) -> None:
+    def check_exposure(self, generations: Sequence[Generation]) -> None:
         """Refuses to make private pages public."""
         if not self.public:
             return
-        imported = {
-            origin: "private address"
-            for origin in map(web_origin, generation.manifest["sites"])
-            if origin and is_private(origin)
-        }
-        restricted = imported | generation.manifest["restricted"]
+        restricted: dict[str, str] = {}
+        for generation in generations:
+            origins = filter(None, map(_web_origin, generation.manifest["sites"]))
+            restricted |= dict.fromkeys(filter(is_private, origins), "private address")  # imported
+            restricted |= generation.manifest["restricted"]
         if hidden := sorted(restricted.keys() - self._exposed):
             reasons = ", ".join(f"{origin} ({restricted[origin]})" for origin in hidden)
             flags = " ".join(f"--expose {shlex.quote(origin)}" for origin in hidden)
@@ -143,7 +147,7 @@ class Access:
 
     def cookie(self, request: Request) -> str:
         """A Set-Cookie value that admits a browser's later requests."""
-        flags = "Path=/; HttpOnly; SameSite=Lax"
+        flags = f"Path={self._root or '/'}; HttpOnly; SameSite=Lax"
         if request.scope["scheme"] == "https":
             flags += "; Secure"
         return f"{_cookie_name(request)}={self._cookie_value}; {flags}"
@@ -156,7 +160,7 @@ class Access:
         return compare_digest(self.token.encode(), offered)
 
 
-def web_origin(site: str) -> str:
+def _web_origin(site: str) -> str:
     """The origin of a manifest's site, which an import may spell in any way; "" if not HTTP."""
     origin = URL(site).origin if check_url(site) else ""
     return origin if origin.startswith("http") else ""

@@ -1,20 +1,19 @@
 """The JSON API."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, cast
 
 from starlette.responses import Response
 
 import orbseek
-from orbcore.errors import DataError
 from orbseek.ops.status import Status
-from orbseek.web import metrics, schemas
+from orbseek.web import metrics, schemas, searches
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import Endpoint, RequestContext
-from searcher.explain import Explanation
-from searcher.explain import explain as explain_score
+from searcher.explain import Explanation, explain_in
 from searcher.hits import url_of
+from searcher.matches import FacetValue
 from searcher.readers.pages import readable
 
 _LAST_WORD = re.compile(r"""(.*[\s("]|)([-+]?)([^\s(":]*)""", re.DOTALL)
@@ -33,11 +32,14 @@ class Hit(TypedDict):
     date: str | None
     meta: dict[str, Any]
     copies: list[str]
+    index: str
 
 
 class Results(TypedDict):
     query: str
+    total: int
     hits: list[Hit]
+    facets: dict[str, list[FacetValue]]
     suggestion: str | None
     corrected: str | None
     notices: list[str]
@@ -67,10 +69,11 @@ class Failure:
 
 
 def search(context: RequestContext, params: schemas.Search) -> Results:
-    """The best hits for a query, with snippets."""
-    results = params.hits(context.snapshot, params.offset, params.k)
+    """The best hits for a query, with snippets, their total and their facets."""
+    results = searches.answer(context, params.request())
     response = cast(Results, results.as_json())
-    context.metrics.count_search(results)
+    if params.log or not params.partial:
+        searches.record(context, results)
     return response
 
 
@@ -79,39 +82,41 @@ def suggest(context: RequestContext, params: schemas.Completion) -> Suggestions:
     parts = _LAST_WORD.fullmatch(params.q)
     if not (parts and parts[3]):
         return Suggestions(params.q, [])
-    words = context.snapshot.speller.complete(parts[3], params.k)
+    words = context.searcher.complete(params.q, params.k, params.filters)
     return Suggestions(params.q, [parts[1] + parts[2] + word for word in words])
 
 
 def text(context: RequestContext, params: schemas.Text) -> PageText:
     """A page's title and text, without its site's template."""
-    document = context.document(params.id)
+    snapshot, page = context.locate(params.id, params.index)
+    document = snapshot.pages.document(page)
     return PageText(document.id.decode(), url_of(document), readable(document))
 
 
 def explain(context: RequestContext, params: schemas.Explain) -> Explanation:
     """How a page's score for a query comes about."""
-    context.document(params.id)  # or 404
-    return replace(explain_score(context.snapshot, params.id, params.filtered), query=params.q)
+    snapshot, _ = context.locate(params.id, params.index)
+    return explain_in(context.searcher, params.id, params.request(), snapshot.name)
 
 
-def status(context: RequestContext, params: schemas.NoParams) -> Status:
+def status(context: RequestContext, params: schemas.OneIndex) -> Status:
     """The seeds, the stored pages, the live index and the latest runs."""
-    return orbseek.status(context.config.folder.path, config=context.config.path)
+    config = context.config(params.index)
+    report = orbseek.status(config.folder.path, config=config.path)
+    if context.outage and context.outage not in report.problems:
+        report.problems.append(f"Searches are refused. {context.outage}")
+    return report
 
 
 def health(context: RequestContext, params: schemas.NoParams) -> Health:
     """Whether the index can be searched."""
-    _ = context.snapshot  # or 503
+    _ = context.served  # or 503
     return Health("ok")
 
 
 def prometheus(context: RequestContext, params: schemas.NoParams) -> Response:
     """The metrics of all workers, for Prometheus."""
-    try:
-        live = context.snapshot.generation
-    except DataError:
-        live = None
+    live = {} if context.outage else context.served.generations
     return Response(context.metrics.report(live), media_type=metrics.MEDIA_TYPE)
 
 

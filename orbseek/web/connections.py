@@ -48,7 +48,9 @@ class LimitedProtocol(HttpToolsProtocol):
         unsent = self.transport.get_write_buffer_size()
         if 0 < unsent < unsent_before:
             self._timer = self.loop.call_later(TIMEOUT, self._time_out, unsent)
-        elif not unsent and self.cycle and not self.cycle.response_complete:
+        elif (
+            not unsent and self.cycle and not (self.cycle.response_complete or self.cycle.more_body)
+        ):
             self._timer = self.loop.call_later(TIMEOUT, self._time_out, inf)
         else:
             self.transport.abort()

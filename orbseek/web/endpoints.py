@@ -11,11 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from orbcore.errors import DataError, SettingsError
-from orbcore.store.documents import Document
 from orbseek.config import Config
 from orbseek.web.access import Access, Audience
 from orbseek.web.metrics import Metrics
-from orbseek.web.served_index import ServedIndex, ServedSnapshot
+from orbseek.web.served_index import Served, ServedIndex
+from orbseek.web.settings import ServeSettings
+from searcher.search import Searcher
 from searcher.snapshot import Snapshot
 
 
@@ -23,45 +24,54 @@ from searcher.snapshot import Snapshot
 class AppState:
     """What the requests of one worker share."""
 
-    config: Config
+    settings: ServeSettings
+    configs: dict[str, Config]  # by the name of each index; the first one has the query log
     access: Access
     index: ServedIndex
     metrics: Metrics
 
 
 class RequestContext:
-    """Pins the live generation, so that a request is authorised for the pages that it reads."""
+    """Pins the live generations, so that a request is authorised for the pages that it reads."""
 
     def __init__(self, request: Request, app: AppState) -> None:
-        self.request, self.config, self.metrics = request, app.config, app.metrics
-        self._access = app.access
-        self._served: ServedSnapshot | str
+        self.request, self.settings, self.metrics = request, app.settings, app.metrics
+        self.configs, self._access = app.configs, app.access
+        self.path = request.scope["path"].removeprefix(request.scope["root_path"])
+        self._served: Served | None = None
+        self.outage = ""  # why nothing can be searched, for the operator alone
         try:
             self._served = app.index.current()
         except DataError as error:  # the help, the status and the metrics work without an index
-            self._served = str(error)
+            self.outage = str(error)
         self.needs_token = app.index.needs_token
 
     @property
-    def served(self) -> ServedSnapshot:
-        if isinstance(self._served, str):
-            raise DataError(self._served)
+    def served(self) -> Served:
+        if self._served is None:
+            raise DataError(self.outage)
         return self._served
 
     @property
-    def snapshot(self) -> Snapshot:
-        return self.served.snapshot
+    def searcher(self) -> Searcher:
+        return self.served.searcher
 
     @property
     def is_warming(self) -> bool:
-        return isinstance(self._served, ServedSnapshot) and not self._served.warm.is_set()
+        return self._served is not None and not self._served.warm.is_set()
 
     def may_see(self, audience: Audience) -> bool:
         return self._access.admits(audience, self.request, self.needs_token)
 
-    def document(self, id: str) -> Document:
+    def config(self, index: str = "") -> Config:
+        """Of the index with this name, or of the first."""
+        if index and index not in self.configs:
+            raise HTTPException(404, f"The index must be one of: {', '.join(self.configs)}.")
+        return self.configs[index or next(iter(self.configs))]
+
+    def locate(self, id: str, index: str) -> tuple[Snapshot, int]:
         try:
-            return self.snapshot.pages.document(self.snapshot.page(id))
+            return self.searcher.locate(id, index or None)
         except SettingsError as error:
             raise HTTPException(404, str(error)) from error
 

@@ -9,7 +9,7 @@ import fcntl
 import mmap
 import os
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from datetime import datetime
 from multiprocessing.reduction import DupFd
 from threading import Lock
@@ -73,7 +73,7 @@ class Metrics:
         with self._searches_lock:
             self._searches[1 if hits else 0] += 1
 
-    def report(self, live: Generation | None) -> bytes:
+    def report(self, live: dict[str, Generation]) -> bytes:
         return generate_latest(_Families([*self._counters(), *_gauges(live)]))
 
     def _claim_row(self) -> Any:
@@ -114,16 +114,23 @@ class Metrics:
         return [requests, seconds, searches]
 
 
-def _gauges(live: Generation | None) -> Iterator[Metric]:
-    def gauge(name: str, meaning: str, value: float) -> Metric:
-        return GaugeMetricFamily(f"orbseek_index_{name}", meaning, value)
+def _gauges(live: dict[str, Generation]) -> Iterator[Metric]:
+    labels = ["index"] if len(live) > 1 else []
 
-    yield gauge("up", "Whether the index can be searched.", 1 if live else 0)
-    if live:
-        built = datetime.fromisoformat(live.manifest["built"]).timestamp()
-        yield gauge("documents", "Pages in the live index.", live.documents)
-        yield gauge("generation", "The number of the live index.", int(live.name))
-        yield gauge("built_timestamp_seconds", "When the live index was built.", built)
+    def gauge(name: str, meaning: str, measure: Callable[[Generation], float]) -> Metric:
+        family = GaugeMetricFamily(f"orbseek_index_{name}", meaning, labels=labels)
+        for index, generation in live.items():
+            family.add_metric([index] if labels else [], measure(generation))
+        return family
+
+    yield GaugeMetricFamily("orbseek_index_up", "Whether the index can be searched.", bool(live))
+    yield gauge("documents", "Pages in the live index.", lambda one: one.documents)
+    yield gauge("generation", "The number of the live index.", lambda one: int(one.name))
+    yield gauge(
+        "built_timestamp_seconds",
+        "When the live index was built.",
+        lambda one: datetime.fromisoformat(one.manifest["built"]).timestamp(),
+    )
 
 
 class _Families(Collector):

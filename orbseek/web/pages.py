@@ -1,97 +1,112 @@
 """The HTML pages, OpenSearch and robots.txt."""
 
-from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from http import HTTPStatus
-from itertools import groupby
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse, Response
 
 from crawler.status import MAX_LISTED
-from orbcore.store.documents import MAIN, NAVIGATION, ROLE_BITS, TEMPLATE, Document, Role
-from orbcore.text import printable_lines
+from orbcore.errors import OrbseekError
+from orbcore.store.documents import Document
+from orbseek.api.queries import queries
 from orbseek.api.rank import rank
-from orbseek.web import api, schemas
+from orbseek.ops.query_log import QueryLog
+from orbseek.web import api, menus, schemas, searches
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import Endpoint, RequestContext
 from orbseek.web.rendering import render
-from orbseek.web.schemas import LAST_PAGE, PAGE_SIZE
-from searcher import deadline
-from searcher.explain import explain
-from searcher.hits import url_of
-from searcher.readers.pages import shown
+from orbseek.web.schemas import LAST_PAGE, MAX_OFFSET, PAGE_SIZE
+from searcher.explain import explain_in
+from searcher.hits import Hit, url_of
+from searcher.reading import read_for
+from searcher.request import MAX_QUERY_LENGTH, SearchRequest
 
-# The page's own title is the h1.
-_TAGS = {Role.BODY: "p", Role.CODE: "pre", Role.H1: "h2", Role.H2: "h2", Role.H3: "h3"}
+_EVERY_PAGE = "-lang:zxx"  # no page has the code for "no language"
 
 
 def search(context: RequestContext, params: schemas.SearchPage) -> Response:
-    snapshot, facets = context.snapshot, context.served.facets
-    if not params.q.strip():
-        pages = int(len(snapshot.removed) - snapshot.removed.sum())
-        built = snapshot.generation.manifest["built"]
-        return render(context, "home.html", params=params, pages=pages, built=built, facets=facets)
-    skipped = (params.page - 1) * PAGE_SIZE
-    results = params.hits(snapshot, skipped, PAGE_SIZE + 1)
+    request = replace(params.request(), facets=menus.counted_fields(context.searcher.fields))
+    if params.is_empty:
+        results = context.searcher.answer(replace(request, query=_EVERY_PAGE, partial=False))
+        built = max(one.manifest["built"] for one in context.served.generations.values())
+        shown = {"pages": results.total, "built": built, "menus": menus.menus(results)}
+        return render(context, "home.html", params=params, **shown)
+    results = searches.answer(context, request)
     response = render(
         context,
         "results.html",
         params=params,
         results=results,
-        hits=results[:PAGE_SIZE],
-        first=skipped + 1,
-        more=len(results) > PAGE_SIZE and params.page < LAST_PAGE,
-        facets=facets,
+        menus=menus.menus(results),
+        first=request.offset + 1,
+        last_page=min(-(-results.total // PAGE_SIZE), LAST_PAGE),
     )
-    context.metrics.count_search(results)
+    if not params.partial:
+        searches.record(context, results)
     return response
 
 
 def text(context: RequestContext, params: schemas.HitPage) -> Response:
-    document = context.document(params.id)
+    snapshot, page = context.locate(params.id, params.index)
+    request, hit = _hit(context, params)
+    if hit:
+        part = hit.part(whole=True)
+    else:
+        part = read_for(context.searcher, params.id, request.query, snapshot.name)
     return render(
         context,
         "text.html",
         params=params,
-        groups=groupby(_blocks(shown(document)), key=lambda block: block[0]),
-        **_heading(document),
+        part=part,
+        language=snapshot.pages.language(page),
+        **_heading(snapshot.pages.document(page)),
     )
 
 
 def why(context: RequestContext, params: schemas.HitPage) -> Response:
-    heading = _heading(context.document(params.id))
-    explained = explain(context.snapshot, params.id, params.filtered)
+    snapshot, page = context.locate(params.id, params.index)
+    request, hit = _hit(context, params)
+    id = hit.scored_id if hit else params.id
+    explained = explain_in(context.searcher, id, request, snapshot.name)
+    heading = _heading(snapshot.pages.document(page))
     return render(context, "why.html", params=params, explained=explained, **heading)
 
 
-def overview(context: RequestContext, params: schemas.NoParams) -> Response:
-    status, config = api.status(context, params), context.config
+def overview(context: RequestContext, params: schemas.OneIndex) -> Response:
+    status, config = api.status(context, params), context.config(params.index)
     top = rank(config.folder.path, config=config.path).pages if status.indexed else []
     outcomes = [
         (count, outcome, reason)
         for outcome, reasons in status.outcomes.items()
         for reason, count in reasons.items()
     ]
+    log_folder = context.config().folder
     return render(
         context,
         "overview.html",
+        index=params.index or next(iter(context.configs)),
         report=status,
         top=top,
         outcomes=sorted(outcomes, reverse=True),
         totals={outcome: sum(reasons.values()) for outcome, reasons in status.outcomes.items()},
         max_listed=MAX_LISTED,
+        queries=queries(log_folder.path, config=config.path),
+        settings=context.settings,
+        can_log=QueryLog(log_folder).is_writable(),
     )
 
 
 def help_page(context: RequestContext, params: schemas.NoParams) -> Response:
     offered = [one for one in api.ENDPOINTS if context.may_see(one.audience)]
-    return render(context, "help.html", endpoints=offered)
+    return render(context, "help.html", endpoints=offered, base=context.request.base_url)
 
 
 def opensearch(context: RequestContext, params: schemas.NoParams) -> Response:
     kind = "application/opensearchdescription+xml"
-    return render(context, "opensearch.xml", type=kind, root=context.request.base_url)
+    return render(context, "opensearch.xml", type=kind, base=context.request.base_url)
 
 
 def opensearch_suggestions(
@@ -107,23 +122,40 @@ def robots(context: RequestContext, params: schemas.NoParams) -> Response:
 def failure(context: RequestContext, error: HTTPException) -> Response:
     heading = HTTPStatus(error.status_code).phrase
     detail = "" if error.detail == heading else error.detail
-    return render(context, "failure.html", error.status_code, heading=heading, detail=detail)
+    params = _last_search(context)
+    return render(
+        context,
+        "failure.html",
+        error.status_code,
+        params=params,
+        heading=heading,
+        detail=detail,
+        menus=menus.without_choices(params.filters),
+    )
+
+
+def _last_search(context: RequestContext) -> schemas.SearchPage:
+    """As much of a failed request's search as can be kept for the next."""
+    given = context.request.query_params
+    with suppress(OrbseekError):
+        if context.may_see(Audience.SEARCHER):
+            filters = context.served.filters
+            kept = [item for item in given.multi_items() if item[0] in ("q", "sort", *filters)]
+            return schemas.read(kept, schemas.SearchPage, filters)
+    return schemas.SearchPage(q=given.get("q", "")[-MAX_QUERY_LENGTH:])
+
+
+def _hit(context: RequestContext, params: schemas.HitPage) -> tuple[SearchRequest, Hit | None]:
+    """The request as it ran, and the page as one of its hits."""
+    if params.is_empty:
+        return params.request(), None
+    results = searches.answer(context, replace(params.request(), k=MAX_OFFSET, offset=0))
+    hits = (hit for hit in results if hit.id == params.id and params.index in ("", hit.index))
+    return results.request, next(hits, None)
 
 
 def _heading(document: Document) -> dict[str, Any]:
     return {"title": document.title.decode(), "url": url_of(document) or document.id.decode()}
-
-
-def _blocks(document: Document) -> Iterator[tuple[bool, str, str]]:
-    """For each block but the template's: whether it is navigation, its tag, and its text."""
-    text = document.text.decode()
-    if not document.roles:
-        yield False, "p", printable_lines(text)
-    for block, role in zip(text.split("\n"), document.roles, strict=False):
-        deadline.check()
-        if not role & TEMPLATE:
-            tag = _TAGS.get(Role(role & ROLE_BITS), "h4")
-            yield role & (MAIN | NAVIGATION) == NAVIGATION, tag, printable_lines(block).rstrip(" ¶")
 
 
 ENDPOINTS = (

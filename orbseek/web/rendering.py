@@ -1,20 +1,25 @@
 """Renders the Jinja templates, which escape every value."""
 
 import zlib
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import unquote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import Response
 
+from orbcore.dates import parse_date
+from orbcore.store.metadata import LAST_MODIFIED, date_of
 from orbcore.text import printable
 from orbseek import durations
 from orbseek.web import schemas
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import RequestContext
 from orbseek.wording import counted, is_web, marked
+from searcher.hits import Hit
 
 STATIC = Path(__file__).with_name("static")
+_DEFAULTS = {"q": "", "sort": "score", "page": 1, "partial": False}
 
 
 def render(
@@ -26,19 +31,32 @@ def render(
 ) -> Response:
     variables = {
         "params": schemas.SearchPage(),
-        "name": context.config.serve.title,
+        "name": context.settings.title,
         "operator": context.may_see(Audience.OPERATOR),
-        "path": context.request.scope["path"],
+        "path": context.path,
+        "indexes": list(context.configs),
         **variables,
     }
-    return Response(_templates.get_template(template).render(variables), status, media_type=type)
+    text = _templates(context.settings.root).get_template(template).render(variables)
+    return Response(text, status, media_type=type)
 
 
-def link(path: str, params: schemas.SearchPage, **changes: object) -> str:
-    """A link that keeps the visitor's query, filters and page."""
-    kept = {"q": params.q, "site": params.site, "lang": params.lang, "page": params.page} | changes
-    query = urlencode({name: value for name, value in kept.items() if value not in ("", 1)})
-    return f"{path}?{query}" if query else path
+def link(root: str, path: str, params: schemas.SearchPage, **changes: object) -> str:
+    """A link that keeps the visitor's query, filters, order and page."""
+    kept = {name: getattr(params, name) for name in _DEFAULTS} | dict(params.filters) | changes
+    given = {name: value for name, value in kept.items() if value not in ("", _DEFAULTS.get(name))}
+    return f"{root}{path}?{urlencode(given, safe=':/')}" if given else f"{root}{path}"
+
+
+def own_date(hit: Hit) -> str:
+    """Not the server's Last-Modified, which on most sites is the same for every page."""
+    return date_of({name: value for name, value in hit.meta.items() if name != LAST_MODIFIED})
+
+
+def day(moment: str) -> str:
+    """Such as 3 Mar 2025."""
+    date = parse_date(moment[:10])
+    return f"{date.day} {date:%b %Y}" if date else printable(moment)
 
 
 def address(url: str) -> str:
@@ -46,26 +64,32 @@ def address(url: str) -> str:
     return printable(unquote(url.partition("://")[2]) if is_web(url) else url)
 
 
-_templates = Environment(
-    loader=PackageLoader("orbseek.web"),
-    autoescape=True,
-    auto_reload=False,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.tests["web"] = is_web
-_templates.filters.update(
-    address=address,
-    age=durations.age,
-    counted=counted,
-    marked=marked,
-    number="{:,}".format,
-    printable=printable,
-    spoken=durations.spoken,
-)
-_templates.globals.update(
-    link=link,
-    limits=schemas,
-    version=zlib.crc32(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))),
-)
+@cache
+def _templates(root: str) -> Environment:
+    templates = Environment(
+        loader=PackageLoader("orbseek.web"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.tests["web"] = is_web
+    templates.filters.update(
+        address=address,
+        age=durations.age,
+        counted=counted,
+        day=day,
+        marked=marked,
+        number="{:,}".format,
+        printable=printable,
+        spoken=durations.spoken,
+    )
+    version = zlib.crc32(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir()))))
+    templates.globals.update(
+        root=root,
+        own_date=own_date,
+        link=partial(link, root),
+        static=lambda name: f"{root}/static/{name}?v={version}",
+    )
+    return templates

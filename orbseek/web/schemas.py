@@ -1,21 +1,23 @@
 """The parameters of requests, with their limits. The OpenAPI description is made from these."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from orbcore.errors import SettingsError
-from searcher.hits import Results
-from searcher.snapshot import Snapshot
+from searcher.request import MAX_QUERY_LENGTH, Filters, SearchRequest, Sort
 
-MAX_QUERY_LENGTH, MAX_ID_LENGTH = 1000, 10_000  # characters
+MAX_ID_LENGTH, MAX_FILTER_LENGTH = 10_000, 1000  # characters
 MAX_HITS, MAX_OFFSET, PAGE_SIZE = 100, 1000, 10
-MAX_SUGGESTIONS = 20
+MAX_SUGGESTIONS, MAX_FACETS = 20, 20
 LAST_PAGE = MAX_OFFSET // PAGE_SIZE
-_FILTER = r"^[A-Za-z0-9.:/%~_\[\]-]*$"  # no character that could end the filter in a query
+# The token is `access`'s to read. Mail and social sites add the others to links that are shared.
+_IGNORED = re.compile(r"token|utm_\w+|\w{1,3}clid|mc_[ce]id")
 
 
 def _number(meaning: str, minimum: int, maximum: int) -> Meta:
@@ -28,12 +30,13 @@ def _text(meaning: str, max_length: int) -> Meta:
     )
 
 
+def _flag(meaning: str) -> Meta:
+    return Meta(description=f"true or false: whether {meaning}")
+
+
 QueryText = Annotated[str, _text("the query", MAX_QUERY_LENGTH)]
 Id = Annotated[str, _text("the id of a hit", MAX_ID_LENGTH)]
-Site = Annotated[
-    str, Meta(max_length=300, pattern=_FILTER, description="a host, like example.org/docs")
-]
-Language = Annotated[str, Meta(max_length=20, pattern=_FILTER, description="a language, like de")]
+IndexName = Annotated[str, _text("the name of one of the served indexes", MAX_ID_LENGTH)]
 
 
 class NoParams(Struct):
@@ -42,62 +45,96 @@ class NoParams(Struct):
 
 class Query(Struct, kw_only=True):
     q: QueryText
-    site: Site = ""
-    lang: Language = ""
+    filters: Filters = ()  # each is a parameter of its own, with its field's name
 
-    @property
-    def filtered(self) -> str:
-        """The query with its filters. The bracket stays open, so no typed OR can reach them."""
-        chosen = {"site": self.site, "lang": self.lang}
-        filters = "".join(f"{name}:{value} " for name, value in chosen.items() if value)
-        return f"{filters}( {self.q}" if filters else self.q
-
-    def hits(self, snapshot: Snapshot, skipped: int, count: int) -> Results:
-        """The results quote the query as it was typed, without the filters."""
-        results = snapshot.search(self.filtered, skipped + count)
-        del results[:skipped]
-        if self.filtered != self.q:
-            results.suggestion = results.suggestion and results.suggestion.partition("( ")[2]
-            results.corrected = results.corrected and results.suggestion
-            results.query = self.q
-        return results
+    def request(self) -> SearchRequest:
+        return SearchRequest(self.q, filters=self.filters)
 
 
-class Search(Query, kw_only=True):
+class Sorted(Query, kw_only=True):
+    sort: Annotated[Sort, Meta(description="score, or date for the newest first")] = "score"
+    partial: Annotated[bool, _flag("the last word may be unfinished")] = False
+
+    def request(self) -> SearchRequest:
+        return replace(super().request(), sort=self.sort, partial=self.partial)
+
+
+class Search(Sorted, kw_only=True):
     k: Annotated[int, _number("the number of hits", 1, MAX_HITS)] = PAGE_SIZE
     offset: Annotated[int, _number("the number of hits to skip", 0, MAX_OFFSET - MAX_HITS)] = 0
+    facet: Annotated[
+        tuple[str, ...],
+        Meta(max_length=MAX_FACETS, description=f"up to {MAX_FACETS} fields to count the hits by"),
+    ] = ()
+    log: Annotated[bool, _flag("a partial search goes in the query log")] = False
+
+    def request(self) -> SearchRequest:
+        return replace(super().request(), k=self.k, offset=self.offset, facets=self.facet)
 
 
-class SearchPage(Query, kw_only=True):
+class SearchPage(Sorted, kw_only=True):
     q: QueryText = ""
     page: Annotated[int, _number("the page of hits", 1, LAST_PAGE)] = 1
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.q.strip() or self.filters)
 
-class Explain(Query, kw_only=True):
-    id: Id
+    def request(self) -> SearchRequest:
+        return replace(super().request(), k=PAGE_SIZE, offset=(self.page - 1) * PAGE_SIZE)
 
 
 class HitPage(SearchPage, kw_only=True):
     id: Id
+    index: IndexName = ""
+
+
+class Explain(Query, kw_only=True):
+    id: Id
+    index: IndexName = ""
 
 
 class Text(Struct):
     id: Id
+    index: IndexName = ""
 
 
-class Completion(Struct):
-    q: QueryText
+class OneIndex(Struct):
+    index: IndexName = ""
+
+
+class Completion(Query, kw_only=True):
     k: Annotated[int, _number("the number of suggestions", 1, MAX_SUGGESTIONS)] = 8
 
 
-def read[T: Struct](parameters: Mapping[str, str], kind: type[T]) -> T:
+def read[T: Struct](items: Iterable[tuple[str, str]], kind: type[T], fields: Sequence[str]) -> T:
+    """`fields` are the names that a `Query` may be filtered by."""
+    own, given, filters = parameters(kind), dict[str, Any](), []
+    for name, value in items:
+        if name in own:
+            is_list = own[name].get("type") == "array"
+            given[name] = [*given.get(name, ()), value] if is_list else value
+        elif name.removeprefix("-") in fields:
+            if len(value) > MAX_FILTER_LENGTH:
+                raise SettingsError(
+                    f"The filter {name} must have at most {MAX_FILTER_LENGTH:,} characters."
+                )
+            filters.append((name, value))
+        elif not _IGNORED.fullmatch(name):
+            names = ", ".join(dict.fromkeys([*own, *fields])) or "none"
+            raise SettingsError(f"There is no parameter {name[:100]!r}. This path takes: {names}.")
+    if issubclass(kind, SearchPage):  # a menu's button sends its value after the one it replaces
+        filters = list(dict(filters).items())
+    given["filters"] = [(name, value) for name, value in filters if value]
     try:
-        return msgspec.convert(dict(parameters), kind, strict=False)
+        return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
         name = re.findall(r"`(?:\$\.)?(\w+)`", str(error))[-1]
-        meaning = schema(kind)["properties"][name]["description"]
-        raise SettingsError(f"The parameter {name} must be {meaning}.") from error
+        raise SettingsError(f"The parameter {name} must be {own[name]['description']}.") from error
 
 
-def schema(kind: type[Struct]) -> dict[str, Any]:
-    return dict(msgspec.json.schema(kind)["$defs"][kind.__name__])
+@cache
+def parameters(kind: type[Struct]) -> dict[str, Any]:
+    """The JSON schema of each, apart from the filters."""
+    properties = msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"]
+    return {name: schema for name, schema in properties.items() if name != "filters"}

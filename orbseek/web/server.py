@@ -1,12 +1,11 @@
 """Checks the settings, takes the port, and keeps a worker running on each core."""
 
-import logging
 import multiprocessing
 import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -21,12 +20,14 @@ from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
 from orbcore.errors import DataError, OrbseekError, SettingsError
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import Generation, live_stamp
-from orbcore.text import printable
-from orbseek.config import Config, Location, load
+from orbseek import durations
+from orbseek.config import Config, File, Location, load_all
+from orbseek.ops.query_log import QueryLog
 from orbseek.web.access import Access
 from orbseek.web.connections import KEEP_ALIVE, MAX_AGE, LimitedProtocol
+from orbseek.web.logs import log_once
 from orbseek.web.metrics import CountsFile
-from orbseek.web.settings import MAX_WORKERS
+from orbseek.web.settings import MAX_WORKERS, ServeSettings
 
 WORKER_TIMEOUT = 120  # seconds for which a worker may be silent; its first start compiles kernels
 SWITCH_INTERVAL = 0.0002  # seconds
@@ -39,23 +40,24 @@ class Announcement(NamedTuple):
 
 
 def serve(
-    data: Location = None,
+    data: Location | Sequence[File] = None,
     *,
     config: Location = None,
     announce: Callable[[Announcement], object] = lambda announcement: None,
-    **settings: Any,
+    **flags: Any,
 ) -> None:
-    """Serve until SIGINT, SIGTERM or SIGHUP. `settings` replace those of the config's [serve].
+    """Serve until SIGINT, SIGTERM or SIGHUP. `flags` replace the config's [serve] settings.
 
     `announce` is called once every worker is warm, and again if the URL comes to need a token."""
-    loaded = load(data, config)
-    loaded = replace(loaded, serve=replace(loaded.serve, **settings))
-    host, port = loaded.serve.host, loaded.serve.port
+    configs = load_all(data, config=config)
+    settings, folders = replace(configs[0].serve, **flags), [one.folder for one in configs]
+    host, port = settings.host, settings.port
+    query_log, keep = QueryLog(folders[0]), durations.seconds(settings.keep_queries)
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         family, *_, address = min(found)  # IPv4, for a name that has both
-        access = Access(loaded.serve, str(address[0]))
-        access.check_exposure(Generation.live(loaded.folder))
+        access = Access(settings, str(address[0]))
+        access.check_exposure(list(map(Generation.live, folders)))
         listener = socket.create_server(address, family=family, dualstack_ipv6=address[0] == "::")
     except (OSError, UnicodeError) as error:
         raise SettingsError(
@@ -64,9 +66,9 @@ def serve(
 
     with listener, tempfile.TemporaryFile() as counts:
         workers = uvicorn.Config(
-            partial(_start_worker, loaded, access, CountsFile(counts.fileno())),
+            partial(_start_worker, settings, configs, access, CountsFile(counts.fileno())),
             factory=True,
-            workers=loaded.serve.workers or min(cpu_count(), MAX_WORKERS),
+            workers=settings.workers or min(cpu_count(), MAX_WORKERS),
             http=LimitedProtocol,
             ws="none",
             lifespan="off",
@@ -81,8 +83,10 @@ def serve(
             timeout_worker_healthcheck=WORKER_TIMEOUT,
             timeout_graceful_shutdown=5,
         )
-        announcer = _Announcer(loaded.folder, access, _url(listener), announce)
-        supervisor = _Supervisor(workers, listener, announcer)
+        if settings.log_queries and not query_log.is_writable():
+            log_once(f"Queries are not logged, as {query_log.path} cannot be written to.")
+        announcer = _Announcer(folders, access, f"{_origin(listener)}{settings.root}/", announce)
+        supervisor = _Supervisor(workers, listener, announcer, partial(query_log.expire, keep))
         supervisor.run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise OrbseekError("The server stopped, as a worker could not start.")
@@ -93,17 +97,17 @@ class _Announcer:
 
     def __init__(
         self,
-        folder: DataFolder,
+        folders: list[DataFolder],
         access: Access,
         url: str,
         announce: Callable[[Announcement], object],
     ) -> None:
-        self._folder, self._access, self._url, self._announce = folder, access, url, announce
+        self._folders, self._access, self._url, self._announce = folders, access, url, announce
         self._stamp: object = None
         self._last: Announcement | None = None
 
     def update(self) -> None:
-        stamp = live_stamp(self._folder)
+        stamp = list(map(live_stamp, self._folders))
         if self._last and (self._last.token or stamp == self._stamp):
             return
         self._stamp, announcement = stamp, self._announcement()
@@ -118,7 +122,7 @@ class _Announcer:
         if access.token_is_given:
             return Announcement(self._url, "holders of the token")
         with suppress(DataError):  # the workers log it
-            if access.needs_token(Generation.live(self._folder)):
+            if access.needs_token(list(map(Generation.live, self._folders))):
                 audience = "holders of this token, as some pages are from behind a login"
                 return Announcement(f"{self._url}?token={access.token}", audience, access.token)
         return Announcement(self._url, "this machine")
@@ -126,9 +130,13 @@ class _Announcer:
 
 class _Supervisor(Multiprocess):
     def __init__(
-        self, config: uvicorn.Config, listener: socket.socket, announcer: _Announcer
+        self,
+        config: uvicorn.Config,
+        listener: socket.socket,
+        announcer: _Announcer,
+        expire_queries: Callable[[], None],
     ) -> None:
-        self._announcer = announcer
+        self._announcer, self._expire_queries = announcer, expire_queries
         self._handlers_before = {number: signal.getsignal(number) for number in SIGNALS}
         super().__init__(config, [listener])
         if self._handlers_before[signal.SIGHUP] == signal.SIG_IGN:  # under nohup
@@ -150,6 +158,7 @@ class _Supervisor(Multiprocess):
 
     def keep_subprocess_alive(self) -> None:
         super().keep_subprocess_alive()
+        self._expire_queries()
         if not self.should_exit.is_set():
             with suppress(BrokenPipeError):  # the program that read the first URL may have gone
                 self._announcer.update()
@@ -162,15 +171,17 @@ class _Supervisor(Multiprocess):
         self.should_exit.set()
 
 
-def _start_worker(config: Config, access: Access, counts: CountsFile) -> ASGIApp:
+def _start_worker(
+    settings: ServeSettings, configs: list[Config], access: Access, counts: CountsFile
+) -> ASGIApp:
     # By default a thread with a slow query keeps the GIL for 5 ms each time that it gets it.
     sys.setswitchinterval(SWITCH_INTERVAL)
     from orbseek.web.app import create_app
 
     try:
-        return create_app(config, access, counts)
+        return create_app(settings, configs, access, counts)
     except OrbseekError as error:
-        logging.getLogger("uvicorn.error").error(printable(str(error)))
+        log_once(str(error))
         raise SystemExit(STARTUP_FAILURE) from error
 
 
@@ -181,8 +192,8 @@ async def _follow_parent() -> None:
         signal.raise_signal(signal.SIGTERM)
 
 
-def _url(listener: socket.socket) -> str:
+def _origin(listener: socket.socket) -> str:
     address, port = listener.getsockname()[:2]
     if address in ("0.0.0.0", "::"):
         address = socket.gethostname()
-    return f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"

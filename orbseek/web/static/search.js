@@ -1,11 +1,13 @@
-// Completion, keys and the names of languages. The pages work without any of it.
+// Hits as you type, keys, and the filters' menus. The pages work without any of it.
+// typing.js and completions.js are loaded before it.
 
-const input = document.querySelector(".box input");
-const list = document.querySelector("#suggestions");
-const filters = document.querySelectorAll(".filter");
-let typed = input.value;
-let chosen = -1;
-let pending;
+const form = document.querySelector("#search");
+const input = form.elements.q;
+const status = document.querySelector("#status");
+const root = new URL(form.getAttribute("action"), location.origin);
+const typing = new Typing(`${root}api/`);
+const ownMarkup = { createHTML: (html) => html }; // the server has escaped all crawled text
+const markup = window.trustedTypes?.createPolicy("orbseek", ownMarkup) ?? ownMarkup;
 
 // A cookie stands for the token from here on, so a copied address need not give it away.
 const address = new URL(location);
@@ -14,66 +16,83 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
-input.role = "combobox";
-input.ariaAutoComplete = "list";
-input.setAttribute("aria-controls", list.id);
-offer([]);
+let settled = view(); // what belongs to the page's address
+let typedAddress; // of the hits that typing has put in its place
 
-function offer(suggestions) {
-  pending?.abort();
-  list.replaceChildren(...suggestions.map(option));
-  list.hidden = !suggestions.length;
-  input.ariaExpanded = String(!list.hidden);
-  choose(-1);
+function view() {
+  const main = document.querySelector("main");
+  const { title, body } = document;
+  return { main, title, kind: body.className, query: input.value, search: location.search };
 }
 
-function option(text, place) {
-  const item = document.createElement("li");
-  const added = document.createElement("b");
-  added.textContent = text.slice(typed.length);
-  item.append(text.slice(0, typed.length), added);
-  return Object.assign(item, { id: `suggestion-${place}`, role: "option" });
+function show({ main, title }) {
+  document.querySelector("main").replaceWith(main);
+  document.title = title;
+  nameLanguages();
 }
 
-function choose(place) {
-  chosen = place;
-  [...list.children].forEach((item, at) => (item.ariaSelected = String(at === place)));
-  input.setAttribute("aria-activedescendant", list.children[place]?.id ?? "");
+// A filter's button adds its value after the one that it replaces.
+function parameters(data = new FormData(form)) {
+  return new URLSearchParams([...new Map(data)].filter(([name, value]) => value || name === "q"));
 }
 
-input.addEventListener("input", async () => {
-  typed = input.value;
-  pending?.abort();
-  pending = new AbortController();
-  const { signal } = pending;
-  try {
-    const url = new URL(`/api/suggest?${new URLSearchParams({ q: typed })}`, location.origin);
-    offer((await (await fetch(url, { signal })).json()).suggestions);
-  } catch {
-    if (!signal.aborted) offer([]);
-  }
+async function searchAsTyped() {
+  const asked = parameters();
+  const url = `${root}?${asked}&partial=true`;
+  const html = await typing.fetch(url).catch(() => undefined); // Enter will show what is wrong
+  const page = html && new DOMParser().parseFromString(markup.createHTML(html), "text/html");
+  const main = page && page.querySelector("main");
+  if (!main) return;
+  show({ main, title: page.title });
+  scrollTo(0, 0);
+  status.textContent = main.querySelector(".count, .empty > *")?.textContent ?? "";
+  typedAddress = url;
+  typing.showed(asked.get("q").trim() ? asked : undefined);
+}
+
+const completions = offerCompletions(input, {
+  url: () => {
+    const asked = parameters();
+    asked.delete("sort");
+    return `${root}api/suggest?${asked}`;
+  },
+  otherwise: () => moveAmongHits(1),
 });
 
-input.addEventListener("keydown", (event) => {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.isComposing || !(step || event.key === "Escape")) return;
+input.addEventListener("input", () => {
+  document.body.className = "typing";
+  searchAsTyped();
+});
+
+form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (list.hidden) {
-    if (!step) input.blur();
-    if (step === 1) moveAmongHits(1);
-    return;
-  }
-  const places = list.children.length + 1; // what was typed is one of them
-  if (step) choose(((chosen + 1 + step + places) % places) - 1);
-  else offer([]);
-  input.value = list.children[chosen]?.textContent ?? typed;
+  typing.cancel();
+  typing.forget(); // this search is logged as it is
+  location.assign(`${root}?${parameters(new FormData(form, event.submitter))}`);
 });
 
-input.addEventListener("blur", () => offer([]));
-list.addEventListener("mousedown", (event) => event.preventDefault()); // or the blur comes first
-list.addEventListener("click", ({ target }) => {
-  input.value = target.closest("li")?.textContent ?? typed;
-  input.form.requestSubmit();
+// Typing makes no history, until one of its hits is followed: Back must then lead to those hits.
+document.addEventListener("click", ({ target }) => {
+  if (!(typedAddress && target.closest("main a"))) return;
+  typing.cancel();
+  typing.finish();
+  history.pushState(null, "", typedAddress);
+  settled = view();
+  typedAddress = undefined;
+});
+
+addEventListener("popstate", () => location.search !== settled.search && location.reload());
+
+// The back/forward cache keeps a page as it was left, with the next query in its box.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  if (location.search !== settled.search) return location.reload();
+  if (typedAddress) show(settled);
+  document.body.className = settled.kind;
+  typedAddress = undefined;
+  input.value = settled.query;
+  completions.close();
+  closeMenus();
 });
 
 function moveAmongHits(step) {
@@ -91,17 +110,24 @@ document.addEventListener("keydown", (event) => {
   } else if (event.key === "j" || event.key === "k") {
     moveAmongHits(event.key === "j" ? 1 : -1);
   } else if (event.key === "Escape") {
-    const open = document.querySelector(".filter[open]");
-    open?.removeAttribute("open");
-    open?.querySelector("summary").focus();
+    document.querySelector(".filter[open] summary")?.focus();
+    closeMenus();
   }
 });
 
-document.addEventListener("click", ({ target }) => {
-  for (const filter of filters) filter.open &&= filter.contains(target);
-});
-
-const languages = new Intl.DisplayNames("en", { type: "language" });
-for (const code of document.querySelectorAll("#lang button span, #lang.set summary span")) {
-  if (/^[a-z]{2,3}$/.test(code.textContent)) code.textContent = languages.of(code.textContent);
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".filter[open]")) menu.open = menu.contains(except ?? null);
 }
+
+for (const type of ["click", "focusin"]) {
+  document.addEventListener(type, ({ target }) => closeMenus(target));
+}
+
+function nameLanguages() {
+  const languages = new Intl.DisplayNames("en", { type: "language" });
+  for (const code of document.querySelectorAll("#filter-lang .value")) {
+    if (/^[a-z]{2,3}$/.test(code.textContent)) code.textContent = languages.of(code.textContent);
+  }
+}
+
+nameLanguages();

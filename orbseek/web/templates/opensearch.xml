@@ -3,7 +3,7 @@
   <ShortName>{{ name[:16] }}</ShortName>
   <Description>Search {{ name }}</Description>
   <InputEncoding>UTF-8</InputEncoding>
-  <Image type="image/svg+xml">{{ root }}static/icon.svg</Image>
-  <Url type="text/html" method="get" template="{{ root }}?q={searchTerms}"/>
-  <Url type="application/x-suggestions+json" method="get" template="{{ root }}opensearch/suggest?q={searchTerms}"/>
+  <Image type="image/svg+xml">{{ base }}static/icon.svg</Image>
+  <Url type="text/html" method="get" template="{{ base }}?q={searchTerms}"/>
+  <Url type="application/x-suggestions+json" method="get" template="{{ base }}opensearch/suggest?q={searchTerms}"/>
 </OpenSearchDescription>

@@ -22,8 +22,10 @@ def data(sites, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(data):
-    with Server(data, "--config", data.with_name("empty.toml"), "--workers", 2) as running:
+def server(data, sites):
+    """The first site may use the widget."""
+    flags = "--workers", 2, "--cors", sites[0].url("/"), "--log-queries"
+    with Server(data, "--config", data.with_name("empty.toml"), *flags) as running:
         yield running
 
 

@@ -18,18 +18,26 @@ NOTES = 23
 WORDS = ["spider", "thread", "garden", "corner", "window", "moth", "spiral", "frame", "dew", "leaf"]
 
 
+def _bylines(n):
+    return (
+        f'<meta name="author" content="{"Ann Lee" if n % 4 else "Bo"}">'
+        f'<meta property="article:published_time" content="{2020 + n % 3}-03-{n + 1:02}">'
+    )
+
+
 def site_routes():
     chance = random.Random(0)
     notes = {
         f"/note{n}": page(
             f"Note {n}", "The silk is on the " + " ".join(chance.choices(WORDS, k=40))
-        )
+        ).replace("<title>", f"{_bylines(n)}<title>")
         for n in range(NOTES)
     }
     filler = "".join(f"<p>Paragraph {n} is about the weather.</p>" for n in range(120))
     guide = (
         f'<html lang="en"><title>Guide</title><h1>Guide</h1>{filler}<h2 id="moulting">Moulting</h2>'
-        f"<p>It sheds its exoskeleton to grow.</p><pre>grow()\nshed()</pre>{filler}"
+        f"<p>It sheds its exoskeleton to grow.</p><pre>grow()\nshed()</pre>"
+        f"<table><tr><th>Stage<th>Days<tr><td>Nymph<td>12</table>{filler}"
     )
     hostile = (
         f"<title>{escape(SCRIPT)} hostile</title><h2 id='{escape(SCRIPT)}'>{escape(SCRIPT)}</h2>"
@@ -64,8 +72,8 @@ class Server:
         ready = self.process.stdout.readline()
         assert ready, self.process.stderr.read()
         self.announced = urlsplit(json.loads(ready)["url"])
-        self.port = self.announced.port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.port, self.root = self.announced.port, self.announced.path.removesuffix("/")
+        self.url = f"http://127.0.0.1:{self.port}{self.root}"
 
     def __enter__(self):
         return self
@@ -78,7 +86,8 @@ class Server:
     def get(self, path, headers=None, method="GET", **parameters):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
-            connection.request(method, f"{path}?{urlencode(parameters)}", headers=headers or {})
+            target = f"{self.root}{path}?{urlencode(parameters, doseq=True)}"
+            connection.request(method, target, headers=headers or {})
             response = connection.getresponse()
             return Answer(response.status, response.headers, response.read().decode())
         finally:

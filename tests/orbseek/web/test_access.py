@@ -9,6 +9,7 @@ import pytest
 
 import orbseek
 from orbcore.errors import SettingsError
+from orbseek.web import schemas
 from orbseek.web.access import Access
 from orbseek.web.app import ENDPOINTS
 from orbseek.web.settings import ServeSettings
@@ -17,7 +18,7 @@ from tests.orbseek.web.serving import TOKEN, Server
 from tests.web import Site, page
 
 OPERATORS = {"/overview", "/api/status", "/metrics"}
-OPEN = {"/api/health", "/opensearch.xml", "/robots.txt"}
+OPEN = {"/api/health", "/opensearch.xml", "/robots.txt", "/widget.js"}
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
@@ -27,8 +28,14 @@ def imported(*documents):
     return data
 
 
+def ask(server, endpoint, headers=None, id="a"):
+    given = {"q": "silk", "id": id}
+    taken = given.keys() & schemas.parameters(endpoint.params_type)
+    return server.get(endpoint.path, headers, **{name: given[name] for name in taken})
+
+
 def refused(server, headers=None):
-    answers = {one.path: server.get(one.path, headers, q="silk", id="a") for one in ENDPOINTS}
+    answers = {one.path: ask(server, one, headers) for one in ENDPOINTS}
     return {path: answer.status for path, answer in answers.items() if answer.status != 200}
 
 
@@ -40,6 +47,7 @@ def refused(server, headers=None):
         (["--cors", "*"], "any site that you visit"),
         (["--cors", "example.org"], "is not an origin"),
         (["--token-file", "absent"], "cannot be read"),
+        (["--prefix", "/a b/../c"], "is not a folder like /search"),
         (["--public"], "--expose http://127.0.0.1:"),
         (["--data", "absent"], "no orbseek data"),
     ],
@@ -93,6 +101,7 @@ def test_a_token_guards_all_that_tells_of_the_index():
         for wrong in "", "Bearer", f"Bearer {TOKEN}x", "Bearer é", "Basic é", "Basic Og==":
             assert refused(server, {"Authorization": wrong}) == guarded
         assert not refused(server, BEARER)
+        assert server.get("/mcp", method="POST").status == 401
         basic = b64encode(f"anyone:{TOKEN}".encode()).decode()
         assert not refused(server, {"Authorization": f"Basic {basic}"})
 
@@ -118,19 +127,30 @@ def test_pages_from_behind_a_login_get_a_token_in_the_url():
     Path("rows.jsonl").write_text('{"_id": "a", "text": "silk", "private": "login"}')
     orbseek.import_documents("rows.jsonl", "data")
     orbseek.build("data")
-    assert "(login)" in command("serve", "--public", "--data", "data").stderr
-    with Server("data") as server:
+    first = imported(text("b", "silk"))  # the private one comes second
+    assert "(login)" in command("serve", "--public", "--data", first, "--data", "data").stderr
+    with Server(first, "--data", "data") as server:
         assert refused(server) == {one.path: 401 for one in ENDPOINTS if one.path not in OPEN}
         opened = server.get("/", token=server.announced.query.removeprefix("token="))
-        assert not refused(server, {"Cookie": opened.headers["Set-Cookie"].partition(";")[0]})
+        cookie = {"Cookie": opened.headers["Set-Cookie"].partition(";")[0]}
+        assert not refused(server, cookie)
+        hits = server.get("/api/search", cookie, q="silk").json["hits"]
+        assert {hit["id"] for hit in hits} == {"a", "b"}
+        for hit in hits:
+            status = server.get("/api/status", cookie, index=hit["index"]).json
+            assert status["data"].endswith(hit["index"])
 
 
 def test_the_public_sees_search_alone_and_the_token_sees_all():
-    with Server(imported(text("a", "silk")), "--public", token=TOKEN) as server:
+    with Server(data := imported(text("a", "silk")), "--public", token=TOKEN) as server:
         assert refused(server) == dict.fromkeys(OPERATORS, 401)
         assert not refused(server, BEARER)
         assert "/overview" not in server.get("/").text
         assert "/overview" in server.get("/", BEARER).text
+
+        orbseek.build(store([text("http://10.0.0.7/pay", "silk")], data))
+        assert server.get("/", q="silk").status == 503
+        assert "Searches are refused" in server.get("/overview", BEARER).text
 
 
 def test_private_pages_published_later_never_reach_the_public():
@@ -145,8 +165,7 @@ def test_private_pages_published_later_never_reach_the_public():
             orbseek.crawl(private.url("/"), data=data)
             orbseek.build(data)
             for one in ENDPOINTS:
-                answer = server.get(one.path, q="silk", id=private.url("/"))
-                assert private.origin not in answer.text
+                assert private.origin not in ask(server, one, id=private.url("/")).text
             assert server.get("/api/health").status == server.get("/", q="pay").status == 503
 
             orbseek.rollback(data)

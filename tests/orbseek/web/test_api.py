@@ -27,6 +27,32 @@ def test_search_gives_the_json_of_the_command(server, data, query):
     assert served == printed
 
 
+def test_a_request_has_the_same_answer_as_in_python(server, data):
+    filters = {"author": "Ann Lee", "after": "2021", "-year": "2022"}
+    asked = {"k": 3, "offset": 2, "sort": "date"}
+    served = server.get("/api/search", q="silk", facet="year", **asked, **filters)
+    results = orbseek.open(data).search("silk", filters=filters, facets="year", **asked)
+    assert served.json["facets"] == results.facets == {"year": [{"value": "2021", "count": 6}]}
+    assert served.json["total"] == results.total == 6
+    assert [hit["id"] for hit in served.json["hits"]] == [hit.id for hit in results]
+    described = server.get("/openapi.json").json["paths"]["/api/search"]["get"]["parameters"]
+    assert {"author", "after", "facet", *asked} <= {one["name"] for one in described}
+
+
+def test_a_long_paste_counts_to_its_last_line(server, sites):
+    pasted = "".join(f"  qzx.py qzx{n}\n" for n in range(300)) + "QzxError: exoskeleton"
+    assert server.found(pasted) == [sites[0].url("/guide")]
+
+
+def test_a_failure_keeps_the_search_and_a_later_page_its_notice(server):
+    for path, wrong in ("/", {"page": 0}), ("/text", {"id": "gone"}), ("/", {"colour": "red"}):
+        answer = server.get(path, q="silk web", lang="de", utm_source="mail", **wrong)
+        assert answer.status in (400, 404)
+        assert 'value="silk web"' in answer.text
+        assert 'href="/?q=silk+web&amp;lang=de"' in answer.text
+    assert "These are the hits for" in server.get("/", q="spirral", page=2).text
+
+
 def test_offsets_continue_one_list(server):
     everything = server.found("silk", k=100)
     assert len(everything) == NOTES + 1
@@ -72,11 +98,16 @@ def test_the_other_endpoints(server, sites, data):
     ("path", "parameters", "status", "message"),
     [
         ("/api/search", {}, 400, "q must be the query"),
-        ("/api/search", {"q": "a" * 1001}, 400, "at most 1,000 characters"),
+        ("/api/search", {"q": "a" * 20_001}, 400, "at most 20,000 characters"),
         ("/api/search", {"q": "a", "k": 101}, 400, "k must be the number of hits, from 1 to 100"),
         ("/api/search", {"q": "a", "k": "ten"}, 400, "k must be"),
         ("/api/search", {"q": "a", "offset": 901}, 400, "from 0 to 900"),
-        ("/api/search", {"q": "a", "site": "a OR b"}, 400, "site must be a host"),
+        ("/api/search", {"q": "a", "sort": "size"}, 400, "sort must be score, or date"),
+        ("/api/search", {"q": "a", "facet": "colour"}, 400, "no facet 'colour'"),
+        ("/api/search", {"q": "a", "after": "spring"}, 400, "spring"),
+        ("/api/search", {"q": "a", "ofset": 1}, 400, "no parameter 'ofset'"),
+        ("/api/text", {"id": "a", "lang": "de"}, 400, "no parameter 'lang'"),
+        ("/api/status", {"index": "other"}, 404, "must be one of: data"),
         ("/api/text", {"id": "nothing"}, 404, "not in the index"),
         ("/", {"q": "a", "page": 101}, 400, "from 1 to 100"),
         ("/why", {"id": "nothing"}, 404, "not in the index"),
@@ -125,7 +156,7 @@ def test_a_browser_can_add_it_as_an_engine(server):
 def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(server):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-    options = ["--checks", checks, "--seed", "1", "--max-examples", "30"]
+    options = ["--checks", checks, "--seed", "1", "--max-examples", "30", "--phases", "fuzzing"]
     done = subprocess.run([*command, *options], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert f"Tested: {len(api.ENDPOINTS)}" in done.stdout

@@ -48,8 +48,12 @@ def test_a_query_past_the_time_limit_is_refused_and_the_server_goes_on():
 
 
 def test_silent_and_stalled_clients_are_dropped(server):
-    clients = [socket.create_connection(("127.0.0.1", server.port), 30) for _ in range(2)]
+    clients = [socket.create_connection(("127.0.0.1", server.port), 30) for _ in range(3)]
     clients[1].sendall(b"GET / HTTP/1.1\r\nHo")
+    clients[2].sendall(
+        b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n"
+        b"Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n\r\n{"
+    )
     for client in clients:
         with client, suppress(ConnectionResetError):
             assert client.recv(1) == b""
