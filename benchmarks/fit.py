@@ -14,6 +14,7 @@ from scipy.optimize import minimize
 
 from benchmarks.judged import KINDS, Judged, index_of, judged_sets
 from benchmarks.relevance import SEMANTIC, measured
+from searcher.query.interpret import Query
 from searcher.rescoring.signals import SIGNALS
 from searcher.rescoring.weights import KNOTS, blend
 
@@ -70,7 +71,7 @@ def candidates(judged: Judged, toml: str = "") -> Candidates:
     snapshot = index_of(judged.corpus, toml).snapshot()
     pages, parts, blends, ideals = snapshot.pages, [], [], []
     for text, grades in judged.queries:
-        plan = snapshot.plan(text)
+        plan = snapshot.plan(Query(text))
         if rescored := snapshot.ranking.top(plan, 10).rescored:
             first = rescored.first_scores / rescored.first_scores.max()
             groups = [min(pages.group(page) or [page]) for page in rescored.pages.tolist()]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from math import isclose
 
 import numpy as np
 
@@ -74,14 +75,18 @@ def explain_in(
     plan, rescored, best = typed, None, -np.inf
     for wording in typed, *typed.alternatives:
         own = snapshot.ranking.all(wording)
-        if wording is typed or own.scores[own.pages == page].max(initial=-np.inf) > best:
+        reached = float(own.scores[own.pages == page].max(initial=-np.inf))
+        if wording is typed or reached > best:
             plan, rescored = wording, own.rescored
-            best = own.scores[own.pages == page].max(initial=-np.inf)
+            best = reached
 
     shares = _all_shares(snapshot, plan, page)
     cosine = sum(share.share for share in shares)
     boost, signals = cosine * (pages.boost(page) - 1), _signals(rescored, page)
     score = cosine + boost + sum(signal.adds for signal in signals)
+    if plan.both_words and not isclose(best, score, rel_tol=1e-4) and best > score:
+        signals.append(Signal("both words", "it has both of the query's words", 1.0, best - score))
+        score = best
     scores = {one: _scores(one, plans[one]) for one in plans}
     if page in snapshot.promotions.of(typed):
         lift, score = float(scores[snapshot][page]) - score, float(scores[snapshot][page])
@@ -172,7 +177,7 @@ def _shares(
     name = (
         f"{term.spelling[1:]} (identifier)" if term.spelling[0] == IDENTIFIER else term.spelling[3:]
     )
-    idf = snapshot.analyser.idf(snapshot.analyser.pages_with(term))
+    idf = snapshot.analyser.idf(snapshot.analyser.pages_with(term.spelling))
     return [
         Share(
             name,

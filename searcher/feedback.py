@@ -1,12 +1,12 @@
 """Relevance feedback, after Rocchio: move the query towards good pages and away from bad ones."""
 
 from dataclasses import dataclass, replace
-from heapq import nlargest
+from itertools import islice
 from math import hypot
 
 import msgspec
 
-from indexer.analysis.terms import analysed_as, is_stem
+from indexer.analysis.terms import is_stem
 from indexer.analysis.tokens import WORD
 from indexer.analysis.weights import BODY, field_weight
 from orbcore.store.generations import Generation
@@ -20,8 +20,6 @@ from searcher.settings import SearchSettings
 ASSUMED_GOOD = 10  # hits, when feedback is automatic
 BAD_WEIGHT = 0.3  # of a bad page, beside a good one
 WORDS_READ = 400  # a page's commonest; its rarer ones would not be among its heaviest terms
-
-type Marked = tuple[Pages, int]
 
 
 @dataclass(frozen=True)
@@ -42,54 +40,68 @@ class Feedback:
 
 
 class Vectors:
-    """Pages as unit vectors of tf-idf, worked out from their stored text."""
+    """Pages as unit vectors of tf-idf, worked out from their stored text. Terms go by their
+    spelling, as they may be looked for in other indexes too."""
 
     def __init__(
-        self, generation: Generation, analyser: Analyser, settings: SearchSettings
+        self, generation: Generation, pages: Pages, analyser: Analyser, settings: SearchSettings
     ) -> None:
         self.generation, self.analyser, self.settings = generation, analyser, settings
+        self._pages = pages
 
-    def of(self, pages: Pages, page: int) -> dict[int, float]:
-        """In this index's terms, though the page may be another's."""
-        built, document = self.generation.manifest, pages.document(page)
-        if analysed_as(language := pages.language(page)) not in self.analyser.codes:
-            return {}
+    def of(self, page: int) -> dict[str, float]:
+        built, document = self.generation.manifest, self._pages.document(page)
         text = " ".join([document.title.decode()] * 2 + content(document))
-        found = self.analyser.counts(text, language, WORDS_READ, WORD)
+        found = self.analyser.counts(text, self._pages.language(page), WORDS_READ, WORD)
         k = built["settings"]["saturation"]
         vector = {
-            term.number: field_weight((0, 0, count), BODY, 0, k, k)
-            * max(self.analyser.idf(self.analyser.pages_with(term)), self.settings.least_idf)
+            term.spelling: field_weight((0, 0, count), BODY, 0, k, k)
+            * max(
+                self.analyser.idf(self.analyser.pages_with(term.spelling)), self.settings.least_idf
+            )
             for term, count in found
             if is_stem(term.spelling)
         }
         return _unit(vector)
 
 
-def refine(plan: Plan, good: dict[Marked, float], bad: list[Marked], vectors: Vectors) -> Plan:
+type Marked = tuple[Vectors, int]  # a page, and its index's vectors
+
+
+def pull_of(good: dict[Marked, float], bad: list[Marked]) -> dict[str, float]:
     """`good` gives each page's share of the pull."""
-    settings, built = vectors.settings, vectors.generation.manifest
-    pull: dict[int, float] = {}
-    for page, share in (good | {page: -BAD_WEIGHT / len(bad) for page in bad}).items():
-        for number, weight in vectors.of(*page).items():
-            pull[number] = pull.get(number, 0) + share * weight
+    pull: dict[str, float] = {}
+    for (vectors, page), share in (good | {one: -BAD_WEIGHT / len(bad) for one in bad}).items():
+        for spelling, weight in vectors.of(page).items():
+            pull[spelling] = pull.get(spelling, 0) + share * weight
+    return pull
+
+
+def refine(plan: Plan, pull: dict[str, float], vectors: Vectors) -> Plan:
+    settings, built, analyser = vectors.settings, vectors.generation.manifest, vectors.analyser
     # A term of one page alone can find no other.
-    terms = vectors.analyser.terms
-    pages = {number: vectors.analyser.pages_with(terms[number]) for number in pull}
-    useful = [number for number in pull if pull[number] > 0 and pages[number] > 1]
-    chosen = nlargest(settings.feedback_terms, useful, key=pull.__getitem__)
-    typed = {term: one.weight for one in plan.clauses for term in numbers_of(one.matches)}
-    pull = _unit({number: pull[number] for number in [*chosen, *typed] if number in pull})
+    weightiest = sorted((one for one in pull if pull[one] > 0), key=lambda one: -pull[one])
+    useful = (one for one in weightiest if analyser.pages_with(one) > 1)
+    chosen = list(islice(useful, settings.feedback_terms))
+    typed = {
+        term.spelling: one.weight for one in plan.clauses for term in analyser.terms.of(one.matches)
+    }
 
     clauses = list(plan.clauses)
-    for number, weight in pull.items():
-        idf = vectors.analyser.idf(pages[number]) if built["settings"]["idf_in_pages"] else 1
+    for spelling, weight in _unit(
+        {one: pull[one] for one in [*chosen, *typed] if one in pull}
+    ).items():
+        idf = (
+            analyser.idf(analyser.pages_with(spelling)) if built["settings"]["idf_in_pages"] else 1
+        )
         more = settings.feedback_weight * weight * idf * built["weight_unit"] / plan.scale
-        least = -0.9 * typed.get(number, 0)  # typed words keep a say
-        clauses.append(Clause.of_term(number, max(more, least)))
-    return msgspec.structs.replace(plan, clauses=sorted(clauses, key=lambda clause: -clause.weight))
+        least = -0.9 * typed.get(spelling, 0)  # typed words keep a say
+        numbers = numbers_of(analyser.terms.find([spelling], "").matches)
+        clauses += [Clause.of_term(number, max(more, least)) for number in numbers]
+    clauses.sort(key=lambda clause: -clause.weight)
+    return msgspec.structs.replace(plan, clauses=clauses, both_words=())
 
 
-def _unit(vector: dict[int, float]) -> dict[int, float]:
+def _unit(vector: dict[str, float]) -> dict[str, float]:
     length = hypot(*vector.values()) or 1
-    return {number: weight / length for number, weight in vector.items()}
+    return {spelling: weight / length for spelling, weight in vector.items()}

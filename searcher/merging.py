@@ -58,6 +58,9 @@ def drop_repeats(snapshots: Sequence[Snapshot], plans: list[Plan], overlaps: lis
 
 def share_rivals(snapshots: Sequence[Snapshot], plans: list[Plan]) -> None:
     """The second stage measures a page against the best of all, which another index may hold."""
+    if not all(plan.both_words for plan in plans):  # one of the words names a site
+        for plan in plans:
+            plan.both_words = ()
     by_text: dict[str, list[tuple[Snapshot, Plan]]] = {}
     for snapshot, plan in zip(snapshots, plans, strict=True):
         for wording in plan, *plan.alternatives:
@@ -65,7 +68,8 @@ def share_rivals(snapshots: Sequence[Snapshot], plans: list[Plan]) -> None:
     depth = max(snapshot.rescorer.depth for snapshot in snapshots) or 1
     for wordings in by_text.values():
         tops = [snapshot.scorer.top(wording, depth) for snapshot, wording in wordings]
-        rivals = Rivals(np.sort(np.concatenate([top.scores for top in tops]))[::-1].tolist())
+        scores = np.sort(np.concatenate([top.scores for top in tops]))[::-1].tolist()
+        rivals = Rivals(scores, score=max(scores, default=0.0))
         for (snapshot, wording), top in zip(wordings, tops, strict=True):
             wording.rivals = rivals
             if rescored := snapshot.rescorer.rescore(wording, top):

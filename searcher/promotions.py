@@ -37,7 +37,7 @@ class Promotions:
         if not (pages := self.of(plan)):
             return ranked
         others = ~np.isin(ranked.pages, pages)
-        best = max(plan.rivals.score, *plan.rivals.first_scores[:1], 0) if plan.rivals else 0
+        best = 2 * plan.rivals.score if plan.rivals else 0  # with the bonus for both words
         scores = ranked.scores.max(initial=best) + np.arange(len(pages), 0, -1) / 1000
         return ranked._replace(
             pages=np.append(pages, ranked.pages[others]),

@@ -5,25 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from heapq import merge
-from itertools import islice, starmap
+from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from indexer.analysis.tokens import WORD
 from orbcore.errors import SettingsError
 from searcher.completion import complete
-from searcher.feedback import ASSUMED_GOOD, Feedback, Marked, refine
+from searcher.feedback import ASSUMED_GOOD, Feedback, Marked, pull_of, refine
 from searcher.hits import Hit, Results
 from searcher.matches import Matches
 from searcher.merging import Overlap, drop_repeats, overlaps_of, share_rivals
-from searcher.query.fields import FieldReader
-from searcher.query.pasted import is_error_message, may_be_pasted
+from searcher.query.interpret import Query, fields_of, read_query, require
+from searcher.query.pasted import may_be_pasted
 from searcher.query.plan import Plan
-from searcher.query.syntax import MAY_HAVE_OPERATORS, OPERATORS, parse
-from searcher.query.tree import Filter, Group, Node, Not, Prefix, Text, sides
+from searcher.query.syntax import OPERATORS
+from searcher.query.tree import Prefix, Text, sides
 from searcher.readers.pages import without_fragment
 from searcher.request import Filters, SearchRequest
-from searcher.scoring.filters import BUILT_IN_FIELDS, ONLY_FILTERS
 from searcher.spelling import MIN_LENGTH, RARE, is_slip
 
 if TYPE_CHECKING:
@@ -40,25 +39,24 @@ class Searcher:
     @cached_property
     def fields(self) -> list[str]:
         """The names that hits can be filtered by and counted by."""
-        own = {name for snapshot in self.snapshots for name in snapshot.columns.fields}
-        return [*BUILT_IN_FIELDS, *sorted(own.difference(BUILT_IN_FIELDS))]
+        return fields_of(self.snapshots)
 
     def answer(self, request: SearchRequest) -> Results:
         for name in request.facets:
-            _require(name, self.fields, "facet")
+            require(name, self.fields, "facet")
         if request.partial:
             results = self.answer(
                 replace(request, query=self._finished(request), partial=False, correct=False)
             )
             results.query = request.query
             return results
-        tree, unknown = self._tree(request.query, request.filters, request.operators)
-        results = self._results(request, tree, pasted=bool(tree and is_error_message(tree)))
-        results.unknown_values = unknown
+        query = read_query(self.snapshots, request.query, request.filters, request.operators)
+        results = self._results(request, query)
         if results.has_hits:
             return results
-        if tree and may_be_pasted(tree):
-            loose = self._results(request, tree, pasted=True)
+        if query.tree and may_be_pasted(query.tree):
+            query.is_pasted = True
+            loose = self._results(request, query)
             if loose.has_hits:
                 loose.loosened = True
                 return loose
@@ -73,9 +71,7 @@ class Searcher:
         return [one.matches(plan) for one, plan in zip(self.snapshots, plans, strict=True)]
 
     def suggest(self, query: str) -> str | None:
-        leaves, _ = sides(
-            parse(query, self._is_literal, FieldReader(query, self.snapshots).is_filter)
-        )
+        leaves, _ = sides(read_query(self.snapshots, query).tree or Text(query))
         texts = [one.text for one in leaves if not isinstance(one, Prefix)]
         first, *others = (snapshot.speller for snapshot in self.snapshots)
         return first.correct(query, texts, others)
@@ -84,8 +80,8 @@ class Searcher:
         """Words that the last one of the text may be the start of."""
         SearchRequest(text, k, filters=filters)  # for its limits
         earlier, prefix = _last_word_apart(text)
-        tree, _ = self._tree(earlier.rstrip('"(+'), filters)
-        return complete(self.snapshots, self._plans(tree or earlier), prefix, k)
+        query = read_query(self.snapshots, earlier.rstrip('"(+'), filters)
+        return complete(self.snapshots, self._plans(query), prefix, k)
 
     def locate(self, id: str, index: str | None = None) -> tuple[Snapshot, int]:
         """The first index that has a page with this id or URL, and the page's number in it."""
@@ -108,38 +104,13 @@ class Searcher:
         is_word = len(prefix) >= MIN_LENGTH and analyser.token(prefix, WORD).pages > RARE
         return request.query if is_word else earlier + words[0]
 
-    def _tree(
-        self, query: str, filters: Filters, operators: bool = True
-    ) -> tuple[Group | None, Filters]:
-        """The parsed query, or None for plain words, which most queries are; and what it has that
-        would be filters if any page had the value."""
-        if not (filters or (operators and MAY_HAVE_OPERATORS.search(query))):
-            return None, ()
-        fields = FieldReader(query, self.snapshots)
-        if operators:
-            typed = parse(query, self._is_literal, fields.is_filter).items
-        else:
-            typed = tuple(map(Text, query.split()))
-        return Group((*typed, *starmap(self._filter, filters))), tuple(fields.unknown)
-
-    def _filter(self, name: str, value: str) -> Node:
-        if name.startswith("-"):
-            return Not(self._filter(name.lstrip("-"), value))
-        _require(name, [*self.fields, *ONLY_FILTERS], "filter")
-        if not value.strip():
-            raise SettingsError(f"The filter {name!r} needs a value.")
-        return Filter(name, value)
-
-    def _is_literal(self, before: str, operator: str, after: str) -> bool:
-        return any(one.matcher.is_literal(before, operator, after) for one in self.snapshots)
-
-    def _results(self, request: SearchRequest, tree: Group | None, pasted: bool) -> Results:
-        query, feedback = tree or request.query, request.feedback
-        plans = self._refined(query, pasted, feedback) if feedback else self._plans(query, pasted)
+    def _results(self, request: SearchRequest, query: Query) -> Results:
+        plans = self._refined(query, request.feedback) if request.feedback else self._plans(query)
         hits = self._hits(plans, request.offset + request.k, request.sort == "date")
         results = Results(hits[request.offset :])
         results.searcher, results.request, results.plans = self, request, plans
         results.query, results.has_hits = request.query, bool(hits)
+        results.unknown_values = query.unknown_values
         return results
 
     def _hits(self, plans: list[Plan], k: int, by_date: bool = False) -> list[Hit]:
@@ -153,30 +124,29 @@ class Searcher:
         ]
         return [hit for _, hit in islice(merge(*parts, key=itemgetter(0)), k)]
 
-    def _plans(self, query: str | Group, pasted: bool = False) -> list[Plan]:
-        return [snapshot.plan(query, pasted) for snapshot in self.snapshots]
+    def _plans(self, query: Query) -> list[Plan]:
+        return [snapshot.plan(query) for snapshot in self.snapshots]
 
-    def _refined(self, query: str | Group, pasted: bool, feedback: Feedback) -> list[Plan]:
+    def _refined(self, query: Query, feedback: Feedback) -> list[Plan]:
         marked = list(map(self._marked, feedback.good + feedback.like))
         good = {page: 1 / len(marked) for page in marked}
         if feedback.automatic and not good:  # the lower a hit, the less it is trusted
-            hits = enumerate(self._hits(self._plans(query, pasted), ASSUMED_GOOD), 1)
+            hits = enumerate(self._hits(self._plans(query), ASSUMED_GOOD), 1)
             good = {self._marked(hit.id, hit.index): 1 / rank for rank, hit in hits}
-        bad = list(map(self._marked, feedback.bad))
-        unwanted = list(map(self._marked, feedback.bad + feedback.like))
+        pull = pull_of(good, list(map(self._marked, feedback.bad)))
+        unwanted = list(map(self.locate, feedback.bad + feedback.like))
         refined = []
         for snapshot in self.snapshots:
-            plan = refine(snapshot.plan(query, pasted), good, bad, snapshot.vectors)
-            own = {page for pages, page in unwanted if pages is snapshot.pages}
-            urls = (pages.id(page) for pages, page in unwanted if "://" in pages.id(page))
-            same = (page for page in map(snapshot.pages.find, urls) if page is not None)
-            plan.unwanted = frozenset(own.union(same))
+            plan = refine(snapshot.plan(query), pull, snapshot.vectors)
+            ids = ((home, home.pages.id(page)) for home, page in unwanted)
+            own = (snapshot.pages.find(id) for home, id in ids if home is snapshot or "://" in id)
+            plan.unwanted = frozenset(page for page in own if page is not None)
             refined.append(plan)
         return refined
 
     def _marked(self, id: str, index: str | None = None) -> Marked:
         snapshot, page = self.locate(id, index)
-        return snapshot.pages, page
+        return snapshot.vectors, page
 
     @cached_property
     def _overlaps(self) -> list[Overlap]:
@@ -186,8 +156,3 @@ class Searcher:
 def _last_word_apart(text: str) -> tuple[str, str]:
     start = last.start() if (last := _LAST_WORD.search(text)) else len(text)
     return text[:start], text[start:]
-
-
-def _require(name: str, choices: list[str], kind: str) -> None:
-    if name not in choices:
-        raise SettingsError(f"There is no {kind} {name!r}. This index has: {', '.join(choices)}.")

@@ -15,6 +15,7 @@ from searcher.matches import Matches
 from searcher.promotions import Promotions
 from searcher.query.analysis import Analyser
 from searcher.query.framing import Framing
+from searcher.query.interpret import Query
 from searcher.query.pasted import longest_unquoted, without_quotes
 from searcher.query.plan import Plan, Planner
 from searcher.query.tree import Group, Phrase
@@ -49,7 +50,7 @@ class Snapshot:
         pool: Sequence[Analyser] = (),
     ) -> None:
         self.generation, self.name = generation, name or generation.folder.path.name
-        self.columns = Columns(generation)
+        self.columns = Columns(generation, self.name if pool else "")
         self.settings = settings or SearchSettings(**generation.manifest["search"])
         self.pages, self.terms = Pages(generation, removals), Terms(generation, compiled)
         self.removed = self.pages.removed
@@ -61,17 +62,19 @@ class Snapshot:
         framing = Framing(generation, self.pages, self.analyser, self.settings.short_query > 0)
         self.planner = Planner(generation, self.analyser, variants, framing, self.settings)
         self.speller = Speller(generation, words, self.analyser, self.removed)
-        self.vectors = Vectors(generation, self.analyser, self.settings)
+        self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
         self.matcher: Matcher
         self.scorer: ExhaustiveScorer
         if compiled:
             from searcher.scoring.blockmax import BlockMaxScorer
             from searcher.scoring.matching import CompiledMatcher
 
-            self.matcher = CompiledMatcher(generation, self.analyser, words, ~self.removed)
+            self.matcher = CompiledMatcher(
+                generation, self.analyser, words, self.columns, ~self.removed
+            )
             self.scorer = BlockMaxScorer(generation, self.matcher, self.analyser)
         else:
-            self.matcher = Matcher(generation, self.analyser, words, ~self.removed)
+            self.matcher = Matcher(generation, self.analyser, words, self.columns, ~self.removed)
             self.scorer = ExhaustiveScorer(generation, self.matcher)
         self.rescorer = Rescorer(
             generation, self.scorer, self.matcher, self.analyser, variants, framing, self.settings
@@ -101,15 +104,18 @@ class Snapshot:
         self.speller.correct("missspelt", ["missspelt"])
         self.words.starting("miss", 1)
 
-    def plan(self, query: str | Group, pasted: bool = False) -> Plan:
-        """For plain words or a parsed query. The quotes of a pasted one ask for nothing."""
-        if isinstance(query, str):
-            plan = self.planner.for_text(query)
-        elif pasted:
-            plan = self.planner.for_tree(without_quotes(query))
-            plan.quotation = longest_unquoted(query)
+    def plan(self, query: Query) -> Plan:
+        if query.tree is None:
+            plan = self.planner.for_text(query.text)
+        elif query.is_pasted:
+            plan = self.planner.for_tree(without_quotes(query.tree))
+            plan.quotation = longest_unquoted(query.tree)
         else:
-            plan = self.planner.for_tree(query)
+            plan = self.planner.for_tree(query.tree)
+        if query.trace:
+            self.planner.add_trace(plan, query.trace)
+        else:
+            self.planner.prefer_both(plan)
         return self.planner.with_alternatives(plan, self._occurs)
 
     def hits(self, plan: Plan, k: int, by_date: bool = False) -> list[Hit]:

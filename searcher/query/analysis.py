@@ -67,7 +67,7 @@ class Analyser:
         rarest and least likely would rank first."""
         terms = self._words.terms_from(prefix, most)
         others = (term for one in self._pool for term in one._words.terms_from(prefix, 1))
-        pages = max(map(self.pages_with, [*terms[:1], *others]), default=0)
+        pages = max((self.pages_with(term.spelling) for term in [*terms[:1], *others]), default=0)
         if not terms:
             return Token(
                 prefix, WORD, b"", ~abs(hash(prefix)), pages, pages, self.idf(pages), False
@@ -81,9 +81,9 @@ class Analyser:
             prefix, WORD, matches, first.number, pages, occurrences, self.idf(pages), False
         )
 
-    def pages_with(self, term: Term) -> int:
-        """In all the pool."""
-        return sum(one.terms.find([term.spelling], "").pages for one in self._pool) or term.pages
+    def pages_with(self, spelling: str) -> int:
+        """How many pages have a term, in all the pool."""
+        return sum(one.terms.find([spelling], "").pages for one in self._pool or [self])
 
     def compounds(self, word: str, language: str, most: int) -> list[Token]:
         """The commonest longer words of a language that start or end with this one."""

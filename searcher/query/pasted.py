@@ -29,7 +29,11 @@ def may_be_pasted(query: Group) -> bool:
 
 def is_error_message(query: Group) -> bool:
     loose = " ".join(item.text for item in _flat(query) if type(item) is Text)
-    return may_be_pasted(query) and bool(_ERROR.search(loose + " "))
+    return may_be_pasted(query) and reads_like_error(loose)
+
+
+def reads_like_error(text: str) -> bool:
+    return bool(_ERROR.search(text + " "))
 
 
 def without_quotes(query: Group) -> Group:

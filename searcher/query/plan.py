@@ -9,17 +9,30 @@ from operator import attrgetter
 import msgspec
 
 from orbcore.store.generations import Generation
+from searcher.caching import cached_method
 from searcher.query.alternatives import Alternatives
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser
 from searcher.query.clauses import Clause, Shape, Weigher
 from searcher.query.framing import Framing
-from searcher.query.tree import Group, Node, Not, Phrase, Prefix, is_filter, is_loose, sides
+from searcher.query.tree import (
+    AnyOf,
+    Group,
+    Node,
+    Not,
+    Phrase,
+    Prefix,
+    Text,
+    is_filter,
+    is_loose,
+    sides,
+)
 from searcher.query.variants import Variants
 from searcher.readers.terms import STOP_MATCH, kinds_of, numbers_of
 from searcher.settings import SearchSettings
 
 MAX_COMPLETIONS = 64  # of a prefix*, the commonest this many rank
 MAX_ALTERNATIVES = 6
+TRACE_WEIGHT = 0.3  # of all of a pasted trace, beside its message
 _WEIGHT = attrgetter("weight")
 _ONE_WORD, _LOOK_UP, _QUESTION, _ONLY_STOP_WORDS = Shape  # an enum is slow to ask
 
@@ -49,6 +62,7 @@ class Plan(msgspec.Struct):
     quotation: str = ""  # what a page must hold to be quoted, where that is not all of `text`
     is_alternative: bool = False
     rivals: Rivals | None = None
+    both_words: Sequence[Node] = ()  # the pages that meet these come before the others
 
 
 class Planner:
@@ -62,6 +76,8 @@ class Planner:
     ) -> None:
         self._analyser, self._variants, self._settings = analyser, variants, settings
         self._alternatives = Alternatives(analyser, variants, settings.synonyms)
+        self._framing = framing
+        self._spellings = cached_method(self._spellings_of, REMEMBERED_WORDS)
         self._unit = generation.manifest["weight_unit"]
         self._weigher = Weigher(generation, analyser, variants, framing, settings)
         self._of_chunk = [
@@ -102,6 +118,25 @@ class Planner:
         plan.finds_all = required or (filtered and not ranked)
         return plan
 
+    def add_trace(self, plan: Plan, trace: str) -> None:
+        """Its words weigh little, and the second stage does not read them."""
+        other = self.for_text(trace)
+        weight = TRACE_WEIGHT * other.scale / plan.scale
+        plan.clauses += [clause.times(weight) for clause in other.clauses]
+        plan.clauses.sort(key=_WEIGHT, reverse=True)
+
+    def prefer_both(self, plan: Plan) -> None:
+        """If it is two ordinary words. Among more, some only describe the page that is meant."""
+        if len(chunks := plan.text.split(maxsplit=2)) != 2 or not self._settings.rescore:
+            return
+        if not all(type(item) in (Text, Not) or is_filter(item) for item in plan.items):
+            return
+        first, second = map(self._spellings, chunks)
+        if first is not None and second is not None:
+            if (closed := self._variants.closed(*chunks)) and closed.matches:
+                first, second = (*first, closed.matches), (*second, closed.matches)
+            plan.both_words = AnyOf(first), AnyOf(second)
+
     def with_alternatives(self, plan: Plan, occurs: Callable[[str], bool]) -> Plan:
         """`occurs` says whether any page has a phrase."""
         wordings = (one for one in self._alternatives.of(plan.text) if occurs(one[1]))
@@ -112,6 +147,15 @@ class Planner:
             other.is_alternative = True
             plan.alternatives = [*plan.alternatives, other]
         return plan
+
+    def _spellings_of(self, chunk: str) -> tuple[bytes, ...] | None:
+        """The matches of an ordinary word and of its variants."""
+        if not chunk.isalpha() or len(words := self._analyser.chunk_words(chunk)) != 1:
+            return None
+        word, *variants = words[0], *self._variants.of_word(chunk)
+        if word.stop or not (word.pages or variants) or self._framing.is_framing(word):
+            return None
+        return tuple(one.matches for one in (word, *variants) if one.matches)
 
     def _closed_up(self, chunks: list[str], shape: Shape) -> list[Clause]:
         """The clauses of neighbours that pages write as one word, or as one number."""

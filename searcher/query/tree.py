@@ -48,14 +48,20 @@ class Group(_Node, frozen=True):
     items: tuple[Node, ...]
 
 
+class AnyOf(_Node, frozen=True):
+    """Nobody types this: it asks for one of some words, given as their matches."""
+
+    words: tuple[bytes, ...]
+
+
 class Without(_Node, frozen=True, eq=False):
-    """Nobody types this: it rules out the pages of a mask."""
+    """Nor this: it rules out the pages of a mask."""
 
     pages: Array
 
 
 Leaf = Text | Phrase | Prefix
-Node = Leaf | Filter | Not | And | Or | Group | Without
+Node = Leaf | Filter | Not | And | Or | Group | AnyOf | Without
 
 
 def is_loose(node: Node) -> bool:
@@ -97,7 +103,7 @@ def spell(node: Node) -> str:
             return f"NOT {spell(item)}"
         case And((item,)):
             return f"+{spell(item)}"
-        case Without():
+        case AnyOf() | Without():
             return ""
     joiner = {And: " AND ", Or: " OR ", Group: " "}[type(node)]
     return f"({joiner.join(map(spell, node.items))})"

@@ -11,6 +11,8 @@ from orbcore.store.generations import Generation
 from orbcore.store.layout import NO_TIME, Array, narrowed, offsets
 from orbcore.store.metadata import value_key
 
+INDEX = "index"
+
 
 class Column(NamedTuple):
     """A field's values, in the order of their `value_key`, and the pages that have each."""
@@ -42,17 +44,21 @@ NO_VALUES = Column(str, np.zeros(1, np.int64), np.zeros(0, np.uint32))
 
 
 class Columns:
-    """A generation that has no metadata, or is older than these arrays, has no fields or dates."""
+    """A generation that has no metadata, or is older than these arrays, has no fields or dates.
+    With the name of its `index`, given where several are searched, that is a field too."""
 
-    def __init__(self, generation: Generation) -> None:
-        self._generation = generation
-        self.fields: dict[str, list[int]] = generation.manifest.get("fields", {})
+    def __init__(self, generation: Generation, index: str = "") -> None:
+        self._generation, self._index = generation, index
+        self._ranges: dict[str, list[int]] = generation.manifest.get("fields", {})
+        self.fields = {*self._ranges, INDEX} if index else set(self._ranges)
         self.has_dates = "days" in generation.arrays
 
     def __getitem__(self, name: str) -> Column:
-        if name not in self.fields:
+        if name == INDEX and self._index:
+            return self._index_column
+        if name not in self._ranges:
             return NO_VALUES
-        generation, (first, end) = self._generation, self.fields[name]
+        generation, (first, end) = self._generation, self._ranges[name]
         text, starts = generation["values"].data, generation["value_offsets"][first:].data
         edges = generation["value_page_offsets"][first : end + 1].astype(np.int64)
         return Column(
@@ -68,6 +74,10 @@ class Columns:
     @cached_property
     def times(self) -> Array:
         return self._by_page("times", NO_TIME)
+
+    @cached_property
+    def _index_column(self) -> Column:
+        return Column.of([self._index], np.zeros(self._generation.documents, np.uint8))
 
     def _by_page(self, name: str, missing: int) -> Array:
         generation = self._generation

@@ -47,6 +47,11 @@ class Rescored(NamedTuple):
         row = int(self.pages.searchsorted(page))
         return row if row < len(self.pages) and self.pages[row] == page else None
 
+    def only(self, pages: Array) -> Rescored:
+        rows = self.pages.searchsorted(pages)
+        own = self.first_scores[rows], self.signals[rows], self.weights, self.answers[rows]
+        return Rescored(pages, *own, self.words)
+
     @property
     def scores(self) -> Array:
         # Not by BLAS, whose rounding would part equal pages by where their rows lie.

@@ -14,7 +14,7 @@ from searcher.caching import cached_method
 from searcher.query.analysis import Analyser, Token
 from searcher.query.clauses import NONE, Clause
 from searcher.query.plan import Plan
-from searcher.query.tree import And, Group, Node, Not, Or, Phrase, Text, is_filter
+from searcher.query.tree import And, AnyOf, Group, Node, Not, Or, Phrase, Text, is_filter
 from searcher.scoring.blocks import FINDS, FIRST_REQUIRED, FORBIDDEN, MAX_REQUIRED
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
 from searcher.scoring.matching import CompiledMatcher
@@ -138,22 +138,22 @@ class _Conditions:
         if type(node) is Not:
             unwanted = self._choice(node.item)
             for word in unwanted:
-                flags[word.matches] = flags.get(word.matches, 0) | FORBIDDEN
+                flags[word] = flags.get(word, 0) | FORBIDDEN
             return bool(unwanted)
         sequence = self._sequence(node)
-        words = sequence or self._choice(node)
+        words = [word.matches for word in sequence] or self._choice(node)
         if not words or self.required + max(len(sequence), 1) > MAX_REQUIRED:
             return False
         for word in words:
             own = FINDS | FIRST_REQUIRED << self.required
-            flags[word.matches] = flags.get(word.matches, 0) | own
+            flags[word] = flags.get(word, 0) | own
             if sequence:
                 self.required += 1
         if not sequence:  # the words of a choice share one flag
             self.required += 1
         if len(sequence) > 1:
             first = len(self._steps)
-            self._steps += [(words[place].matches, place, first) for place in phrase_steps(words)]
+            self._steps += [(words[place], place, first) for place in phrase_steps(sequence)]
         return True
 
     def _sequence(self, node: Node) -> list[Token]:
@@ -162,13 +162,15 @@ class _Conditions:
             return self._words(node.text)
         return []
 
-    def _choice(self, node: Node) -> list[Token]:
-        """The words of a node that asks for any one of them."""
+    def _choice(self, node: Node) -> list[bytes]:
+        """The matches of the words of a node that asks for any one of them."""
+        if type(node) is AnyOf:
+            return list(node.words)
         if type(node) is not Or and type(node) is not Group:
-            return words if len(words := self._sequence(node)) == 1 else []
+            return [words[0].matches] if len(words := self._sequence(node)) == 1 else []
         choices = []
         for item in node.items:
             if type(item) is not Text or len(words := self._words(item.text)) != 1:
                 return []
-            choices += words
+            choices.append(words[0].matches)
         return choices

@@ -14,7 +14,9 @@ from searcher.caching import cached_method
 from searcher.query.analysis import Analyser, Token
 from searcher.query.tree import (
     And,
+    AnyOf,
     Filter,
+    Group,
     Node,
     Not,
     Or,
@@ -24,6 +26,7 @@ from searcher.query.tree import (
     Without,
     is_loose,
 )
+from searcher.readers.columns import Columns
 from searcher.readers.postings import (
     OWN_TEXT,
     POSITION_BITS,
@@ -44,11 +47,16 @@ _PAGES = attrgetter("pages")
 
 class Matcher:
     def __init__(
-        self, generation: Generation, analyser: Analyser, words: WordList, present: Array
+        self,
+        generation: Generation,
+        analyser: Analyser,
+        words: WordList,
+        columns: Columns,
+        present: Array,
     ) -> None:
         self._generation, self._analyser, self._words = generation, analyser, words
         self._having_any = cached_method(self._having_any_word, 1)  # the same for each `-flag`
-        self.filters = Filters(generation)
+        self.filters = Filters(generation, columns)
         self.present = present  # the pages that the operator has not removed
 
     def warm_up(self) -> None:
@@ -104,6 +112,8 @@ class Matcher:
             case Filter(name, value):
                 passing: Array = self.filters.mask(name, value)
                 return among & passing
+            case AnyOf(words):
+                return among & self.having(b"".join(words))
             case Without(pages):
                 return among & ~pages
             case Not(item):
@@ -127,9 +137,7 @@ class Matcher:
         """Punctuation alone neither requires nor excludes anything."""
         if isinstance(node, Text | Phrase):
             return bool(self._analyser.words(node.text))
-        return isinstance(node, Prefix | Filter | Not | Without) or any(
-            map(self._has_words, node.items)
-        )
+        return not isinstance(node, And | Or | Group) or any(map(self._has_words, node.items))
 
     def has(self, term: int, page: int) -> bool:
         return posting_of(self._generation, term, page) is not None

@@ -25,11 +25,10 @@ _ENDS_SEGMENT = np.isin(np.arange(256), list(b"/?#\n"))
 
 
 class Filters:
-    def __init__(self, generation: Generation) -> None:
-        self._generation = generation
+    def __init__(self, generation: Generation, columns: Columns) -> None:
+        self._generation, self._columns = generation, columns
         self.mask = cached_method(self._mask, CACHED_MASKS)
         self.column = cached_method(self._column, None)
-        self._columns = Columns(generation)
 
     def warm_up(self) -> None:
         self._mask("site", "example.org/folder")

@@ -12,6 +12,7 @@ from orbcore.store.layout import Array, Field
 from searcher import deadline
 from searcher.query.analysis import Analyser, Token
 from searcher.query.clauses import Clause
+from searcher.readers.columns import Columns
 from searcher.readers.terms import MATCH
 from searcher.readers.wordlist import WordList
 from searcher.scoring.blocks import (
@@ -30,9 +31,14 @@ TERMS_BETWEEN_CHECKS = 1000
 
 class CompiledMatcher(Matcher):
     def __init__(
-        self, generation: Generation, analyser: Analyser, words: WordList, present: Array
+        self,
+        generation: Generation,
+        analyser: Analyser,
+        words: WordList,
+        columns: Columns,
+        present: Array,
     ) -> None:
-        super().__init__(generation, analyser, words, present)
+        super().__init__(generation, analyser, words, columns, present)
         self.arrays = IndexArrays.of(generation)
         self._title_lengths = kernel_view(generation[Field.TITLE.array("lengths")].astype(np.int32))
         self._no_limits = self._title_lengths[:0]

@@ -105,7 +105,7 @@ def time_of(page):
     ).map(lambda signed: [(sign + name, value) for sign, (name, value) in signed]),
     typed=st.booleans(),
     sort=st.sampled_from(["score", "date"]),
-    size=st.integers(15, 70),
+    size=st.integers(8, 70),
 )
 def test_a_request_gives_what_the_documents_say(indexes, which, words, filters, typed, sort, size):
     groups = {}
@@ -132,6 +132,11 @@ def test_a_request_gives_what_the_documents_say(indexes, which, words, filters, 
         assert [hit.date for hit in hits] == [page.metadata.get("published") for page in newest]
         keys = list(zip(map(time_of, newest), keys, strict=True))
     assert keys == sorted(keys, reverse=True)
+    if sort == "score":
+        has_all = [
+            set(words) <= set(groups[numbers[hit.id]][0].text.decode().split()) for hit in hits
+        ]
+        assert has_all == sorted(has_all, reverse=True)
     offsets = range(0, len(hits) + size, size)
     paged = [indexes[which].search(k=size, offset=offset, **request) for offset in offsets]
     assert [(hit.id, hit.score) for page in paged for hit in page] == [
@@ -165,6 +170,28 @@ def test_a_bad_request_names_the_choices(indexes, options, said):
         indexes[0].search("zebra", **options)
 
 
+def test_several_indexes_score_as_one_does_and_name_their_hits():
+    bodies = [f"the otter and the {other}" for other in ("heron", "bison", "lemur", "giraffe")]
+    bodies += [f"the zebra and the {other}" for other in ("heron", "bison")]
+    documents = [text(str(number % 4), body) for number, body in enumerate(bodies)]
+    whole = index_of(text(str(number), body) for number, body in enumerate(bodies))
+    folders = store(documents[:4], "first"), store(documents[4:], "second")
+    for folder in folders:
+        orbseek.build(folder)
+    both = orbseek.open(folders)
+    for query in "otter zebra", "heron", "giraffe zebra heron", "zeb* lemur":
+        scores = [[hit.score for hit in index.search(query)] for index in (both, whole)]
+        assert scores[0] == pytest.approx(scores[1], rel=1e-3)
+    hits = both.search("heron", facets="index")
+    assert {(hit.index, hit.id) for hit in hits} == {("first", "0"), ("second", "0")}
+    assert hits.facets == {"index": [{"value": name, "count": 1} for name in ("first", "second")]}
+    assert [hit.index for hit in both.search("heron index:second")] == ["second"]
+    assert both.document("0", "second").text == b"the zebra and the heron"
+    assert (both.search("zebre").corrected, both.search("zebra").suggestion) == ("zebra", None)
+    assert (both.complete("z"), both.complete("giraffe o")) == (["zebra"], ["otter"])
+    assert ("second", "0") in {(hit.index, hit.id) for hit in both.like("0")}
+
+
 def test_many_queries_give_what_each_gives(indexes):
     many = indexes[0].search_many(WORDS, k=3)
     assert [[hit.id for hit in hits] for hits in many] == [found(indexes[0], w, 3) for w in WORDS]
@@ -188,6 +215,31 @@ def test_text_with_a_colon_searches_as_it_would_without_such_columns():
     assert found(index, 'raised error:"foo"') == []
     assert "searched for as text" in index.search("error:foo").notices[0]
     assert "has a date" in plain.search("plain after:2020").notices[0]
+
+
+def test_the_message_of_a_pasted_trace_outweighs_its_frames():
+    names = [f"handler{letter}" for letter in "abcdefghijklmnopqrstuvwx"]
+    index = index_of([
+        text("frames", " ".join(names) + " file line app main src", " ".join(names[:3])),
+        text("message", "The quota was exceeded, so a QuotaError is raised"),
+        text("other", "plain words"),
+    ])  # fmt: skip
+    message = 'app.QuotaError: quota "disk" exceeded'
+    python = [
+        f'  File "/src/app/{name}.py", line 7, in {name}\n    return {name}(-x)' for name in names
+    ]
+    java = [f"\tat app.main.{name}(Main.java:7)" for name in names]
+    node = [f"    at {name} (/src/app/{name}.js:7:1)" for name in names]
+    traces = [
+        ["Traceback (most recent call last):", *python, message],
+        [message, *java],
+        ["app.WrapperException: handlera", *java, f"Caused by: {message}", *java],
+        [message, *node],
+    ]
+    for query in [end.join(lines) for lines in traces for end in "\n "] + [
+        "\n".join([*names, message])
+    ]:
+        assert found(index, query) == ["message", "frames"], query
 
 
 def test_fields_are_bounded_in_number_and_size(monkeypatch):

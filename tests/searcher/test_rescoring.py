@@ -6,6 +6,7 @@ import random
 import pytest
 
 from orbcore.errors import SettingsError
+from searcher.query.interpret import Query
 from searcher.rescoring.signals import PAIRS, PARAGRAPH, SENTENCE
 from tests.corpus import SITE, found, html, index_of, text
 
@@ -46,7 +47,7 @@ def test_closeness_is_what_reading_the_text_gives():
     texts = [chance.choices([*words, "hay"], [1, 1, 1, 70], k=400) for _ in range(30)]
     pages = [text(f"{n:02}", " ".join(one)) for n, one in enumerate(texts)]
     snapshot = index_of([*pages, text("99", "other")]).snapshot()
-    read = snapshot.ranking.top(snapshot.plan("cat dog owl"), 10).rescored
+    read = snapshot.ranking.top(snapshot.plan(Query("cat dog owl")), 10).rescored
     weights = dict(zip(words, snapshot.rescorer._words_of("cat dog owl").weights, strict=True))
     for page, signals in zip(read.pages, read.signals, strict=True):
         own = texts[page]

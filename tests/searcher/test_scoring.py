@@ -12,6 +12,7 @@ from indexer.analysis.terms import Language, is_stop, terms_of
 from indexer.analysis.tokens import WHOLE, WORD
 from indexer.invert import postings
 from indexer.settings import IndexSettings
+from searcher.query.interpret import read_query
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, Terms
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.snapshot import Snapshot
@@ -61,7 +62,7 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
     @settings(max_examples=200)
     @given(st.lists(item, min_size=1, max_size=4).map(" ".join), st.sampled_from([1, 3, 10, 1000]))
     def agree(query, k):
-        plan = fast.plan(query)
+        plan = fast.plan(read_query([fast], query))
         got, wanted = fast.scorer.top(plan, k), plain.scorer.top(plan, k)
         assert [*map(list, got)] == [*map(list, wanted)]
         got, wanted = fast.ranking.top(plan, k), plain.ranking.top(plan, 1000)
