@@ -79,7 +79,7 @@ class Searcher:
     def complete(self, text: str, k: int, filters: Filters = ()) -> list[str]:
         """Words that the last one of the text may be the start of."""
         SearchRequest(text, k, filters=filters)  # for its limits
-        earlier, prefix = _last_word_apart(text)
+        earlier, prefix = last_word_apart(text)
         query = read_query(self.snapshots, earlier.rstrip('"(+'), filters)
         return complete(self.snapshots, self._plans(query), prefix, k)
 
@@ -94,7 +94,7 @@ class Searcher:
 
     def _finished(self, request: SearchRequest) -> str:
         """The query with its likeliest last word, unless the one that it has is likely too."""
-        earlier, prefix = _last_word_apart(request.query)
+        earlier, prefix = last_word_apart(request.query)
         if not prefix.replace("_", "").replace(".", "").isalnum() or prefix in OPERATORS:
             return request.query
         words = self.complete(request.query, LIKELY_COMPLETIONS, request.filters)
@@ -153,6 +153,6 @@ class Searcher:
         return overlaps_of(self.snapshots)
 
 
-def _last_word_apart(text: str) -> tuple[str, str]:
+def last_word_apart(text: str) -> tuple[str, str]:
     start = last.start() if (last := _LAST_WORD.search(text)) else len(text)
     return text[:start], text[start:]
