@@ -19,6 +19,7 @@ SUITES = {
     "cluster": "crawls and builds on Dask",
     "resilience": "kills, recrawls and many slow hosts",
     "rebuilds": "killed builds and many publishes, under a reader",
+    "prompt": "from a key to its hits at the prompt, through a pseudo-terminal",
     "start": "one-shot commands, and the first run's compiling",
     "width": "every other command and call, on a small index and on large ones",
 }

@@ -165,11 +165,12 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
         return id_of_passage(self._source.pages.document(self.page), self._read)
 
-    def part(self, whole: bool = False) -> Part:
-        """Its best section or its `whole` page, to be shown with the query's words marked."""
+    def part(self, whole: bool = False, reach: int | None = None) -> Part:
+        """Its best section or its `whole` page, to be shown with the query's words marked.
+        `reach` keeps it to about so many bytes before and after the passage."""
         from searcher.reading import read_found
 
-        return read_found(self._source.pages.document(self.page), self._read, whole)
+        return read_found(self._source.pages.document(self.page), self._read, whole, reach)
 
     def as_json(self) -> dict[str, Any]:
         names = "id url title snippet score cosine pagerank highlights trail date meta copies index"

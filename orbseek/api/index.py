@@ -143,6 +143,10 @@ class Index:
             )
         return Searcher(snapshots)
 
+    def reopened(self, compiled: bool) -> Index:
+        """The same folders, with or without the compiled scorer."""
+        return self if compiled == self._compiled else Index(self._configs, compiled)
+
     def close(self) -> None:
         """Let go of the generation. Hits that were already returned keep working."""
         self._current = None

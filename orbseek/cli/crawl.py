@@ -95,9 +95,9 @@ def run(json: bool, **options: Any) -> None:
     if report.build.outcome == "refused":
         notice(str(NotPublishedError(report.build, load(**where).folder)))
     elif is_interactive() and not json:
-        from orbseek.terminal.prompt import Prompt
+        from orbseek.terminal.prompt import run_prompt
 
-        Prompt(orbseek.open(**where)).run()
+        run_prompt(orbseek.open(**where))
         if report.outcome == "interrupted":
             return
     sys.exit(_STATUSES.get(report.outcome, 0))

@@ -51,9 +51,9 @@ def demo(words: tuple[str, ...], data: Path | None, config: Path | None) -> None
         show_query(query)
         show_results(index.search(query, k=3))
         if is_interactive() and not words:
-            from orbseek.terminal.prompt import Prompt
+            from orbseek.terminal.prompt import run_prompt
 
-            Prompt(index).run()
+            run_prompt(index)
 
 
 COMMANDS = init, demo

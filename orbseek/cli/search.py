@@ -70,7 +70,9 @@ def search(
     if queries and is_narrowed:
         raise click.UsageError("--queries takes no --offset, --sort, --filter or --facet.")
     is_one_shot = bool(words or filters)
-    index = Index(load_all(where["data"], config=where["config"], or_named=True), not is_one_shot)
+    is_prompt = not (is_one_shot or queries or json) and is_interactive()
+    configs = load_all(where["data"], config=where["config"], or_named=True)
+    index = Index(configs, compiled=not (is_one_shot or is_prompt))  # the prompt loads it later
     ask = partial(
         index.search, k=k or 10, offset=offset, sort=sort,
         filters=list(map(_filter, filters)), facets=facets, feedback=feedback,
@@ -83,12 +85,12 @@ def search(
         sys.stdout.writelines(run_lines(index.searcher(), texts, k or 1000, feedback))
     elif is_one_shot:
         _answer([ask(query_of(words))], json)
-    elif is_interactive() and not json:
+    elif is_prompt:
         if is_narrowed:
             raise click.UsageError("--offset, --sort and --facet need a QUERY or a --filter.")
-        from orbseek.terminal.prompt import Prompt
+        from orbseek.terminal.prompt import run_prompt
 
-        Prompt(index, k, feedback).run()
+        run_prompt(index, k, feedback)
     else:
         lines = (line.lstrip("\ufeff").strip() for line in sys.stdin)
         _answer(map(ask, filter(None, lines)), json, name_queries=True)

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from orbcore.text import printable
 from orbseek.wording import is_web
 
-BOLD, DIM, GREEN, MATCH = "1", "2", "32", "1;33"
+BOLD, DIM, GREEN, CODE, HEADING, MATCH = "1", "2", "32", "36", "1;4", "1;33"
 MAX_WIDTH = 110  # longer lines are hard to read
 
 

@@ -40,15 +40,19 @@ class Part(NamedTuple):
     nodes: list[Node]
     is_whole: bool
     passage: Text | None  # that of the query's snippet, or else where the fragment points
+    place: int  # of the same, in bytes of the document's text
 
 
 class UnknownFragmentError(SettingsError):
     """Its message lists the sections, one a line."""
 
 
-def read(document: Document, id: str = "", found: Reading | None = None) -> Part:
+def read(
+    document: Document, id: str = "", found: Reading | None = None, reach: int | None = None
+) -> Part:
     """The whole page, unless `id` ends in a fragment that is no part of the page's own id.
-    With what a search `found` in the page, the query's words are marked."""
+    With what a search `found` in the page, the query's words are marked, and `reach` keeps it
+    to about so many bytes before and after the passage."""
     document, own = shown(document), document.id.decode()
     rest = id.removeprefix(own if id.startswith(own) else without_fragment(id))
     fragment = rest.partition("#")[2].partition(":~:")[0]  # a browser's link to a passage
@@ -61,20 +65,25 @@ def read(document: Document, id: str = "", found: Reading | None = None) -> Part
         url = with_fragment(url, fragment) if fragment in places else url
         place = places.get(fragment)
     is_whole = (start, end) == (0, len(document.text))
+    found = None if document.display_rules.hides_text else found
+    if found:
+        place = min(max(found.passage.start, start), end)
+        if reach:
+            start = max(start, document.text.rfind(b"\n", 0, max(place - reach, 0)) + 1)
+            end = min(end, document.text.find(b"\n", place + reach) + 1 or end)
     nodes = nodes_of(document, start, end)
     nodes = _without_contents(_from_headline(nodes, title)) if is_whole else nodes
-    if found and not document.display_rules.hides_text:
-        place = found.passage.start
+    if found:
         for text in texts_in(nodes):
             text.matches = matches_in(text.text, found.highlights)
     passage = None if place is None else next((t for t in texts_in(nodes) if t.end > place), None)
-    return Part(title, url, nodes, is_whole, passage)
+    return Part(title, url, nodes, is_whole, passage, place or 0)
 
 
-def read_found(document: Document, found: Reading, whole: bool) -> Part:
+def read_found(document: Document, found: Reading, whole: bool, reach: int | None) -> Part:
     """The section that has a search's passage, or the `whole` page."""
     id = document.id.decode()
-    return read(document, id if whole else id_of_passage(document, found), found)
+    return read(document, id if whole else id_of_passage(document, found), found, reach)
 
 
 def read_for(searcher: Searcher, id: str, query: str, index: str | None = None) -> Part:

@@ -45,7 +45,7 @@ _LINE_NUMBERS = re.compile(r"\s*1\n\s*2(?:\s+\d+)*\s*")
 
 def nodes_of(document: Document, start: int, end: int) -> list[Node]:
     if not document.roles:
-        return _plain(document)
+        return _plain(document, start, end)
     root = elements_of(document, start, end)
     _settle_headings(list(_blocks(root)), set(sections_of(document)["start"].tolist()))
     _drop_template(root)
@@ -73,12 +73,12 @@ def is_shown(role: int) -> bool:
     return not role & TEMPLATE and role & (CONTENT | MAIN | NAVIGATION) != NAVIGATION
 
 
-def _plain(document: Document) -> list[Node]:
+def _plain(document: Document, start: int, end: int) -> list[Node]:
     """A text file's layout is its only structure, so it is kept."""
     text = document.text
     if FILETYPE in document.metadata:
-        return [Code([Span(_decoded(text))], 0, len(text))] if text else []
-    found = _PARAGRAPH.finditer(text)
+        return [Code([Span(_decoded(text[start:end]))], start, end)] if text else []
+    found = _PARAGRAPH.finditer(text, start, end)
     return [Paragraph([Span(_decoded(one[0]).strip())], *one.span()) for one in found]
 
 

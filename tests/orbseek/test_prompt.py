@@ -11,12 +11,17 @@ import pytest
 
 import orbseek
 from tests.corpus import COMMAND, SITE, html, store, text
+from tests.terminal import Terminal
 from tests.web import Reply, Site, page
+
+DOWN, CLEAR = "\x1b[B", "\x15"
 
 
 def terminal(*arguments, columns=100, **variables):
     environment = (
-        os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PAGER": "cat"} | variables
+        os.environ
+        | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "PAGER": "cat", "ORBSEEK_PROMPT": "line"}
+        | variables
     )
     environment.pop("COLUMNS", None)
     child = pexpect.spawn(
@@ -39,7 +44,7 @@ def ask(child, keys, *expected):
 
 
 def leave(child):
-    ask(child, ":quit")
+    ask(child, "quit")
     child.expect(pexpect.EOF)
     assert child.wait() == 0
     return child.logfile_read.getvalue()
@@ -82,12 +87,15 @@ def test_paging_commands_and_history(indexed):
     ask(child, ":back 1", " 1. ", "Page0")  # which is not `:bad 1`
     ask(child, ":read 1", "Page0", "zebra tail0")
     ask(child, ":why 2", "zebra", "Cosine", "Rank 2 of 5")
-    ask(child, ":open 1")
+    ask(child, "1")
     ask(child, ":open 99", "Give the number")
     ask(child, ":bad 1", " 1. ", "Page1")
     ask(child, ":good 2", " 1. ")
     ask(child, ":like 1", " 1. ")
     ask(child, ":help", ":quit")
+    ask(child, ":filter inurl:3")
+    ask(child, "zebra", "inurl:3>", " 1. ", "Page3", "1 hit.")
+    ask(child, ":filter", "of 5.")
     ask(child, "savanah", "Showing hits for: savannah")
     leave(child)
     assert Path("opened").read_text() == f"{SITE}/0#part\n"
@@ -121,12 +129,58 @@ def test_a_narrow_terminal_without_colour(indexed):
 
 def test_ctrl_c_in_a_run_opens_the_prompt_and_a_second_leaves():
     with Site({"/": page("Home", "zebra", ["slow"]), "/slow": Reply(delay=60)}) as site:
-        child = terminal("run", site.url())
+        child = terminal("run", site.url(), ORBSEEK_PROMPT="")
         child.expect(re.compile(r"Crawling.*1 page, .* a second, 1 queued"))
         child.sendintr()
         child.expect_exact("Indexed 1 page")
         ask(child, "zebra", "Home")
-        child.expect_exact("\x1b[?2004h")
         child.sendintr()
         child.expect(pexpect.EOF)
     assert "Traceback" not in child.logfile_read.getvalue()
+
+
+def test_hits_and_a_preview_follow_the_keys():
+    filler = "".join(f"<p>Paragraph {n} has nothing to say." for n in range(60))
+    pages = [html(f"/{n}", f"<p>zebra herd{n}", f"Page{n}") for n in range(30)]
+    guide = (
+        f"<h1>Guide</h1>{filler}<h2 id=b>Okapis</h2><p>An okapi, \x1b[5m斑馬の親戚です。{filler}"
+    )
+    store([*pages, html("http://other.test/g", guide, "Guide")], "orbseek-data")
+    orbseek.build()
+    for name, script in (
+        ("browser", 'echo "$1" > opened'),
+        ("less", 'echo "$@" > asked; cat > paged'),
+    ):
+        Path(name).write_text(f"#!/bin/sh\n{script}\n")
+        Path(name).chmod(0o700)
+    programs = {"BROWSER": str(Path("browser").absolute()), "PAGER": str(Path("less").absolute())}
+
+    with Terminal([COMMAND, "search"], 110, 20, NO_COLOR="1", **programs) as terminal:
+        press = terminal.press
+        press("", "31 pages")
+        press("zeb", "search> zebra", "30 hits", "▌1 Page0", "zebra herd0")
+        press(DOWN * 9, "▌10 Page17", "zebra herd17")
+        press("\r", "▌10 Page17")
+        press(":why\r", "Rank 10 of 30")
+        assert Path("opened").read_text() == f"{SITE}/17\n"
+        press("herd7\r:why 1\r", "Rank 1 of")  # typed ahead, as by a program: nothing is opened
+        assert Path("opened").read_text() == f"{SITE}/17\n"
+
+        press("okapi site:o\t", "site:other.test")
+        press("\r\x06", "search site:other.test> okapi", "An okapi")
+        press(CLEAR + "zebra", "0 hits")
+        press(CLEAR + "\x7f", "31 pages")
+        traceback = 'File "a.py", line 1\n' * 100 + "Error: okapi"
+        press(f"\x1b[200~{traceback}\x1b[201~", "Error: okapi", "An okapi")
+        press(CLEAR + "okapi", "search> okapi", "1 hit ", "An okapi")
+        terminal.resize(30, 10)
+        press("", "▌  Okapis An okapi")
+        terminal.resize(40, 24)
+        press("", "斑馬の親戚です。")
+        press(" :read\r", "search> okapi")
+        press("quit\r")
+        assert terminal.wait() == 0
+
+    line = int(Path("asked").read_text().split()[-1].strip("+g"))
+    assert "An okapi" in "".join(Path("paged").read_text().splitlines()[line - 1 : line + 4])
+    assert not re.search(r"\x1b\[(\d+;)*(3[0-7]|5)(;\d+)*m", terminal.output)
