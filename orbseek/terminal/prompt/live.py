@@ -119,10 +119,11 @@ class LivePrompt(Session):
 
     def move(self, steps: int) -> None:
         screen, self._has_moved = self.screen, True
-        if self.hits() and screen.answer:
+        self._searches.wait(FRAME_WAIT)
+        if screen.answer and not self._is_stale():
             place = min(max(screen.selected + steps, 0), max(screen.answer.total - 1, 0))
             screen.message, screen.selected = [], place
-            if place >= len(screen.answer.rows):
+            if self._searches.is_busy or place >= len(screen.answer.rows):
                 self._fetch(place)
             elif width := screen.panes.preview_width:
                 job = partial(preview, screen.answer.results[place], width)
