@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.query import indexed
 from benchmarks.setup import ORBSEEK
@@ -49,6 +50,8 @@ def measure(name: str, index, data: Path, queries: list[str]) -> None:
         terminal.press("", " pages ")
         print(f"{name}: the prompt opens in {time.perf_counter() - started:.2f} s")
         time.sleep(WARM_UP_SECONDS)
+        process = psutil.Process(terminal.pid)
+        cpu = sum(process.cpu_times()[:2])
         for query in queries:
             before = None
             for end, key in enumerate(query, 1):
@@ -61,8 +64,10 @@ def measure(name: str, index, data: Path, queries: list[str]) -> None:
                 while (left := following - time.perf_counter()) > 0:
                     terminal.read(left)
             terminal.press("\x15", " pages ")
+        cpu = (sum(process.cpu_times()[:2]) - cpu) / sum(map(len, queries))
     middle, high, highest = np.percentile(seconds, [50, 95, 99]) * 1000
     print(
         f"{name}: {len(seconds)} keys to their hits: "
-        f"median {middle:.0f} ms, p95 {high:.0f} ms, p99 {highest:.0f} ms"
+        f"median {middle:.0f} ms, p95 {high:.0f} ms, p99 {highest:.0f} ms; "
+        f"{cpu * 1000:.0f} ms of CPU for each key typed"
     )

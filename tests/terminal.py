@@ -20,7 +20,7 @@ class Terminal:
         )
         self._child.delaybeforesend = None
         self._cells, self._row, self._column, self._drawn = {}, 0, 0, 0
-        self.output = ""
+        self.output, self.pid = "", self._child.pid
 
     def __enter__(self):
         return self

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from wcwidth import iter_graphemes, width
 
@@ -10,10 +11,11 @@ from orbseek.terminal.output import styled
 type Line = list[tuple[str, str]]  # each piece's style, which is one of those in `output`, and text
 
 _WORD = re.compile(r"\n| +|[^ \n]+")
+_measured = lru_cache(4096)(width)  # each frame measures the same lines again
 
 
 def columns(text: str) -> int:
-    return len(text) if text.isascii() else width(text)
+    return len(text) if text.isascii() else _measured(text)
 
 
 def width_of(line: Line) -> int:

@@ -8,6 +8,7 @@ from searcher import deadline
 
 MAX_DEPTH = 40  # deeper elements are read as if they were not there
 MAX_GAP = 200  # spaces or line breaks in a row
+_UNBROKEN = {Symbol.TABLE, Symbol.ROW, Symbol.CELL, Symbol.HEADER_CELL, Symbol.PREFORMATTED}
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Element:
 
 
 def elements_of(document: Document, start: int, end: int) -> Element:
-    """The text between two places. Elements that began before it are left out."""
+    """The text between two places. Most elements that began before it are left out."""
     builder = _Builder(document, start)
     for symbol, place, attributes in marks_of(document.structure):
         if place > end:
@@ -40,7 +41,7 @@ def elements_of(document: Document, start: int, end: int) -> Element:
         elif symbol == Symbol.GAP:
             builder.repeat_gap(attributes.get(Attribute.NUMBER, 0))
         else:
-            builder.open(symbol if place >= start else "", attributes)
+            builder.open(symbol if place >= start or symbol in _UNBROKEN else "", attributes)
     builder.add_text(end)
     return builder.root
 

@@ -48,11 +48,14 @@ class UnknownFragmentError(SettingsError):
 
 
 def read(
-    document: Document, id: str = "", found: Reading | None = None, reach: int | None = None
+    document: Document,
+    id: str = "",
+    found: Reading | None = None,
+    span: tuple[int, int] | None = None,
 ) -> Part:
     """The whole page, unless `id` ends in a fragment that is no part of the page's own id.
-    With what a search `found` in the page, the query's words are marked, and `reach` keeps it
-    to about so many bytes before and after the passage."""
+    With what a search `found` in the page, the query's words are marked. Nothing is read
+    outside `span`, whose ends are where blocks start."""
     document, own = shown(document), document.id.decode()
     rest = id.removeprefix(own if id.startswith(own) else without_fragment(id))
     fragment = rest.partition("#")[2].partition(":~:")[0]  # a browser's link to a passage
@@ -65,12 +68,12 @@ def read(
         url = with_fragment(url, fragment) if fragment in places else url
         place = places.get(fragment)
     is_whole = (start, end) == (0, len(document.text))
-    found = None if document.display_rules.hides_text else found
+    if document.display_rules.hides_text:
+        found = span = None
+    if span:
+        start, end = max(start, span[0]), min(end, span[1])
     if found:
-        place = min(max(found.passage.start, start), end)
-        if reach:
-            start = max(start, document.text.rfind(b"\n", 0, max(place - reach, 0)) + 1)
-            end = min(end, document.text.find(b"\n", place + reach) + 1 or end)
+        place = found.passage.start if start <= found.passage.start < end else None
     nodes = nodes_of(document, start, end)
     nodes = _without_contents(_from_headline(nodes, title)) if is_whole else nodes
     if found:
@@ -82,19 +85,27 @@ def read(
 
 def read_found(document: Document, found: Reading, whole: bool, reach: int | None) -> Part:
     """The section that has a search's passage, or the `whole` page."""
-    id = document.id.decode()
-    return read(document, id if whole else id_of_passage(document, found), found, reach)
+    id, text, place, span = document.id.decode(), document.text, found.passage.start, None
+    if reach:
+        start = text.rfind(b"\n", 0, max(place - reach, 0)) + 1
+        span = start, text.find(b"\n", place + reach) + 1 or len(text)
+    return read(document, id if whole else id_of_passage(document, found), found, span)
 
 
 def read_for(searcher: Searcher, id: str, query: str, index: str | None = None) -> Part:
     """A whole page, marked as a hit for the query would be, whether or not it is one."""
     snapshot, page = searcher.locate(id, index)
-    found = None
-    if query.strip():
-        plan = searcher.answer(SearchRequest(query, 1)).plans[searcher.snapshots.index(snapshot)]
-        parts = snapshot.pages, snapshot.terms, plan, None, snapshot.rescorer, snapshot.scorer
-        found = Source(snapshot.name, *parts).reading(page)
-    return read(snapshot.pages.document(page), "", found)
+    return read(snapshot.pages.document(page), "", found_for(searcher, id, query, index))
+
+
+def found_for(searcher: Searcher, id: str, query: str, index: str | None = None) -> Reading | None:
+    """What a hit for the query would show of a page, whether or not the page is one."""
+    if not query.strip():
+        return None
+    snapshot, page = searcher.locate(id, index)
+    plan = searcher.answer(SearchRequest(query, 1)).plans[searcher.snapshots.index(snapshot)]
+    parts = snapshot.pages, snapshot.terms, plan, None, snapshot.rescorer, snapshot.scorer
+    return Source(snapshot.name, *parts).reading(page)
 
 
 def id_of_passage(document: Document, found: Reading) -> str:

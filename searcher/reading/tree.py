@@ -205,8 +205,9 @@ def _table(element: Element) -> list[Node]:
 def _has_header(rows: list[list[_Cell]]) -> bool:
     """Where no cell is marked as one, a full first row of labels is taken for it. But two
     columns of text are as likely to be names and their values."""
+    is_marked = any(cell.symbol == Symbol.HEADER_CELL for row in rows for cell, _ in row)
     rows = [filled for row in rows if (filled := [cell for cell in row if cell[1]])]
-    if any(cell.symbol == Symbol.HEADER_CELL for row in rows for cell, _ in row):
+    if is_marked:
         return all(cell.symbol == Symbol.HEADER_CELL for cell, _ in rows[0])
     first, second = ([text.text for _, one in row for text in texts_in(one)] for row in rows[:2])
     if len(rows[0]) < max(map(len, rows)) or not all(map(_LABEL.fullmatch, first)):

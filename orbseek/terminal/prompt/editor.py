@@ -9,7 +9,7 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import Completer, ThreadedCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_completions
-from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.formatted_text import StyleAndTextTuples, fragment_list_width
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import (
@@ -83,9 +83,9 @@ class Editor:
             ConditionalProcessor(_Selected(), Condition(lambda: self._is_settled)),
             AppendAutoSuggestion(),
         ]
-        self._line = Window(BufferControl(self.buffer, processors), height=1)
+        self._line = Window(BufferControl(self.buffer, processors), self._line_width, height=1)
         label = Window(FormattedTextControl(self._label), height=1, dont_extend_width=True)
-        rows = HSplit([VSplit([label, self._line]), Window(prompt.screen)])
+        rows = HSplit([VSplit([label, self._line]), Window(prompt.screen, height=self._height)])
         menu = Float(CompletionsMenu(max_height=10), xcursor=True, ycursor=True)
         self.app: Application[None] = Application(
             Layout(FloatContainer(rows, [menu]), self._line),
@@ -107,6 +107,13 @@ class Editor:
         label, room = printable(self._prompt.label), self.app.output.get_size().columns // 3
         kept = clipped([("ansigreen", f" {label}")], room) if label else []
         return [("bold", "search"), *kept, ("bold", "> ")]
+
+    # With exact sizes, prompt_toolkit need not deal the room out cell by cell in every frame.
+    def _line_width(self) -> int:
+        return max(self.app.output.get_size().columns - fragment_list_width(self._label()), 1)
+
+    def _height(self) -> int:
+        return max(self.app.output.get_size().rows - 1, 0)
 
     def _measure(self, app: Application[None]) -> None:
         lines, columns = app.output.get_size()

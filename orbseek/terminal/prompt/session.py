@@ -1,10 +1,12 @@
 """What both prompts share: the search so far, and what each command does to it."""
 
+import gc
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from platformdirs import user_state_path
@@ -62,6 +64,7 @@ class Session(ABC):
                 for word in compiled.complete("", 1):
                     compiled.answer(SearchRequest(f"{word} {word[:1]}", partial=True)).as_json()
                 self.index = compiled
+                gc.freeze()  # or each full collection would hold a key up for 0.1 s
 
         threading.Thread(target=load, daemon=True).start()
 
@@ -88,8 +91,11 @@ class Session(ABC):
             case ":open" | ":read":
                 self.open(self._chosen(numbers)[0], command.name == ":open")
             case ":why":
-                id, request = self._chosen(numbers)[0].scored_id, self.answered()
-                self.show(lambda: explanation_lines(explain_in(self.index.searcher(), id, request)))
+                hit, request = self._chosen(numbers)[0], self.answered()
+                explain = partial(
+                    explain_in, self.index.searcher(), hit.scored_id, request, hit.index
+                )
+                self.show(lambda: explanation_lines(explain()))
             case ":like":
                 self.change(query="", feedback=Feedback(like=(self._chosen(numbers)[0].id,)))
             case ":good" | ":bad":
