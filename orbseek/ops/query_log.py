@@ -60,7 +60,8 @@ class QueryLog:
                     path.unlink()
 
     def is_writable(self) -> bool:
-        return os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
+        folder = self.path if self.path.exists() else self.path.parent
+        return folder.is_dir() and os.access(folder, os.W_OK)
 
     def _files(self) -> list[tuple[int, int, Path]]:
         named = ((_NAME.fullmatch(path.name), path) for path in self.path.glob("*.jsonl"))

@@ -1,6 +1,5 @@
 """The JSON API."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, cast
 
@@ -15,8 +14,7 @@ from searcher.explain import Explanation, explain_in
 from searcher.hits import url_of
 from searcher.matches import FacetValue
 from searcher.readers.pages import readable
-
-_LAST_WORD = re.compile(r"""(.*[\s("]|)([-+]?)([^\s(":]*)""", re.DOTALL)
+from searcher.search import last_word_apart
 
 
 class Hit(TypedDict):
@@ -79,11 +77,9 @@ def search(context: RequestContext, params: schemas.Search) -> Results:
 
 def suggest(context: RequestContext, params: schemas.Completion) -> Suggestions:
     """The query with its last word completed."""
-    parts = _LAST_WORD.fullmatch(params.q)
-    if not (parts and parts[3]):
-        return Suggestions(params.q, [])
-    words = context.searcher.complete(params.q, params.k, params.filters)
-    return Suggestions(params.q, [parts[1] + parts[2] + word for word in words])
+    earlier, start = last_word_apart(params.q)
+    words = context.searcher.complete(params.q, params.k, params.filters) if start else []
+    return Suggestions(params.q, [earlier + word for word in words])
 
 
 def text(context: RequestContext, params: schemas.Text) -> PageText:

@@ -19,10 +19,12 @@ from orbseek.web.access import Audience
 from orbseek.web.endpoints import Endpoint, RequestContext
 from orbseek.web.rendering import render
 from orbseek.web.schemas import LAST_PAGE, MAX_OFFSET, PAGE_SIZE
+from orbseek.web.stretches import stretches
 from searcher.explain import explain_in
-from searcher.hits import Hit, url_of
-from searcher.reading import read_for
-from searcher.request import MAX_QUERY_LENGTH, SearchRequest
+from searcher.hits import url_of
+from searcher.readers.pages import shown
+from searcher.reading import found_for, read
+from searcher.request import MAX_QUERY_LENGTH
 
 _EVERY_PAGE = "-lang:zxx"  # no page has the code for "no language"
 
@@ -32,8 +34,8 @@ def search(context: RequestContext, params: schemas.SearchPage) -> Response:
     if params.is_empty:
         results = context.searcher.answer(replace(request, query=_EVERY_PAGE, partial=False))
         built = max(one.manifest["built"] for one in context.served.generations.values())
-        shown = {"pages": results.total, "built": built, "menus": menus.menus(results)}
-        return render(context, "home.html", params=params, **shown)
+        facts = {"pages": results.total, "built": built, "menus": menus.menus(results)}
+        return render(context, "home.html", params=params, **facts)
     results = searches.answer(context, request)
     response = render(
         context,
@@ -50,27 +52,30 @@ def search(context: RequestContext, params: schemas.SearchPage) -> Response:
 
 
 def text(context: RequestContext, params: schemas.HitPage) -> Response:
-    snapshot, page = context.locate(params.id, params.index)
-    request, hit = _hit(context, params)
-    if hit:
-        part = hit.part(whole=True)
-    else:
-        part = read_for(context.searcher, params.id, request.query, snapshot.name)
+    snapshot, page = context.locate(params.id, params.hit_index)
+    document = snapshot.pages.document(page)
+    query = searches.answer(context, params.request()).request.query
+    found = found_for(context.searcher, params.id, query, snapshot.name)
+    spans, place = stretches(shown(document).text), found.passage.start if found else 0
+    number = min(params.stretch, len(spans)) or sum(start <= place for start, _ in spans)
     return render(
         context,
         "text.html",
         params=params,
-        part=part,
+        part=read(document, "", found, spans[number - 1]),
+        stretch=number,
+        stretches=len(spans),
         language=snapshot.pages.language(page),
-        **_heading(snapshot.pages.document(page)),
+        **_heading(document),
     )
 
 
 def why(context: RequestContext, params: schemas.HitPage) -> Response:
-    snapshot, page = context.locate(params.id, params.index)
-    request, hit = _hit(context, params)
-    id = hit.scored_id if hit else params.id
-    explained = explain_in(context.searcher, id, request, snapshot.name)
+    snapshot, page = context.locate(params.id, params.hit_index)
+    results = searches.answer(context, replace(params.request(), k=MAX_OFFSET, offset=0))
+    own = (hit for hit in results if (hit.id, hit.index) == (params.id, snapshot.name))
+    scored = next((hit.scored_id for hit in own), params.id)  # it may be another version's
+    explained = explain_in(context.searcher, scored, results.request, snapshot.name)
     heading = _heading(snapshot.pages.document(page))
     return render(context, "why.html", params=params, explained=explained, **heading)
 
@@ -143,15 +148,6 @@ def _last_search(context: RequestContext) -> schemas.SearchPage:
             kept = [item for item in given.multi_items() if item[0] in ("q", "sort", *filters)]
             return schemas.read(kept, schemas.SearchPage, filters)
     return schemas.SearchPage(q=given.get("q", "")[-MAX_QUERY_LENGTH:])
-
-
-def _hit(context: RequestContext, params: schemas.HitPage) -> tuple[SearchRequest, Hit | None]:
-    """The request as it ran, and the page as one of its hits."""
-    if params.is_empty:
-        return params.request(), None
-    results = searches.answer(context, replace(params.request(), k=MAX_OFFSET, offset=0))
-    hits = (hit for hit in results if hit.id == params.id and params.index in ("", hit.index))
-    return results.request, next(hits, None)
 
 
 def _heading(document: Document) -> dict[str, Any]:

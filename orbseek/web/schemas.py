@@ -43,6 +43,10 @@ class NoParams(Struct):
     pass
 
 
+class AnyParams(Struct):
+    """For a script, whose address a site may add a version to."""
+
+
 class Query(Struct, kw_only=True):
     q: QueryText
     filters: Filters = ()  # each is a parameter of its own, with its field's name
@@ -86,7 +90,8 @@ class SearchPage(Sorted, kw_only=True):
 
 class HitPage(SearchPage, kw_only=True):
     id: Id
-    index: IndexName = ""
+    hit_index: IndexName = ""  # as `index` is one of the filters that its search may have
+    stretch: Annotated[int, Meta(ge=0, description="the number of a stretch of a long page")] = 0
 
 
 class Explain(Query, kw_only=True):
@@ -120,7 +125,7 @@ def read[T: Struct](items: Iterable[tuple[str, str]], kind: type[T], fields: Seq
                     f"The filter {name} must have at most {MAX_FILTER_LENGTH:,} characters."
                 )
             filters.append((name, value))
-        elif not _IGNORED.fullmatch(name):
+        elif not (kind is AnyParams or _IGNORED.fullmatch(name)):
             names = ", ".join(dict.fromkeys([*own, *fields])) or "none"
             raise SettingsError(f"There is no parameter {name[:100]!r}. This path takes: {names}.")
     if issubclass(kind, SearchPage):  # a menu's button sends its value after the one it replaces

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from orbcore.text import printable
 from orbseek import durations
 from orbseek.ops.query_log import QueryLog
 from orbseek.web.endpoints import RequestContext
@@ -24,7 +25,7 @@ def record(context: RequestContext, results: Results) -> None:
     settings, request = context.settings, results.request
     if request.offset:
         return
-    if settings.log_queries and results.query.strip():
+    if settings.log_queries and printable(results.query).strip():
         query = " ".join([results.query, *(spell(Filter(*one)) for one in request.filters)])
         hits = 0 if results.corrected else results.total  # a correction may hide a missing word
         log = QueryLog(context.config().folder)

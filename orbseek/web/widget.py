@@ -17,7 +17,7 @@ _HEADERS = {
 }
 
 
-def widget(context: RequestContext, params: schemas.NoParams) -> Response:
+def widget(context: RequestContext, params: schemas.AnyParams) -> Response:
     return Response(_script(), headers=_HEADERS, media_type="text/javascript")
 
 

@@ -9,7 +9,6 @@ from searcher.reading.parts import (
     found_for,
     outline,
     read,
-    read_for,
     read_found,
     sections,
 )
@@ -22,7 +21,6 @@ __all__ = [
     "found_for",
     "outline",
     "read",
-    "read_for",
     "read_found",
     "sections",
 ]

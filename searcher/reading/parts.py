@@ -92,12 +92,6 @@ def read_found(document: Document, found: Reading, whole: bool, reach: int | Non
     return read(document, id if whole else id_of_passage(document, found), found, span)
 
 
-def read_for(searcher: Searcher, id: str, query: str, index: str | None = None) -> Part:
-    """A whole page, marked as a hit for the query would be, whether or not it is one."""
-    snapshot, page = searcher.locate(id, index)
-    return read(snapshot.pages.document(page), "", found_for(searcher, id, query, index))
-
-
 def found_for(searcher: Searcher, id: str, query: str, index: str | None = None) -> Reading | None:
     """What a hit for the query would show of a page, whether or not the page is one."""
     if not query.strip():

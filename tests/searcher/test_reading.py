@@ -13,7 +13,7 @@ import orbseek
 from crawler.extract.response import read as read_download
 from crawler.records import Download, Reading
 from orbcore.store.crawldb import unpack_document
-from searcher.reading import as_markdown, read, read_for, sections
+from searcher.reading import as_markdown, found_for, read, sections
 from searcher.reading.nodes import texts_in
 from tests import files
 from tests.corpus import SITE, command, html, store, text
@@ -176,7 +176,8 @@ def test_the_command_reads_what_may_be_shown():
 
     hit = index.search("delta")[0]
     assert index.read(hit.section_id).endswith("\n\nDelta.\n")
-    for part in hit.part(), read_for(index.searcher(), hit.id, "delta"):
+    found = found_for(index.searcher(), hit.id, "delta")
+    for part in hit.part(), read(index.document(hit.id), "", found):
         marked = [
             span.text for one in texts_in(part.nodes) for span, is_match in one.marked() if is_match
         ]

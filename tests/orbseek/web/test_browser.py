@@ -54,7 +54,7 @@ def with_widget(site, server):
     site.routes["/host.css"] = Reply("a, input, button, dialog { display: none }", type="text/css")
     site.routes["/host"] = Reply(
         '<!doctype html><html lang="en"><title>Host</title><link rel=stylesheet href=/host.css>'
-        f'<main><h1>Host</h1><script src="{server.url}/widget.js" defer></script></main>',
+        f'<main><h1>Host</h1><script src="{server.url}/widget.js?ver=6" defer></script></main>',
         headers={"Content-Security-Policy": policy},
     )
     return site.url("/host")
