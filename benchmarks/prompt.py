@@ -20,7 +20,6 @@ from tests.terminal import Terminal
 
 QUERIES, KEY_SECONDS = 10, 0.125  # in a round; between keys
 COLUMNS, LINES = 120, 36
-WARM_UP_SECONDS = 4
 
 
 def main(options) -> None:
@@ -49,8 +48,9 @@ def measure(name: str, index, data: Path, queries: list[str]) -> None:
     with Terminal(command, COLUMNS, LINES, XDG_STATE_HOME=str(data.parent)) as terminal:
         terminal.press("", " pages ")
         print(f"{name}: the prompt opens in {time.perf_counter() - started:.2f} s")
-        time.sleep(WARM_UP_SECONDS)
         process = psutil.Process(terminal.pid)
+        while process.cpu_percent(1):  # the compiled scorer is loading
+            pass
         cpu = sum(process.cpu_times()[:2])
         for query in queries:
             before = None

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from crawler.extract import markup as m
 from crawler.extract.markup import code_of
-from orbcore.jit import I64, compiled
+from orbcore.jit import I64, compiled, inlined
+from orbcore.store.documents import ASIDE, CONTENT, NAVIGATION, ROLE_BITS, TEMPLATE
 
 Bytes = NDArray[np.uint8]
 Table = NDArray[np.int64]
@@ -46,6 +47,27 @@ def keywords(html: Bytes, start: int, end: int, table: Table, name: int, separat
     return traits
 
 
+@inlined
+def inner_state(state: int, traits: int, has_id: bool) -> int:
+    """What holds inside an element."""
+    if traits & m.SHADOW_ROOT:
+        traits &= ~(m.HIDDEN | m.INERT)
+    if traits & m.BANNER and not state & m.SECTION:
+        traits |= NAVIGATION
+    if traits & m.CHOSEN:  # the innermost choice holds, and template beats content
+        state &= ~m.CHOSEN
+        traits &= ~CONTENT if traits & TEMPLATE else -1
+    elif traits & m.BREADCRUMBS and not state & TEMPLATE:
+        traits |= ASIDE
+    if traits & m.CLOSED:
+        if traits & m.POPUP or not traits & (m.BLOCK | m.PANEL):
+            traits |= m.HIDDEN
+        # A script needs an id to open a block, or to move one that was streamed into its place.
+        elif not (traits & (m.PANEL | m.CHOSEN) or has_id or state & TEMPLATE):
+            traits |= ASIDE
+    return (state & ~ROLE_BITS if traits & ROLE_BITS else state) | traits & m.INHERITED
+
+
 @compiled
 def copy_line(html: Bytes, start: int, end: int, stop: int, out: Bytes, used: int) -> int:
     """Append a value as one line, up to any `stop` byte."""
@@ -59,10 +81,13 @@ def copy_line(html: Bytes, start: int, end: int, stop: int, out: Bytes, used: in
     return used + 1
 
 
-@compiled
+@inlined
 def put_mark(symbol: int, number: int, out: Bytes, used: int) -> int:
     """Append a symbol, and its number unless that is 0."""
     out[used] = symbol
+    if number < 10:
+        out[used + 1] = ZERO + number
+        return used + 1 + (number > 0)
     end, rest = used + 1, number
     while rest:
         end, rest = end + 1, rest // 10

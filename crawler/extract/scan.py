@@ -20,16 +20,15 @@ from crawler.extract.lexing import (
     copy_text,
     end_of_raw,
     find,
+    inner_state,
     is_control,
     keywords,
     put_mark,
     traits_of,
 )
 from crawler.extract.scanned import Scanned, Words
-from orbcore.jit import I64, compiled, inlined
+from orbcore.jit import I64, compiled
 from orbcore.store.documents import (
-    ASIDE,
-    CONTENT,
     MAX_DEPTH,
     NAVIGATION,
     NOFOLLOW,
@@ -76,27 +75,6 @@ def scan(html: bytes, routes: bool = False) -> Scanned:
         metas[:meta_bytes].tobytes(),
         bool(has_bylines),
     )
-
-
-@inlined
-def _inner_state(state: int, traits: int, has_id: bool) -> int:
-    """What holds inside an element."""
-    if traits & m.SHADOW_ROOT:
-        traits &= ~(m.HIDDEN | m.INERT)
-    if traits & m.BANNER and not state & m.SECTION:
-        traits |= NAVIGATION
-    if traits & m.CHOSEN:  # the innermost choice holds, and template beats content
-        state &= ~m.CHOSEN
-        traits &= ~CONTENT if traits & TEMPLATE else -1
-    elif traits & m.BREADCRUMBS and not state & TEMPLATE:
-        traits |= ASIDE
-    if traits & m.CLOSED:
-        if traits & m.POPUP or not traits & (m.BLOCK | m.PANEL):
-            traits |= m.HIDDEN
-        # A script needs an id to open a block, or to move one that was streamed into its place.
-        elif not (traits & (m.PANEL | m.CHOSEN) or has_id or state & TEMPLATE):
-            traits |= ASIDE
-    return (state & ~ROLE_BITS if traits & ROLE_BITS else state) | traits & m.INHERITED
 
 
 @compiled
@@ -237,7 +215,7 @@ def _scan(
                 end -= start < end and text[end - 1] <= SPACE
                 links[link, 1], links[link, 2] = start, end
         else:
-            state = _inner_state(state, traits, id < id_end)
+            state = inner_state(state, traits, id < id_end)
             has_bylines |= traits & (m.METADATA | m.LINK) == m.METADATA
 
         if traits & (m.BLOCK | m.BREAK) and not state & m.HIDDEN:

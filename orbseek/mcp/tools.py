@@ -32,7 +32,7 @@ class Search(msgspec.Struct, forbid_unknown_fields=True):
     ]
     k: Annotated[int, Meta(ge=1, le=MAX_HITS, description="How many hits.")] = 10
     offset: Annotated[int, Meta(ge=0, le=MAX_OFFSET, description="Hits to skip.")] = 0
-    sort: Sort = "score"
+    sort: Annotated[Sort, Meta(extra_json_schema={"type": "string"})] = "score"
     filters: Annotated[
         dict[str, str | int | list[str]],
         Meta(

@@ -22,6 +22,10 @@ def width_of(line: Line) -> int:
     return sum(columns(text) for _, text in line)
 
 
+def as_text(line: Line) -> str:
+    return "".join(text for _, text in line)
+
+
 def as_ansi(line: Line) -> str:
     return "".join(styled(text, style) if style else text for style, text in line)
 

@@ -19,6 +19,8 @@ from searcher.reading.nodes import (
 )
 from searcher.reading.parts import Part
 
+MAX_PADDED = 20  # columns; a row may end early, and one wide row must not lengthen all the rest
+
 _INLINE_MARKUP = re.compile(
     r"""` | \\(?![^\W_]|\ )
     | (?<!\ )[*~] | [*~](?!\ )
@@ -27,7 +29,7 @@ _INLINE_MARKUP = re.compile(
     re.VERBOSE,
 )
 _BLOCK_MARKUP = re.compile(
-    r"^(?:\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|[-+*](?: |$)|[-=:| ]+$|\[[^]]*(?:\]:|$)))",
+    r"^(?:\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|[-+*](?: |$)|[-=:| ]+$|\[[^]\n]*(?:\]:|$)))",
     re.MULTILINE,
 )
 _BACKTICKS = re.compile("`+")
@@ -99,6 +101,7 @@ def _table(table: Table) -> str:
     rows = [list(map(_cell, row)) for row in table.rows]
     width = max(map(len, rows))
     header = rows.pop(0) if table.has_header else []
+    rows = [row + [""] * (min(width, MAX_PADDED) - len(row)) for row in rows]
     rows = [header + [""] * (width - len(header)), ["---"] * width, *rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

@@ -10,11 +10,11 @@ from orbseek.api.index import Index
 from orbseek.terminal.lines import Line, wrap
 from orbseek.terminal.output import BOLD, DIM, GREEN, MATCH
 from orbseek.terminal.pages import Layout
+from orbseek.terminal.prompt.opening import REACH
 from orbseek.wording import marked, notices_of, section_of
 from searcher.hits import Hit, Results
 from searcher.request import SearchRequest
 
-PREVIEW_REACH = 4000  # bytes before and after the passage; the pager has the rest
 _ENDING = re.compile(r" (?:[-–—|·] [^-–—|·]+|\([^()]+\))$")
 
 
@@ -68,7 +68,7 @@ def _row(hit: Hit, title: str, with_index: bool, with_snippet: bool) -> list[Lin
 
 
 def preview(hit: Hit, width: int) -> Preview:
-    layout = Layout(hit.part(reach=PREVIEW_REACH), width)
+    layout = Layout(hit.part(reach=REACH), width)
     facts = [(GREEN, printable(hit.url or hit.id))]
     if hit.date:
         facts.append((DIM, f" · {printable(hit.date[:10])}"))

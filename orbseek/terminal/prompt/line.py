@@ -14,7 +14,6 @@ from orbseek.terminal.hits import position, show_hits
 from orbseek.terminal.output import DIM, MAX_WIDTH, notice, styled, wrapped
 from orbseek.terminal.prompt.commands import Command, is_farewell, split
 from orbseek.terminal.prompt.completion import Choices
-from orbseek.terminal.prompt.opening import open_hit
 from orbseek.terminal.prompt.session import Session
 from orbseek.wording import counted, notices_of
 from searcher.hits import Hit, Results
@@ -99,8 +98,8 @@ class LinePrompt(Session):
     def show(self, lines: Callable[[], Iterable[str]]) -> None:
         print(*lines(), sep="\n")
 
-    def open(self, hit: Hit, in_browser: bool) -> None:
-        open_hit(hit, in_browser)
+    def hand_over(self, action: Callable[[], None]) -> None:
+        action()
 
     def leave(self) -> None:
         raise EOFError

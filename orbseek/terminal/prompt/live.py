@@ -19,7 +19,7 @@ from orbseek.terminal.prompt import editor
 from orbseek.terminal.prompt.answers import Answer, Preview, answer, preview
 from orbseek.terminal.prompt.commands import Command, is_farewell, split, take_filters
 from orbseek.terminal.prompt.completion import Choices
-from orbseek.terminal.prompt.opening import has_browser, open_hit
+from orbseek.terminal.prompt.opening import has_browser
 from orbseek.terminal.prompt.screen import Panes, Screen
 from orbseek.terminal.prompt.session import Session
 from orbseek.terminal.prompt.worker import Worker
@@ -174,8 +174,8 @@ class LivePrompt(Session):
         self.screen.scrolled = 0
         return True
 
-    def open(self, hit: Hit, in_browser: bool) -> None:
-        run_in_terminal(partial(open_hit, hit, in_browser))
+    def hand_over(self, action: Callable[[], None]) -> None:
+        run_in_terminal(action)
 
     def leave(self) -> None:
         if self.editor.app.is_running and not self.editor.app.is_done:

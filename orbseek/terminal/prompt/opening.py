@@ -1,18 +1,18 @@
-"""Opens a hit: in a browser, or else in a pager at its passage."""
+"""Finds a browser or a pager, and shows a hit's stored text from its passage."""
 
 import os
 import pydoc
 import shutil
 import sys
-import webbrowser
 
-from orbseek.terminal.lines import as_ansi
+from orbseek.terminal.lines import as_ansi, as_text
 from orbseek.terminal.output import MAX_WIDTH
 from orbseek.terminal.pages import Layout
-from orbseek.wording import is_web
 from searcher.hits import Hit
+from searcher.reading import Part
 
 CONTEXT = 2  # lines above the passage
+REACH = 4000  # bytes before and after it, where the whole page is not shown
 
 
 def has_browser() -> bool:
@@ -22,22 +22,30 @@ def has_browser() -> bool:
     return sys.platform == "darwin" and "SSH_CONNECTION" not in os.environ
 
 
-def open_hit(hit: Hit, in_browser: bool) -> None:
-    if not (in_browser and is_web(hit.url) and has_browser() and webbrowser.open(hit.url)):
-        _page(hit)
+def find_pager() -> str:
+    has_less = os.environ.get("TERM") != "dumb" and shutil.which("less")
+    return os.environ.get("PAGER", "").strip() or ("less" if has_less else "")
 
 
-def _page(hit: Hit) -> None:
+def page(hit: Hit, pager: str) -> None:
     part = hit.part(whole=True)
-    layout = Layout(part, min(shutil.get_terminal_size().columns, MAX_WIDTH))
-    head = [part.title, part.url, ""]
+    layout, head = _layout(part), [part.title, part.url, ""]
     line = len(head) + layout.passage + 1 - CONTEXT if layout.passage > CONTEXT else 1
-    pager = os.environ.get("PAGER") or next(filter(shutil.which, ("less", "more")), "cat")
-    program = pager.strip().partition(" ")[0].rpartition("/")[2]
+    program = pager.split()[0].rpartition("/")[2]
     if program == "less":
-        # The options come last, to undo any in LESS that would close a short page at once.
-        lines, pager = list(map(as_ansi, layout.lines)), f"{pager} -R -+F +{line}g"
-    else:
-        lines = ["".join(text for _, text in one) for one in layout.lines]
-        pager += f" +{line}" if program in ("more", "most") else ""
+        pager += f" -R -+F +{line}g"  # -+F keeps a short page open
+    elif program in ("more", "most"):
+        pager += f" +{line}"
+    lines = map(as_ansi if program == "less" else as_text, layout.lines)
     pydoc.pipepager("\n".join([*head, *lines, ""]), pager)
+
+
+def section_lines(hit: Hit) -> list[str]:
+    """For where there is no pager."""
+    part = hit.part(reach=REACH)
+    layout = _layout(part)
+    return [part.url, "", *map(as_ansi, layout.lines[max(layout.passage - CONTEXT, 0) :])]
+
+
+def _layout(part: Part) -> Layout:
+    return Layout(part, min(shutil.get_terminal_size().columns, MAX_WIDTH))

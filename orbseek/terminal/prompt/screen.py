@@ -12,9 +12,9 @@ from wcwidth import strip_sequences
 from orbseek.terminal.lines import Line, clipped, padded, width_of, wrap
 from orbseek.terminal.output import DIM, MATCH, MAX_WIDTH
 from orbseek.terminal.prompt.answers import Answer, Preview
+from orbseek.terminal.prompt.opening import CONTEXT
 
 MIN_BESIDE, MIN_BELOW = 100, 17  # columns for a preview beside the hits; lines for one below
-CONTEXT = 2  # lines above a passage that would be out of sight
 
 _STYLES = {
     "1": "bold",

@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import webbrowser
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,6 +17,8 @@ from orbcore.errors import OrbseekError, SettingsError
 from orbseek.api.index import Index
 from orbseek.terminal.hits import explanation_lines, facet_lines
 from orbseek.terminal.prompt.commands import Command, help_lines, spell_filter, take_filters
+from orbseek.terminal.prompt.opening import find_pager, has_browser, page, section_lines
+from orbseek.wording import is_web
 from searcher.explain import explain_in
 from searcher.feedback import Feedback
 from searcher.hits import Hit
@@ -44,10 +47,15 @@ class Session(ABC):
         """Those that have numbers."""
 
     @abstractmethod
+    def answered(self) -> SearchRequest:
+        """The request that gave the hits, once it was completed or corrected."""
+
+    @abstractmethod
     def show(self, lines: Callable[[], Iterable[str]]) -> None: ...
 
     @abstractmethod
-    def open(self, hit: Hit, in_browser: bool) -> None: ...
+    def hand_over(self, action: Callable[[], None]) -> None:
+        """Run what may start a program that uses the terminal."""
 
     @abstractmethod
     def leave(self) -> None: ...
@@ -116,9 +124,18 @@ class Session(ABC):
             case _:
                 self.show(lambda: help_lines(self.KEYS))
 
-    @abstractmethod
-    def answered(self) -> SearchRequest:
-        """The request that gave the hits, once it was completed or corrected."""
+    def open(self, hit: Hit, in_browser: bool) -> None:
+        def browse() -> None:
+            if not webbrowser.open(hit.url) and pager:
+                page(hit, pager)
+
+        pager = find_pager()
+        if in_browser and is_web(hit.url) and has_browser():
+            self.hand_over(browse)
+        elif pager:
+            self.hand_over(partial(page, hit, pager))
+        else:
+            self.show(partial(section_lines, hit))
 
     def keeping(self, added: Filters) -> Filters:
         """The filters with these. A new value replaces the old, as no page is on two sites."""
