@@ -1,13 +1,16 @@
 """`serve` and `queries`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 from orbseek.cli.options import (
+    Where,
+    count_option,
     given,
     json_option,
     repeatable,
+    where,
     where_several,
 )
 from orbseek.terminal.output import show_json
@@ -52,4 +55,19 @@ def serve(json: bool, **flags: Any) -> None:
     serve(**given(flags), announce=announce)
 
 
-COMMANDS = (serve,)
+@click.command()
+@count_option("-k", 20, "How many of each kind to show: 20.")
+@where
+@json_option
+def queries(k: int, json: bool, **where: Unpack[Where]) -> None:
+    """Show the commonest queries, and those that found nothing.
+
+    They are kept only by `serve --log-queries`.
+    """
+    from orbseek.api.queries import queries
+    from orbseek.terminal.query_log import show_queries
+
+    (show_json if json else show_queries)(queries(**where, k=k))
+
+
+COMMANDS = serve, queries

@@ -116,6 +116,8 @@ def read[T: Struct](items: Iterable[tuple[str, str]], kind: type[T], fields: Seq
     """`fields` are the names that a `Query` may be filtered by."""
     own, given, filters = parameters(kind), dict[str, Any](), []
     for name, value in items:
+        if kind is AnyParams or _IGNORED.fullmatch(name):
+            continue
         if name in own:
             is_list = own[name].get("type") == "array"
             given[name] = [*given.get(name, ()), value] if is_list else value
@@ -125,7 +127,7 @@ def read[T: Struct](items: Iterable[tuple[str, str]], kind: type[T], fields: Seq
                     f"The filter {name} must have at most {MAX_FILTER_LENGTH:,} characters."
                 )
             filters.append((name, value))
-        elif not (kind is AnyParams or _IGNORED.fullmatch(name)):
+        else:
             names = ", ".join(dict.fromkeys([*own, *fields])) or "none"
             raise SettingsError(f"There is no parameter {name[:100]!r}. This path takes: {names}.")
     if issubclass(kind, SearchPage):  # a menu's button sends its value after the one it replaces

@@ -68,6 +68,17 @@ def test_each_hit_leads_to_the_text_of_its_own_index(client):
     assert links(client.get(link).text, "Back to the hits") == ["/?q=moth&index=two"]
 
 
+def test_mcp_searches_the_served_indexes(client):
+    call = {"name": "search", "arguments": {"query": "moth"}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    accept = {"Accept": "application/json, text/event-stream"}
+    (content,) = client.post("/mcp", json=message, headers=accept).json()["result"]["content"]
+    assert "moth of one" in content["text"]
+    assert "moth of two" in content["text"]
+    for foreign in {"Origin": "https://other.test"}, {"X-Forwarded-For": "192.0.2.7"}:
+        assert client.post("/mcp", json=message, headers=accept | foreign).status_code == 403
+
+
 def test_a_log_that_cannot_be_written_stops_no_search(client):
     assert client.get("/api/search?q=moth").json()["total"] == 2
     assert "Queries are not logged" in client.get("/overview").text

@@ -7,7 +7,7 @@ from orbcore.store.folder import DataFolder
 from orbseek.api.queries import LoggedQuery, queries
 from orbseek.ops import query_log
 from orbseek.ops.query_log import QueryLog
-from tests.corpus import store, text
+from tests.corpus import command, store, text
 
 DAY = 86_400
 
@@ -31,6 +31,9 @@ def test_all_workers_log_searches_but_no_keystrokes_pages_or_addresses(server, d
     }
     assert all(one.hits == 0 for one in report.without_hits)
     assert not any(b"127.0.0.1" in line for line in _lines(data) if b"qq" in line)
+    printed = command("queries", "--data", data, "-k", 1000)
+    assert "qqjj days" in printed.stdout
+    assert "synonyms" in printed.stderr
     assert "[search.promoted]" in server.get("/overview").text
 
 
