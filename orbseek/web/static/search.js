@@ -43,7 +43,9 @@ async function searchAsTyped() {
   const page = html && new DOMParser().parseFromString(markup.createHTML(html), "text/html");
   const main = page && page.querySelector("main");
   if (!main) return;
+  const menu = document.querySelector(".filter[open]")?.id; // opened while these were on their way
   show({ main, title: page.title });
+  if (menu) openMenu(document.getElementById(menu));
   scrollTo(0, 0);
   status.textContent = main.querySelector(".count, .empty > *")?.textContent ?? "";
   typedAddress = url;
@@ -114,6 +116,11 @@ document.addEventListener("keydown", (event) => {
     closeMenus();
   }
 });
+
+function openMenu(menu) {
+  menu?.toggleAttribute("open", true);
+  menu?.querySelector("summary").focus();
+}
 
 function closeMenus(except) {
   for (const menu of document.querySelectorAll(".filter[open]")) menu.open = menu.contains(except ?? null);

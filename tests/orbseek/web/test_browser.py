@@ -93,9 +93,9 @@ def test_search_page_filter_and_follow_a_section_link(browser, server, sites, sc
     expect(titles).to_have_count(10)
 
     page.fill(".box [name=q]", "silk Netz")  # and no Enter
-    if scripts:
-        expect(page).to_have_title(re.compile("^silk Netz"))
     page.click("#filter-lang summary")
+    if scripts:  # the menu stays open, whether these hits come before it or after
+        expect(page).to_have_title(re.compile("^silk Netz"))
     page.click("#filter-lang [value=de]")
     expect(titles).to_have_text(["Spinnen"])
     expect(page.locator(".box [name=q]")).to_have_value("silk Netz")
