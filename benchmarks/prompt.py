@@ -44,30 +44,36 @@ def sampled(texts: list[str], seed: int, count: int) -> list[str]:
 def measure(name: str, index, data: Path, queries: list[str]) -> None:
     texts = {query[:end] for query in queries for end in range(1, len(query) + 1)}
     totals = {text: index.answer(SearchRequest(text, partial=True)).total for text in texts}
-    command, seconds, started = [ORBSEEK, "search", "--data", str(data)], [], time.perf_counter()
+    command, started = [ORBSEEK, "search", "--data", str(data)], time.perf_counter()
+    seconds, cpu_seconds = [], []
     with Terminal(command, COLUMNS, LINES, XDG_STATE_HOME=str(data.parent)) as terminal:
         terminal.press("", " pages ")
         print(f"{name}: the prompt opens in {time.perf_counter() - started:.2f} s")
         process = psutil.Process(terminal.pid)
         while process.cpu_percent(1):  # the compiled scorer is loading
             pass
-        cpu = sum(process.cpu_times()[:2])
         for query in queries:
             before = None
             for end, key in enumerate(query, 1):
                 following, total = time.perf_counter() + KEY_SECONDS, totals[query[:end]]
                 if total and total != before:
+                    cpu = cpu_time(terminal.pid)
                     seconds.append(terminal.press(key, f"  {counted(total, 'hit')} "))
+                    cpu_seconds.append(cpu_time(terminal.pid) - cpu)
                 else:
                     terminal.press(key)
                 before = total
                 while (left := following - time.perf_counter()) > 0:
                     terminal.read(left)
             terminal.press("\x15", " pages ")
-        cpu = (sum(process.cpu_times()[:2]) - cpu) / sum(map(len, queries))
-    middle, high, highest = np.percentile(seconds, [50, 95, 99]) * 1000
-    print(
-        f"{name}: {len(seconds)} keys to their hits: "
-        f"median {middle:.0f} ms, p95 {high:.0f} ms, p99 {highest:.0f} ms; "
-        f"{cpu * 1000:.0f} ms of CPU for each key typed"
-    )
+    for clock, figures in ("wall", seconds), ("CPU", cpu_seconds):
+        middle, high, highest = np.percentile(figures, [50, 95, 99]) * 1000
+        print(
+            f"{name}: {len(figures)} keys to their hits, {clock} time: "
+            f"median {middle:.0f} ms, p95 {high:.0f} ms, p99 {highest:.0f} ms"
+        )
+
+
+def cpu_time(pid: int) -> float:
+    """By the clock that clock_getcpuclockid gives on Linux; psutil's ticks are 10 ms apart."""
+    return time.clock_gettime(~pid << 3 | 2)
