@@ -158,6 +158,8 @@ def test_hits_and_a_preview_follow_the_keys():
     with Terminal([COMMAND, "search"], 110, 20, NO_COLOR="1", **programs) as terminal:
         press = terminal.press
         press("", "31 pages")
+        press("site:\t", "site:site.test", "site:other.test")
+        press(CLEAR, "31 pages")
         press("zeb", "search> zebra", "30 hits", "▌1 Page0", "zebra herd0")
         press(DOWN * 9, "▌10 Page17", "zebra herd17")
         press("\r", "▌10 Page17")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
@@ -12,6 +11,7 @@ from orbcore.errors import OrbseekError
 from orbcore.text import printable
 from orbseek.terminal.prompt.commands import COMMANDS, spell_filter, split
 from orbseek.terminal.prompt.session import Session
+from searcher.matches import FacetValue, Matches, facet
 from searcher.request import SORTS
 
 MAX_CHOICES = 8
@@ -53,16 +53,23 @@ class Choices(Completer):
                 yield Completion(printable(word), -len(found[0]))
 
     def _values(self, query: str, name: str, start: str) -> Iterator[Completion]:
-        """Those of the pages that the rest of the search finds, with their counts."""
-        request = self._session.request
-        others = tuple(one for one in request.filters if one[0] != name)
-        if not (query.strip() or others):
-            others = (("inurl", ""),)
-        request = replace(request, query=query, k=1, filters=others, facets=(name,), partial=False)
-        for one in self._session.index.answer(request).facets[name]:
+        for one in self._counted(query, name):
             if one["value"].lower().startswith(start.lstrip('"').lower()):
                 yield Completion(
                     spell_filter(name, one["value"]),
                     -len(f"{name}:{start}"),
                     display_meta=f"{one['count']:,}",
                 )
+
+    def _counted(self, query: str, name: str) -> list[FacetValue]:
+        """A field's values in the pages that the rest of the search finds, or else in all."""
+        index, request = self._session.index, self._session.request
+        others = tuple(one for one in request.filters if one[0] != name)
+        if query.strip() or others:
+            return index.search(query, 1, filters=others, facets=name).facets[name]
+        return facet(
+            [
+                (Matches(~one.removed, one.generation["groups"]), one.matcher.filters.column(name))
+                for one in index.searcher().snapshots
+            ]
+        )

@@ -27,7 +27,7 @@ from orbseek.wording import counted
 from searcher.hits import Hit
 from searcher.request import SearchRequest
 
-FRAME_WAIT = 0.03  # seconds; most searches end sooner, and are drawn in the same frame as their key
+FRAME_WAIT = 0.04  # seconds; most searches end sooner, and are drawn in the same frame as their key
 SLOW = 0.25  # seconds, after which a search says that it is running
 WELCOME = [
     "",
@@ -236,6 +236,8 @@ class LivePrompt(Session):
         _, command = self._split(text)
         count = counted(found.total, "hit") if found else counted(self._pages, "page")
         remark = " ".join(found.notices) if found else ""
+        if not remark and self.request.feedback and self.request.feedback.like:
+            remark = f"Like {printable(self.request.feedback.like[0])}"
         if self._problem:
             remark = self._problem
         elif command:
