@@ -115,7 +115,7 @@ def _read(download: Download, reading: Reading) -> Page:
         )
     elif kind is Kind.HTML and not download.rendered and _is_shell(document, body):
         record.reason = SHELL
-    elif kind is not Kind.HTML and not document.visible_text.strip():
+    elif kind is not Kind.HTML and body.strip() and not document.visible_text.strip():
         record.reason = NO_TEXT
     record.fingerprint = _fingerprint(url, parsed)
     redactor.record(record)

@@ -32,6 +32,7 @@ _PREFIX = b"views "
 class Evidence:
     shape: str
     pages: int = 0
+    was_stored: bool = False  # one of its URLs
     points: int = 0  # since the last page
     gives: str = ""  # what the last URL gave instead
     is_stated: bool = False

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawler.frontier.evidence import INFERRED, STATED
 from crawler.frontier.quarantine import HELD
 from crawler.policies import novelty
-from crawler.policies.shapes import Shapes, narrows, shapes_of
+from crawler.policies.shapes import Shapes, before_hash, narrows, shapes_of
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, NOINDEX, VIEW
 from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
@@ -28,7 +28,7 @@ class Judge:
     def __init__(self, crawldb: CrawlDb) -> None:
         self._crawldb = crawldb
         self._lines: defaultdict[str, novelty.SeenLines] = defaultdict(novelty.SeenLines)
-        self._revisions: dict[str, str] = {}  # the path that each was first seen with
+        self._revisions: dict[str, str] = {}  # the shape that each was first seen with
 
     def shapes(self, record: UrlRecord) -> Shapes:
         shapes = self._shapes(record.url, record.referrer)
@@ -47,7 +47,7 @@ class Judge:
         """Its base; or where only a hash sets it apart, a stored page with the same path."""
         if shapes.base or not shapes.is_hashed:
             return shapes.base
-        siblings = self._crawldb.fetch_records(f"{url.partition('?')[0]}?")
+        siblings = self._crawldb.fetch_records(before_hash(url))
         for sibling in islice(siblings, MAX_SIBLINGS):
             found = sibling.detail if sibling.reason == DUPLICATE else sibling.url
             is_alike = found != url and self._shapes(found, url).narrow == shapes.narrow
@@ -83,7 +83,7 @@ class Judge:
         if shapes.is_child:
             return self._below(record, page, canonical, record.is_unendorsed)
         base = self._document(self.original(record.url, shapes))
-        if shapes.revision and (verdict := self._as_revision(record, shapes, page, base)):
+        if shapes.revisions and (verdict := self._as_revision(record, shapes, page, base)):
             return verdict
         if not base:  # a search page may only be known with a query
             is_words = not (shapes.is_numbered or shapes.is_hashed) and narrows(
@@ -109,9 +109,10 @@ class Judge:
     def _as_revision(
         self, record: UrlRecord, shapes: Shapes, page: Document, base: Document | None
     ) -> Verdict | None:
-        """A hash that goes with several paths names no record, and is no passing token."""
-        place, seen = record.url.partition("?")[0], self._lines[shapes.broad]
-        is_shared = self._revisions.setdefault(shapes.revision, place) != place
+        """A hash that goes with several shapes names no record, and is no passing token."""
+        seen = self._lines[f"{origin(record.url)} revisions"]
+        firsts = {self._revisions.setdefault(one, shapes.narrow) for one in shapes.revisions}
+        is_shared = firsts != {shapes.narrow}
         is_namesake = bool(shapes.base and base and novelty.is_namesake(page, base))
         is_familiar = is_namesake or seen.has_namesake(page)
         seen.add_name(page)

@@ -8,7 +8,7 @@ from crawler.frontier.evidence import INFERRED, STATED, Evidence, EvidenceTable
 from crawler.frontier.verdicts import OLD_REVISIONS, Judge, Verdict
 from crawler.frontier.writer import PageWriter
 from crawler.policies.scope import MAX_REDIRECTS, Refusal
-from crawler.policies.shapes import NO_SHAPES, Shapes, choices, narrows, refines
+from crawler.policies.shapes import NO_SHAPES, Shapes, before_hash, choices, narrows, refines
 from crawler.records import VIEW
 from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
@@ -41,7 +41,7 @@ class Views:
         old = self._crawldb.fetch_record(record.url) if closed else None
         if not closed or (old and (old.outcome is Outcome.STORED or old.leads_on)):
             return None
-        if not (shapes.revision and any(one.gives == OLD_REVISIONS for one in closed)):
+        if not (shapes.revisions and any(one.gives == OLD_REVISIONS for one in closed)):
             if self._is_first_of_path(record, shapes):  # it may only ever be linked with a token
                 return None
             # A view's own links are never probed, or probes could go on for ever.
@@ -55,7 +55,7 @@ class Views:
         """Forget a URL that is refused. Returns the page that its links count for, if any."""
         self._crawldb.discard(record.url)
         shapes = self.shapes(record)
-        is_token = shapes.is_hashed and not shapes.revision
+        is_token = shapes.is_hashed and not shapes.revisions
         original = self._judge.original(record.url, shapes) if is_token else ""
         self._crawldb.put_redirect(record.url, original)
         return original
@@ -69,12 +69,12 @@ class Views:
             return True
         if record.outcome is Outcome.STORED:
             is_new = not (old and old.outcome is Outcome.STORED)
-            if shapes and not self._is_first_of_path(record, shapes):
+            if shapes and self._is_telling(record, shapes):
                 for one in self._concerned(record, shapes):
                     # A shape that closed beside this page need not open for it again.
                     if is_new or not one.is_closed or one.shape == shapes.narrow:
                         self.evidence.add_page(one)
-            if is_new and not (shapes.revision or refines(record.url, record.referrer)):
+            if is_new and not (shapes.revisions or refines(record.url, record.referrer)):
                 self._credit_referrers(record)
         return False
 
@@ -103,6 +103,14 @@ class Views:
     def _is_first_of_path(self, record: UrlRecord, shapes: Shapes) -> bool:
         return shapes.is_hashed and not self._judge.original(record.url, shapes)
 
+    def _is_telling(self, record: UrlRecord, shapes: Shapes) -> bool:
+        """A page's first token or revision gives a page, whatever the others will."""
+        if shapes.revisions and shapes.narrow:
+            one = self.evidence[shapes.narrow]
+            was_stored, one.was_stored = one.was_stored, True
+            return was_stored
+        return not self._is_first_of_path(record, shapes)
+
     def _add_view(self, record: UrlRecord, shapes: Shapes, verdict: Verdict) -> None:
         concerned, place = self._concerned(record, shapes), None
         if shapes.is_child and verdict.points == INFERRED:  # too little to judge a name by
@@ -111,8 +119,8 @@ class Views:
         is_unproven = (
             shapes.path and verdict.points == INFERRED and not any(one.points for one in concerned)
         )
-        if shapes.is_numbered or shapes.is_hashed:
-            place = shapes.base or record.url.partition("?")[0]
+        if (shapes.is_numbered or shapes.is_hashed) and verdict.gives != OLD_REVISIONS:
+            place = shapes.base or before_hash(record.url)
         for one in concerned:
             if one.gives != OLD_REVISIONS:
                 one.gives = verdict.gives

@@ -144,7 +144,7 @@ def _segment_acts(segments: list[str], at: int, has_query: bool) -> bool:
     words, is_script = _words(name), bool(_SCRIPT.search(segment))
     after_id = at > 0 and bool(_ID.fullmatch(segments[at - 1]))
     has_argument = has_query or after_id or any(map(_ID.fullmatch, segments[at + 1 : at + 2]))
-    if _SPECIAL.match(segment):
+    if _SPECIAL.match(segment) or segment == "wp-admin":
         return True
     if _is_title(segments, at) and not (has_argument or is_script):
         return False
@@ -155,7 +155,7 @@ def _segment_acts(segments: list[str], at: int, has_query: bool) -> bool:
     if is_command(name):
         return True
     if is_script:
-        return any(map(_is_verb, words))
+        return any(map(_is_verb, words)) or "new" in words  # post-new.php saves a draft
     if after_id and len(words) == 1 and words[0] in _NOUNS_OR_VERBS:
         return True
     # "/7/cancel_shipment" and "/cancel-shipment/7", but not the title in "/7/Cancel+shipment".

@@ -18,6 +18,7 @@ MIN_NAME_LENGTH = 3  # of a page's name, to be recognised inside a longer value
 _NUMBER = re.compile(r"(?:[a-z]{0,10}[-_]?)\d+(?:[-_].*)?", re.IGNORECASE)  # also "PROJ-12"
 _HASH = re.compile(r"\d{10,}|(?=.*\d)[\da-f-]{7,}|(?=(?:.*[a-z]\d){2})[\w-]{10,}", re.IGNORECASE)
 _COMMIT = re.compile(r"[\da-f]{40}|[\da-f]{64}")
+_CURRENT = ("HEAD", "tip")
 _REVISION = re.compile(r"(?:old|new)?rev(?:ision)?(?:_?id)?\d?|oldid|diff", re.IGNORECASE)
 _REVISION_PATH = re.compile(r"(.+)/(rev|revisions?|diff)/(\d[^/]*(?:/.*)?)")
 _PAGING = re.compile(r".*(?:page|paged|start|offset|ofs|skip|from|after|cursor)|pg?", re.IGNORECASE)
@@ -35,13 +36,13 @@ class Shapes(NamedTuple):
     path: str = ""  # with no query: of how its path follows from its referrer's
     is_numbered: bool = False  # it adds only numbers, as a record or a later page does
     is_hashed: bool = False  # it adds a hash, as a revision or a token does
-    revision: str = ""  # the one that it asks for, by a parameter's name or a commit's hash
+    revisions: tuple[str, ...] = ()  # that it asks for, by a parameter's name or a commit's hash
 
     @property
     def waits(self) -> bool:
         """Whether it is likely enough to be a view, to be fetched after other URLs."""
         if not self.path:
-            return self.is_hashed or bool(self.revision or (self.base and not self.is_numbered))
+            return self.is_hashed or bool(self.revisions or (self.base and not self.is_numbered))
         return not self.is_child
 
     @property
@@ -66,7 +67,7 @@ def shapes_of(url: str, referrer: str, is_known: UrlTest, is_stored: UrlTest) ->
         base := next(filter(is_stored, [found[1], f"{found[1]}/"]), "")
     ):
         return Shapes(
-            base, broad=f"{origin(url)}/*/{found[2]}/N", is_numbered=True, revision=found[3]
+            base, broad=f"{origin(url)}/*/{found[2]}/N", is_numbered=True, revisions=(found[3],)
         )
     base, path = _path_shape(place, referrer.partition("?")[0], is_known)
     if not path and narrows(url, referrer) and any(mark in url for mark in ",+~"):
@@ -102,6 +103,13 @@ def refines(url: str, other: str) -> bool:
     return is_extension and "N" not in map(_kind, added)
 
 
+def before_hash(url: str) -> str:
+    """What URLs that differ only in hashes begin with."""
+    place, _, query = url.partition("?")
+    hashes = [f"{name}={value}" for name, value in _pairs(url) if _kind((name, value)) == "HASH"]
+    return f"{place}?{query.partition(hashes[0])[0] if hashes else ''}"
+
+
 def is_paging(url: str, other: str) -> bool:
     """Whether the URL has a page's number or an offset that the other lacks."""
     return any(_is_paging(pair) for pair in _pairs(url) if pair not in _pairs(other))
@@ -134,8 +142,13 @@ def _is_edition(segment: str) -> bool:
 
 def _query_shapes(place: str, pairs: list[Pair], referrer: str, is_stored: UrlTest) -> Shapes:
     names = _names(referrer, place, pairs)
+    commits = sum(bool(_COMMIT.fullmatch(value)) for _, value in pairs)
+    if commits == 1 and any(value in _CURRENT for _, value in pairs):  # the hash is a file's
+        return NO_SHAPES
     if base := _base(place, pairs, referrer, is_stored):
         kept = _pairs(base)
+    elif commits:
+        kept = []
     else:
         kept = [one for one in pairs if _has_name(one[1], names) and _kind(one) != "HASH"]
         base = referrer if kept and is_stored(referrer) else ""
@@ -158,7 +171,7 @@ def _query_shapes(place: str, pairs: list[Pair], referrer: str, is_stored: UrlTe
         f"{origin(place)}/*?{'&'.join(broad)}" if broad else "",
         is_numbered=is_numbered,
         is_hashed="HASH" in kinds,
-        revision=next(iter(revisions), ""),
+        revisions=tuple(revisions),
     )
 
 

@@ -16,6 +16,7 @@ ACTIONS = """
     /w?action=watch /w?action=unwatch /w?action=markpatrolled /w?action=frobnicate /w?veaction=edit
     /doku.php?id=a&do=subscribe /?add-to-cart=7 /?delete=7 /?r=order/cancel /?task=article.trash
     /p?_method=put /?cmd=reindex /?a=1;do=revert /f?mode=markread /?page=logout
+    /wp-admin/ /post-new.php
     /wiki/Special:MovePage/A /index.php?title=Special%3AMovePage/A /wiki/Spezial:Verschieben
     /x?_wpnonce=1a2b3c /x?sesskey=abc /x?csrf_token=abc /x?atl_token=abc /x?authenticity_token=a
 """

@@ -275,6 +275,23 @@ def test_searches_that_suggest_further_searches_come_to_an_end(data):
         assert len(site.pages_asked) < 200
 
 
+def test_a_git_browser_gives_its_current_files_and_few_old_ones(data):
+    commits, names = [sha(n) for n in range(15)], [f"{a}{b}" for a in WORDS for b in "xyz"]
+
+    def script(hit):
+        query = dict(parse_qsl(urlsplit(hit.path).query, separator=";"))
+        at = query.get("at", "HEAD")
+        if name := query.get("file"):
+            return html(f"File {name}", prose([name, at]))
+        files = [f"/git?file={name};blob={sha([name, at])};at={at}" for name in names]
+        return html("Tree", "", [*(f"/git?at={commit}" for commit in commits), *files])
+
+    with Site({"*": script, "/robots.txt": Reply("", 404), "/sitemap.xml": Reply("", 404)}) as site:
+        data.crawl(site.url("/git"), scope="host")
+        assert len([path for path in data.stored(site) if "HEAD" in path]) == len(names)
+        assert len(site.pages_asked) < 4 * len(names)  # of 16 times as many
+
+
 def test_a_token_in_every_link_costs_few_requests_and_no_page(data):
     tokens, paths = count(), [f"/p{n}" for n in range(40)]
 
