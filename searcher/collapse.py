@@ -22,11 +22,11 @@ ENGLISH_ODDS, MAX_WORDS_WEIGHED = 30, 20
 
 def best_of_groups(found: list[int], k: int, plan: Plan, pages: Pages) -> list[int]:
     """Up to k of these pages, each the first of its group."""
-    taken = {other for page in plan.unwanted for other in pages.group(page) or [page]}
-    kept = []
+    groups, kept = pages.groups, []
+    taken = {groups[page][0] if page in groups else page for page in plan.unwanted}
     for page in found:
-        if page not in taken:
-            taken.update(pages.group(page))
+        if (leader := groups[page][0] if page in groups else page) not in taken:
+            taken.add(leader)
             kept.append(page)
             if len(kept) == k:
                 break

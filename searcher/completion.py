@@ -1,7 +1,8 @@
 """Completes a query's last word from the pages that the rest of it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
+from math import sqrt
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 # Of the words that start so, the commonest are tried, up to these limits.
 MAX_CANDIDATES, MAX_POSTINGS = 1000, 2_000_000
 MAX_EARLIER_WORDS = 8
-SPARE_FINALISTS, SAMPLED_PAGES = 12, 1000  # for asking which words follow the one before
+SPARE_FINALISTS, SAMPLED_PAGES = 6, 1000  # for asking which words follow the one before
 
 type Merit = tuple[float, float]
 type Completions = list[tuple[Merit, str]]
@@ -46,7 +47,7 @@ def _completions(
 ) -> Completions:
     matcher, speller, analyser = snapshot.matcher, snapshot.speller, snapshot.analyser
     if not (earlier or plan.conditions):
-        words = speller.distinct(snapshot.words.starting(prefix, 8 * k))
+        words = speller.distinct(_starting(snapshot, prefix, 8 * (k + SPARE_FINALISTS)))
         return [((0, commonness(word)), speller.written(word)) for word in islice(words, k)]
 
     typed = analyser.words(" ".join(earlier))
@@ -54,17 +55,19 @@ def _completions(
     among = matcher.meeting([*plan.conditions, *required], matcher.present)
     if not among.any():
         return []
-    merits: dict[Word, float] = {}
     repeats = {word.commonest for word in typed}
-    for word, count in _counted(snapshot, snapshot.words.starting(prefix, MAX_CANDIDATES), among):
-        if count and word.term not in repeats:
-            # Long pages have every common word, whatever else they have.
-            rarity = analyser.idf(word.pages) + 0.1 if earlier else 1
-            merits[word] = count * rarity / (1 + word.form)
-    words = speller.distinct(sorted(merits, key=merits.__getitem__, reverse=True), among)
-    finalists = {word: speller.written(word) for word in islice(words, k + SPARE_FINALISTS)}
+    counted = _counted(snapshot, _starting(snapshot, prefix, MAX_CANDIDATES), among)
+    counts = {word: n / (1 + word.form) for word, n in counted if n and word.term not in repeats}
+
+    def best(merit: Callable[[Word], float]) -> dict[Word, str]:
+        words = speller.distinct(sorted(counts, key=merit, reverse=True), among)
+        return {word: speller.written(word) for word in islice(words, k + SPARE_FINALISTS)}
+
+    finalists = best(counts.__getitem__)
     if not earlier:
-        return [((0, merits[word]), text) for word, text in finalists.items()]
+        return [((0, counts[word]), text) for word, text in finalists.items()]
+    # Long pages have every common word, whatever else they have.
+    finalists |= best(lambda word: counts[word] * analyser.idf(word.pages))
 
     pages, sample = np.flatnonzero(among), np.zeros_like(among)
     step = -(-len(pages) // SAMPLED_PAGES)
@@ -72,9 +75,18 @@ def _completions(
     found: Completions = []
     for word, text in finalists.items():
         following = matcher.meeting([Phrase(f"{earlier[-1]} {text}")], sample)
-        weight = analyser.idf(word.pages) / (1 + word.form)
-        found.append(((int(following.sum()) * step * weight, merits[word]), text))
+        # A long identifier is rare, but a plain word is likelier to be meant.
+        rarity = sqrt(analyser.idf(word.pages) + 0.5) / (len(analyser.words(text)) or 1)
+        followers = int(following.sum()) * step / (1 + word.form)
+        found.append(((followers * rarity, counts[word] * rarity), text))
     return found
+
+
+def _starting(snapshot: Snapshot, prefix: str, most: int) -> list[Word]:
+    """Less those that pages have mostly outside their text, as the ids of elements are."""
+    in_text = snapshot.generation["term_counts"].data
+    words = snapshot.words.starting(prefix, most)
+    return [word for word in words if 2 * in_text[word.term] >= word.pages]
 
 
 def _counted(snapshot: Snapshot, words: list[Word], among: Array) -> list[tuple[Word, int]]:

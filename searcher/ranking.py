@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from orbcore.store.layout import Array
 from searcher.query.plan import Plan
 from searcher.rescoring.rescorer import Rescored, Rescorer
-from searcher.rescoring.signals import PARAGRAPH
-from searcher.rescoring.text import ALL
+from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
 
 
@@ -20,8 +19,8 @@ class Ranked(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, scorer: ExhaustiveScorer, rescorer: Rescorer) -> None:
-        self._scorer, self._rescorer = scorer, rescorer
+    def __init__(self, scorer: ExhaustiveScorer, rescorer: Rescorer, matcher: Matcher) -> None:
+        self._scorer, self._rescorer, self._matcher = scorer, rescorer, matcher
 
     def top(self, plan: Plan, k: int) -> Ranked:
         own = self._of_wording(plan, k)
@@ -39,9 +38,14 @@ class Ranking:
         for among in pages[own > oldest], pages[own == oldest]:  # the second may be vast
             parts = [Top(among[:k], np.zeros(len(among[:k])))]  # promoted pages may have no score
             for wording, rescored in wordings:
-                parts.append(self._among(wording, k, among, rescored))
+                read = self._read(wording, rescored)
+                kept = np.isin(read.pages, among)
+                parts += (
+                    Top(read.pages[kept], read.scores[kept]),
+                    self._scorer.top(wording, k, among),
+                )
                 if wording.both_words:
-                    parts.append(self._with_both(wording, k, among, rescored))
+                    parts.append(self._with_both(wording, k, rescored, among))
             chosen.append(_merged(parts, k))
         found, scores = _merged(chosen, 2 * k)
         order = np.argsort(-times[found], kind="stable")[:k]
@@ -70,40 +74,43 @@ class Ranking:
         depth = self._rescorer.depth
         first = self._scorer.top(plan, max(k, depth))
         rescored = self._rescorer.rescore(plan, first)
-        if not rescored:
-            best = Top(first.pages[:k], first.scores[:k])
-        else:
-            scores = rescored.scores
-            order = np.argsort(-scores, kind="stable")[:k]
-            best = Top(rescored.pages[order], scores[order])
-            if k > depth or plan.rivals:  # some of them were not read again
-                best = _merged([best, first], k)
-            elif plan.both_words and rescored.signals[order, PARAGRAPH].min() > ALL:
-                # The usual case, which needs no further search: they all have both words.
-                return Ranked(best.pages, best.scores + best.scores[0], rescored)
-        if plan.both_words:
-            best = _merged([best, self._with_both(plan, k, None, rescored)], k)
-        return Ranked(*best, rescored)
+        if not (rescored or plan.both_words):
+            return Ranked(first.pages[:k], first.scores[:k], None)
+        pages, scores = self._read(plan, rescored)
+        order = np.argsort(-scores, kind="stable")[:k]
+        parts = [Top(pages[order], scores[order])]
+        if k > depth or plan.rivals or not rescored:  # some of them were not read again
+            parts.append(first)
+        if plan.both_words and (
+            len(parts) > 1
+            # A page beyond the first stage's last may have both words, and so overtake these.
+            or (
+                len(first.pages) == depth
+                and scores[order[-1]] <= first.scores[-1] + _bonus(plan, rescored)
+            )
+        ):
+            parts.append(self._with_both(plan, k, rescored))
+        return Ranked(*(_merged(parts, k) if len(parts) > 1 else parts[0]), rescored)
 
     def _rescored(self, plan: Plan) -> Rescored | None:
         return self._rescorer.rescore(plan, self._scorer.top(plan, self._rescorer.depth or 1))
 
-    def _among(self, plan: Plan, k: int, pages: Array | None, rescored: Rescored | None) -> Top:
-        """The best k of some pages, given what the second stage made of any of them."""
-        first = self._scorer.top(plan, k, pages)
+    def _read(self, plan: Plan, rescored: Rescored | None) -> Top:
+        """The final scores of the pages that were read again, in the order of the pages."""
         if not rescored:
-            return first
-        kept = slice(None) if pages is None else np.isin(rescored.pages, pages)
-        return _merged([first, Top(rescored.pages[kept], rescored.scores[kept])], k)
+            return Top(np.zeros(0, np.int64), np.zeros(0))
+        pages, scores = rescored.pages, rescored.scores
+        if plan.both_words:
+            first, second = (self._matcher.which_have(one, pages) for one in plan.both_words)
+            scores = scores + (first & second) * _bonus(plan, rescored)
+        return Top(pages, scores)
 
-    def _with_both(self, plan: Plan, k: int, pages: Array | None, rescored: Rescored | None) -> Top:
-        """The same for the pages that have both words of a pair."""
-        strict, bonus = _needing_both(plan), _bonus(plan, rescored)
-        if rescored:
-            having = self._scorer.top(strict, len(rescored.pages), rescored.pages).pages
-            rescored = rescored.only(np.sort(having))
-        found, scores = self._among(strict, k, pages, rescored)
-        return Top(found, scores + bonus)
+    def _with_both(
+        self, plan: Plan, k: int, rescored: Rescored | None, among: Array | None = None
+    ) -> Top:
+        """The first stage's best k of the pages that have both words."""
+        pages, scores = self._scorer.top(_needing_both(plan), k, among)
+        return Top(pages, scores + _bonus(plan, rescored))
 
 
 def _needing_both(plan: Plan) -> Plan:
@@ -120,6 +127,10 @@ def _bonus(plan: Plan, rescored: Rescored | None) -> float:
 def _merged(parts: list[Top] | list[Ranked], k: int) -> Top:
     """The best k, each page with its highest score."""
     pages, scores = (np.concatenate([part[column] for part in parts]) for column in (0, 1))
-    order = np.lexsort((pages, -scores))
-    chosen = order[np.sort(np.unique(pages[order], return_index=True)[1])[:k]]
+    order = np.lexsort((-scores, pages))
+    pages, scores = pages[order], scores[order]
+    is_first = np.ones(len(pages), bool)
+    is_first[1:] = pages[1:] != pages[:-1]
+    pages, scores = pages[is_first], scores[is_first]
+    chosen = np.argsort(-scores, kind="stable")[:k]
     return Top(pages[chosen], scores[chosen])

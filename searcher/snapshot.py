@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import repeat
+from math import ceil
 
 import numpy as np
 
@@ -79,7 +80,7 @@ class Snapshot:
         self.rescorer = Rescorer(
             generation, self.scorer, self.matcher, self.analyser, variants, framing, self.settings
         )
-        self.ranking = Ranking(self.scorer, self.rescorer)
+        self.ranking = Ranking(self.scorer, self.rescorer, self.matcher)
         self.promotions = Promotions(
             self.settings.promoted, self.pages, self.analyser, self.matcher
         )
@@ -121,8 +122,9 @@ class Snapshot:
     def hits(self, plan: Plan, k: int, by_date: bool = False) -> list[Hit]:
         """The best or newest k pages, with one hit for each group of copies."""
         groups, wanted = self.pages.groups, k + len(plan.unwanted)
-        if groups:  # the second stage reads these anyway
-            wanted = max(wanted, self.rescorer.depth)
+        if groups:  # spare hits are cheap while the second stage reads them anyway
+            spare = ceil(wanted * (0.5 + 10 * len(groups) / len(self.pages)))
+            wanted = max(wanted, min(wanted + spare, self.rescorer.depth))
         matching = np.flatnonzero(self.matches(plan).mask) if by_date else None
         while True:
             if matching is None:

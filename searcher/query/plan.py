@@ -62,7 +62,7 @@ class Plan(msgspec.Struct):
     quotation: str = ""  # what a page must hold to be quoted, where that is not all of `text`
     is_alternative: bool = False
     rivals: Rivals | None = None
-    both_words: Sequence[Node] = ()  # the pages that meet these come before the others
+    both_words: Sequence[AnyOf] = ()  # the pages that meet these come before the others
 
 
 class Planner:

@@ -42,20 +42,11 @@ class Rescored(NamedTuple):
     weights: Array  # in units of score
     answers: Array  # each page's best section
     words: int  # of the query
+    scores: Array
 
     def row_of(self, page: int) -> int | None:
         row = int(self.pages.searchsorted(page))
         return row if row < len(self.pages) and self.pages[row] == page else None
-
-    def only(self, pages: Array) -> Rescored:
-        rows = self.pages.searchsorted(pages)
-        own = self.first_scores[rows], self.signals[rows], self.weights, self.answers[rows]
-        return Rescored(pages, *own, self.words)
-
-    @property
-    def scores(self) -> Array:
-        # Not by BLAS, whose rounding would part equal pages by where their rows lie.
-        return self.first_scores + np.einsum("ps,s->p", self.signals, self.weights)  # type: ignore[no-any-return]
 
 
 class Rescorer:
@@ -126,7 +117,9 @@ class Rescorer:
             signals[:, MEANING] = near.signals[pages] * self._semantic_weight
         weights = self._weights(min(max(words.typed, 1), KNOTS[-1])) * (top if top > 0 else 1)
         first_scores = np.array([scores[page] for page in numbers])
-        return Rescored(pages, first_scores, signals, weights, answers, words.typed)
+        # Not by BLAS, whose rounding would part equal pages by where their rows lie.
+        final = first_scores + np.einsum("ps,s->p", signals, weights)
+        return Rescored(pages, first_scores, signals, weights, answers, words.typed, final)
 
     def answer(self, text: str, page: int) -> int | None:
         """The best section of a page that was not read again."""

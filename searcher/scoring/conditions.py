@@ -146,6 +146,10 @@ class Matcher:
         """Whether the page's own text has the term, and not only the links to it."""
         return bool(field_counts(self._generation, term, page)[OWN_TEXT].any())
 
+    def which_have(self, choice: AnyOf, pages: Array) -> Array:
+        """For each of a few ascending pages, whether it meets the condition."""
+        return self.having(b"".join(choice.words))[pages]
+
     def having(self, matches: bytes) -> Array:
         return self._having(np.unique(np.array(numbers_of(matches), int)))
 

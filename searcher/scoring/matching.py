@@ -12,6 +12,7 @@ from orbcore.store.layout import Array, Field
 from searcher import deadline
 from searcher.query.analysis import Analyser, Token
 from searcher.query.clauses import Clause
+from searcher.query.tree import AnyOf
 from searcher.readers.columns import Columns
 from searcher.readers.terms import MATCH
 from searcher.readers.wordlist import WordList
@@ -45,7 +46,12 @@ class CompiledMatcher(Matcher):
 
     def warm_up(self) -> None:
         super().warm_up()
-        _ = self._mark_pages, self._mark_phrase
+        _ = self._mark_pages, self._mark_few, self._mark_phrase
+
+    def which_have(self, choice: AnyOf, pages: Array) -> Array:
+        found = np.zeros(len(pages), bool)
+        self._mark_few(b"".join(choice.words), pages, found, self.arrays)
+        return found
 
     def _having(self, numbers: Array) -> Array:
         found = np.zeros_like(self.present)
@@ -72,11 +78,15 @@ class CompiledMatcher(Matcher):
             deadline.check()
         return found
 
-    # These two are loaded on first use, as most queries need neither.
+    # These are loaded on first use, as most queries need none.
 
     @cached_property
     def _mark_pages(self) -> Any:
         return prepared(mark_pages, np.zeros(0, np.int64), self.present, self.arrays)
+
+    @cached_property
+    def _mark_few(self) -> Any:
+        return prepared(mark_few, b"", np.zeros(0, np.int64), self.present, self.arrays)
 
     @cached_property
     def _mark_phrase(self) -> Any:
@@ -95,6 +105,24 @@ def mark_pages(terms: Any, found: Any, index: IndexArrays) -> None:
             for posting in range(start, end):
                 found[first_page + U64(postings[posting].page)] = True
             start = end
+
+
+def mark_few(matches: Any, pages: Any, found: Any, index: IndexArrays) -> None:
+    """Set `found` for those of some ascending pages that have any of the matches' terms."""
+    for match in np.frombuffer(matches, np.int64):
+        term, row = match & 0xFFFFFFFF, 0
+        start = I64(index.term_postings[term])
+        for at in range(
+            U64(index.term_block_offsets[term]), U64(index.term_block_offsets[term + 1])
+        ):
+            block, size = index.term_blocks[at].range, I64(index.term_blocks[at].postings)
+            posting, start = start, start + size
+            while row < len(pages) and pages[row] < I64(index.block_offsets[block + 1]):
+                slot = pages[row] - I64(index.block_offsets[block])
+                while posting < start - 1 and index.postings[U64(posting)].page < slot:
+                    posting += 1
+                found[row] |= index.postings[U64(posting)].page == slot
+                row += 1
 
 
 def mark_phrase(
