@@ -12,7 +12,7 @@ from searcher import deadline
 from searcher.query.analysis import Analyser
 from searcher.query.plan import Plan
 from searcher.readers.pages import Pages
-from searcher.readers.terms import MATCH, numbers_of
+from searcher.readers.terms import MATCH
 from searcher.scoring.conditions import Matcher
 
 # In telling a query's language: a word's share of a language's pages is taken to lie between these.
@@ -113,9 +113,13 @@ def _newer_versions(page: int, pages: Pages) -> list[int]:
 
 def _has_same_words(version: int, page: int, plan: Plan, matcher: Matcher) -> bool:
     """Whether a version has each of the query's words that the page's own text has."""
+    pair = np.array(sorted((version, page)))
     for clause in plan.clauses:
         deadline.check()
-        if not clause.finding or any(matcher.has(n, version) for n in numbers_of(clause.matches)):
+        if not clause.finding:
+            continue
+        having = pair[matcher.which_have(clause.matches, pair)].tolist()
+        if version in having or page not in having:
             continue
         for term, _, _, kind in MATCH.iter_unpack(clause.matches):
             if kind & clause.finding and matcher.has_in_text(term, page):

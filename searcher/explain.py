@@ -58,12 +58,6 @@ class Explanation:
     hits: int
 
 
-def explain(
-    snapshot: Snapshot, id: str, query: str, feedback: Feedback | None = None
-) -> Explanation:
-    return explain_in(Searcher([snapshot]), id, SearchRequest(query, feedback=feedback))
-
-
 def explain_in(
     searcher: Searcher, id: str, request: SearchRequest, index: str | None = None
 ) -> Explanation:

@@ -101,7 +101,7 @@ class Ranking:
             return Top(np.zeros(0, np.int64), np.zeros(0))
         pages, scores = rescored.pages, rescored.scores
         if plan.both_words:
-            first, second = (self._matcher.which_have(one, pages) for one in plan.both_words)
+            first, second = (self._matcher.which_have(b"".join(one.words), pages) for one in plan.both_words)
             scores = scores + (first & second) * _bonus(plan, rescored)
         return Top(pages, scores)
 

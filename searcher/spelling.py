@@ -58,10 +58,6 @@ class Speller:
                     break
         return corrected if corrected != query else None
 
-    def complete(self, prefix: str, most: int) -> list[str]:
-        words = self.distinct(self._words.starting(prefix, 8 * most))
-        return list(map(self.written, islice(words, most)))
-
     def distinct(self, words: Iterable[Word], among: Array | None = None) -> Iterator[Word]:
         """Those that may be shown and that some page of a mask has, in one spelling each."""
         seen = set()

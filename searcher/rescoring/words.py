@@ -101,7 +101,7 @@ class WordFinder:
         for word in typed:
             if word.is_stop and not only_stops:
                 masks = dict.fromkeys(word.terms, STOP_WORD) | masks
-        if min(masks, default=0) < 0:
+        if masks and min(masks) < 0:
             masks = {term: mask for term, mask in masks.items() if term >= 0}
         return QueryWords(
             weights, burst_weights, naming | STOP_WORD, gaps,

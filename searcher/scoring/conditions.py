@@ -139,16 +139,18 @@ class Matcher:
             return bool(self._analyser.words(node.text))
         return not isinstance(node, And | Or | Group) or any(map(self._has_words, node.items))
 
-    def has(self, term: int, page: int) -> bool:
-        return posting_of(self._generation, term, page) is not None
-
     def has_in_text(self, term: int, page: int) -> bool:
         """Whether the page's own text has the term, and not only the links to it."""
         return bool(field_counts(self._generation, term, page)[OWN_TEXT].any())
 
-    def which_have(self, choice: AnyOf, pages: Array) -> Array:
-        """For each of a few ascending pages, whether it meets the condition."""
-        return self.having(b"".join(choice.words))[pages]
+    def which_have(self, matches: bytes, pages: Array) -> Array:
+        """For each of a few ascending pages, whether it has any of the terms."""
+        terms = numbers_of(matches)
+        has = (
+            any(posting_of(self._generation, term, page) is not None for term in terms)
+            for page in pages.tolist()
+        )
+        return np.fromiter(has, bool, len(pages))
 
     def having(self, matches: bytes) -> Array:
         return self._having(np.unique(np.array(numbers_of(matches), int)))

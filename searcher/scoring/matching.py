@@ -48,9 +48,9 @@ class CompiledMatcher(Matcher):
         super().warm_up()
         _ = self._mark_pages, self._mark_few, self._mark_phrase
 
-    def which_have(self, choice: AnyOf, pages: Array) -> Array:
+    def which_have(self, matches: bytes, pages: Array) -> Array:
         found = np.zeros(len(pages), bool)
-        self._mark_few(b"".join(choice.words), pages, found, self.arrays)
+        self._mark_few(matches, pages, found, self.arrays)
         return found
 
     def _having(self, numbers: Array) -> Array:
