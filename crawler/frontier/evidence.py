@@ -19,7 +19,7 @@ from orbcore.store.crawldb import CrawlDb
 # A shape closes at PATIENCE points in a row, and later for each page that it has given.
 STATED, INFERRED = 4, 1  # points: the site says that a URL is no page of its own, or it looks so
 PATIENCE, PATIENCE_PER_PAGE = 20, 2
-MIN_BASES = 3  # URLs with ids must be views of so many pages, or they may be records
+MIN_BASES = 3  # URLs with a query must be views of so many pages, or they may be records
 PROBES: tuple[int, ...] = tuple(4**power for power in range(2, 12))  # of those refused
 INFERRED_PROBES = 8  # one in so many, where the site did not say
 MAX_SHAPES = 100_000  # in memory
@@ -72,7 +72,7 @@ class EvidenceTable(dict[str, Evidence]):
         one.pages, one.points, one.is_closed = one.pages + 1, 0, False
 
     def add_view(self, one: Evidence, points: int, base: str | None) -> None:
-        """`base` is given for a URL that may name a record, by a number or a hash."""
+        """`base` is given for a URL that may name a record."""
         one.points += points
         if base is not None and len(one.bases) < MIN_BASES:
             one.bases.add(base)

@@ -147,11 +147,11 @@ class Judge:
         seen.add(base)
         is_covered = seen.cover(page, self._leads_to_page)
         seen.add(page)
-        return (
-            Verdict("nothing new", INFERRED, original if is_namesake else "")
-            if is_covered
-            else None
-        )
+        if not is_covered:
+            return None
+        # A record may hold only its name and a few numbers.
+        is_spare = is_namesake and (shapes.path or novelty.differs_in_template(page, base, base))
+        return Verdict("nothing new", INFERRED, original if is_spare else "")
 
     def _recall(self, shape: str, url: str) -> None:
         """Start from the pages that an earlier run stored in the shape's folder."""

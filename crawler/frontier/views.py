@@ -112,15 +112,14 @@ class Views:
         return not self._is_first_of_path(record, shapes)
 
     def _add_view(self, record: UrlRecord, shapes: Shapes, verdict: Verdict) -> None:
-        concerned, place = self._concerned(record, shapes), None
+        concerned = self._concerned(record, shapes)
         if shapes.is_child and verdict.points == INFERRED:  # too little to judge a name by
             concerned = [one for one in concerned if one.shape.endswith(COMBINED)]
         # One folder that repeats a page is no pattern yet.
         is_unproven = (
             shapes.path and verdict.points == INFERRED and not any(one.points for one in concerned)
         )
-        if (shapes.is_numbered or shapes.is_hashed) and verdict.gives != OLD_REVISIONS:
-            place = shapes.base or before_hash(record.url)
+        place = _place(record, shapes, verdict)
         for one in concerned:
             if one.gives != OLD_REVISIONS:
                 one.gives = verdict.gives
@@ -152,3 +151,12 @@ class Views:
                 break
             fetched.leads_on, url = True, found.referrer
             self._crawldb.put_fetch_record(fetched)
+
+
+def _place(record: UrlRecord, shapes: Shapes, verdict: Verdict) -> str | None:
+    """What a URL that may name a record belongs to. Records share one script, or one list."""
+    if not shapes.narrow or verdict.gives == OLD_REVISIONS:
+        return None
+    if shapes.is_numbered or shapes.is_hashed:
+        return shapes.base or before_hash(record.url)
+    return record.referrer

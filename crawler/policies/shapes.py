@@ -96,11 +96,10 @@ def narrows(url: str, other: str) -> bool:
 
 def refines(url: str, other: str) -> bool:
     """Whether it is the other URL with more parameters, which name no record."""
-    added = set(_pairs(url)) - set(_pairs(other))
-    is_extension = url.partition("?")[0] == other.partition("?")[0] and set(_pairs(other)) < set(
-        _pairs(url)
-    )
-    return is_extension and "N" not in map(_kind, added)
+    if url.partition("?")[0] != other.partition("?")[0]:
+        return False
+    own, others = set(_pairs(url)), set(_pairs(other))
+    return others < own and "N" not in map(_kind, own - others)
 
 
 def before_hash(url: str) -> str:

@@ -144,6 +144,7 @@ IDS = {
     "script": lambda n: f"/show.php?lang=en&item={n}&view=full",
     "key": lambda n: f"/?issue=PROJ-{n}",
     "hash": lambda n: f"/doc?id={sha(n)}",
+    "name": lambda n: f"/?name={WORDS[n % 9]}-{WORDS[n // 9]}",
     "short hash": lambda n: f"/?v={sha(n)[:11]}",
 }
 DUDS = {
@@ -156,7 +157,11 @@ DUDS = {
 
 @pytest.mark.parametrize(
     ("id", "dud"),
-    [*zip(IDS, [*DUDS, "noindex"], strict=True), ("number", "alike"), ("hash", "noindex")],
+    [
+        *zip(IDS, [*DUDS, "noindex", "noindex"], strict=True),
+        ("number", "alike"),
+        ("hash", "noindex"),
+    ],
 )
 def test_records_are_never_lost(data, id, dud):
     """They follow a run of useless ones, share a title, name the home page as canonical, and
