@@ -11,7 +11,6 @@ from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
 from orbcore.store.layout import Array, Field
 from searcher import deadline
-from searcher.feedback import Feedback
 from searcher.matches import Matches
 from searcher.query.plan import Plan
 from searcher.readers.postings import field_counts, posting_of

@@ -77,7 +77,7 @@ class Ranking:
         if not (rescored or plan.both_words):
             return Ranked(first.pages[:k], first.scores[:k], None)
         pages, scores = self._read(plan, rescored)
-        order = np.argsort(-scores, kind="stable")[:k]
+        order = (-scores).argsort(kind="stable")[:k]
         parts = [Top(pages[order], scores[order])]
         if k > depth or plan.rivals or not rescored:  # some of them were not read again
             parts.append(first)
@@ -101,8 +101,10 @@ class Ranking:
             return Top(np.zeros(0, np.int64), np.zeros(0))
         pages, scores = rescored.pages, rescored.scores
         if plan.both_words:
-            first, second = (self._matcher.which_have(b"".join(one.words), pages) for one in plan.both_words)
-            scores = scores + (first & second) * _bonus(plan, rescored)
+            first, second = (
+                self._matcher.which_have(b"".join(one.words), pages) for one in plan.both_words
+            )
+            scores = scores + np.where(first & second, _bonus(plan, rescored), 0.0)
         return Top(pages, scores)
 
     def _with_both(
@@ -121,7 +123,7 @@ def _bonus(plan: Plan, rescored: Rescored | None) -> float:
     """For having both words: the best score without it, so that it outweighs all else."""
     if plan.rivals:
         return plan.rivals.score
-    return float(rescored.scores.max()) if rescored else 0.0
+    return max(rescored.scores.tolist()) if rescored else 0.0
 
 
 def _merged(parts: list[Top] | list[Ranked], k: int) -> Top:

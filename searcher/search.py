@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from indexer.analysis.tokens import WORD
 from orbcore.errors import SettingsError
-from searcher.completion import complete
 from searcher.feedback import ASSUMED_GOOD, Feedback, Marked, pull_of, refine
 from searcher.hits import Hit, Results
 from searcher.matches import Matches
@@ -78,6 +77,8 @@ class Searcher:
 
     def complete(self, text: str, k: int, filters: Filters = ()) -> list[str]:
         """Words that the last one of the text may be the start of."""
+        from searcher.completion import complete
+
         SearchRequest(text, k, filters=filters)  # for its limits
         earlier, prefix = last_word_apart(text)
         query = read_query(self.snapshots, earlier.rstrip('"(+'), filters)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from time import monotonic, time
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from orbcore.errors import SettingsError
 from orbcore.store.documents import Document
@@ -10,13 +10,15 @@ from orbcore.store.generations import Generation, live_stamp
 from orbcore.store.removals import Removals
 from orbseek.config import Config, File, Location, Several, load_all, several
 from orbseek.config.indexes import short_names
-from searcher.explain import Explanation, explain_in
 from searcher.feedback import Feedback
 from searcher.hits import Results
 from searcher.readers.pages import readable
 from searcher.request import Filters, SearchRequest, Sort
 from searcher.search import Searcher
 from searcher.snapshot import Snapshot, pool_of
+
+if TYPE_CHECKING:
+    from searcher.explain import Explanation
 
 type GivenFilters = Mapping[str, object] | Iterable[tuple[str, object]]
 
@@ -86,6 +88,8 @@ class Index:
         self, id: str, query: str, *, filters: GivenFilters = (), feedback: Feedback | None = None
     ) -> Explanation:
         """How a page's score for a query comes about."""
+        from searcher.explain import explain_in
+
         request = SearchRequest(query, filters=_pairs(filters), feedback=feedback)
         return explain_in(self.searcher(), id, request)
 

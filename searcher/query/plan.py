@@ -129,7 +129,9 @@ class Planner:
         """If it is two ordinary words. Among more, some only describe the page that is meant."""
         if len(chunks := plan.text.split(maxsplit=2)) != 2 or not self._settings.rescore:
             return
-        if not all(type(item) in (Text, Not) or is_filter(item) for item in plan.items):
+        if plan.items and not all(
+            type(item) in (Text, Not) or is_filter(item) for item in plan.items
+        ):
             return
         first, second = map(self._spellings, chunks)
         if first is not None and second is not None:

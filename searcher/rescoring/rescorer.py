@@ -103,7 +103,7 @@ class Rescorer:
             return None
 
         numbers = sorted(scores)
-        pages = np.array(numbers)
+        pages = np.fromiter(numbers, np.int64, len(numbers))
         signals, answers = self._measurer.measure(words, pages, best_title)
         if plan.is_alternative:  # its words stand together because it asks them to
             signals[:, [PAIRS, PHRASE]] = 0
@@ -116,7 +116,7 @@ class Rescorer:
         if self._meaning:
             signals[:, MEANING] = near.signals[pages] * self._semantic_weight
         weights = self._weights(min(max(words.typed, 1), KNOTS[-1])) * (top if top > 0 else 1)
-        first_scores = np.array([scores[page] for page in numbers])
+        first_scores = np.fromiter(map(scores.__getitem__, numbers), float, len(numbers))
         # Not by BLAS, whose rounding would part equal pages by where their rows lie.
         final = first_scores + np.einsum("ps,s->p", signals, weights)
         return Rescored(pages, first_scores, signals, weights, answers, words.typed, final)

@@ -35,8 +35,7 @@ class _Word(NamedTuple):
     weight: float
     terms: tuple[int, ...]
     is_stop: bool
-    pages: int
-    occurrences: float
+    burstiness: float
     is_framing: bool = False
 
 
@@ -65,8 +64,10 @@ class WordFinder:
                     weight = word.weight if word.terms and not word.is_stop else half
                     own = () if word.is_stop else word.terms
                     terms = (*own, *numbers_of(closed.matches))
-                    counted = word if own else closed
-                    typed[place] = _Word(weight, terms, False, counted.pages, counted.occurrences)
+                    burstiness = (
+                        word.burstiness if own else _burstiness(closed.pages, closed.occurrences)
+                    )
+                    typed[place] = _Word(weight, terms, False, burstiness)
 
         only_stops = all(word.is_stop or not word.terms for word in typed)
         places: dict[tuple[int, ...], int] = {}
@@ -88,7 +89,7 @@ class WordFinder:
                 masks[term] = masks.get(term, 0) | 1 << number
         gaps = array("q", [0, *(later - earlier for earlier, later in pairwise(chosen))])
         words = [typed[place] for place in chosen]
-        bursts = [word.weight * _burstiness(word) for word in words]
+        bursts = [word.weight * word.burstiness for word in words]
         all_bursts, heaviest = sum(bursts), max(weights, default=0)
         burst_weights = array("d", [burst / all_bursts for burst in bursts])
         naming = sum(
@@ -123,7 +124,9 @@ class WordFinder:
             pages = token.pages + sum(one.pages for one in variants)
             times = token.occurrences + sum(one.occurrences for one in variants)
             weight = share * self._weight(self._analyser.idf(pages), times)
-            words.append(_Word(weight, (*terms, *of_whole), token.stop, pages, times, share < 1))
+            words.append(
+                _Word(weight, (*terms, *of_whole), token.stop, _burstiness(pages, times), share < 1)
+            )
         return words
 
     def _weight(self, idf: float, occurrences: float) -> float:
@@ -132,6 +135,6 @@ class WordFinder:
         return sqrt(max(idf, LEAST_IDF) * rarity)
 
 
-def _burstiness(word: _Word) -> float:
+def _burstiness(pages: int, occurrences: float) -> float:
     """About the share of its occurrences that are repeats within a page."""
-    return 1 - (word.pages + 1) / (max(word.occurrences, word.pages) + 2)
+    return 1 - (pages + 1) / (max(occurrences, pages) + 2)

@@ -12,7 +12,6 @@ from orbcore.store.layout import Array, Field
 from searcher import deadline
 from searcher.query.analysis import Analyser, Token
 from searcher.query.clauses import Clause
-from searcher.query.tree import AnyOf
 from searcher.readers.columns import Columns
 from searcher.readers.terms import MATCH
 from searcher.readers.wordlist import WordList
