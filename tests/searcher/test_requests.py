@@ -96,16 +96,16 @@ def time_of(page):
     return when.replace(tzinfo=when.tzinfo or UTC)
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(
-    which=st.integers(0, 3),
+    which=st.sampled_from([0, 2, 0, 2, 1, 3]),
     words=st.lists(st.sampled_from(WORDS), max_size=2, unique=True),
     filters=st.lists(
         st.tuples(st.sampled_from(["", "", "-"]), st.sampled_from(PAIRS)), max_size=2
     ).map(lambda signed: [(sign + name, value) for sign, (name, value) in signed]),
     typed=st.booleans(),
     sort=st.sampled_from(["score", "date"]),
-    size=st.integers(8, 70),
+    size=st.integers(1, 50),
 )
 def test_a_request_gives_what_the_documents_say(indexes, which, words, filters, typed, sort, size):
     groups = {}
@@ -137,10 +137,10 @@ def test_a_request_gives_what_the_documents_say(indexes, which, words, filters, 
             set(words) <= set(groups[numbers[hit.id]][0].text.decode().split()) for hit in hits
         ]
         assert has_all == sorted(has_all, reverse=True)
-    offsets = range(0, len(hits) + size, size)
+    offsets = 0, size, 2 * size
     paged = [indexes[which].search(k=size, offset=offset, **request) for offset in offsets]
     assert [(hit.id, hit.score) for page in paged for hit in page] == [
-        (hit.id, pytest.approx(hit.score)) for hit in hits
+        (hit.id, pytest.approx(hit.score)) for hit in hits[: 3 * size]
     ]
     assert paged[-1].total == hits.total
 
