@@ -149,7 +149,8 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
     @property
     def date(self) -> str | None:
         """In ISO 8601: when it was published, or else last changed."""
-        return date_of(self.meta) or None
+        is_dated = self._source.pages.is_dated(self.page)
+        return (date_of(self.meta) or None) if is_dated else None
 
     @property
     def copies(self) -> list[str]:

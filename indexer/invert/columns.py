@@ -1,8 +1,9 @@
 """Turns the pages' metadata into the arrays that filters, facets and sorting by date read."""
 
 import json
+import re
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -18,6 +19,7 @@ from orbcore.store.metadata import (
     DATES,
     DESCRIPTION,
     FILETYPE,
+    LAST_MODIFIED,
     YEAR,
     Metadata,
     Value,
@@ -29,6 +31,9 @@ from orbcore.store.metadata import (
 MAX_FIELDS = 64  # those that the most pages have
 MAX_VALUES = 1_000_000  # a field with more is left out
 MAX_VALUE_LENGTH, MAX_LIST_LENGTH = 200, 100
+MIN_DEPLOYED = 10
+_HOUR_LENGTH = len("2000-01-01T00")
+_SERVED_HOUR = re.compile(rb'"%b":"([^"]{1,%d})' % (LAST_MODIFIED.encode(), _HOUR_LENGTH))
 # The query language has its own meaning for the last six.
 _LEFT_OUT = {*DATES, DESCRIPTION, FILETYPE, "site", "lang", "inurl", "title", "after", "before"}
 
@@ -55,7 +60,10 @@ def write_columns(shards: list[Shard], writer: GenerationWriter) -> None:
     size = shards[-1].span.stop
     days, times = np.zeros(size, np.uint32), np.full(size, NO_TIME)
     fields, day_and_time = defaultdict[str, _Field](_Field), lru_cache(1 << 16)(_day_and_time)
+    deployments = _deployments(shards)
     for page, metadata in _metadata(shards):
+        if _hour(metadata) in deployments:
+            del metadata[LAST_MODIFIED]
         if when := day_and_time(date_of(metadata)):
             days[page], times[page] = when
             metadata.setdefault(YEAR, str(when[0] // 10_000))
@@ -77,6 +85,17 @@ def _metadata(shards: list[Shard]) -> Iterator[tuple[int, Metadata]]:
         pages = np.flatnonzero(lines.lengths)
         parsed = json.loads(b"[%b]" % b",".join(lines[pages].tolist()))
         yield from zip((shard.first + pages).tolist(), parsed, strict=True)
+
+
+def _deployments(shards: list[Shard]) -> set[str]:
+    """The hours in which a server says that many pages changed, which tells nothing of any."""
+    lines = (shard.declared(Declaration.METADATA).joined().data.tobytes() for shard in shards)
+    hours = Counter(hour for text in lines for hour in _SERVED_HOUR.findall(text))
+    return {hour.decode() for hour, pages in hours.items() if pages >= MIN_DEPLOYED}
+
+
+def _hour(metadata: Metadata) -> str | None:
+    return str(metadata[LAST_MODIFIED])[:_HOUR_LENGTH] if LAST_MODIFIED in metadata else None
 
 
 def _day_and_time(date: str) -> tuple[int, int] | None:

@@ -9,14 +9,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import Response
 
 from orbcore.dates import parse_date
-from orbcore.store.metadata import LAST_MODIFIED, date_of
 from orbcore.text import printable
 from orbseek import durations
 from orbseek.web import schemas
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import RequestContext
 from orbseek.wording import counted, is_web, marked
-from searcher.hits import Hit
 
 STATIC = Path(__file__).with_name("static")
 _DEFAULTS = {"q": "", "sort": "score", "page": 1, "partial": False}
@@ -46,11 +44,6 @@ def link(root: str, path: str, params: schemas.SearchPage, **changes: object) ->
     kept = {name: getattr(params, name) for name in _DEFAULTS} | dict(params.filters) | changes
     given = {name: value for name, value in kept.items() if value not in ("", _DEFAULTS.get(name))}
     return f"{root}{path}?{urlencode(given, safe=':/')}" if given else f"{root}{path}"
-
-
-def own_date(hit: Hit) -> str:
-    """Not the server's Last-Modified, which on most sites is the same for every page."""
-    return date_of({name: value for name, value in hit.meta.items() if name != LAST_MODIFIED})
 
 
 def day(moment: str) -> str:
@@ -88,7 +81,6 @@ def _templates(root: str) -> Environment:
     version = zlib.crc32(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir()))))
     templates.globals.update(
         root=root,
-        own_date=own_date,
         link=partial(link, root),
         static=lambda name: f"{root}/static/{name}?v={version}",
     )

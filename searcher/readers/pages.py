@@ -42,7 +42,7 @@ class Pages:
             generation["section_offsets"],
         )
         self._stores_sections = generation.manifest["format"] > 2
-        self._leaders = generation["groups"]
+        self._leaders, self._days = generation["groups"], generation.arrays.get("days")
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
         self.removed = self._covered(Removals() if removals is None else removals)
@@ -56,6 +56,10 @@ class Pages:
 
     def id(self, page: int) -> str:
         return str(self._ids[self._id_offsets[page] : self._id_offsets[page + 1]], "utf-8")
+
+    def is_dated(self, page: int) -> bool:
+        """The build passes over a Last-Modified that only tells of a deployment."""
+        return self._days is not None and bool(self._days[page])
 
     def language(self, page: int) -> str:
         return self._language_names[self._languages[page]]

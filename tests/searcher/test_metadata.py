@@ -52,3 +52,17 @@ def test_a_route_is_part_of_a_pages_address():
     index = index_of([route, html("/", "Loading")], config)
     for query in "zebra", "holiday":
         assert [hit.url for hit in index.search(query)] == [SITE + "/#/holiday"]
+
+
+def test_a_deployment_dates_no_page():
+    def served(name, when, **more):
+        return text(name, "okapi").with_metadata({"last_modified": when, **more})
+
+    deployed = [served(f"list{n}", f"2026-01-02T03:{n}0:00+00:00") for n in range(6)]
+    deployed += [
+        served(f"post{n}", "2026-01-02T03:00:00+00:00", published=f"202{n}-05-06") for n in range(4)
+    ]
+    orbseek.build(data := store([*deployed, served("file", "2022-12-01T08:00:00+00:00")]))
+    hits = orbseek.open(data).search("okapi", k=11, sort="date")
+    assert [hit.id for hit in hits[:3]] == ["post3", "file", "post2"]
+    assert [hit.date for hit in hits[5:]] == [None] * 6
