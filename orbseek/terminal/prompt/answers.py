@@ -24,7 +24,6 @@ class Answer(NamedTuple):
     total: int
     rows: list[list[Line]]
     notices: list[str]
-    preview: Preview | None  # of the selected hit
 
 
 class Preview(NamedTuple):
@@ -33,18 +32,16 @@ class Preview(NamedTuple):
     passage: int = 0  # its line
 
 
-def answer(index: Index, request: SearchRequest, selected: int, width: int) -> Answer:
-    """`width` is that of the preview. With none, the hits have their snippets."""
+def answer(index: Index, request: SearchRequest, with_snippets: bool) -> Answer:
     results = index.answer(request)
     is_partial = request.partial and results.has_hits
     if request.partial and not is_partial:  # it starts no word, so it may be a misspelt one
         results = index.answer(replace(request, partial=False))
     several = len(results.searcher.snapshots) > 1
     titles = _without_site_name([hit.title for hit in results])
-    rows = [_row(*one, several, not width) for one in zip(results, titles, strict=True)]
+    rows = [_row(*one, several, with_snippets) for one in zip(results, titles, strict=True)]
     notices = results.notices if is_partial else notices_of(results)
-    shown = preview(results[min(selected, len(results) - 1)], width) if results and width else None
-    return Answer(request, results, results.total, rows, list(map(printable, notices)), shown)
+    return Answer(request, results, results.total, rows, list(map(printable, notices)))
 
 
 def _without_site_name(titles: list[str]) -> list[str]:

@@ -125,9 +125,8 @@ class LivePrompt(Session):
             screen.message, screen.selected = [], place
             if self._searches.is_busy or place >= len(screen.answer.rows):
                 self._fetch(place)
-            elif width := screen.panes.preview_width:
-                job = partial(preview, screen.answer.results[place], width)
-                self._details.submit(job, self._previewed)
+            else:
+                self._fetch_preview()
 
     def search(self) -> None:
         if self.has_search:
@@ -171,7 +170,7 @@ class LivePrompt(Session):
         if self.screen.message in ([], WELCOME):
             return False
         self.screen.message = [] if self.screen.answer else WELCOME
-        self.screen.scrolled = 0
+        self._fetch_preview()
         return True
 
     def hand_over(self, action: Callable[[], None]) -> None:
@@ -193,7 +192,7 @@ class LivePrompt(Session):
     def _search_job(self, selected: int) -> Callable[[], Answer]:
         size = self.screen.page_size
         request = replace(self.request, k=selected + (2 * size if selected else size))
-        return partial(answer, self.index, request, selected, self.screen.panes.preview_width)
+        return partial(answer, self.index, request, not self.screen.panes.preview_width)
 
     def _fetch(self, selected: int) -> None:
         self._details.cancel()
@@ -213,9 +212,22 @@ class LivePrompt(Session):
         typed, finished = buffer.text.lstrip(), found.results.request.query
         if found.request.partial and finished.lower().startswith(typed.lower()):
             buffer.suggestion = Suggestion(printable(finished[len(typed) :]))
-        self._previewed(found.preview)
+        self._redraw()
+        asyncio.get_running_loop().call_soon(self._preview_after_hits)
 
-    def _previewed(self, found: Preview | None) -> None:
+    def _preview_after_hits(self) -> None:
+        """In a frame of its own, so that the hits do not wait for it."""
+        if not (self._searches.is_busy or self._details.is_busy):
+            self._fetch_preview()
+
+    def _fetch_preview(self) -> None:
+        screen = self.screen
+        if screen.answer and screen.answer.rows and (width := screen.panes.preview_width):
+            job = partial(preview, screen.answer.results[screen.selected], width)
+            self._details.submit(job, self._previewed)
+            self._redraw()
+
+    def _previewed(self, found: Preview) -> None:
         self.screen.preview, self.screen.scrolled = found, 0
         self._redraw()
 
