@@ -117,7 +117,7 @@ def _read(download: Download, reading: Reading) -> Page:
         record.reason = SHELL
     elif kind is not Kind.HTML and body.strip() and not document.visible_text.strip():
         record.reason = NO_TEXT
-    record.fingerprint = _fingerprint(url, parsed)
+    record.fingerprint, record.title = _fingerprint(url, parsed), digest(document.title)[:4]
     redactor.record(record)
     stored = squeeze(redactor.body(download, document)) if record.outcome is Outcome.STORED else b""
     asks_password = download.login and forms.asks_password(body)

@@ -10,7 +10,7 @@ from crawler.policies import novelty
 from crawler.policies.shapes import Shapes, before_hash, narrows, shapes_of
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, NOINDEX, VIEW
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
+from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
 from orbcore.store.documents import Document
 
 OLD_REVISIONS, COPIES = "old revisions", "copies of other pages"
@@ -71,8 +71,10 @@ class Judge:
 
     def by_text(self, record: UrlRecord, shapes: Shapes) -> Verdict | None:
         """For a URL that was stored. None if it is a page."""
-        fetched, page = self._crawldb.fetch_record(record.url), self._document(record.url)
-        if not (fetched and page):
+        fetched = self._crawldb.fetch_record(record.url)
+        if not fetched or (shapes.is_child and self._is_plainly_own(record, fetched)):
+            return None
+        if not (page := self._document(record.url)):
             return None
         canonical = self._document(fetched.canonical)
         if canonical and novelty.believes_canonical(page, canonical):
@@ -92,6 +94,12 @@ class Judge:
             return self._below(record, page, canonical, is_suspect=True) if is_words else None
         verdict = self._beside(record, shapes, page, base)
         return verdict._replace(points=STATED) if verdict and canonical else verdict
+
+    def _is_plainly_own(self, record: UrlRecord, fetched: FetchRecord) -> bool:
+        """Most pages in a folder are, and this spares reading them."""
+        above = self._crawldb.fetch_record(record.referrer)
+        has_own_title = above is not None and above.title != fetched.title
+        return has_own_title and not (fetched.canonical or record.is_unendorsed)
 
     def _below(
         self, record: UrlRecord, page: Document, canonical: Document | None, is_suspect: bool

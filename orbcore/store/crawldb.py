@@ -93,6 +93,7 @@ class FetchRecord(msgspec.Struct, array_like=True, gc=False):
     reader: bytes = b""  # a digest of the version and settings that it was read with
     unendorsed: bytes = b""  # those of its site's URLs that it only links to with nofollow
     leads_on: bool = False  # it is only a view, but a page was found through it
+    title: bytes = b""  # a digest of it
 
 
 class QuarantineRecord(msgspec.Struct, array_like=True, gc=False):
