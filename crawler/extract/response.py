@@ -28,7 +28,6 @@ from orbcore.dates import iso_date
 from orbcore.secrets import redact, without_secrets
 from orbcore.store.crawldb import FetchRecord, Outcome
 from orbcore.store.documents import NAVIGATION, TEMPLATE, WITHOUT_FLAGS, Document, Role
-from orbcore.store.links import targets_of
 from orbcore.store.metadata import LAST_MODIFIED
 from orbcore.store.pages import squeeze
 from orbcore.text import printable
@@ -103,10 +102,7 @@ def _read(download: Download, reading: Reading) -> Page:
     elif said.noindex:
         record.outcome, record.reason, record.detail = Outcome.SKIPPED, NOINDEX, said.noindex
         if record.follow:
-            unsafe = logins.logout_links(document) if download.login else set()
-            record.leads += _lines(
-                *(to.decode() for to in targets_of(document) if to not in unsafe)
-            )
+            record.leads += logins.safe_links(document, download.login)
     elif kind is Kind.HTML and (words := _says_not_found(document)):
         record.outcome, record.reason, record.detail = (
             Outcome.GONE,

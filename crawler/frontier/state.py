@@ -246,9 +246,7 @@ class CrawlState:
         """Nothing is stored of the page, but others may only be reached through it."""
         self.page_writer.remove(record.url, Departure.BANNED)
         self.passes.decide(record, Outcome.SKIPPED, reason, detail)
-        document = unpack_document(page.document)
-        unsafe = logins.logout_links(document) if page.fetched.login else set()
-        safe = b"".join(link + b"\n" for link in targets_of(document) if link not in unsafe)
+        safe = logins.safe_links(unpack_document(page.document), page.fetched.login)
         self.follower.links(record, page.fetched, safe)
 
     def _confirm(self, record: UrlRecord, fetched: FetchRecord | None, news: Unchanged) -> None:

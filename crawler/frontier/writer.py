@@ -5,7 +5,6 @@ from crawler.frontier.passes import Passes
 from crawler.policies import logins
 from crawler.records import DUPLICATE, WITHDRAWALS, Page
 from orbcore.store.crawldb import CrawlDb, Departure, FetchRecord, Outcome, UrlRecord
-from orbcore.store.links import targets_of
 
 
 class PageWriter:
@@ -76,8 +75,7 @@ class PageWriter:
     def fold(self, fetched: FetchRecord, original: str) -> None:
         """The same, for a page that is not quite the other. Its links are still followed."""
         if fetched.follow and (document := self._crawldb.document(fetched.url)):
-            unsafe = logins.logout_links(document) if fetched.login else set()
-            fetched.leads += b"".join(to + b"\n" for to in targets_of(document) if to not in unsafe)
+            fetched.leads += logins.safe_links(document, fetched.login)
         fetched.canonical = original
         self.demote(fetched, original)
 

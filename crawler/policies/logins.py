@@ -90,6 +90,12 @@ def logout_links(document: Document) -> set[bytes]:
     return found
 
 
+def safe_links(document: Document, logged_in: bool) -> bytes:
+    """Its targets, each ended by \\n, for when the document is not kept to judge them by."""
+    unsafe = logout_links(document) if logged_in else set()
+    return b"".join(link + b"\n" for link in targets_of(document) if link not in unsafe)
+
+
 def is_sent_to_login(url: str, status: int, target: str) -> bool:
     return status in (302, 303, 307) and _login_words(target) > _login_words(url)
 
