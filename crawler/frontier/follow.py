@@ -134,7 +134,9 @@ class Follower:
             crawl_pass.scope.widen_to(targets.decode().split())
             self._passes.register(crawl_pass)
             recent.clear()
-        fresh = [one for one in targets.splitlines() if recent.get(one, _UNKNOWN) > depth]
+        fresh = targets.splitlines()
+        if fetched.outcome is not Outcome.LISTED:  # that a URL is listed is news in itself
+            fresh = [one for one in fresh if recent.get(one, _UNKNOWN) > depth]
         if fresh:
             self._remembered += len(fresh)
             self._offer_all(crawl_pass, record, fetched, fresh, self._endless(record, targets))
@@ -207,6 +209,9 @@ class Follower:
         record.url = self._secret_urls.remember(record.url)
         known = self._crawldb.url_record(record.url)
         seen = known if known and known.crawl_pass in self._passes and not known.recheck else None
+        if seen and seen.may_be_view and listed:  # if it is refused, the pass's end queues it again
+            seen.may_be_view = False
+            self._passes.record(seen)
         if seen and seen.outcome is not Outcome.IGNORED:
             self._improve(seen, record, finder)
             return

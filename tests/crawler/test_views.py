@@ -123,6 +123,21 @@ def test_tabs_with_the_time_on_them_stay_out_on_later_runs(data):
         assert sizes[2] < sizes[0] + 10
 
 
+def test_a_listed_url_is_fetched_though_a_link_had_queued_it(data):
+    view_of, view = VIEWS["noindex"]
+    routes = articles(view_of, view)
+    name = "Topic_candle_apple"
+    routes[view_of(name)] = html("A page after all", prose(1))
+    routes["/"] += f'<a href="/wiki/{name}">last</a>'
+    feed = '<link rel=alternate type="application/rss+xml" href="/feed">'
+    routes[f"/wiki/{name}"] = feed + html(name, prose(name), [view_of(name)])
+    entry = view_of(name).replace("&", "&amp;")
+    routes["/feed"] = Reply(f"<rss><item><link>{entry}</link></item></rss>", type="text/xml")
+    with Site(routes) as site:
+        data.crawl(site.url())
+        assert view_of(name) in data.stored(site)
+
+
 def test_the_operator_can_have_every_view_fetched(data):
     routes = articles(*VIEWS["noindex"], size=30)
     with Site(routes) as site:
