@@ -34,11 +34,11 @@ class Terminal:
         columns = range(self._child.getwinsize()[1])
         return "\n".join("".join(self._cells.get((r, c), " ") for c in columns) for r in rows)
 
-    def press(self, keys, *expected, timeout=60):
-        """Returns the seconds until the screen showed all that is expected."""
+    def press(self, keys, *expected, until=lambda: True, timeout=60):
+        """Returns the seconds until the screen showed all that is expected, and `until` held."""
         sent = received = time.perf_counter()
         self._child.send(keys)
-        while not all(text in self.screen for text in expected):
+        while not (all(text in self.screen for text in expected) and until()):
             assert time.perf_counter() < sent + timeout, f"No {expected} in:\n{self.screen}"
             received = self.read(0.2) or received
         return received - sent

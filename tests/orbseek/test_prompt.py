@@ -148,7 +148,7 @@ def test_hits_and_a_preview_follow_the_keys():
     store([*pages, html("http://other.test/g", guide, "Guide")], "orbseek-data")
     orbseek.build()
     for name, script in (
-        ("browser", 'echo "$1" > opened'),
+        ("browser", 'echo "$1" > opening; mv opening opened'),
         ("less", 'echo "$@" > asked; cat > paged'),
     ):
         Path(name).write_text(f"#!/bin/sh\n{script}\n")
@@ -162,7 +162,7 @@ def test_hits_and_a_preview_follow_the_keys():
         press(CLEAR, "31 pages")
         press("zeb", "search> zebra", "30 hits", "▌1 Page0", "zebra herd0")
         press(DOWN * 9, "▌10 Page17", "zebra herd17")
-        press("\r", "▌10 Page17")
+        press("\r", "▌10 Page17", until=Path("opened").exists)
         press(":why\r", "Rank 10 of 30")
         assert Path("opened").read_text() == f"{SITE}/17\n"
         press("herd7\r:why 1\r", "Rank 1 of")  # typed ahead, as by a program: nothing is opened
