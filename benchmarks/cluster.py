@@ -1,4 +1,4 @@
-"""Crawls and builds on a Dask scheduler and workers, each a process of its own on loopback."""
+"""Crawls on a Dask scheduler and workers, each a process of its own on loopback."""
 
 import asyncio
 import gc
@@ -15,7 +15,7 @@ import uvloop
 import orbseek
 from benchmarks.measure import require
 from benchmarks.setup import served
-from tests.dask_cluster import Dask, arrays, documents
+from tests.dask_cluster import Dask, documents
 
 HOSTS, PAGES = 200, 7
 LATENCY, DELAY = 0.5, 0.25  # seconds that a host takes to answer, and asks for between requests
@@ -52,14 +52,6 @@ def real_site(site) -> None:
         crawl(dask, [site.url], far)
         orbseek.crawl(site.url, near)
         require(documents(far) == documents(near), "the cluster stored other pages")
-        for label, data, address in ("alone", near, None), ("on the cluster", far, dask.address):
-            started, used = time.perf_counter(), time.process_time()
-            orbseek.build(data, cluster=address)
-            print(
-                f"  built {label} in {time.perf_counter() - started:.1f} s, "
-                f"with {time.process_time() - used:.1f} s of the coordinator's CPU"
-            )
-        require(arrays(far) == arrays(near), "the cluster built another index")
 
 
 def crawl(dask: Dask, urls: list[str], data: Path, config: Path | None = None) -> tuple[int, float]:

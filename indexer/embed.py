@@ -162,7 +162,7 @@ def _fill(
     batches = [missing[at : at + BATCH_SIZE] for at in range(0, len(missing), BATCH_SIZE)]
     name = executor.settings.semantic_model
     wanted = ([texts[key] for key in keys] for keys in batches)
-    embedded = executor.anywhere.map(partial(_embed_with, name, digest), wanted)
+    embedded = executor.map(partial(_embed_with, name, digest), wanted)
     for done, (keys, vectors) in enumerate(zip(batches, embedded, strict=True), 1):
         with env.begin(write=True) as txn:
             txn.cursor().putmulti(zip(keys, (vector.tobytes() for vector in vectors), strict=True))

@@ -1,10 +1,10 @@
-"""Runs a build's passes: a pure function of each shard, on threads or on a cluster."""
+"""Runs a build's passes: a pure function of each shard, on threads."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from loky import cpu_count
 
 from indexer.settings import IndexSettings
 from indexer.spool import Spool
-from orbcore.cluster import Cluster
 from orbcore.progress import Progress
 
 QUEUED_PER_WORKER = 4  # shards, so that workers stay busy while the caller handles a result
@@ -25,14 +24,6 @@ class ShardExecutor:
     workers: int
     spool: Spool
     progress: Progress
-    cluster: Cluster | None = None
-
-    @property
-    def anywhere(self) -> ShardExecutor:
-        """The cluster, if there is one. For heavy passes that need nothing but their shard."""
-        if not self.cluster:
-            return self
-        return replace(self, executor=self.cluster, workers=self.cluster.threads)
 
     def map[T](self, function: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
         """Like `Executor.map`, but only a few shards are under way at a time."""
@@ -47,12 +38,12 @@ class ShardExecutor:
 
 @contextmanager
 def open_executor(
-    settings: IndexSettings, scratch: Path, progress: Progress, cluster: Cluster | None = None
+    settings: IndexSettings, scratch: Path, progress: Progress
 ) -> Iterator[ShardExecutor]:
     # Threads, as the compiled loops release the GIL, and a process would load Numba again.
     workers = settings.workers or cpu_count()
     with closing(Spool(scratch)) as spool, ThreadPoolExecutor(workers) as threads:
         try:
-            yield ShardExecutor(settings, threads, workers, spool, progress, cluster)
+            yield ShardExecutor(settings, threads, workers, spool, progress)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)

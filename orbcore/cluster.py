@@ -15,9 +15,6 @@ from orbcore.errors import ClusterError
 
 CONNECT_SECONDS = 5  # also how long a cluster that is just starting has to find a worker
 NO_WORKERS_SECONDS = 60  # a cluster may be without workers for so long, while they restart
-# Arrays that Dask serializes come back read-only or unaligned, and Numba would compile again for
-# them. This protocol gives ordinary ones, and the scheduler has nothing of ours to unpack.
-PROTOCOL = 4
 
 _KILLED = (
     "Several workers died while they ran the same task. If their logs show that memory ran out, "
@@ -43,7 +40,7 @@ class Cluster(Executor):
 
     def submit[T](self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> Future[T]:
         """A task cannot be cancelled alone. All are when the cluster is closed."""
-        call = pickle.dumps(partial(function, *arguments, **named), PROTOCOL)
+        call = pickle.dumps(partial(function, *arguments, **named))  # opaque to the scheduler
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
         self._pending.add(future)
@@ -141,18 +138,14 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
 
 @contextmanager
 def _quiet_dask() -> Iterator[None]:
-    """Dask's tracebacks and warnings only repeat our messages. Its settings are the whole
+    """Dask's tracebacks and warnings only repeat our messages. Its loggers are the whole
     process's, so the first thread in changes them and the last one out restores them."""
-    import dask.config
-
     global _quiet_users
     with _quiet_lock:
         if not _quiet_users:
             for log in map(logging.getLogger, ("distributed", "distributed.client")):
                 _quiet_settings.callback(log.setLevel, log.level)
                 log.setLevel(logging.CRITICAL)
-            shards_are_large = {"distributed.admin.large-graph-warning-threshold": "1TB"}
-            _quiet_settings.enter_context(dask.config.set(shards_are_large))
         _quiet_users += 1
     try:
         yield
@@ -168,7 +161,7 @@ def orbseek_task(version: str, call: bytes) -> bytes:
     from distributed import get_worker
 
     _require_version(get_worker().address, _version(), version)
-    return pickle.dumps(pickle.loads(call)(), PROTOCOL)
+    return pickle.dumps(pickle.loads(call)())
 
 
 def _require_version(worker: str, found: object, wanted: str) -> None:

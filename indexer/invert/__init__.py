@@ -59,7 +59,7 @@ def _write_terms(
 
     language_names, languages = languages_of(shards, corpus.sites, settings.language)
     vocabulary = Vocabulary(language_names, settings.stemmer)
-    cut = executor.anywhere.map(
+    cut = executor.map(
         partial(cut_words, settings=settings, tags=vocabulary.tags),
         shards,
         corpus.blocks,
@@ -90,7 +90,7 @@ def _write_terms(
         if len(language_names) > 1:
             translations = translation_keys(shards, corpus.sites, language_names, languages)
         comparable = map(corpus.sites.comparable_in, shards)
-        sketches = executor.anywhere.map(sketch, streams, word_hashes, comparable)
+        sketches = executor.map(sketch, streams, word_hashes, comparable)
         groups = groups_of(list(sketches), corpus.sites, translations)
     lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers)))
 
@@ -99,7 +99,7 @@ def _write_terms(
     weighting = weigh(streams, lexicons, terms, executor)
     written.result()
     block_sizes = [block_sizes_of(shard.pages) for shard in shards]
-    inverted = executor.anywhere.map(
+    inverted = executor.map(
         partial(invert, weighting=weighting.formula),
         streams,
         lexicons,

@@ -47,9 +47,7 @@ def weigh(
     def measure_all(factors: Array) -> tuple[Array, Array, Array]:
         norms, pages, counts = [], np.zeros(terms, np.uint32), np.zeros(terms, np.float32)
         local = (factors[lexicon.terms] * lexicon.stems for lexicon in lexicons)
-        measured = executor.anywhere.map(
-            partial(measure, formula=formula), streams, lexicons, local
-        )
+        measured = executor.map(partial(measure, formula=formula), streams, lexicons, local)
         for lexicon, (norm, page_count, count) in zip(lexicons, measured, strict=True):
             norms.append(norm)
             pages[lexicon.terms] += page_count

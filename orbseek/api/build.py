@@ -84,7 +84,7 @@ def build(
 
     With `force`, build even if nothing has changed, and publish whatever comes of it.
     `semantic` turns search by meaning on, for later builds too, or off.
-    `cluster` is the address of a Dask scheduler, whose workers then do the heavy passes."""
+    `cluster` is the address of a Dask scheduler, whose workers then do the embedding."""
     settings = load(data, config)
     settings.folder.require()
     with (
@@ -180,7 +180,7 @@ def assemble(
     from ranker.graph import write_ranks
 
     folder = config.folder
-    with open_executor(config.index, writer.path, progress, cluster) as executor:
+    with open_executor(config.index, writer.path, progress) as executor:
         with PageStore(folder) as store:
             try:
                 pages = analyze_corpus(source(store), executor)
@@ -189,6 +189,8 @@ def assemble(
         boost = write_ranks(*pages.graph, config.rank, writer, find=pages.find)
         write_index(pages, boost, writer, executor)
         if config.index.semantic_model:
+            if cluster:  # the other passes are quicker here than their shards are to send
+                executor = replace(executor, executor=cluster, workers=cluster.threads)
             write_embeddings(pages, folder.embeddings, writer, executor)
     writer.facts["search"] = asdict(config.search or SearchSettings())
 

@@ -1,4 +1,4 @@
-"""Crawls and builds on a real Dask cluster, against the same on one machine."""
+"""Crawls and embeddings on a real Dask cluster, against the same on one machine."""
 
 import os
 import signal
@@ -14,12 +14,12 @@ import pytest
 import trustme
 
 import orbseek
-from indexer.analysis import embedding
 from orbcore import cluster
 from orbcore.errors import ClusterError, SettingsError
 from orbcore.store.documents import Document
 from tests.corpus import COMMAND, command, html, store
 from tests.dask_cluster import Dask, arrays, documents
+from tests.semantic import require_model
 from tests.web import Reply, Site, any_page, closed_port, page, redirect, robots
 
 distributed = pytest.importorskip("distributed")
@@ -27,8 +27,6 @@ pytestmark = pytest.mark.usefixtures("punctual_server")
 
 DELAY = 0.1
 TOLERANCE = 0.5  # a loaded server notes a request late, which shortens the next gap
-MODEL = "Xenova/all-MiniLM-L6-v2"
-SMALL_SHARDS = "[index]\nshard_bytes = 2000\n"
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +69,6 @@ def on_workers(dask, function):
 
 
 def test_a_run_gives_the_pages_and_the_index_of_one_machine(dask):
-    Path("orbseek.toml").write_text(SMALL_SHARDS)
     with Site(routes()) as site:
         done = command("run", site.url(), "--data", "far", "--cluster", dask.address)
         assert done.returncode == 0, done.stderr
@@ -137,30 +134,21 @@ def test_a_rest_that_was_asked_for_outlives_its_worker():
     assert min(later) - refused >= rest
 
 
-def test_a_build_survives_a_killed_worker(dask):
-    Path("orbseek.toml").write_text(SMALL_SHARDS)
+def test_workers_embed_as_the_coordinator_does_though_one_is_killed(dask):
+    require_model()
     (victim,) = dask.add_workers(1)
-    pages = [html(f"/{n}", f"<p>word{n % 9} <a href=/{n // 2}>up {n}</a>") for n in range(200)]
+    pages = [html(f"/{n}", f"<p>Simmer {n} onions") for n in range(60)]
     far, near = store(pages), store(pages)
 
     def kill(step):
-        if getattr(step, "task", "") == "Analysing" and victim.poll() is None:
+        if getattr(step, "task", "") == "Embedding" and victim.poll() is None:
             dask.kill(victim)
 
-    orbseek.build(far, cluster=dask.address, progress=kill)
-    orbseek.build(near)
-    assert victim.poll() == -9 and arrays(far) == arrays(near)
-
-
-def test_workers_embed_as_the_coordinator_does(dask):
-    try:
-        embedding.model(MODEL)
-    except SettingsError as error:
-        pytest.skip(str(error))
-    Path("orbseek.toml").write_text(f'[index]\nsemantic_model = "{MODEL}"')
-    far, near = (store([html("/", "Simmer the onions")]) for _ in range(2))
-    orbseek.build(far, cluster=dask.address)
-    orbseek.build(near)
+    orbseek.build(far, semantic=True, cluster=dask.address, progress=kill)
+    assert victim.poll() == -9 and any(
+        on_workers(dask, lambda: "onnxruntime" in sys.modules).values()
+    )
+    orbseek.build(near, semantic=True)
     assert arrays(far)["vectors"] and arrays(far) == arrays(near)
 
 

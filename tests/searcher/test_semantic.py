@@ -1,7 +1,6 @@
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +9,11 @@ import pytest
 import orbseek
 from indexer import embed
 from indexer.analysis import model_files
+from indexer.analysis.embedding import DEFAULT_MODEL as MODEL
 from orbcore.errors import SettingsError
 from tests.corpus import SITE, found, html, store
+from tests.semantic import require_model
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
 FILLER = "<h2>Invoices</h2><p>" + "Invoices are sent monthly and paid by bank transfer. " * 60
 PAGES = [
     html("/car", FILLER + "<h2>Garage</h2><p>The mechanic repaired the engine of my car.", "Notes"),
@@ -24,12 +24,7 @@ PAGES = [
 
 @pytest.fixture
 def config(tmp_path):
-    if not find_spec("onnxruntime"):
-        pytest.skip("the semantic extra is not installed")
-    try:
-        model_files.download(MODEL)
-    except OSError as error:
-        pytest.skip(f"{MODEL} cannot be downloaded: {error}")
+    require_model()
     (tmp_path / "orbseek.toml").write_text(f'[index]\nsemantic_model = "{MODEL}"')
 
 
