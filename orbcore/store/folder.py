@@ -7,6 +7,7 @@ embeddings/      a cache of the semantic model's vectors
 removals.json    the pages that the operator has banned, and others that are hidden
 gate.json        what the gate remembers of recent builds
 history.json     the latest runs, and how they ended
+push.name        what OpenSearch knows this folder by; locked during a push
 """
 
 import os
@@ -41,6 +42,7 @@ class DataFolder:
         self.removals = self.path / "removals.json"
         self.gate = self.path / "gate.json"
         self.history = self.path / "history.json"
+        self.push_name = self.path / "push.name"
 
     def command(self, words: str) -> str:
         """An orbseek command on this folder and with its config, ready to paste anywhere."""

@@ -3,6 +3,8 @@
 generations/LIVE             the name of the folder in use; then, after a rollback, the names of
                              those that were rejected, one a line
 generations/000007/          one raw little-endian file for each array, and manifest.json
+generations/interim-3/       the same, of a first crawl that has not finished. It is kept only while
+                             it is live, and takes no number from the others
 generations/building/        a build under way, or the remains of one that died
 
 The manifest holds the format, the settings of the build, and each array's type, size and CRC-32;
@@ -32,6 +34,7 @@ from orbcore.store.migrations import OLDEST_FORMAT, migrate
 
 MANIFEST = "manifest.json"
 DISCARDED = "discarded.json"  # the manifest of a generation that is being deleted
+INTERIM = "interim-"
 FLUSH_EVERY = 16 << 20  # bytes of an array
 
 _NOT_DAMAGE: dict[int | None, str] = {
@@ -90,6 +93,7 @@ class Generation:
         """`place` is a generation's name, or the path of any sealed folder."""
         self.path = place if isinstance(place, Path) else folder.generations / place
         self.folder, self.name = folder, self.path.name
+        self.is_interim = self.name.startswith(INTERIM)
         try:
             self.manifest_text = (self.path / MANIFEST).read_bytes()
             self.manifest: dict[str, Any] = json.loads(self.manifest_text)
@@ -124,9 +128,10 @@ class Generation:
             name = live_name(folder)
             if name is None:
                 folder.require()
-                raise DataError(
-                    f"{folder.path} has no index yet. Make one with: {folder.command('build')}"
-                )
+                remedy = f"Make one with: {folder.command('build')}"
+                if folder.is_busy():
+                    remedy = "A command is at work on it. Try again in a moment."
+                raise DataError(f"{folder.path} has no index yet. {remedy}")
             try:
                 return cls(folder, name)
             except DataError:
@@ -135,6 +140,10 @@ class Generation:
 
     def __getitem__(self, name: str) -> Array:
         return self.arrays[name]
+
+    @property
+    def number(self) -> int:
+        return 0 if self.is_interim else int(self.name)
 
     @property
     def size(self) -> int:
@@ -198,13 +207,21 @@ def live_stamp(folder: DataFolder) -> tuple[int, int] | None:
 
 
 def names(folder: DataFolder) -> list[str]:
-    """The generations that are or have been live, oldest first."""
+    """The complete generations that are or have been live, oldest first."""
     finished = [path.name for path in _numbered(folder) if (path / MANIFEST).exists()]
     known = live_and_rejected(folder)
-    if known and known[0] in finished:  # a build that died while publishing may have left one
+    # A build that died while publishing may have left one.
+    if known and known[0].startswith(INTERIM):
+        return []
+    if known and known[0] in finished:
         while finished[-1] not in known:
             finished.pop()
     return finished
+
+
+def awaits_first(folder: DataFolder) -> bool:
+    """Whether the folder has no complete generation, not even a damaged one."""
+    return not names(folder) and (live_name(folder) or INTERIM).startswith(INTERIM)
 
 
 def switch(folder: DataFolder, live: str, *rejected: str) -> None:
@@ -235,17 +252,30 @@ def publish(folder: DataFolder, sealed: Path, live_is_sound: bool) -> str:
     unwanted = live_and_rejected(folder)[1 if live_is_sound else 0 :]
     earlier = [name for name in names(folder) if name not in unwanted]
     name = f"{max((int(path.name) for path in _numbered(folder)), default=0) + 1:06d}"
+    _make_live(folder, sealed, name, earlier)
+    return name
+
+
+def publish_interim(folder: DataFolder, sealed: Path) -> str:
+    """The same, for a folder that `awaits_first`."""
+    last = (live_name(folder) or "").removeprefix(INTERIM)
+    name = f"{INTERIM}{int(last) + 1 if last.isdecimal() else 1}"
+    _make_live(folder, sealed, name, [])
+    return name
+
+
+def _make_live(folder: DataFolder, sealed: Path, name: str, earlier: list[str]) -> None:
     sealed.rename(folder.generations / name)
     flush(folder.generations)
     switch(folder, name)
     _keep_only(folder, [*earlier, name])
-    return name
 
 
 def _clean_up(folder: DataFolder, keep: int) -> None:
     shutil.rmtree(folder.generations / "building", ignore_errors=True)
     finished, needed = names(folder), live_and_rejected(folder)
-    _keep_only(folder, [name for name in finished if name in (*finished[-keep:], *needed)])
+    kept = [name for name in finished if name in (*finished[-keep:], *needed)]
+    _keep_only(folder, kept or needed)  # which is then an interim one
 
 
 def _numbered(folder: DataFolder) -> list[Path]:
@@ -255,7 +285,7 @@ def _numbered(folder: DataFolder) -> list[Path]:
 
 def _keep_only(folder: DataFolder, kept: list[str]) -> None:
     """Delete the other generations, but no file that someone else has put among them."""
-    for path in _numbered(folder):
+    for path in (*_numbered(folder), *folder.generations.glob(f"{INTERIM}*")):
         if path.name in kept:
             continue
         with suppress(OSError):

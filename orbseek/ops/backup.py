@@ -46,7 +46,7 @@ def backup(destination: File, data: Location = None, *, config: Location = None)
             _copy(folder, copy, report)
         except BaseException as error:
             for made in copy.path.iterdir():
-                if made in (copy.removals, copy.history, copy.gate, copy.lock):
+                if made in (copy.removals, copy.history, copy.gate, copy.push_name, copy.lock):
                     made.unlink()
                 elif made.name in (
                     DRAFT,
@@ -67,7 +67,7 @@ def backup(destination: File, data: Location = None, *, config: Location = None)
 def _copy(folder: DataFolder, copy: DataFolder, report: BackupReport) -> None:
     indexes = _indexes(folder, report.notices)  # first, so that the pages are no older
     bans = replace(Removals.read(folder), withdrawn=())
-    for name in "removals", "history", "gate":
+    for name in "removals", "history", "gate", "push_name":
         with suppress(FileNotFoundError):
             shutil.copyfile(getattr(folder, name), getattr(copy, name))
             flush(getattr(copy, name))

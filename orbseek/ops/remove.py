@@ -78,7 +78,7 @@ def _ban(named: Removals, folder: DataFolder, dry_run: bool) -> RemoveReport:
 
 def _kept_indexes(folder: DataFolder) -> dict[str, Generation]:
     kept = {}
-    for name in generations.names(folder):
+    for name in {*generations.names(folder), *generations.live_and_rejected(folder)}:
         with suppress(DataError):  # one that is damaged shows nothing
             kept[name] = Generation(folder, name)
     return kept
