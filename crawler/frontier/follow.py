@@ -62,6 +62,7 @@ class Follower:
         crawl_pass = self._passes[record.crawl_pass]
         if record.depth == 0 and not record.sitemap and same_site(record.url, target):
             self.extend(crawl_pass, target)
+        self._frontier.in_links.add_redirect(record.url, target)
         hop = UrlRecord(target, crawl_pass.number, record.depth, record.url, record.redirects + 1)
         hop.trusted, hop.sitemap, hop.streak = trusted, record.sitemap, record.streak
         self._offer(crawl_pass, hop)
@@ -136,6 +137,7 @@ class Follower:
             recent.clear()
         fresh = targets.splitlines()
         if fetched.outcome is not Outcome.LISTED:  # that a URL is listed is news in itself
+            self._frontier.in_links.add_page(fresh)
             fresh = [one for one in fresh if recent.get(one, _UNKNOWN) > depth]
         if fresh:
             self._remembered += len(fresh)

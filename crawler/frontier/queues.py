@@ -1,18 +1,25 @@
-"""The queues, in LMDB: one for each pass on each origin, so that a slow host holds up no other."""
+"""The queues, in LMDB: one for each pass on each origin, so that a slow host holds up no other.
+Each is breadth first, and within a level gives the URLs with the most links to them first."""
 
 import struct
 from collections import OrderedDict, deque
+from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 
 from crawler.frontier.passes import CrawlPass, Passes
+from crawler.frontier.priority import InLinks
 from crawler.urls import origin
 from orbcore.store.crawldb import PASS_NUMBER, CrawlDb, Outcome, UrlRecord, pack, unpack_url_record
 
-READ_AHEAD = 64
+# URLs are chosen a few at a time at first, when each page tells much about the rest.
+MIN_READ_AHEAD, READ_AHEAD_SHARE = 8, 0.125  # of those that were read before
+MAX_CANDIDATES = 20_000
 MIN_WINDOW = 6
 
-_PLACE = struct.Struct(">IQ")
+_PLACE = struct.Struct(">IQ")  # depth, and sequence number
+_SEQUENCE_BYTES = 8
 _LAST = 1 << 31  # deeper than any page
 
 
@@ -23,7 +30,8 @@ class Queue:
         self.crawl_pass = crawl_pass
         self.origin = origin
         self.prefix = PASS_NUMBER.pack(crawl_pass.number) + origin.encode() + b"\0"
-        self.ahead: deque[tuple[bytes, bytes]] = deque()
+        self.ahead: deque[tuple[bytes, UrlRecord]] = deque()
+        self.read = 0  # URLs, in this run
         self.held: set[bytes] = set()  # the keys that are read ahead or being worked on
         self.rechecks: deque[FrontierEntry] = deque()  # they are outside the budgets, and LMDB
         self.in_flight = 0
@@ -67,6 +75,7 @@ class Frontier:
         self._crawldb = crawldb
         self._passes = passes
         self._db = crawldb.db["frontier"]
+        self.in_links = InLinks()
         self.sequence = int(crawldb.get("meta", b"turns") or 0)
         self._queues: dict[tuple[int, str], Queue] = {}
         # The queues that wait for room in their pass's budget.
@@ -104,8 +113,8 @@ class Frontier:
             if not crawl_pass.has_room():
                 self._starved[crawl_pass][queue] = None
                 return None
-            place, packed = queue.ahead[0]
-            if not queue.is_held_back(place, record := unpack_url_record(packed)):
+            place, record = queue.ahead[0]
+            if not queue.is_held_back(place, record):
                 queue.ahead.popleft()
                 crawl_pass.in_flight += 1
                 queue.in_flight += 1
@@ -157,13 +166,20 @@ class Frontier:
             start = prefix + site + b"\1"
 
     def _read_ahead(self, queue: Queue) -> bool:
-        cursor = self._crawldb.txn.cursor(self._db)
-        if not cursor.set_range(queue.prefix):
-            return False
-        for place in cursor.iternext(values=False):
-            if not place.startswith(queue.prefix) or len(queue.ahead) == READ_AHEAD:
-                break
+        rows = list(islice(self._first_level(queue), MAX_CANDIDATES))
+        rows.sort(key=lambda row: -self.in_links[row[1].url])
+        del rows[max(MIN_READ_AHEAD, int(queue.read * READ_AHEAD_SHARE)) :]
+        queue.ahead.extend(rows)
+        queue.held.update(place for place, _ in rows)
+        queue.read += len(rows)
+        return bool(rows)
+
+    def _first_level(self, queue: Queue) -> Iterator[tuple[bytes, UrlRecord]]:
+        """The waiting URLs of the least depth, with their keys."""
+        cursor, prefix = self._crawldb.txn.cursor(self._db), queue.prefix
+        for place, packed in cursor if cursor.set_range(prefix) else ():
+            if not place.startswith(prefix):
+                return
             if place not in queue.held:
-                queue.held.add(place)
-                queue.ahead.append((place, cursor.value()))
-        return bool(queue.ahead)
+                prefix = place[:-_SEQUENCE_BYTES]
+                yield place, unpack_url_record(packed)
