@@ -75,7 +75,7 @@ def _language_of(plan: Plan, pages: Pages, analyser: Analyser) -> str:
 
 def newest_versions(found: list[int], plan: Plan, pages: Pages, matcher: Matcher) -> dict[int, int]:
     """For each of these pages that has a newer version that matches as well, the newest such."""
-    newer = {page: _newer_versions(page, pages) for page in found}
+    newer = {page: newer_versions(page, pages) for page in found}
     return _first_matching(newer, plan, pages, matcher)
 
 
@@ -96,7 +96,7 @@ def _first_matching(
     return chosen
 
 
-def _newer_versions(page: int, pages: Pages) -> list[int]:
+def newer_versions(page: int, pages: Pages) -> list[int]:
     """Newest first."""
     if not (group := pages.group(page)):
         return []

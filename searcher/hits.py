@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 MAX_TITLE_LENGTH = 300
 MAX_COPIES = 100
 MAX_NOTICES = 3
+PARTIAL_NOTICE = "The index is partial, as its first crawl has not finished."
 
 
 class Source(msgspec.Struct):
@@ -223,7 +224,12 @@ class Results(list[Hit]):
 
     @property
     def notices(self) -> list[str]:
-        """How the query was read, where that may surprise."""
+        """How the query was read, where that may surprise, and whether pages are yet to come."""
+        is_partial = any(one.generation.is_interim for one in self.searcher.snapshots)
+        return [*self._query_notices, PARTIAL_NOTICE] if is_partial else self._query_notices
+
+    @property
+    def _query_notices(self) -> list[str]:
         if self.loosened:
             return ["No page has the quoted text, so all the words were searched for."]
         notices = [
