@@ -40,8 +40,10 @@ def crawl(
     options: SeedOptions,
     progress: Progress,
     cluster: Cluster | None = None,
+    changed: bool = False,
 ) -> CrawlReport:
-    """Crawl from `urls`, or with none from the remembered seeds and the config's.
+    """Crawl from `urls`, or with none from the remembered seeds and the config's. With `changed`,
+    fetch only what their sitemaps and feeds say is new, changed or gone.
 
     The caller holds `folder.writing()`, and `progress` is called on the caller's thread.
     A KeyboardInterrupt ends the crawl early, with what it has committed; a second propagates.
@@ -71,7 +73,7 @@ def crawl(
     def work() -> None:
         try:
             with PageStore(folder, write=True) as pages, ExitStack() as transaction:
-                chosen = seeds.choose(pages, urls, settings, options)
+                chosen = seeds.choose(pages, urls, settings, options, changed)
                 crawl_state = CrawlState(
                     pages, transaction, chosen, credentials, reading, settings.skip_views
                 )

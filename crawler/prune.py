@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from crawler.frontier.dates import forget_dates
+from crawler.frontier.stamps import forget_stamps
 from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import DUPLICATE
 from crawler.urls import on_each_origin
@@ -147,8 +149,10 @@ def _forget_records(crawldb: CrawlDb, bans: Removals, seeds: list[Seed]) -> None
         if bans.covers(held.url) or held.fingerprint in bans.fingerprints:
             crawldb.delete_row("doubts", place)
     for place, value in crawldb.rows("urls"):
-        if bans.covers(unpack_url_record(value).url):
+        if bans.covers(url := unpack_url_record(value).url):
             crawldb.delete_row("urls", place)
+            forget_dates(crawldb, url)
+            forget_stamps(crawldb, url)
     by_pass = {seed.crawl_pass: seed for seed in seeds}
     for place, value in crawldb.rows("frontier"):
         record = unpack_url_record(value)

@@ -84,6 +84,8 @@ def _scope_notice(crawl_pass: CrawlPass) -> str:
         parts.append(f"only {' or '.join(map(shlex.quote, rules.include))}")
     if rules.exclude:
         parts.append(f"except {' and '.join(map(shlex.quote, rules.exclude))}")
+    if seed.is_refresh:
+        parts.append("what its sitemaps and feeds say has changed")
     parts.append(f"up to {seed.budget:,} pages and {rules.max_depth} links deep")
     resuming = f"; resuming with {seed.stored:,} stored and {seed.queued:,} queued"
     return ", ".join(parts) + (resuming if seed.stored else "")
@@ -130,7 +132,7 @@ def _seed_report(
     seed, error = crawl_pass.seed, ""
     if crawl_pass.halted and seed.unfinished:
         error = _explain(seed.url, crawl_pass.halted.reason, crawl_pass.halted.detail)
-    elif not (crawl_pass.error or seed.stored or seed.queued) and seed.finalized:
+    elif not (crawl_pass.error or seed.stored or seed.queued or seed.is_refresh) and seed.finalized:
         error = _dead_end(seed, look_up, command)
     if error and seed.worked:
         error += (
@@ -218,6 +220,9 @@ def _notices(crawl_pass: CrawlPass, report: SeedReport, command: Command) -> lis
     seed = crawl_pass.seed
     if report.outcome == "failed":
         return [report.error]
+    if seed.is_refresh:
+        left = f"{seed.url}: {seed.queued:,} changes are left for the next run."
+        return [left] if seed.queued else []
     if report.outcome == "budget reached" and not seed.finalized:
         return [
             f"{seed.url} ran out of time with {seed.queued:,} URLs queued. The next run resumes."

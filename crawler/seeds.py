@@ -39,9 +39,14 @@ def check(urls: Sequence[str], settings: CrawlSettings, options: SeedOptions) ->
 
 
 def choose(
-    pages: PageStore, urls: Sequence[str], settings: CrawlSettings, options: SeedOptions
+    pages: PageStore,
+    urls: Sequence[str],
+    settings: CrawlSettings,
+    options: SeedOptions,
+    changed: bool,
 ) -> list[Seed]:
-    """The seeds to run. One whose `crawl_pass` is 0 starts afresh, and the others resume."""
+    """The seeds to run. One whose `crawl_pass` is 0 starts afresh, and the others resume.
+    With `changed`, those that have been crawled are only refreshed."""
     known = {seed.url: seed for seed in read_seeds(pages)}
     chosen = {} if urls else {url: seed for url, seed in known.items() if seed.named}
     for typed in urls or configured(settings):
@@ -57,6 +62,8 @@ def choose(
             seed.named, seed.options = True, replace(options, **kept)
     for seed in chosen.values():
         _apply(seed, settings, SeedOptions() if urls else options, bool(options.max_pages))
+        if changed and seed.worked:
+            seed.is_refresh, seed.trial, seed.crawl_pass = True, True, 0
     bans = Removals.read(pages.folder)  # a seed that is named now is told why it is not fetched
     seeds = [seed for seed in chosen.values() if urls or not is_wholly_banned(seed, bans)]
     if not seeds:

@@ -70,6 +70,7 @@ def _read(download: Download, reading: Reading) -> Page:
     kind = sniff(download, declared)
     if sitemap := read_sitemap(url, body, plain=download.sitemap or download.seed):
         record.outcome, record.leads, record.sitemaps = Outcome.LISTED, *sitemap[:2]
+        record.stamps, record.is_feed = sitemap.stamps, sitemap.is_feed
         redactor.record(record)
         return Page(record, secret_urls=redactor.secret_urls, dates=sitemap.dates)
     if download.sitemap:

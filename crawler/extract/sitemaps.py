@@ -13,6 +13,7 @@ from orbcore.dates import iso_date
 from orbcore.store.metadata import MODIFIED, PUBLISHED, Metadata
 
 MAX_ENTRIES = 50_000  # as the sitemap protocol allows
+MAX_STAMP_LENGTH = 64
 MIN_ALIKE = 10  # entries that were all modified on one day only tell when the list was made
 
 # The first element, after any byte order mark, declaration, style sheet or comment.
@@ -26,13 +27,18 @@ _ENTRIES = {b"urlset": "url", b"sitemapindex": "sitemap", b"feed": "entry"}
 _DATES = dict.fromkeys(("pubDate", "published", "date", "publication_date"), PUBLISHED)
 _DATES |= dict.fromkeys(("lastmod", "updated"), MODIFIED)
 
-type Entry = tuple[str, Metadata]
+
+class Entry(NamedTuple):
+    dates: Metadata
+    stamp: str  # its latest date as it was written, which changes when the page does
 
 
 class Sitemap(NamedTuple):
     pages: bytes  # URLs, each ended by \n
     listings: bytes
     dates: dict[str, Metadata]  # by URL
+    stamps: bytes  # a line for each URL
+    is_feed: bool = False
 
 
 def read_sitemap(url: str, body: bytes, plain: bool) -> Sitemap | None:
@@ -41,54 +47,67 @@ def read_sitemap(url: str, body: bytes, plain: bool) -> Sitemap | None:
         body = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES)
     if root := _ROOT.match(body[:10_000]):
         entries = _resolved(url, _entries(body, root[2]))
+        urls, stamps = _lines(entries), _lines(entry.stamp for entry in entries.values())
         if root[2] == b"sitemapindex":
-            return Sitemap(b"", _lines(entries), {})
-        return Sitemap(_lines(entries), b"", _believable(entries))
+            return Sitemap(b"", urls, {}, stamps)
+        return Sitemap(urls, b"", _believable(entries), stamps, is_feed=root[2] != b"urlset")
     if plain and re.match(rb"(?:\xef\xbb\xbf)?\s*https?://", body):
         lines = body.decode("utf-8-sig", "replace").split()
         if 2 * sum(line.startswith(("http://", "https://")) for line in lines) > len(lines):
-            entries = _resolved(url, ((line, {}) for line in lines if "://" in line))
-            return Sitemap(_lines(entries), b"", {})
+            entries = _resolved(url, ((line, Entry({}, "")) for line in lines if "://" in line))
+            return Sitemap(_lines(entries), b"", {}, b"")
     return None
 
 
-def _entries(body: bytes, root: bytes) -> Iterable[Entry]:
-    from bs4 import BeautifulSoup  # few crawls need it, and it is slow to import
+def _entries(body: bytes, root: bytes) -> Iterable[tuple[str, Entry]]:
+    from lxml import etree  # few crawls need it
 
     mended = _BARE_AMPERSAND.sub(
         lambda found: found[1] or b"&amp;", body.lstrip(b"\xef\xbb\xbf \t\r\n")
     )
-    for entry in BeautifulSoup(mended, "xml").find_all(_ENTRIES.get(root, "item")):
+    tree = etree.fromstring(mended, etree.XMLParser(recover=True, resolve_entities=False))
+    wanted = _ENTRIES.get(root, "item")
+    for element in (one for one in tree.iter("*") if _name(one) == wanted):
         dates: Metadata = {}
-        for child in entry.descendants:
-            name = _DATES.get(getattr(child, "name", None) or "")
-            if name and (date := iso_date(child.get_text())):
-                dates.setdefault(name, date)
-        yield from ((link, dates) for link in _links(entry))
+        written = {}
+        for child in element.iterdescendants("*"):
+            name = _DATES.get(_name(child))
+            if name and name not in dates and (date := iso_date(child.text or "")):
+                dates[name], written[name] = date, " ".join(child.text.split())
+        stamp = written.get(MODIFIED) or written.get(PUBLISHED, "")
+        yield from ((link, Entry(dates, stamp[:MAX_STAMP_LENGTH])) for link in _links(element))
 
 
-def _links(entry: Any) -> Iterable[str]:
-    for child in entry.children:  # and no deeper, where images and videos have their own
-        if child.name in ("loc", "link"):
-            if child.get("rel", "alternate") == "alternate":
-                yield child.get("href") or child.get_text()
-        elif child.name == "guid" and not entry.link and child.get_text().startswith("http"):
-            yield child.get_text()
+def _name(element: Any) -> str:
+    """Without its namespace, or a prefix that was never declared."""
+    return str(element.tag.rpartition("}")[2].rpartition(":")[2])
 
 
-def _resolved(base: str, entries: Iterable[Entry]) -> dict[str, Metadata]:
-    found = {resolve(base, link.strip()): dates for link, dates in entries if link.strip()}
+def _links(entry: Any) -> list[str]:
+    links, guids = [], []
+    for child in entry.iterchildren("*"):  # and no deeper, where images and videos have their own
+        name, text = _name(child), child.text or ""
+        if name in ("loc", "link") and child.get("rel", "alternate") == "alternate":
+            links.append(child.get("href") or text)
+        elif name == "guid" and text.startswith("http"):
+            guids.append(text)
+    return links or guids
+
+
+def _resolved(base: str, entries: Iterable[tuple[str, Entry]]) -> dict[str, Entry]:
+    found = {resolve(base, link.strip()): entry for link, entry in entries if link.strip()}
     found.pop("", None)
     return dict(islice(found.items(), MAX_ENTRIES))
 
 
-def _believable(entries: dict[str, Metadata]) -> dict[str, Metadata]:
-    days = Counter(str(dates[MODIFIED])[:10] for dates in entries.values() if MODIFIED in dates)
+def _believable(entries: dict[str, Entry]) -> dict[str, Metadata]:
+    by_url = {url: entry.dates for url, entry in entries.items()}
+    days = Counter(str(dates[MODIFIED])[:10] for dates in by_url.values() if MODIFIED in dates)
     if len(days) == 1 and days.total() >= MIN_ALIKE:
-        for dates in entries.values():
+        for dates in by_url.values():
             dates.pop(MODIFIED, None)
-    return {url: dates for url, dates in entries.items() if dates}
+    return {url: dates for url, dates in by_url.items() if dates}
 
 
-def _lines(urls: Iterable[str]) -> bytes:
-    return "".join([f"{url}\n" for url in urls]).encode()
+def _lines(texts: Iterable[str]) -> bytes:
+    return "".join([f"{text}\n" for text in texts]).encode()

@@ -23,7 +23,8 @@ def resolve_duplicates(state: CrawlState, ended: set[int]) -> None:
 
 def _obey_canonical(state: CrawlState, fetched: FetchRecord) -> None:
     other = state.crawldb.fetch_record(fetched.canonical)
-    if other and other.outcome is Outcome.STORED and _is_reached(state, other):
+    is_refresh = state.passes[fetched.crawl_pass].seed.is_refresh
+    if other and other.outcome is Outcome.STORED and (is_refresh or _is_reached(state, other)):
         page, canonical = map(state.crawldb.document, (fetched.url, other.url))
         if page and canonical and believes_canonical(page, canonical):
             state.page_writer.fold(fetched, other.url)
@@ -54,4 +55,4 @@ def _find_original(state: CrawlState, duplicate: FetchRecord) -> None:
 
 
 def _is_reached(state: CrawlState, fetched: FetchRecord) -> bool:
-    return fetched.crawl_pass in state.passes and fetched.linked
+    return state.passes.have_reached(fetched) and fetched.linked

@@ -4,6 +4,7 @@ it, or have not wanted it. A pass that could not tell counts for nothing."""
 from crawler.frontier.dates import forget_dates
 from crawler.frontier.health import REFUSALS, Health
 from crawler.frontier.passes import CrawlPass
+from crawler.frontier.stamps import forget_stamps
 from crawler.frontier.state import HOST_BUDGET, CrawlState
 from crawler.policies.scope import Refusal
 from crawler.records import VIEW
@@ -27,9 +28,8 @@ class Expiry:
     ) -> None:
         self._state, self._crawldb, self._health = state, state.crawldb, health
         self._expire_after = settings.expire_after
-        self._seeds: dict[str, Seed] = {
-            seed.url: seed for seed in (*self._crawldb.seeds(), *(one.seed for one in state.passes))
-        }
+        running = [one.seed for one in state.passes if not one.seed.is_refresh]
+        self._seeds: dict[str, Seed] = {one.url: one for one in (*self._crawldb.seeds(), *running)}
         self._scopes = SeedScopes(self._crawldb, settings, self._seeds.values())
         self._ended = {crawl_pass.seed.url: crawl_pass for crawl_pass in ended}
         # The passes that show what their seeds want and reach.
@@ -59,7 +59,7 @@ class Expiry:
         crawl_pass = self._ended.get(fetched.seed) or self._sound.get(fetched.seed)
         if not crawl_pass or fetched.missed_in == crawl_pass.number:
             return True
-        is_reached = fetched.crawl_pass == crawl_pass.number
+        is_reached = fetched.crawl_pass >= crawl_pass.number  # or by a later refresh
         if is_reached and fetched.linked and not fetched.failure:
             return True
         if (
@@ -115,6 +115,7 @@ class Expiry:
             if crawldb.departure(record.url) is not Departure.MOVED:
                 crawldb.delete_row("urls", place)
                 forget_dates(crawldb, record.url)
+                forget_stamps(crawldb, record.url)
                 if record.outcome is Outcome.REDIRECTED or record.reason == VIEW:
                     crawldb.put_redirect(record.url, "")
 

@@ -7,6 +7,7 @@ from crawler.frontier.expiry import Expiry
 from crawler.frontier.health import Health
 from crawler.frontier.passes import CrawlPass
 from crawler.frontier.rechecks import add_login_probes, add_rechecks
+from crawler.frontier.refresh import Refresh
 from crawler.frontier.state import CrawlState
 from crawler.records import VIEW, Page
 from crawler.settings import CrawlSettings
@@ -25,7 +26,11 @@ class Finalizer:
         self._state, self._settings = state, settings
         self._crawldb, self._passes = state.crawldb, state.passes
         self._health = Health(state.crawldb, state.passes, state.proven_logins)
+        self._refresh = Refresh(state)
         self._steps = [add_rechecks] if state.is_recrawl else []
+        if any(crawl_pass.seed.is_refresh for crawl_pass in state.passes):
+            self._refresh.add_listings()
+            self._steps += [self._refresh.add_changes, self._refresh.add_doubtful]
         if state.logged_in:
             self._steps.append(add_login_probes)
 
@@ -39,7 +44,7 @@ class Finalizer:
         while self._steps:
             self._health.survey()
             self._steps.pop(0)(state, ended, self._health)
-            if any(crawl_pass.rechecks for crawl_pass in ended):
+            if not all(crawl_pass.has_ended for crawl_pass in ended):
                 return True
         sequence = state.frontier.sequence
         if waiting := [crawl_pass for crawl_pass in ended if crawl_pass.signatures]:
@@ -55,7 +60,9 @@ class Finalizer:
         if ended := [crawl_pass for crawl_pass in self._ended() if not crawl_pass.signatures]:
             self._health.survey()
             raise_alarms(self._state, ended, self._health, self._settings.expire_after)
-            Expiry(self._state, ended, self._health, self._settings).run()
+            self._refresh.close(ended)
+            if full := [crawl_pass for crawl_pass in ended if not crawl_pass.seed.is_refresh]:
+                Expiry(self._state, full, self._health, self._settings).run()
             for crawl_pass in ended:
                 crawl_pass.seed.finalized = True
 

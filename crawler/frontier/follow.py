@@ -65,23 +65,23 @@ class Follower:
         self._frontier.in_links.add_redirect(record.url, target)
         hop = UrlRecord(target, crawl_pass.number, record.depth, record.url, record.redirects + 1)
         hop.trusted, hop.sitemap, hop.streak = trusted, record.sitemap, record.streak
-        self._offer(crawl_pass, hop)
+        self.offer(crawl_pass, hop)
         self._catch_up()
 
     def stand_in(self, record: UrlRecord, original: str) -> None:
         """Offer the stored page that a URL with another token would only have given again."""
         found = UrlRecord(original, 0, record.depth, record.referrer, trusted=record.trusted)
-        self._offer(self._passes[record.crawl_pass], found)
+        self.offer(self._passes[record.crawl_pass], found)
 
     def entries(self) -> None:
         """Offer the pages that were found through banned ones, as nothing else may lead there."""
-        by_seed = {crawl_pass.seed.url: crawl_pass for crawl_pass in self._passes}
+        by_seed = {one.seed.url: one for one in self._passes if not one.seed.is_refresh}
         for url in (url for known in self._bans.known.values() for url in known.entries):
             fetched, before = self._crawldb.fetch_record(url), self._crawldb.url_record(url)
             if fetched and before and (crawl_pass := by_seed.get(fetched.seed)):
                 depth = max(fetched.depth, 1)
                 entry = UrlRecord(url, 0, depth, before.referrer, trusted=before.trusted)
-                self._offer(crawl_pass, entry)
+                self.offer(crawl_pass, entry)
 
     def is_banned(self, crawl_pass: CrawlPass, url: str) -> bool:
         if not self._bans:
@@ -111,11 +111,11 @@ class Follower:
         is_inside = rules.scope != "web" and not (refusal and refusal.reason == OUT_OF_SCOPE)
         if rules.max_depth and (is_inside or queue.origin in crawl_pass.seed.origins):
             for url in robots.sitemaps:
-                self._offer(
+                self.offer(
                     crawl_pass, UrlRecord(url, 0, 0, named, trusted=robots.private, sitemap=True)
                 )
             guess = f"{queue.origin}/sitemap.xml"
-            self._offer(crawl_pass, UrlRecord(guess, 0, 0, "", trusted=trusted, sitemap=True))
+            self.offer(crawl_pass, UrlRecord(guess, 0, 0, "", trusted=trusted, sitemap=True))
             self._catch_up()
 
     def _links(self, record: UrlRecord, fetched: FetchRecord, targets: bytes | None) -> None:
@@ -135,7 +135,8 @@ class Follower:
             crawl_pass.scope.widen_to(targets.decode().split())
             self._passes.register(crawl_pass)
             recent.clear()
-        fresh = targets.splitlines()
+        is_refresh = crawl_pass.seed.is_refresh  # `Refresh` chooses its pages and feeds
+        fresh = [] if is_refresh else targets.splitlines()
         if fetched.outcome is not Outcome.LISTED:  # that a URL is listed is news in itself
             self._frontier.in_links.add_page(fresh)
             fresh = [one for one in fresh if recent.get(one, _UNKNOWN) > depth]
@@ -143,11 +144,12 @@ class Follower:
             self._remembered += len(fresh)
             self._offer_all(crawl_pass, record, fetched, fresh, self._endless(record, targets))
         nested = fetched.outcome is Outcome.LISTED
-        if record.redirects < MAX_REDIRECTS and (nested or record.depth <= FEED_DEPTH):
+        may_name_feeds = record.depth <= FEED_DEPTH and not is_refresh
+        if record.redirects < MAX_REDIRECTS and (nested or may_name_feeds):
             for url in fetched.sitemaps.decode().split() if crawl_pass.seed.rules.max_depth else ():
                 sitemap = UrlRecord(url, 0, record.depth, record.url, record.redirects + 1)
                 sitemap.trusted, sitemap.sitemap = fetched.private, True
-                self._offer(crawl_pass, sitemap)
+                self.offer(crawl_pass, sitemap)
 
     def _offer_all(
         self,
@@ -170,7 +172,7 @@ class Follower:
             if way and not refusal and way.continues(record.url, found.url):
                 onward.append(found)
             else:
-                self._offer(crawl_pass, found, refusal, fetched.outcome is Outcome.LISTED)
+                self.offer(crawl_pass, found, refusal, fetched.outcome is Outcome.LISTED)
                 recent[link] = depth
         # The pages of a listing may look alike, but each leads to other pages that are new.
         fruitful = way is traps.COUNTER and crawl_pass.seed.queued > queued
@@ -178,7 +180,7 @@ class Follower:
             assert way
             found.streak = 0 if fruitful else record.streak + 1
             closed = found.streak >= way.patience
-            self._offer(crawl_pass, found, Refusal(traps.TRAP, way.name) if closed else None)
+            self.offer(crawl_pass, found, Refusal(traps.TRAP, way.name) if closed else None)
 
     def _endless(self, record: UrlRecord, targets: bytes) -> traps.Pattern | None:
         """The way in which this page only repeats its referrer, if it does."""
@@ -200,7 +202,7 @@ class Follower:
             record = before
         return record
 
-    def _offer(
+    def offer(
         self,
         finder: CrawlPass,
         record: UrlRecord,
@@ -287,6 +289,6 @@ class Follower:
                 hop = UrlRecord(record.detail, 0, record.depth, record.url, record.redirects + 1)
                 before = self._passes.seen(hop.url)
                 hop.trusted = bool(before and before.trusted)
-                self._offer(self._passes[record.crawl_pass], hop)
+                self.offer(self._passes[record.crawl_pass], hop)
             elif fetched := self._crawldb.fetch_record(record.url):
                 self._links(record, fetched, None)

@@ -111,6 +111,8 @@ class Health:
         for fetched in self._crawldb.scan_fetch_records():
             if fetched.outcome is Outcome.STORED:
                 self._count(fetched)
+            elif self._is_refreshed_listing(fetched):  # a refresh may ask for no page that is well
+                self.of(fetched.url).shows_life = True
         self._find_life()
         for name in self._alive:
             self.sites[name].shows_life = True
@@ -138,6 +140,11 @@ class Health:
         for crawl_pass in self._passes:
             if crawl_pass.signatures:
                 yield from (held for _, held in self._crawldb.quarantined(crawl_pass.number))
+
+    def _is_refreshed_listing(self, fetched: FetchRecord) -> bool:
+        came = fetched.outcome is Outcome.LISTED and not fetched.failure
+        number = fetched.crawl_pass
+        return came and number in self._passes and self._passes[number].seed.is_refresh
 
     def _count_alike(self, held: QuarantineRecord) -> int:
         return self._alike[self.name_of(held.fetched.url), held.signature]

@@ -10,7 +10,7 @@ from crawler.policies.scope import Refusal, Scope
 from crawler.policies.traps import TRAP
 from crawler.records import NO_TEXT, SHELL, VIEW, FetchFailure
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, Outcome, Rules, Seed, UrlRecord, pack
+from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, Rules, Seed, UrlRecord, pack
 
 MAX_EXAMPLES = 100
 _MAX_FOLDERS = 1000
@@ -90,6 +90,7 @@ class Passes:
     def __init__(self, crawldb: CrawlDb, seeds: list[Seed]) -> None:
         self._crawldb = crawldb
         self._passes = {seed.crawl_pass: CrawlPass(seed) for seed in seeds}
+        self._numbers = {seed.url: seed.crawl_pass for seed in seeds}
         self.changed = set(self)  # since the last commit
         # By folder, with no slash at its end, and then by rules. Each group takes the same URLs.
         self._by_folder: defaultdict[str, dict[Rules, list[CrawlPass]]] = defaultdict(dict)
@@ -109,6 +110,11 @@ class Passes:
         """The URL's record, if one of these passes has met it."""
         record = self._crawldb.url_record(url)
         return record if record and record.crawl_pass in self._passes else None
+
+    def have_reached(self, fetched: FetchRecord) -> bool:
+        """A refresh between two runs of a pass counts as part of it."""
+        number = fetched.crawl_pass
+        return number in self._passes or number > self._numbers.get(fetched.seed, number)
 
     def record(self, record: UrlRecord) -> None:
         """Write a URL's record, and keep its pass's counts true."""

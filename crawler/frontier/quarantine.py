@@ -4,6 +4,7 @@ looks the same. Responses that are alike share a signature: a bot check, a notic
 import re
 from urllib.parse import unquote
 
+from crawler.policies.novelty import without_menus
 from crawler.policies.scope import same_site
 from crawler.records import Page, digest
 from crawler.urls import origin
@@ -43,6 +44,12 @@ def keeps_half(old: bytes, new: bytes) -> bool:
     """Whether half of the words or links of `old` are still in `new`."""
     parts = old.split()
     return 2 * sum(map(set(new.split()).__contains__, parts)) >= len(parts)
+
+
+def says_otherwise(before: Document, after: Document) -> bool:
+    """Whether a page has changed in more than its menus, a time or a request's id."""
+    old, new = (one.title + b"\n" + without_menus(one).text for one in (before, after))
+    return old != new and _NONCE.sub(b"", old) != _NONCE.sub(b"", new)
 
 
 def _resembles(before: Document, after: Document) -> bool:

@@ -31,15 +31,15 @@ def add_rechecks(state: CrawlState, ended: list[CrawlPass], health: Health) -> N
         crawl_pass = by_seed.get(fetched.seed)
         if not crawl_pass or fetched.outcome is not Outcome.STORED:
             continue
-        if fetched.crawl_pass in state.passes:
+        if state.passes.have_reached(fetched):
             done[crawl_pass] += not fetched.linked
-        elif health.of(fetched.url).is_up and _may_ask(state, crawl_pass, fetched):
+        elif health.of(fetched.url).is_up and may_recheck(state, crawl_pass, fetched):
             unreached[crawl_pass].append((not fetched.failure, fetched.crawl_pass, fetched.url))
     for crawl_pass, pages in unreached.items():
         budget, failing = crawl_pass.seed.budget, sum(not is_sound for is_sound, *_ in pages)
         room = budget + min(failing, 2 * budget) - done[crawl_pass]
         for *_, url in sorted(pages)[: max(room, 0)]:
-            _add(state, crawl_pass, url, anonymous=False)
+            add_recheck(state, crawl_pass, url)
 
 
 def add_login_probes(state: CrawlState, ended: list[CrawlPass], health: Health) -> None:
@@ -57,10 +57,10 @@ def add_login_probes(state: CrawlState, ended: list[CrawlPass], health: Health) 
     chance = Random(max(by_number))  # other pages each time, as few may be private
     for pages in healthy.values():
         for url, number in chance.sample(pages, min(len(pages), LOGIN_PROBES)):
-            _add(state, by_number[number], url, anonymous=True)
+            add_recheck(state, by_number[number], url, anonymous=True)
 
 
-def _may_ask(state: CrawlState, crawl_pass: CrawlPass, fetched: FetchRecord) -> bool:
+def may_recheck(state: CrawlState, crawl_pass: CrawlPass, fetched: FetchRecord) -> bool:
     url, record = fetched.url, state.crawldb.url_record(fetched.url)
     return not (
         crawl_pass.scope.refusal_at_any_depth(url, max(fetched.depth, 1))
@@ -71,7 +71,9 @@ def _may_ask(state: CrawlState, crawl_pass: CrawlPass, fetched: FetchRecord) -> 
     )
 
 
-def _add(state: CrawlState, crawl_pass: CrawlPass, url: str, anonymous: bool) -> None:
+def add_recheck(
+    state: CrawlState, crawl_pass: CrawlPass, url: str, anonymous: bool = False
+) -> None:
     fetched, before = state.crawldb.fetch_record(url), state.crawldb.url_record(url)
     assert fetched
     record = UrlRecord(url, 0, max(fetched.depth, 1), before.referrer if before else "")

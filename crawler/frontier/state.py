@@ -18,6 +18,7 @@ from crawler.frontier.follow import BANNED, Follower
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, FrontierEntry
 from crawler.frontier.secret_urls import SecretUrls
+from crawler.frontier.stamps import Stamps
 from crawler.frontier.views import Views
 from crawler.frontier.writer import PageWriter
 from crawler.policies import logins
@@ -100,6 +101,8 @@ class CrawlState:
         # By origin, the latest temporary redirects, which a cookie might have ended.
         self._bounced: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=64))
         for crawl_pass in self.passes:
+            if crawl_pass.seed.is_refresh and crawl_pass.seed.stem is None:
+                continue  # it starts from its sitemaps and feeds
             if crawl_pass.seed.url in fresh:
                 self.frontier.add(
                     crawl_pass,
@@ -108,8 +111,9 @@ class CrawlState:
             else:
                 self._resume(crawl_pass)
         self.follower.entries()
+        self.stamps = Stamps(self.crawldb, self.passes)
 
-    def request_for(self, entry: FrontierEntry) -> FetchRequest | FetchFailure:
+    def request_for(self, entry: FrontierEntry) -> FetchRequest | FetchFailure | Unchanged:
         """What to fetch for an entry, or why nothing is."""
         record, queue = entry.record, entry.queue
         if entry.anonymous:
@@ -126,6 +130,8 @@ class CrawlState:
         known = self.crawldb.fetch_record(record.url) if self.is_recrawl else None
         if known and (known.selectors, known.reader) != self._read_with:
             known = None
+        if known and queue.crawl_pass.seed.is_refresh and self.stamps.vouch_for(record, known):
+            return Unchanged(known.private, known.maybe_private, known.etag, known.modified)
         url = self._secret_urls.as_sent(record.url)
         return FetchRequest(url, record.trusted, record.sitemap, not record.depth, known=known)
 
@@ -202,7 +208,8 @@ class CrawlState:
     def commit(self, running: bool = True) -> None:
         crawldb = self.crawldb
         for crawl_pass in self.passes.changed:
-            crawldb.put_seed(crawl_pass.seed)
+            if not crawl_pass.seed.is_refresh:
+                crawldb.put_seed(crawl_pass.seed)
         self.passes.changed.clear()
         self.views.evidence.save()
         crawldb.put("meta", b"turns", b"%d" % self.frontier.sequence)
@@ -214,10 +221,16 @@ class CrawlState:
         crawldb.txn = self._transaction.enter_context(crawldb.pages.transaction(write=True))
 
     def _restart(self, seed: Seed) -> None:
-        if old := self.crawldb.get("seeds", seed.url.encode()):
-            self.crawldb.clear_pass(msgspec.json.decode(old, type=Seed).crawl_pass)
         seed.crawl_pass = int(self.crawldb.get("meta", b"laps") or 0) + 1
         self.crawldb.put("meta", b"laps", b"%d" % seed.crawl_pass)
+        if packed := self.crawldb.get("seeds", seed.url.encode()):
+            old = msgspec.json.decode(packed, type=Seed)
+            self.crawldb.clear_pass(old.refresh_pass)
+            if seed.is_refresh:  # the seed's own pass may yet be resumed
+                old.refresh_pass = seed.crawl_pass
+                self.crawldb.put_seed(old)
+            else:
+                self.crawldb.clear_pass(old.crawl_pass)
         seed.origins = seed.origins or [origin(seed.url)]
         seed.stored = seed.queued = seed.tried = seed.sitemaps = 0
         seed.outcomes, seed.examples = {}, {}

@@ -2,9 +2,17 @@
 
 from crawler.frontier.dates import with_listed_dates
 from crawler.frontier.passes import Passes
+from crawler.frontier.quarantine import says_otherwise
 from crawler.policies import logins
 from crawler.records import DUPLICATE, WITHDRAWALS, Page
-from orbcore.store.crawldb import CrawlDb, Departure, FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawldb import (
+    CrawlDb,
+    Departure,
+    FetchRecord,
+    Outcome,
+    UrlRecord,
+    unpack_document,
+)
 
 
 class PageWriter:
@@ -12,6 +20,7 @@ class PageWriter:
         self._crawldb = crawldb
         self._passes = passes
         self.unchanged = self.removed = 0  # documents, in this run
+        self.rewritten: set[str] = set()  # pages whose own text is not what it was
 
     def stamp(self, record: UrlRecord, fetched: FetchRecord, failure: str = "") -> None:
         """Note that this pass has reached a page, and confirmed it unless there is a `failure`."""
@@ -45,6 +54,8 @@ class PageWriter:
             else:
                 self._claim(fetched)
         if fetched.outcome is Outcome.STORED:
+            if old and old.fingerprint != fetched.fingerprint and self._is_rewritten(url, page):
+                self.rewritten.add(url)
             is_changed = crawldb.put_document(url, with_listed_dates(crawldb, url, page.document))
             self.unchanged += not (is_changed or record.recheck)
             crawldb.put("bodies", url.encode(), page.body)
@@ -81,6 +92,10 @@ class PageWriter:
 
     def original(self, fingerprint: bytes) -> str:
         return self._crawldb.get("originals", fingerprint).decode() if fingerprint else ""
+
+    def _is_rewritten(self, url: str, page: Page) -> bool:
+        before = self._crawldb.document(url)
+        return before is not None and says_otherwise(before, unpack_document(page.document))
 
     def _claim(self, fetched: FetchRecord) -> None:
         """Of two URLs for one page the plainer is stored, whichever came first."""

@@ -83,7 +83,7 @@ def differs_in_template(page: Document, twin: Document, other: Document) -> bool
 def is_source_of(page: Document, other: Document) -> bool:
     """Whether it is the bare text of a file that the other page shows."""
     is_file = "media_type" in page.metadata
-    longest = max(map(len, _without_menus(other).text.split(b"\n")))
+    longest = max(map(len, without_menus(other).text.split(b"\n")))
     return is_file and 2 * len(page.text) >= longest and has_same_lines(page, other)
 
 
@@ -93,7 +93,7 @@ def believes_canonical(page: Document, canonical: Document) -> bool:
     if page.language[:2].lower() != canonical.language[:2].lower():
         return False
     known = set(_lines(canonical))
-    own = list(_lines(_without_menus(page)))
+    own = list(_lines(without_menus(page)))
     new = [line for line in own if line not in known]
     shared = 1 - sum(map(len, new)) / max(sum(map(len, own)), 1)
     has_prose = any(map(is_prose, _unlinked(page, new)))
@@ -111,7 +111,7 @@ def _lines(page: Document) -> Iterator[bytes]:
     return filter(None, (b" ".join(line.split()) for line in page.text.splitlines()))
 
 
-def _without_menus(page: Document) -> Document:
+def without_menus(page: Document) -> Document:
     if not page.roles:
         return page
     blocks = zip(page.text.split(b"\n"), page.roles, strict=False)

@@ -94,6 +94,8 @@ class FetchRecord(msgspec.Struct, array_like=True, gc=False):
     unendorsed: bytes = b""  # those of its site's URLs that it only links to with nofollow
     leads_on: bool = False  # it is only a view, but a page was found through it
     title: bytes = b""  # a digest of it
+    stamps: bytes = b""  # of a sitemap or feed: a line for each URL, with its date as written
+    is_feed: bool = False  # it lists only the latest pages
 
 
 class QuarantineRecord(msgspec.Struct, array_like=True, gc=False):
@@ -150,6 +152,9 @@ class Seed(msgspec.Struct):
     last_success: float | None = None  # Unix time
     error: str = ""  # why its last run failed
     lasting: Rules | None = None  # `rules`, less the flags that narrowed one run
+    is_refresh: bool = False  # this is a copy for a pass of `--changed`, and is never stored
+    refresh_pass: int = 0  # the latest of those
+    undated_changes: int = 0  # pages that its last pass found changed, though not their dates
     # Its latest pass.
     trial: bool = False  # its limits are tighter than usual, so it rechecks nothing
     crawl_pass: int = msgspec.field(default=0, name="lap")
@@ -327,6 +332,7 @@ class CrawlDb:
 
     def drop_seed(self, seed: Seed) -> None:
         self.clear_pass(seed.crawl_pass)
+        self.clear_pass(seed.refresh_pass)
         self.delete("seeds", seed.url.encode())
 
     def clear_pass(self, crawl_pass: int) -> None:

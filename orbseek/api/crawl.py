@@ -25,11 +25,13 @@ def crawl(
     max_depth: int | None = None,
     max_pages_per_host: int | None = None,
     max_seconds: float | None = None,
+    changed: bool = False,
     cluster: str | None = None,
     progress: Progress = silent,
 ) -> CrawlReport:
     """Crawl from these URLs and remember them; with none, from those that are remembered.
 
+    With `changed`, only what sitemaps and feeds say is new, changed or gone is fetched.
     `cluster` is the address of a Dask scheduler, whose workers then fetch and extract."""
     loaded = load(data, config)
     settings = (
@@ -46,4 +48,4 @@ def crawl(
         max_pages_per_host=max_pages_per_host,
     )
     with connect(cluster) as workers, loaded.folder.writing():
-        return crawl_locked(loaded.folder, seeds, settings, options, progress, workers)
+        return crawl_locked(loaded.folder, seeds, settings, options, progress, workers, changed)

@@ -20,10 +20,12 @@ class Data:
     def __init__(self, path):
         self.folder = DataFolder(path)
 
-    def crawl(self, *urls, progress=silent, flags=None, **settings):
+    def crawl(self, *urls, progress=silent, flags=None, changed=False, **settings):
         options = SeedOptions(**flags or {})
         with self.folder.writing():
-            return crawl(self.folder, urls, CrawlSettings(**settings), options, progress)
+            return crawl(
+                self.folder, urls, CrawlSettings(**settings), options, progress, changed=changed
+            )
 
     def read(self, reader, *arguments):
         with PageStore(self.folder) as pages:

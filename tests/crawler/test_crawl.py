@@ -244,3 +244,13 @@ def test_budgets_of_time_and_of_hosts(data, serve):
     site.routes["/c"] = page("Prompt")
     assert data.crawl().seeds[0].outcome == "complete"
     assert site.paths.count("/") == 2
+
+
+def test_a_budget_takes_the_most_linked_pages_of_a_level(serve, data):
+    def leaf(hit):
+        return Reply(page(hit.path, links=["leaf199", "deeper"]), delay=0.02)
+
+    site = serve({"/": page("Home", links=[f"leaf{n}" for n in range(200)]), "*": leaf})
+    data.crawl(site.url(), max_pages=80)
+    assert "/leaf199" in data.stored(site)
+    assert "/deeper" not in data.stored(site)
