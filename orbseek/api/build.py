@@ -218,8 +218,8 @@ def _recipe(config: Config, restricted: dict[str, str]) -> str:
 
 def _intact_live(folder: DataFolder, progress: Progress) -> Generation | None:
     """Any index is better than a damaged one."""
-    if not generations.live_name(folder):
-        return None
+    if generations.awaits_first(folder) or not generations.live_name(folder):
+        return None  # an interim index is no baseline
     try:
         live = Generation.live(folder)
         live.verify()
