@@ -1,7 +1,10 @@
-"""The one way that hot loops are compiled, so that all share one cache."""
+"""The one way that hot loops are compiled, so that all share one cache.
+
+In a process with NUMBA_DISABLE_JIT=1, a build's loops are interpreted instead."""
 
 import pickle
 import re
+import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,9 +14,12 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.core import cgutils, serialize
+from numba.core import cgutils, event, serialize
 from numba.extending import intrinsic
 
+from orbcore.interpreter import Interpreted
+
+IS_INTERPRETED = bool(numba.config.DISABLE_JIT)
 ROOT = Path(__file__).parent.parent
 _IMPORTED = re.compile(rb"^from ((?:crawler|indexer|ranker|searcher|orbcore)\.[\w.]+) import", re.M)
 
@@ -25,6 +31,8 @@ U64: Any = np.uint64
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compile on first call, keep the result on disk, and let other threads run meanwhile."""
+    if IS_INTERPRETED:
+        return cast(F, Interpreted(function))
     # Numba notices only changes to a loop's own file, but builds in what that file imports. After
     # an upgrade, a stale loop would misread the index. The name decides where it is cached.
     function.__qualname__ = f"{function.__name__}_{_checksum(function.__module__):08x}"
@@ -73,6 +81,8 @@ def _checksum(module: str) -> int:
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
     """A helper that only compiled loops call."""
+    if IS_INTERPRETED:
+        return cast(F, Interpreted(function))
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))
 
 
@@ -83,6 +93,36 @@ def prepared[F: Callable[..., Any]](function: F, *like: object) -> F:
 
 
 _dispatcher: Any = cache(compiled)
+
+
+def is_cached(call: Callable[[], object]) -> bool:
+    """Make a call, whose loops then load from the disk. At the first that is not there, abandon
+    it and return False."""
+    try:
+        with event.install_listener("numba:compile", _Refusal()):
+            call()
+    except _NotCached:
+        return False
+    return True
+
+
+class _NotCached(BaseException):
+    pass
+
+
+class _Refusal(event.Listener):  # type: ignore[misc]
+    """Stops the compiler in this thread, and in those that start from now on."""
+
+    def __init__(self) -> None:
+        self._others = {*threading.enumerate()} - {threading.current_thread()}
+
+    def on_start(self, compiling: Any) -> None:
+        can_be_cached = compiling.data["dispatcher"].stats.cache_path
+        if can_be_cached and threading.current_thread() not in self._others:
+            raise _NotCached
+
+    def on_end(self, compiling: Any) -> None:
+        pass
 
 
 def _prefetch(context: Any, array: Any, index: Any) -> Any:
@@ -100,4 +140,4 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
 
 
 # In a compiled loop, `prefetch(array, index)` starts loading an item into the CPU's cache.
-prefetch: Any = intrinsic(_prefetch)
+prefetch: Any = (lambda array, index: None) if IS_INTERPRETED else intrinsic(_prefetch)

@@ -8,12 +8,12 @@ from orbcore.jit import ROOT
 
 def test_a_loop_is_compiled_again_when_what_it_imports_or_its_cache_changes():
     Path("orbcore").mkdir()
-    for name in "__init__.py", "jit.py":
+    for name in "__init__.py", "jit.py", "interpreter.py":
         shutil.copy(ROOT / "orbcore" / name, "orbcore")
     Path("orbcore/between.py").write_text("from orbcore.constants import SIZE")
     Path("orbcore/loop.py").write_text(
-        "from orbcore.between import SIZE\nfrom orbcore.jit import compiled\n"
-        "@compiled\ndef size(): return SIZE\nprint(size(), len(size.stats.cache_hits))"
+        "from orbcore.between import SIZE\nfrom orbcore.jit import compiled, is_cached\n"
+        "@compiled\ndef size(): return SIZE\ncached = is_cached(size)\nprint(size(), int(cached))"
     )
 
     def run(size):
