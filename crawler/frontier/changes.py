@@ -66,8 +66,9 @@ def _read_listing(
         is_restamped = bool(before and stamp and stamp not in before.stamps)
         if fetched:
             stored += 1
-            site.listed += 1
-            site.dated += bool(stamp)
+            if fetched.outcome is Outcome.STORED:
+                site.listed += 1
+                site.dated += bool(stamp)
             if is_restamped or (not before and _is_since_last_crawl(stamp, crawl_pass)):
                 redated[url] = Change(crawl_pass, record)
         elif (is_restamped or not before) and not _is_queued(state, url, full_passes):

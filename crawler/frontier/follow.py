@@ -160,14 +160,15 @@ class Follower:
         way: traps.Pattern | None,
     ) -> None:
         unendorsed = set(fetched.unendorsed.split()).intersection(links)
-        document = self._crawldb.document(fetched.url) if fetched.login or unendorsed else None
-        commands = logins.logout_links(document) if document else set()
+        suspects = set(links) if fetched.login else unendorsed
+        document = self._crawldb.document(fetched.url) if suspects else None
+        commands = logins.logout_links(document, suspects) if document else set()
         recent, depth = self._recent[crawl_pass.number, fetched.private], record.depth + 1
         onward, queued = [], crawl_pass.seed.queued
         for link in links:
             found = UrlRecord(link.decode(), 0, depth, record.url, trusted=fetched.private)
             found.is_unendorsed, refusal = link in unendorsed, None
-            if link in commands and (fetched.login or found.is_unendorsed):
+            if link in commands:
                 refusal = logins.UNSAFE if fetched.login else logins.ACTS
             if way and not refusal and way.continues(record.url, found.url):
                 onward.append(found)

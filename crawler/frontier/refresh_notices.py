@@ -42,7 +42,9 @@ def tell_of_listings(
             else:
                 say(news)
         for name in sites.keys() & seed.origins:
-            if 2 * (site := sites[name]).dated < site.listed:
+            if not (site := sites[name]).listed:
+                say(f"{name}: its sitemap or feed lists no page that is stored. {_WAY_OUT}")
+            elif 2 * site.dated < site.listed:
                 say(
                     f"{name}: its sitemap or feed has no dates for {site.listed - site.dated:,} of "
                     f"{site.listed:,} pages, so --changed misses edits to them. {_WAY_OUT}"

@@ -6,7 +6,6 @@ that it adds and its leaving the queue reach the disk together or not at all.
 
 import os
 import time
-from collections import defaultdict, deque
 from contextlib import ExitStack
 
 import msgspec
@@ -17,12 +16,13 @@ from crawler.frontier.dates import note_dates
 from crawler.frontier.follow import BANNED, Follower
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, FrontierEntry
+from crawler.frontier.redirects import Redirects
+from crawler.frontier.resuming import begin_pass, resume_pass
 from crawler.frontier.secret_urls import SecretUrls
 from crawler.frontier.stamps import Stamps
 from crawler.frontier.views import Views
 from crawler.frontier.writer import PageWriter
 from crawler.policies import logins
-from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import (
     DISALLOWED,
     LOGIN_REQUIRED,
@@ -85,7 +85,7 @@ class CrawlState:
         fresh = {seed.url for seed in seeds if not seed.crawl_pass}
         for seed in seeds:
             if seed.url in fresh:
-                self._restart(seed)
+                begin_pass(self.crawldb, seed)
             seed.finalized = False
         self.passes = Passes(self.crawldb, seeds)
         self.frontier = Frontier(self.crawldb, self.passes)
@@ -98,8 +98,7 @@ class CrawlState:
         self.parsed = 0
         self._committed_sequence = self.frontier.sequence
         self.is_recrawl = bool(self.crawldb.count("copies"))
-        # By origin, the latest temporary redirects, which a cookie might have ended.
-        self._bounced: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=64))
+        self._redirects = Redirects(self.crawldb, self.passes, self.frontier, self.logged_in)
         for crawl_pass in self.passes:
             if crawl_pass.seed.is_refresh and crawl_pass.seed.stem is None:
                 continue  # it starts from its sitemaps and feeds
@@ -109,7 +108,7 @@ class CrawlState:
                     UrlRecord(crawl_pass.seed.url, crawl_pass.number, 0, "", trusted=True),
                 )
             else:
-                self._resume(crawl_pass)
+                resume_pass(self.crawldb, self.passes, self.frontier, crawl_pass)
         self.follower.entries()
         self.stamps = Stamps(self.crawldb, self.passes)
 
@@ -150,13 +149,13 @@ class CrawlState:
         self.parsed += isinstance(result, Page)
         now_a_page = entry.record.sitemap > record.sitemap and not isinstance(result, Unchanged)
         refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
-        is_view = isinstance(result, FetchFailure) and result.reason == VIEW
-        is_held = False
+        is_view = is_held = False
         if now_a_page or (refused and record.trusted > entry.record.trusted):
             self.frontier.add(entry.queue.crawl_pass, record)
         elif isinstance(result, Unchanged):
             self._confirm(record, old, result)
-        elif is_view and isinstance(result, FetchFailure):
+        elif isinstance(result, FetchFailure) and result.reason == VIEW:
+            is_view = True
             self.passes.decide(record, Outcome.IGNORED, VIEW, result.detail)
             if original := self.views.skip(record):
                 self.follower.stand_in(record, original)
@@ -220,35 +219,6 @@ class CrawlState:
         self._transaction.close()
         crawldb.txn = self._transaction.enter_context(crawldb.pages.transaction(write=True))
 
-    def _restart(self, seed: Seed) -> None:
-        seed.crawl_pass = int(self.crawldb.get("meta", b"laps") or 0) + 1
-        self.crawldb.put("meta", b"laps", b"%d" % seed.crawl_pass)
-        if packed := self.crawldb.get("seeds", seed.url.encode()):
-            old = msgspec.json.decode(packed, type=Seed)
-            self.crawldb.clear_pass(old.refresh_pass)
-            if seed.is_refresh:  # the seed's own pass may yet be resumed
-                old.refresh_pass = seed.crawl_pass
-                self.crawldb.put_seed(old)
-            else:
-                self.crawldb.clear_pass(old.crawl_pass)
-        seed.origins = seed.origins or [origin(seed.url)]
-        seed.stored = seed.queued = seed.tried = seed.sitemaps = 0
-        seed.outcomes, seed.examples = {}, {}
-
-    def _resume(self, crawl_pass: CrawlPass) -> None:
-        """What was learnt in an outage is asked again; last, so that the rest get their turn."""
-        retry = (
-            list(crawl_pass.seed.examples.get(Outcome.FAILED, ())) if crawl_pass.seed.error else []
-        )
-        for place, held in self.crawldb.quarantined(crawl_pass.number):
-            if crawl_pass.seed.error:
-                self.crawldb.delete_row("doubts", place)
-                retry.append(held.fetched.url)
-            else:
-                crawl_pass.signatures[held.signature] += 1
-        for record in filter(None, map(self.passes.seen, retry)):
-            self.frontier.add_again(record, last=True)
-
     def _is_banned(self, crawl_pass: CrawlPass, page: Page) -> bool:
         if not (self.bans and page.document):
             return False
@@ -290,7 +260,7 @@ class CrawlState:
             return FetchFailure(Outcome.FAILED, news.reason, news.detail)
         if news.outcome is Outcome.REDIRECTED:
             status = result.status if isinstance(result, FetchFailure) else 302
-            return self._redirect_fault(record, old, news.detail, status) or result
+            return self._redirects.fault(record, old, news.detail, status) or result
         if (
             isinstance(result, Page)
             and result.asks_password
@@ -304,32 +274,6 @@ class CrawlState:
             if start.sitemap and not start.referrer:  # it was only a guess
                 return FetchFailure(Outcome.LISTED, NOT_A_SITEMAP, result.reason)
         return result
-
-    def _redirect_fault(
-        self, record: UrlRecord, old: FetchRecord | None, to: str, status: int
-    ) -> FetchFailure | None:
-        expected_in = (old and old.detail != to) or origin(record.url) in self.logged_in
-        if expected_in and not record.sitemap and logins.is_sent_to_login(record.url, status, to):
-            return FetchFailure(
-                Outcome.FAILED, LOGIN_REQUIRED, f"it redirects to {to.partition('?')[0]}"
-            )
-        if record.redirects >= MAX_REDIRECTS:
-            return FetchFailure(
-                Outcome.FAILED, "too many redirects", f"a chain may have {MAX_REDIRECTS}"
-            )
-        if status not in (301, 308):
-            self._bounced[origin(record.url)].append(record.url)
-        if self._loop(record.url, to) and (record.again or (self.passes.seen(to) or record).again):
-            return FetchFailure(Outcome.FAILED, "redirect loop", to)
-        return None
-
-    def _loop(self, url: str, target: str) -> bool:
-        for _ in range(MAX_REDIRECTS):
-            hop = None if target == url else self.passes.seen(target)
-            if not (hop and hop.outcome is Outcome.REDIRECTED):
-                break
-            target = hop.detail
-        return target == url
 
     def _receive(
         self, record: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
@@ -364,8 +308,8 @@ class CrawlState:
             )
         else:
             self.accept(record, result, old)
-        if fetched.outcome is Outcome.REDIRECTED and self._loop(record.url, fetched.detail):
-            self._try_with_cookies(fetched.detail)
+        if fetched.outcome is Outcome.REDIRECTED:
+            self._redirects.retry_if_loop(record.url, fetched.detail)
         return is_held
 
     def _hold(self, record: UrlRecord, old: FetchRecord | None, held: QuarantineRecord) -> None:
@@ -381,15 +325,6 @@ class CrawlState:
                 self.follower.links(record, old)
         if new.outcome is Outcome.REDIRECTED:
             self.follower.redirect(record, new.detail, new.private)
-
-    def _try_with_cookies(self, start: str) -> None:
-        """A loop may only have been setting a cookie, so it gets one more try, and so do the
-        other pages that were sent the same way."""
-        for url in dict.fromkeys([start, *self._bounced.pop(origin(start), ())]):
-            if (record := self.passes.seen(url)) and record.outcome is Outcome.REDIRECTED:
-                record.again |= url == start
-                self.crawldb.delete("doubts", PASS_NUMBER.pack(record.crawl_pass) + url.encode())
-                self.frontier.add_again(record)
 
 
 def _needs_old_links(crawl_pass: CrawlPass, held: QuarantineRecord) -> bool:

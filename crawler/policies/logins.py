@@ -78,11 +78,11 @@ def _has_csrf_token(href: str, own_secrets: list[str]) -> bool:
     return _has_csrf_parameter(href)
 
 
-def logout_links(document: Document) -> set[bytes]:
-    """The targets whose anchor text is a command, such as "Sign out", or "Delete" for a record."""
+def logout_links(document: Document, among: set[bytes]) -> set[bytes]:
+    """Those targets whose anchor text is a command, such as "Sign out", or "Delete" for a record."""
     targets, found = targets_of(document), set()
     for index, start, end, _ in LINK.iter_unpack(document.links):
-        if 0 < end - start <= MAX_LABEL_LENGTH:
+        if targets[index] in among and 0 < end - start <= MAX_LABEL_LENGTH:
             label, url = document.text[start:end].decode(errors="ignore"), targets[index].decode()
             logs_out = _LOGOUT_LABEL.fullmatch(label) and not is_article(url)
             if logs_out or (is_command(label) and has_record_id(url) and not is_article(url)):
@@ -92,8 +92,9 @@ def logout_links(document: Document) -> set[bytes]:
 
 def safe_links(document: Document, logged_in: bool) -> bytes:
     """Its targets, each ended by \\n, for when the document is not kept to judge them by."""
-    unsafe = logout_links(document) if logged_in else set()
-    return b"".join(link + b"\n" for link in targets_of(document) if link not in unsafe)
+    targets = targets_of(document)
+    unsafe = logout_links(document, set(targets)) if logged_in else set()
+    return b"".join(link + b"\n" for link in targets if link not in unsafe)
 
 
 def is_sent_to_login(url: str, status: int, target: str) -> bool:

@@ -82,9 +82,10 @@ def differs_in_template(page: Document, twin: Document, other: Document) -> bool
 
 def is_source_of(page: Document, other: Document) -> bool:
     """Whether it is the bare text of a file that the other page shows."""
-    is_file = "media_type" in page.metadata
+    if "media_type" not in page.metadata:
+        return False
     longest = max(map(len, without_menus(other).text.split(b"\n")))
-    return is_file and 2 * len(page.text) >= longest and has_same_lines(page, other)
+    return 2 * len(page.text) >= longest and has_same_lines(page, other)
 
 
 def believes_canonical(page: Document, canonical: Document) -> bool:

@@ -31,7 +31,7 @@ class Robots:
         self.sitemaps = [found for link in named if (found := resolve(url, link))]
 
     def allows(self, url: str) -> bool:
-        return self._rules.can_fetch(url, "*")
+        return not self._disallows or self._rules.can_fetch(url, "*")
 
     def rule_against(self, url: str) -> str:
         """The longest line that disallows a URL. Protego does not say, so it is bisected for."""

@@ -13,11 +13,14 @@ from orbcore.store.links import retargeted, targets_of
 
 MIN_SHARE = 0.8
 
+_LONG_VALUE = re.compile(rb"=[\w-]{16}")  # a quick test, as it starts with a literal
 _SUSPECT = re.compile(rb"(?<=[?&])(?:s|sid|sessid|session_?id)=[\w-]{16,}(?=&|$)", re.I | re.M)
 
 
 def without_session(document: Document) -> Document:
-    if b"=" not in document.targets or not (found := _SUSPECT.findall(document.targets)):
+    if not _LONG_VALUE.search(document.targets) or not (
+        found := _SUSPECT.findall(document.targets)
+    ):
         return document
     ((session, count),) = Counter(found).most_common(1)
     targets, site = targets_of(document), f"{origin(document.id.decode())}/".encode()

@@ -6,6 +6,7 @@ nothing of whether they are worth fetching: `frontier.views` learns that.
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
@@ -132,6 +133,7 @@ def _path_shape(place: str, before: str, is_known: UrlTest) -> tuple[str, str]:
     return (swapped, shape) if is_folder and is_known(swapped) else ("", "")
 
 
+@lru_cache(maxsize=4096)
 def _is_edition(segment: str) -> bool:
     """Translations and versions are often copies for a while, and then are not."""
     name = segment.removesuffix("/")
