@@ -79,7 +79,7 @@ def _has_csrf_token(href: str, own_secrets: list[str]) -> bool:
 
 
 def logout_links(document: Document, among: set[bytes]) -> set[bytes]:
-    """Those targets whose anchor text is a command, such as "Sign out", or "Delete" for a record."""
+    """Those whose anchor text is a command, such as "Sign out", or "Delete" for a record."""
     targets, found = targets_of(document), set()
     for index, start, end, _ in LINK.iter_unpack(document.links):
         if targets[index] in among and 0 < end - start <= MAX_LABEL_LENGTH:
