@@ -19,12 +19,12 @@ from orbcore.errors import CrawlError, SettingsError
 from orbcore.store.folder import DataFolder
 from tests.web import any_page, page, redirect, robots
 
-MANUAL = Path(__file__).parents[2] / "docs/scrapy.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def follow_manual(site, *files):
+def follow_manual(site, manual, *files):
     """Write the manual's files, and return its shell examples."""
-    text = MANUAL.read_text().replace("https://example.org/docs/", site.url())
+    text = (DOCS / manual).read_text().replace("https://example.org/docs/", site.url())
     for name in files:
         Path(name).write_text(re.search(rf"\n# {name}\n(.*?)```", text, re.DOTALL)[1])
     return re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
@@ -48,7 +48,7 @@ def pipeline(process_item):
 def test_the_manuals_components_run_in_a_crawl(serve):
     site = serve({"/": page("Home | Example", links=["draft"]), "/b": page("B")})
     site.routes["/draft"] = page("Draft plans", links=["b"])
-    script = follow_manual(site, "orbseek.toml", "mine.py")[0]
+    script = follow_manual(site, "scrapy.md", "orbseek.toml", "mine.py")[0]
     for unasked in "orbseek", "python -m orbseek":
         refused = shell(script.replace("PYTHONPATH=. orbseek", unasked))
         assert "mine.Signer cannot be loaded" in refused.stderr and not site.hits
@@ -62,13 +62,15 @@ def test_the_manuals_components_run_in_a_crawl(serve):
 
 def test_the_manuals_spider_fills_an_index(serve):
     site = serve({"/": page("Shop", links=["kettle"]), "/kettle": page("Steel kettle", "It boils")})
-    done = shell(follow_manual(site, "shop.py")[1].replace("runspider", "runspider -L WARNING"))
+    _install, *steps = follow_manual(site, "guide-scrapy.md", "shop.py")
+    done = shell("".join(steps).replace("runspider", "runspider -L WARNING"))
+    assert "kitchen (1)" in done.stdout
     assert site.url("/kettle") in done.stdout and "ERROR" not in done.stderr, done.stderr
 
 
 def test_a_locked_data_folder_stops_a_spider_before_its_first_request(serve):
     site = serve({"/": page("Shop")})
-    follow_manual(site, "shop.py")
+    follow_manual(site, "guide-scrapy.md", "shop.py")
     with DataFolder(Path("shop-data")).writing():
         done = shell("scrapy runspider -L ERROR shop.py")
     assert "shop-data" in done.stderr and "Traceback" not in done.stderr and not site.hits
