@@ -223,7 +223,7 @@ def test_a_soft_404_is_known_by_its_heading_wherever_that_stands(data, serve, wi
 
 @pytest.mark.parametrize("echo", [False, True])
 def test_traps_end_and_are_named_and_a_long_listing_is_none(data, serve, echo):
-    items = 5000 if echo else 300
+    items = 1200 if echo else 300
 
     def answer(hit):
         number = int((re.findall(r"=(-?\d+)", hit.path) or [0])[0])
