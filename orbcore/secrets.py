@@ -3,12 +3,13 @@ or signature. They are known by their names, and where a name is ambiguous, by t
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")  # stands for a secret that the environment holds
 MAX_NESTING = 3  # of URLs within parameters
+MAX_CACHED_QUERY = 2000  # characters
 
 # Names are matched in lower case, with only their letters and digits.
 CSRF_NAME = re.compile(
@@ -96,10 +97,28 @@ def _public_part(mark: str, parameters: str) -> str:
 
 def secrets_in(text: str) -> set[str]:
     """The secrets of all URLs in some text or markup, each as `name=value` or `user:password`."""
-    found = set(_USER.findall(text)) if "@" in text else set()
-    for query in set(_QUERY.findall(text)):
-        found.update(pair for _, pair in _PARAMETER.findall(query) if is_secret(pair))
+    found = set(_all_matches(_USER, "@", text))
+    for query in set(_all_matches(_QUERY, "?", text)):
+        is_short = len(query) <= MAX_CACHED_QUERY
+        found.update(_cached_secrets_of(query) if is_short else _secrets_of(query))
     return found
+
+
+def _all_matches(pattern: re.Pattern[str], mark: str, text: str) -> Iterator[str]:
+    """No match holds a ">", so only the stretch between two of those around each mark is searched.
+    Finding one character is many times faster than any pattern."""
+    end = 0
+    while (at := text.find(mark, end)) >= 0:
+        start, end = max(text.rfind(">", end, at), end), text.find(">", at)
+        end = len(text) if end < 0 else end
+        yield from pattern.findall(text, start, end)
+
+
+def _secrets_of(query: str) -> list[str]:
+    return [pair for _, pair in _PARAMETER.findall(query) if is_secret(pair)]
+
+
+_cached_secrets_of = lru_cache(maxsize=1024)(_secrets_of)  # a site's pages repeat their links
 
 
 def mask(text: str, secrets: Collection[str]) -> str:

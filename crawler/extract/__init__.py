@@ -2,6 +2,7 @@
 
 Read `response` first: it picks a reader, and decides what the crawl keeps. `html` parses HTML as
 a browser does, `scan` is its compiled inner loop, and `markup` lists what each tag and attribute
-means. `directives` reads what a page tells crawlers, `readers` hands other files to `files`,
-`sitemaps` reads sitemaps and feeds, and `redaction` takes out the secrets of URLs.
+means. `targets` resolves links, `directives` reads what a page tells crawlers, `readers` hands
+other files to `files`, `sitemaps` reads sitemaps and feeds, and `redaction` takes out the secrets
+of URLs.
 """

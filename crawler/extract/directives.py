@@ -3,10 +3,12 @@
 import re
 import time
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from crawler.extract import head
 from crawler.extract.html import Parsed
 from crawler.policies.scope import is_among
 from crawler.records import Reading
@@ -18,7 +20,7 @@ from orbcore.store.links import targets_of
 MAX_FEEDS = 10
 
 _FEEDS = ("application/rss+xml", "application/atom+xml")
-_LINK = re.compile(rb'<link [^>]*rel="[^"]*(?i:canonical|alternate|sitemap)')
+_LINKS = head.tags("link", r'rel="[^"]*(?:canonical|sitemap)|type="application/(?:rss|atom)')
 _REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(["']?)(.+?)\2?\s*""", re.I | re.S)
 _CANONICAL = re.compile(r"""<([^<>]*)>[^,<]*\brel="?canonical""", re.IGNORECASE)
 # In "otherbot: noindex" a name comes first, but these are rules that take a value.
@@ -41,27 +43,19 @@ def read(parsed: Parsed, headers: dict[str, str], reading: Reading) -> Directive
     rules = dict.fromkeys(_words(written[0]), "X-Robots-Tag")
     refresh, feeds = headers.get("Refresh", ""), []
     canonicals = {resolve(url, link) for link in _CANONICAL.findall(headers.get("Link", ""))}
-    tree, html = parsed.tree, parsed.preamble
-    meta = rb'<meta [^>]*"(?i:robots|refresh|%b)"' % re.escape(robot.encode())
-    for element in tree.tags("meta") if tree and re.search(meta, html) else ():
-        attributes = element.attributes
-        name, content = (attributes.get("name") or "").lower(), attributes.get("content") or ""
+    for attributes in head.elements(parsed.head, _metas(robot)):
+        name, content = attributes.get("name", "").lower(), attributes.get("content", "")
         if name in ("robots", robot):
             written.append(content)
             rules |= dict.fromkeys(_words(content), f'<meta name="{name}">')
-        elif (attributes.get("http-equiv") or "").lower() == "refresh":
+        elif attributes.get("http-equiv", "").lower() == "refresh":
             refresh = refresh or content
-    # Only the head's links count: in the body, anyone's comment could hold one.
-    head = tree.head if tree and _LINK.search(html) else None
-    for element in head.iter() if head else ():
-        if element.tag == "link" and (rel := element.attrs.get("rel")) != "stylesheet":
-            kinds, href = (rel or "").lower().split(), element.attrs.get("href") or ""
-            if "canonical" in kinds:
-                canonicals.add(resolve(base, href))
-            elif "sitemap" in kinds or (
-                "alternate" in kinds and element.attrs.get("type") in _FEEDS
-            ):
-                feeds.append(resolve(base, href))
+    for attributes in head.elements(parsed.head, _LINKS):
+        kinds, href = attributes.get("rel", "").lower().split(), attributes.get("href", "")
+        if "canonical" in kinds:
+            canonicals.add(resolve(base, href))
+        elif "sitemap" in kinds or ("alternate" in kinds and attributes.get("type") in _FEEDS):
+            feeds.append(resolve(base, href))
     canonical = canonicals.pop() if len(canonicals) == 1 else ""  # conflicting ones are ignored
     moves = _REFRESH.fullmatch(refresh[:10_000])
     target = resolve(base, moves[3]) if moves else ""
@@ -94,16 +88,23 @@ def unendorsed(document: Document) -> bytes:
     if NOFOLLOW not in document.links[12::16]:  # the low byte of each link's flags
         return b""
     links = np.frombuffer(document.links, "<u4").reshape(-1, 4)
-    is_element = links[:, 2] == 0  # a <link> passes no rank, but nobody has disowned it
-    endorsed = set(links[(links[:, 3] & NOFOLLOW == 0) | is_element, 0].tolist())
-    site = f"{origin(document.id.decode())}/".encode()
-    targets = (to for at, to in enumerate(targets_of(document)) if at not in endorsed)
-    return b"".join(to + b"\n" for to in targets if to.startswith(site))
+    # A <link> has no place in the text. It passes no rank, but nobody has disowned it.
+    is_disowned = np.logical_and(links[:, 3] & NOFOLLOW, links[:, 2])
+    if not is_disowned.any():
+        return b""
+    disowned = np.flatnonzero(np.bincount(links[:, 0], ~is_disowned) == 0).tolist()
+    site, targets = f"{origin(document.id.decode())}/".encode(), targets_of(document)
+    return b"".join(targets[at] + b"\n" for at in disowned if targets[at].startswith(site))
+
+
+@cache
+def _metas(robot: str) -> re.Pattern[bytes]:
+    return head.tags("meta", f'"(?:robots|refresh|{re.escape(robot)})"')
 
 
 def _words(rules: str) -> list[str]:
     """The names of the rules, without values as in "max-image-preview: none"."""
-    return re.findall(r"[\w-]+", re.sub(r":\s*[\w-]+", "", rules.lower()))
+    return re.findall(r"[\w-]+", re.sub(r":\s*[\w-]+", "", rules.lower())) if rules else []
 
 
 def _header_rules(fields: str, robot: str) -> Iterator[str]:

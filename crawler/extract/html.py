@@ -4,16 +4,16 @@ import html
 import re
 from typing import NamedTuple
 
-import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 from stringzilla import contains
 from w3lib.encoding import html_to_unicode
 
-from crawler.extract import bylines, linked_data, markup
+from crawler.extract import bylines, head, linked_data, loops, markup
+from crawler.extract.lexing import Table
+from crawler.extract.lines import distinct
 from crawler.extract.metadata import Fields, fields_of, metadata_of, one_line
 from crawler.extract.normalize import normalize
-from crawler.extract.scan import scan
-from crawler.extract.scanned import Scanned, unescaped_lines
+from crawler.extract.scanned import Scanned, scan, unescaped
 from crawler.extract.targets import links_of
 from crawler.media import media_type
 from crawler.policies import logins
@@ -23,7 +23,6 @@ from orbcore.store.documents import ASIDE, ROLE_BITS, Document, Role, declaratio
 from orbcore.store.metadata import DESCRIPTION
 
 MAX_TITLE_LENGTH = 500  # characters; an unclosed <title> swallows the whole page
-BULK = 4_000_000  # characters of HTML in one process
 
 _XML_SYNTAX = re.compile(
     r"<!--.*?-->|<!\[CDATA\[(?P<text>.*?)\]\]>"
@@ -32,16 +31,14 @@ _XML_SYNTAX = re.compile(
 )
 _LINKED_DATA = 'script[type^="application/ld+json"]'
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
-
-_characters_read = 0
+_ROOT, _BASE = head.tags("html", "lang="), head.tags("base", "href=")
 
 
 class Parsed(NamedTuple):
     document: Document
-    tree: LexborHTMLParser | None = None  # it may end after the preamble, unless the page is XHTML
     base: str = ""
     hrefs: bytes = b""  # as they are written
-    preamble: bytes = b""  # holds every meta and link element; quicker to search than the tree
+    head: bytes = b""  # see `crawler.extract.head`
 
 
 def extract(url: str, body: bytes, content_type: str = "", language: str = "") -> Document:
@@ -60,27 +57,23 @@ def parse(
 ) -> Parsed:
     """`logged_in_at` is the URL as it was requested, if that was with credentials. The links of a
     `rendered` page keep fragments that are routes, such as `#/guide`."""
-    encoding, source = html_to_unicode(content_type, body, url=url)
-    is_xml = media_type(content_type).endswith("xml")
-    if is_xml:
-        source = _XML_SYNTAX.sub(_in_html_syntax, source)
-    has_linked_data, linked = contains(body, b"ld+json"), []
-    needs_tree = is_xml or has_linked_data or logged_in_at or (reading and reading.selectors())
-    if not needs_tree and _is_in_bulk(source) and (regular := normalize(source.encode())):
-        scanned = scan(regular, rendered)
-        tree = LexborHTMLParser(_part_to_query(regular, scanned))
+    encoding, source = decoded(url, body, content_type)
+    has_linked_data = contains(body, b"ld+json")
+    needs_tree = logged_in_at or (reading and reading.selectors())
+    # Interpreted, `normalize` is far slower than the parser.
+    if not (needs_tree or loops.interpreting) and (regular := normalize(utf8 := source.encode())):
+        linked = _linked_data(_tree_of_parts(utf8, regular.dropped)) if has_linked_data else []
+        scanned = scan(regular.html, rendered)
+        tree = LexborHTMLParser(regular.html) if scanned.has_bylines else None
     else:
         tree = LexborHTMLParser(source)
-        linked = [script.text() for script in tree.css(_LINKED_DATA)] if has_linked_data else []
+        linked = _linked_data(tree) if has_linked_data else []
         scanned = scan(_serialised(tree, reading, logged_in_at), rendered)
-    root = tree.root
-    assert root is not None  # the parser makes one even from nothing
-    declared = _LANGUAGE.match(
-        (root.attrs.get("lang") or root.attrs.get("xml:lang") or language).strip()
-    )
-    base = _base(url, tree) if b"<base " in scanned.preamble else url
+    root, *_ = *head.elements(scanned.head, _ROOT), dict[str, str]()
+    declared = _LANGUAGE.match((root.get("lang") or root.get("xml:lang") or language).strip())
+    base = _base(url, scanned)
     metadata, keywords = metadata_of(_fields(url, tree, scanned, linked))
-    title = _title(tree, scanned)
+    title = _title(scanned)
     scanned = _with_asides(scanned, str(metadata.get(DESCRIPTION, "")), keywords)
     document = Document(
         url.encode(),
@@ -92,21 +85,22 @@ def parse(
         *_fragments(scanned),
         *links_of(url, base, scanned, encoding, rendered),
     )
-    return Parsed(document, tree, base, scanned.hrefs, scanned.preamble)
+    return Parsed(document, base, scanned.hrefs, scanned.head)
 
 
-def _is_in_bulk(source: str) -> bool:
-    """`normalize` takes seconds to compile, which a small crawl would never win back."""
-    global _characters_read
-    _characters_read += len(source)
-    return _characters_read > BULK
+def decoded(url: str, body: bytes, content_type: str) -> tuple[str, str]:
+    """Its encoding, and its source in HTML's syntax."""
+    encoding, source = html_to_unicode(content_type, body, url=url)
+    is_xml = media_type(content_type).endswith("xml")
+    return encoding, _XML_SYNTAX.sub(_in_html_syntax, source) if is_xml else source
 
 
-def _part_to_query(regular: bytes, scanned: Scanned) -> bytes:
-    """On most pages the head is all that is asked about."""
-    end = regular.index(b"</head>")
-    is_enough = not scanned.has_bylines and regular.find(b"</title>", 0, end) >= 0
-    return regular[: max(end, len(scanned.preamble))] if is_enough else regular
+def _tree_of_parts(source: bytes, spans: Table) -> LexborHTMLParser:
+    return LexborHTMLParser(b"".join([source[start:end] for start, end in spans.tolist() if end]))
+
+
+def _linked_data(tree: LexborHTMLParser) -> list[str]:
+    return [script.text() for script in tree.css(_LINKED_DATA)]
 
 
 def _serialised(tree: LexborHTMLParser, reading: Reading | None, logged_in_at: str) -> bytes:
@@ -141,20 +135,19 @@ def _mark_selected(tree: LexborHTMLParser, reading: Reading) -> None:
             element.attrs[mark] = ""
 
 
-def _fields(url: str, tree: LexborHTMLParser, scanned: Scanned, linked: list[str]) -> Fields:
+def _fields(url: str, tree: LexborHTMLParser | None, scanned: Scanned, linked: list[str]) -> Fields:
     """JSON-LD is trusted most, and then meta tags."""
-    metas = html.unescape(scanned.metas.decode()).split("\n")
+    metas = unescaped(scanned.metas).decode().split("\n")
     fields = fields_of(zip(metas[::2], metas[1::2], strict=False))
     if linked:
         fields |= fields_of(linked_data.statements(url, linked))
-    if scanned.has_bylines:
+    if tree and scanned.has_bylines:
         fields = fields_of(bylines.statements(url, tree, fields)) | fields
     return fields
 
 
-def _title(tree: LexborHTMLParser, scanned: Scanned) -> bytes:
-    element = tree.css_first("title:not(svg *)")
-    title = one_line(element.text() if element else "")
+def _title(scanned: Scanned) -> bytes:
+    title = one_line(head.title(scanned.head))
     if not title:
         blocks = zip(scanned.text.split(b"\n"), scanned.roles, strict=False)
         headings = (text for text, role in blocks if Role.H1 <= role & ROLE_BITS <= Role.H6)
@@ -168,7 +161,7 @@ def _with_asides(scanned: Scanned, description: str, keywords: str) -> Scanned:
         return scanned
     starts: dict[bytes, int] = {}
     end, links = len(scanned.text), scanned.links
-    alts = zip(unescaped_lines(scanned.alts), scanned.alt_links.tolist(), strict=True)
+    alts = zip(unescaped(scanned.alts).split(b"\n"), scanned.alt_links.tolist(), strict=False)
     for written, link in (*alts, (keywords.encode(), -1)):
         if block := one_line(written.decode()).encode():
             if block not in starts:
@@ -184,16 +177,15 @@ def _with_asides(scanned: Scanned, description: str, keywords: str) -> Scanned:
     )
 
 
-def _base(url: str, tree: LexborHTMLParser) -> str:
-    for element in tree.tags("base"):
-        if "href" in element.attrs:
-            return resolve(url, element.attrs["href"] or "") or url
+def _base(url: str, scanned: Scanned) -> str:
+    for attributes in head.elements(scanned.head, _BASE):
+        if "href" in attributes:
+            return resolve(url, attributes["href"]) or url
     return url
 
 
 def _fragments(scanned: Scanned) -> tuple[bytes, bytes]:
-    first: dict[bytes, int] = {}
-    for name, offset in zip(unescaped_lines(scanned.names), scanned.offsets.tolist(), strict=True):
-        first.setdefault(name, offset)
-    first.pop(b"", None)
-    return b"\n".join([*first, b""]), np.array([*first.values()], "<u4").tobytes()
+    """The first of each name. The empty line that is put before them takes any with no name."""
+    names = distinct(b"\n" + scanned.names, 1 + len(scanned.offsets))
+    offsets = scanned.offsets.take(names.firsts[1:] - 1)
+    return unescaped(names.lines[1:]), offsets.tobytes()

@@ -5,14 +5,16 @@ from numpy.typing import NDArray
 
 from crawler.extract import markup as m
 from crawler.extract.markup import code_of
-from orbcore.jit import I64, compiled, inlined
+from crawler.extract.vectors import WIDTH, copy_vector, run_length
+from orbcore.jit import I64, U64, compiled, inlined
 from orbcore.store.documents import ASIDE, CONTENT, NAVIGATION, ROLE_BITS, TEMPLATE
 
 Bytes = NDArray[np.uint8]
+Words = NDArray[np.uint32]
 Table = NDArray[np.int64]
 
 LF, SPACE, BANG, HASH, SLASH, LT, EQUALS, GT, OPEN_BRACKET, CLOSE_BRACKET = b"\n !#/<=>[]"
-A, Z, ZERO, NINE = b"az09"
+A, Z, ZERO, NINE, AMP, DELETE, LATIN = b"az09&\x7f\xc2"
 MAX_NUMBER_DIGITS = 9
 CLASS = code_of("@class=")
 MAX_CONTROL_BYTES = 1000  # of its markup
@@ -20,16 +22,33 @@ MAX_CONTROL_BYTES = 1000  # of its markup
 
 @compiled
 def find(html: Bytes, at: int, byte: int) -> int:
-    while at < len(html) and html[at] != byte:
-        at += 1
+    """Its place, or one in the padding."""
+    while at < len(html) - WIDTH:
+        length = run_length(html, at, (byte,), 0)
+        at += length
+        if length < WIDTH:
+            break
     return at
 
 
 @compiled
+def copy_words(html: Bytes, at: int, out: Bytes, used: int) -> tuple[int, int]:
+    """Text that needs no change: ordinary characters, with single spaces between them."""
+    while True:
+        spaces = I64(html[U64(at)] == SPACE)
+        length = run_length(html, at + spaces, (LT, AMP, DELETE, LATIN), SPACE + 1)
+        if not length:
+            return at, used
+        out[U64(used)] = SPACE
+        copy_vector(html, at + spaces, out, used + spaces)
+        at, used = at + spaces + length, used + spaces + length
+
+
+@compiled
 def traits_of(table: Table, code: int) -> int:
-    slot = code & (len(table) - 1)
+    slot = U64(code & (len(table) - 1))
     while table[slot, 0] != code and table[slot, 0] != 0:
-        slot = (slot + 1) & (len(table) - 1)
+        slot = U64((I64(slot) + 1) & (len(table) - 1))
     return table[slot, 1]  # type: ignore[no-any-return]
 
 
@@ -71,12 +90,11 @@ def inner_state(state: int, traits: int, has_id: bool) -> int:
 @compiled
 def copy_line(html: Bytes, start: int, end: int, stop: int, out: Bytes, used: int) -> int:
     """Append a value as one line, up to any `stop` byte."""
-    for at in range(start, end):
-        if html[at] == stop:
-            break
-        if html[at] >= SPACE:
-            out[used] = html[at]
-            used += 1
+    at = start
+    while at < end and html[U64(at)] != stop:
+        length = min(run_length(html, at, (max(stop, 0),), SPACE), end - at)
+        copy_vector(html, at, out, used)
+        at, used = at + max(length, 1), used + length  # a control character is left out
     out[used] = LF
     return used + 1
 

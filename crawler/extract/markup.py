@@ -18,7 +18,8 @@ CHOSEN = CONTENT | TEMPLATE
 HIDDEN = 1 << 8  # its text is not shown, though its links may lead somewhere
 INERT = 1 << 9  # it is no part of the page at all
 SECTION = 1 << 10  # a header or footer in here belongs to the content
-INHERITED = (1 << 11) - 1
+FOREIGN = 1 << 44  # it is in SVG or MathML, where a title or base is not the page's
+INHERITED = (1 << 11) - 1 | FOREIGN
 
 # Traits of the element alone.
 BLOCK = 1 << 11
@@ -60,6 +61,7 @@ KEY = 1 << 40  # what a meta element's content is
 LABEL = 1 << 41  # that content, or an image's alt text
 MODIFIER = 1 << 42  # as in "has-sidebar", the rest of the class is not what the element is
 BREADCRUMBS = 1 << 43  # an aside, as it differs from page to page and may not be found as template
+TITLE = 1 << 45
 
 # The top byte is an element's symbol in `orbcore.store.structure`, or an attribute's letter.
 SYMBOL_SHIFT = 56
@@ -97,6 +99,8 @@ _MEANINGS: dict[int, str] = {
     BREAK: "br",
     ABOUT: "base link meta",
     LINK: "link",
+    TITLE: "title",
+    FOREIGN: "math svg",
     SEQUEL: "@rel=next @rel=prev @rel=previous",
     ALTERNATE: "@rel=alternate",
     HREFLANG | KEYWORDS: "@hreflang",

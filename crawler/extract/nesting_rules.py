@@ -1,6 +1,7 @@
 """What the HTML standard's tree construction does with each tag, for `normalize`.
 
-A stack has a row for each open element, which starts with its tag's hash and its rule.
+A stack has a row for each open element, with its tag's hash, its rule, the place and length of
+its name in the source, and the rules of all elements up to it, joined.
 """
 
 from crawler.extract.lexing import Table
@@ -92,6 +93,13 @@ RULES = table_of(TAGS_BY_RULE)
 
 
 @compiled
+def push(stack: Table, depth: int, tag: int, rule: int, name: int, length: int) -> int:
+    stack[depth, 0], stack[depth, 1], stack[depth, 2], stack[depth, 3] = tag, rule, name, length
+    stack[depth, 4] = rule | (stack[depth - 1, 4] if depth else 0)
+    return depth + 1
+
+
+@compiled
 def _open(stack: Table, depth: int, wanted: int, tag: int, limit: int) -> int:
     """The place of the innermost element with this tag or a wanted rule, short of a limit; or 0."""
     for place in range(depth - 1, 0, -1):
@@ -105,7 +113,7 @@ def _open(stack: Table, depth: int, wanted: int, tag: int, limit: int) -> int:
 @compiled
 def depth_for_start(stack: Table, depth: int, tag: int, rule: int, is_standard: bool) -> int:
     """How many elements stay open at a start tag in the body."""
-    parent = stack[depth - 1, 1]
+    parent, around = stack[depth - 1, 1], stack[depth - 1, 4]
     if parent & SVG:
         is_html = rule & ~LEAF and not rule & IN_SVG
         return GIVE_UP if parent & LEAF or is_html else depth
@@ -122,12 +130,12 @@ def depth_for_start(stack: Table, depth: int, tag: int, rule: int, is_standard: 
         or (parent & OPTION and (stack[depth - 1, 0] == tag or stack[depth - 1, 0] != OPTGROUP))
         or (rule & ESCAPABLE and _open(stack, depth, I64(0), I64(PRE), I64(0)))
         or (rule & RUBY_TEXT and not parent & RUBY)
-        or (rule & UNIQUE and _open(stack, depth, I64(0), tag, I64(0)))
+        or (rule & around & UNIQUE and _open(stack, depth, I64(0), tag, I64(0)))
     ):
         return GIVE_UP
     if rule & (ITEM | DEFINITION):
         depth = _open(stack, depth, rule & (ITEM | DEFINITION), I64(0), I64(SPECIAL)) or depth
-    place = _open(stack, depth, I64(P), I64(0), I64(SCOPE)) if rule & CLOSES_P else 0
+    place = _open(stack, depth, I64(P), I64(0), I64(SCOPE)) if rule & CLOSES_P and around & P else 0
     if place:
         depth = place if is_standard or not rule & TABLE else GIVE_UP
     return GIVE_UP if depth < 0 or rule & stack[depth - 1, 1] & HEADING else depth

@@ -6,6 +6,7 @@ this gives up on, and is its oracle in the tests.
 """
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,12 +20,15 @@ from crawler.extract.source import (
     MAX_ATTRIBUTES,
     copy_attributes,
     copy_characters,
+    copy_plain,
     is_letter,
     is_space,
 )
+from crawler.extract.vectors import PADDING
 from orbcore.jit import I64, U64, compiled
 
 MAX_DEPTH = 200
+MAX_DROPPED = 500  # scripts and styles
 GROWTH = 7  # "<tr>" can become "<tbody><tr></tr></tbody>"
 BANG, DASH, SLASH, COLON, LT, GT, QUERY = b"!-/:<>?"
 HTML, HEAD, BODY = map(code_of, ("html", "head", "body"))
@@ -32,20 +36,26 @@ LINK, META, STYLE, TBODY = map(code_of, ("link", "meta", "style", "tbody"))
 BEFORE_HTML, BEFORE_HEAD, IN_HEAD, AFTER_HEAD, IN_BODY = range(5)
 
 # The source follows the start tags that it may imply, and is followed by NULs to look ahead into.
-_IMPLIED, _END = b"tbody p ", bytes(16)
-_TBODY_AT, _P_AT, _START = 0, _IMPLIED.index(b"p"), len(_IMPLIED)
+_IMPLIED = b"tbody p "
+_TBODY_AT, _P_AT, _START, _END = 0, _IMPLIED.index(b"p"), len(_IMPLIED), len(PADDING)
 _STANDARDS_MODE = re.compile(
     rb'\s*(?:<\?xml[^<>]*>\s*)?<!doctype html(?:>|\s+public\s+"-//W3C//DTD XHTML )', re.IGNORECASE
 )
 
 
-def normalize(source: bytes) -> bytes | None:
-    html = np.frombuffer(b"".join((_IMPLIED, source, _END)), np.uint8)
+class Normalized(NamedTuple):
+    html: bytes
+    dropped: Table  # where each script and style starts and ends in the source; then zeros
+
+
+def normalize(source: bytes) -> Normalized | None:
+    html = np.frombuffer(b"".join((_IMPLIED, source, PADDING)), np.uint8)
     out = np.empty(GROWTH * len(html), np.uint8)
-    stack, seen = np.empty((MAX_DEPTH + 2, 4), np.int64), np.empty(MAX_ATTRIBUTES, np.int64)
+    stack, seen = np.empty((MAX_DEPTH + 2, 5), np.int64), np.empty(MAX_ATTRIBUTES, np.int64)
+    dropped = np.zeros((MAX_DROPPED, 2), np.int64)
     is_standard = bool(_STANDARDS_MODE.match(source))
-    used = _normalize(html, RULES, ENTITIES, is_standard, stack, seen, out)
-    return out[:used].tobytes() if used >= 0 else None
+    used = _normalize(html, RULES, ENTITIES, is_standard, stack, seen, out, dropped)
+    return Normalized(out[:used].tobytes(), dropped) if used >= 0 else None
 
 
 @compiled
@@ -102,19 +112,22 @@ def _comment_end(html: Bytes, at: int, mode: int) -> int:
 @compiled
 def _normalize(
     html: Bytes, rules: Table, entities: Table, is_standard: bool,
-    stack: Table,  # for each open element: its tag, its rule, and its name's place and length
-    seen: Table, out: Bytes,
+    stack: Table, seen: Table, out: Bytes, dropped: Table,
 ) -> int:  # fmt: skip
-    size = len(html) - len(_END)
+    size = len(html) - _END
     used: int
-    depth = used = mode = I64(0)  # typed, as a literal makes Numba compile each helper twice
+    depth = used = mode = drops = I64(
+        0
+    )  # typed, as a literal makes Numba compile each helper twice
     at = I64(_START)
     while at >= 0:
         if depth == 0 or stack[depth - 1, 1] & r.NO_TEXT:
             while is_space(I64(html[U64(at)])):
                 at += 1
         elif html[U64(at)] != LT:
-            at, used = copy_characters(html, at, I64(LT), entities, out, used)
+            at, used = copy_plain(html, at, I64(LT), out, used)
+            if html[U64(at)] != LT:
+                at, used = copy_characters(html, at, I64(LT), entities, out, used)
         if at < 0 or html[at] != LT:
             break
         if html[at + 1] == BANG or html[at + 1] == QUERY:
@@ -160,7 +173,7 @@ def _normalize(
             kept = r.depth_for_end(stack, depth, tag, rule)
             if kept == depth and rule & r.P:
                 implied, implied_length = _P_AT, 1
-        if kept < 0 or depth >= MAX_DEPTH:
+        if kept < 0 or depth >= MAX_DEPTH or drops == MAX_DROPPED:
             return GIVE_UP
 
         while depth > kept:
@@ -174,9 +187,8 @@ def _normalize(
             if closing:
                 used = _put_tag(html, implied, implied_length, I64(1), out, used)
             else:
-                stack[depth, 0], stack[depth, 1] = TBODY, traits_of(rules, I64(TBODY))
-                stack[depth, 2], stack[depth, 3] = implied, implied_length
-                depth += 1
+                body = I64(TBODY)
+                depth = r.push(stack, depth, body, traits_of(rules, body), implied, implied_length)
         if closing:
             at += 1
             continue
@@ -201,13 +213,15 @@ def _normalize(
             ):
                 return GIVE_UP
             at += length + 3
-            used = before if rule & r.DROPPED else _put_tag(html, name, length, I64(1), out, used)
+            if rule & r.DROPPED:
+                dropped[drops, 0], dropped[drops, 1] = name - 1 - _START, at - _START
+                used, drops = before, drops + 1
+            else:
+                used = _put_tag(html, name, length, I64(1), out, used)
         elif is_empty and rule & r.SVG:
             used = _put_tag(html, name, length, I64(1), out, used)
         elif not rule & r.VOID:
-            stack[depth, 0], stack[depth, 1] = tag, rule
-            stack[depth, 2], stack[depth, 3] = name, length
-            depth += 1
+            depth = r.push(stack, depth, tag, rule, name, length)
 
     if at != size or mode != IN_BODY:
         return GIVE_UP

@@ -4,7 +4,7 @@ Walking the tree from Python costs more than parsing it. The serialisation is re
 the source was: tags balance, names are lower case, every value is in double quotes, and outside
 raw text "<", ">", "&" and U+00A0 are always escaped. Raw text can still be made to look like
 markup, so the scan skips only to ASCII marks, which keeps its output valid UTF-8; each loop stops
-at the input's end; and `scan` sizes the outputs for the worst case, as nothing checks bounds.
+at the input's end; and `scanned` sizes the outputs for the worst case, as nothing checks bounds.
 """
 
 import numpy as np
@@ -14,10 +14,12 @@ from crawler.extract import markup as m
 from crawler.extract.lexing import (
     Bytes,
     Table,
+    Words,
     class_words,
     copy_line,
     copy_number,
     copy_text,
+    copy_words,
     end_of_raw,
     find,
     inner_state,
@@ -26,8 +28,8 @@ from crawler.extract.lexing import (
     put_mark,
     traits_of,
 )
-from crawler.extract.scanned import Scanned, Words
-from orbcore.jit import I64, compiled
+from crawler.extract.vectors import copy_bytes
+from orbcore.jit import I64, U64, compiled
 from orbcore.store.documents import (
     MAX_DEPTH,
     NAVIGATION,
@@ -43,51 +45,21 @@ BANG, QUERY, TAB, DELETE, A, L, N = b"!?\t\x7faln"
 MAX_ID = 20  # bytes; a longer one is made from a heading, and does not say what its element is
 H1, TERM, CODE = int(Role.H1), int(Role.TERM), int(Role.CODE)
 END, GAP, NUMBER = map(ord, (Symbol.END, Symbol.GAP, Attribute.NUMBER))
-
-
-def scan(html: bytes, routes: bool = False) -> Scanned:
-    """With `routes`, hrefs keep their fragments."""
-    size = len(html) + 2
-    text, roles, nesting, names, hrefs, alts, metas = np.empty((7, size), np.uint8)
-    structure = np.empty(2 * size, np.uint8)  # "a  " makes "+2n1"
-    numbers = np.empty(size, np.uint8)
-    offsets = np.empty(size // 6 + 1, np.uint32)  # ' id=""'
-    alt_links = np.empty(size // 7 + 1, np.int32)  # ' alt=""'
-    links = np.empty((size // 7 + 1, 4), np.uint32)  # ' src=""'
-    stack = np.empty((size // 2 + 2, 5), np.int64)  # "<>"
-    written, blocks, name_bytes, fragments, href_bytes, link_count, *rest = _scan(
-        np.frombuffer(html, np.uint8), m.TRAITS, -1 if routes else HASH, stack, numbers,
-        text, roles, nesting, names, offsets, hrefs, links, alts, alt_links, metas, structure,
-    )  # fmt: skip
-    preamble, alt_bytes, images, meta_bytes, has_bylines, marks = rest
-    return Scanned(
-        text[:written].tobytes(),
-        roles[:blocks].tobytes(),
-        names[:name_bytes].tobytes(),
-        offsets[:fragments],
-        hrefs[:href_bytes].tobytes(),
-        links[:link_count],
-        html[:preamble],
-        nesting[: 2 * blocks].tobytes(),
-        structure[:marks].tobytes(),
-        alts[:alt_bytes].tobytes(),
-        alt_links[:images],
-        metas[:meta_bytes].tobytes(),
-        bool(has_bylines),
-    )
+HEAD = m.code_of("head")
 
 
 @compiled
-def _scan(
-    html: Bytes, table: Table, href_stop: int,
+def scan_into(
+    html: Bytes,  # `size` bytes, and padding
+    size: int, table: Table, href_stop: int,
     stack: Table,  # for each open element: tag, traits, state outside it, link, clutter outside it
     numbers: Bytes,  # the attributes of the latest element's mark
     text: Bytes, roles: Bytes, nesting: Bytes, names: Bytes, offsets: Words, hrefs: Bytes,
-    links: Words, alts: Bytes, alt_links: NDArray[np.int32], metas: Bytes, structure: Bytes,
+    links: Words, alts: Bytes, alt_links: NDArray[np.int32], metas: Bytes, head: Bytes,
+    structure: Bytes,
 ) -> tuple[int, ...]:  # fmt: skip
-    size = len(html)
     # Typed from the start: a literal zero makes Numba compile each helper twice.
-    at = depth = state = raw_end = preamble = size - size
+    at = depth = state = raw_end = head_bytes = size - size
     written = blocks = name_bytes = fragments = href_bytes = link_count = block_start = at
     gap = at  # the space or line break that is owed before the block's next character
     indent = at  # in code, the white space that is owed after that, and already in place
@@ -99,7 +71,7 @@ def _scan(
     nowhere = open_link = at - 1
 
     while at < size:
-        byte = int(html[at])
+        byte = int(html[U64(at)])
         at += 1
 
         if byte != LT or at <= raw_end:  # a character of text
@@ -137,13 +109,14 @@ def _scan(
                     text[written] = gap
                     written += 1 + indent
                 gap = indent = repeats = 0
-                text[written] = byte
-                written += 1
+                text[U64(written)] = byte
+                at, written = copy_words(html, at, text, written + 1)
             continue
 
         if at + 2 >= size:
             break
-        if html[at] == BANG or html[at] == QUERY:  # a comment, doctype or instruction
+        byte = int(html[U64(at)])
+        if byte in (BANG, QUERY):  # a comment, doctype or instruction
             comment = html[at + 1] == DASH
             while at < size and not (
                 html[at] == GT and (not comment or html[at - 1] == html[at - 2] == DASH)
@@ -152,25 +125,25 @@ def _scan(
             at += 1
             continue
 
-        closing = html[at] == SLASH
+        closing = byte == SLASH
         at += closing
         tag_start = at
         tag = I64(0)
-        while at < size and html[at] != SPACE and html[at] != GT:
-            tag = (tag * m.MULTIPLIER + html[at]) & m.HASH_BITS
+        while at < size and html[U64(at)] != SPACE and html[U64(at)] != GT:
+            tag = (tag * m.MULTIPLIER + html[U64(at)]) & m.HASH_BITS
             at += 1
         tag_length = at - tag_start
         traits = 0 if closing else traits_of(table, tag)
 
         href = href_end = id = id_end = name = name_end = label = label_end = nowhere
         number_bytes = I64(0)
-        while at + 1 < size and html[at] == SPACE:
-            attribute = AT * m.MULTIPLIER + html[at + 1]  # which may itself be "="
+        while at + 1 < size and html[U64(at)] == SPACE:
+            attribute = AT * m.MULTIPLIER + html[U64(at + 1)]  # which may itself be "="
             at += 2
-            while at < size and html[at] != EQUALS:
-                attribute = (attribute * m.MULTIPLIER + html[at]) & m.HASH_BITS
+            while at < size and html[U64(at)] != EQUALS:
+                attribute = (attribute * m.MULTIPLIER + html[U64(at)]) & m.HASH_BITS
                 at += 1
-            value = find(html, at, I64(QUOTE)) + 1
+            value = (at + 1 if html[U64(at + 1)] == QUOTE else find(html, at, I64(QUOTE))) + 1
             at = find(html, value, I64(QUOTE))
             if at >= size:
                 break
@@ -198,7 +171,9 @@ def _scan(
             if traits & m.NAMED and (kind & m.CLASS or (kind & m.ID and at - value <= MAX_ID)):
                 traits |= class_words(html, value, at, table)
             at += 1
-        at = find(html, at, I64(GT)) + 1
+        if at >= size:
+            break
+        at = (at if html[U64(at)] == GT else find(html, at, I64(GT))) + 1
 
         outer = state
         if closing:
@@ -239,8 +214,14 @@ def _scan(
             state = outer
             continue
 
+        if (
+            (not depth or traits & (m.ABOUT | m.TITLE))
+            and not state & (m.INERT | m.FOREIGN)
+            and (not traits & m.LINK or (depth and stack[depth - 1, 0] == HEAD))
+        ):
+            end = min(find(html, at, I64(LT)), size) if traits & m.TITLE else at
+            head_bytes = copy_bytes(html, tag_start - 1, end, head, head_bytes)
         if traits & m.ABOUT:
-            preamble = at
             if name < name_end and label < label_end and not state & m.INERT:
                 meta_bytes = copy_line(html, name, name_end, nowhere, metas, meta_bytes)
                 meta_bytes = copy_text(html, label, label_end, metas, meta_bytes)
@@ -290,5 +271,5 @@ def _scan(
         written += 1
     return (
         written, blocks, name_bytes, fragments, href_bytes, link_count,
-        preamble, alt_bytes, images, meta_bytes, has_bylines, marks,
+        head_bytes, alt_bytes, images, meta_bytes, has_bylines, marks,
     )  # fmt: skip

@@ -1,12 +1,17 @@
 """What `scan` finds in a page."""
 
-import html
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Words = NDArray[np.uint32]
+from crawler.extract.lexing import HASH, Words
+from crawler.extract.loops import run
+from crawler.extract.markup import TRAITS
+from crawler.extract.scan import scan_into
+from crawler.extract.vectors import PADDING
+
+_ESCAPES = {b"&quot;": b'"', b"&lt;": b"<", b"&gt;": b">", b"&nbsp;": b"\xc2\xa0", b"&amp;": b"&"}
 
 
 class Scanned(NamedTuple):
@@ -16,7 +21,7 @@ class Scanned(NamedTuple):
     offsets: Words
     hrefs: bytes  # one for each link, without its fragment, ended by \n, and still escaped
     links: Words  # rows as in a Document, with the target's index left to fill in
-    preamble: bytes  # the input, up to the end of its last base, link or meta element
+    head: bytes  # see `crawler.extract.head`
     nesting: bytes  # as in a Document
     structure: bytes  # as in a Document
     alts: bytes  # a line for each image's alt text, still escaped
@@ -25,7 +30,41 @@ class Scanned(NamedTuple):
     has_bylines: bool  # some element may give its date, author or tags
 
 
-def unescaped_lines(escaped: bytes) -> list[bytes]:
+def scan(html: bytes, routes: bool = False) -> Scanned:
+    """With `routes`, hrefs keep their fragments. The outputs are sized for the worst case."""
+    source = np.frombuffer(html + PADDING, np.uint8)
+    size = len(source)
+    text, roles, nesting, names, hrefs, alts, metas, head, numbers = np.empty((9, size), np.uint8)
+    structure = np.empty(2 * size, np.uint8)  # "a  " makes "+2n1"
+    offsets = np.empty(size // 6, np.uint32)  # ' id=""'
+    alt_links = np.empty(size // 7, np.int32)  # ' alt=""'
+    links = np.empty((size // 7, 4), np.uint32)  # ' src=""'
+    stack = np.empty((size // 2, 5), np.int64)  # "<>"
+    written, blocks, name_bytes, fragments, href_bytes, link_count, *rest = run(
+        scan_into, source, len(html), TRAITS, -1 if routes else HASH, stack, numbers,
+        text, roles, nesting, names, offsets, hrefs, links, alts, alt_links, metas, head, structure,
+    )  # fmt: skip
+    head_bytes, alt_bytes, images, meta_bytes, has_bylines, marks = rest
+    return Scanned(
+        text[:written].tobytes(),
+        roles[:blocks].tobytes(),
+        names[:name_bytes].tobytes(),
+        offsets[:fragments],
+        hrefs[:href_bytes].tobytes(),
+        links[:link_count],
+        head[:head_bytes].tobytes(),
+        nesting[: 2 * blocks].tobytes(),
+        structure[:marks].tobytes(),
+        alts[:alt_bytes].tobytes(),
+        alt_links[:images],
+        metas[:meta_bytes].tobytes(),
+        bool(has_bylines),
+    )
+
+
+def unescaped(escaped: bytes) -> bytes:
+    """A serialiser writes only these few character references."""
     if b"&" in escaped:
-        escaped = html.unescape(escaped.decode()).encode()
-    return escaped.split(b"\n")[:-1]
+        for escape, character in _ESCAPES.items():
+            escaped = escaped.replace(escape, character)
+    return escaped

@@ -4,12 +4,11 @@ that the source needs the full parser."""
 
 from html.entities import html5
 
-import numpy as np
-
 from crawler.extract import markup as m
 from crawler.extract.lexing import Bytes, Table, traits_of
 from crawler.extract.markup import table_of
 from crawler.extract.nesting_rules import GIVE_UP
+from crawler.extract.vectors import WIDTH, copy_vector, run_length
 from orbcore.jit import I64, U64, compiled
 
 TAB, LF, VT, CR, SPACE, QUOTE, HASH, AMP, APOSTROPHE = b"\t\n\v\r \"#&'"
@@ -92,8 +91,17 @@ def _put_character(code: int, in_value: bool, out: Bytes, used: int) -> int:
 _AMP, _LT, _GT, _NBSP, _QUOT = (
     int.from_bytes(f"&{name};".encode(), "little") for name in ("amp", "lt", "gt", "nbsp", "quot")
 )
-# The bytes that are not copied as they are. The source ends in NULs.
-_MARKS = np.isin(np.arange(256), [*b"\0\r\"&'<>", 0xC2])
+
+
+@compiled
+def copy_plain(html: Bytes, at: int, stop: int, out: Bytes, used: int) -> tuple[int, int]:
+    """The bytes that are copied as they are. The source ends in NULs."""
+    length = WIDTH
+    while length == WIDTH:
+        length = run_length(html, at, (stop, CR, QUOTE, AMP, LT, GT, 0xC2), 1)
+        copy_vector(html, at, out, used)
+        at, used = at + length, used + length
+    return at, used
 
 
 @compiled
@@ -103,15 +111,11 @@ def copy_characters(
     """Text up to a "<", or a value up to its quote or, if `stop` is a space, to its end."""
     in_value = stop != LT
     while True:
+        if stop != SPACE:
+            at, used = copy_plain(html, at, stop, out, used)
         byte = I64(html[U64(at)])
-        if stop == SPACE:
-            if is_space(byte) or byte == GT:
-                return at, used
-        else:
-            while not _MARKS[U64(byte)]:
-                out[U64(used)] = byte
-                at, used = at + 1, used + 1
-                byte = I64(html[U64(at)])
+        if stop == SPACE and (is_space(byte) or byte == GT):
+            return at, used
         if byte == stop or byte == 0:
             return at, used
         at += 1
@@ -159,8 +163,13 @@ def copy_attributes(
             at += 1
             while is_space(I64(html[U64(at)])):
                 at += 1
-            stop = I64(html[at]) if html[at] in (QUOTE, APOSTROPHE) else SPACE
-            at, used = copy_characters(html, at + (stop != SPACE), stop, entities, out, used)
+            stop = I64(html[U64(at)])
+            if stop in (QUOTE, APOSTROPHE):
+                at, used = copy_plain(html, at + 1, stop, out, used)
+            else:
+                stop = I64(SPACE)
+            if html[U64(at)] != stop:
+                at, used = copy_characters(html, at, stop, entities, out, used)
             if at < 0 or html[at] == 0:
                 return GIVE_UP, used
             at += stop != SPACE

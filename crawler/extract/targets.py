@@ -2,45 +2,59 @@
 
 import re
 from functools import lru_cache
-from itertools import repeat
 from urllib.parse import quote
 
-import numpy as np
-
-from crawler.extract.scanned import Scanned, unescaped_lines
-from crawler.urls import MAX_URL_LENGTH, resolve
+from crawler.extract.lines import distinct, joined
+from crawler.extract.scanned import Scanned, unescaped
+from crawler.urls import resolve
 
 MAX_TARGETS = 50_000  # distinct URLs that one page links to
-MAX_CACHED_LINKS = 2048  # for each folder
-
-# A link that only goes up, or to the root, and names folders needs no URL parser. Most are such.
-_PLAIN_LINK = re.compile(rb"(/|(?:\.\./)*+)((?:\w[\w.-]*+/)*+(?:\w[\w.-]*+)?)")
+MAX_CACHED_LINKS = 1 << 15
 
 
 def links_of(
     url: str, base: str, scanned: Scanned, encoding: str, routes: bool
 ) -> tuple[bytes, bytes]:
     """A document's `targets` and `links`."""
-    hrefs = unescaped_lines(scanned.hrefs)
+    written = distinct(scanned.hrefs, len(scanned.links))
+    hrefs = unescaped(written.lines)
     if not (encoding.startswith("utf") or scanned.hrefs.isascii()):
-        hrefs = [_with_query_in(encoding, href.decode()) for href in hrefs]
+        hrefs = b"\n".join([_with_query_in(encoding, href) for href in hrefs.decode().split("\n")])
 
     def from_page(href: bytes) -> bytes:
+        if routes and not _leaves_route(href):
+            return b""
         return resolve(base, href.decode(), routes).encode() if href or base != url else b""
 
-    # Only an empty link or a bare query depends on more of the base than its folder.
-    in_folder = _folder(base.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/")
-    if routes:
-        resolved = [from_page(href) if _leaves_route(href) else b"" for href in hrefs]
+    folder = _folder(base.partition("#")[0].partition("?")[0].rpartition("/")[0])
+    if routes or not folder:
+        resolved = [*map(from_page, hrefs.split(b"\n")[:-1]), b""]
     else:
-        resolved = [from_page(href) if (to := in_folder[href]) is None else to for href in hrefs]
-    found = dict.fromkeys(resolved)
-    found.pop(b"", None)
-    found.pop(url.encode(), None)
-    targets = dict(zip(found, range(MAX_TARGETS), strict=False))
-    indexes = map(targets.get, resolved, repeat(-1))
-    scanned.links[:, 0] = column = np.fromiter(indexes, np.int64, len(hrefs))
-    return b"\n".join([*targets, b""]), scanned.links.compress(column >= 0, axis=0).tobytes()
+        hrefs, unusual = joined(folder, hrefs, len(written.firsts))
+        resolved = hrefs.split(b"\n")
+        for place in unusual:
+            href = resolved[place]
+            is_whole = href.startswith((b"http://", b"https://"))
+            resolved[place] = _normal(href) if is_whole else from_page(href)
+
+    left_out = [b"", url.encode()]
+    found = distinct(b"\n".join(left_out + resolved), len(left_out) + len(written.firsts))
+    *_, targets = found.lines.split(b"\n", len(left_out))
+    scanned.links[:, 0] = found.numbers[len(left_out) :].take(written.numbers) - len(left_out)
+    if len(found.firsts) > len(left_out) + MAX_TARGETS:
+        targets = b"\n".join([*targets.split(b"\n")[:MAX_TARGETS], b""])
+    is_kept = scanned.links[:, 0] < MAX_TARGETS  # a negative number has wrapped around
+    return targets, scanned.links.compress(is_kept, axis=0).tobytes()
+
+
+@lru_cache(maxsize=256)
+def _folder(url: str) -> bytes:
+    return resolve(f"{url}/", "./").encode()
+
+
+@lru_cache(maxsize=MAX_CACHED_LINKS)
+def _normal(url: bytes) -> bytes:
+    return resolve(url.decode(), "").encode()
 
 
 def _leaves_route(href: bytes) -> bool:
@@ -55,31 +69,3 @@ def _with_query_in(encoding: str, href: str) -> bytes:
         "[^\0-\x7f]+", lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query
     )
     return (place + mark + escaped).encode()
-
-
-class _Folder(dict[bytes, bytes | None]):
-    """A cache of resolved links for one folder, as its pages share most of them."""
-
-    def __init__(self, url: str) -> None:
-        self._url = url
-        self._parents = [resolve(url, "./").encode()]
-        while self._parents[-1].count(b"/") > 3:
-            self._parents.append(self._parents[-1][:-1].rpartition(b"/")[0] + b"/")
-
-    def __missing__(self, href: bytes) -> bytes | None:
-        if len(self) > MAX_CACHED_LINKS:
-            self.clear()
-        if href.lstrip()[:1] in b"?":
-            target = None
-        elif (plain := _PLAIN_LINK.fullmatch(href)) and self._parents[0]:
-            up = -1 if plain[1] == b"/" else min(len(plain[1]) // 3, len(self._parents) - 1)
-            target = self._parents[up] + plain[2]
-            if len(target) > MAX_URL_LENGTH:
-                target = b""
-        else:
-            target = resolve(self._url, href.decode()).encode()
-        self[href] = target
-        return target
-
-
-_folder = lru_cache(maxsize=128)(_Folder)

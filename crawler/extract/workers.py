@@ -65,16 +65,18 @@ class Workers:
             return results
         # Try each page alone, to find the one to blame.
         failure = [FetchFailure(Outcome.FAILED, UNREADABLE, "it hung or crashed the parser")]
-        return [(self._attempt([download]) or failure)[0] for download in downloads]
+        return [(self._attempt([download], is_retry=True) or failure)[0] for download in downloads]
 
-    def _attempt(self, downloads: list[Download]) -> list[Page | FetchFailure] | None:
+    def _attempt(
+        self, downloads: list[Download], is_retry: bool = False
+    ) -> list[Page | FetchFailure] | None:
         """None if the worker dies."""
         try:
             worker = self._idle.get_nowait()
         except Empty:
             worker = self._start_worker()
         try:
-            worker.send((downloads, self._reading, PAGE_CPU_SECONDS))
+            worker.send((downloads, self._reading, PAGE_CPU_SECONDS, is_retry))
             results: list[Page | FetchFailure] = worker.recv()
         except EOFError, OSError:
             return None

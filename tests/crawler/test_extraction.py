@@ -1,3 +1,4 @@
+import random
 import struct
 from html import escape
 from urllib.parse import urldefrag, urljoin
@@ -8,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from crawler.extract.html import extract, parse
-from crawler.urls import resolve
+from crawler.urls import MAX_URL_LENGTH, resolve
 from orbcore.store.documents import ASIDE, MAIN, NAVIGATION, NOFOLLOW, ROLE_BITS, Role
 
 URL = "http://example.test/docs/page.html?q=1"
@@ -182,18 +183,27 @@ def test_only_a_rendered_page_links_to_routes():
     assert extract("http://a.test/", body).targets == b"http://a.test/x\nhttp://a.test/y\n"
 
 
-_STEPS = ["../", "./", "/", "a", "b.c", "-", "..", "_/", "?", "%2e", ":", "é"]
+_STEPS = [*"/a-?:é\\ ", "../", "./", "b.c", "..", "_/", "%2e", "http:", "//b.test", "long" * 5]
 
 
-@settings(max_examples=400)
-@given(
-    st.sampled_from(["http://a.test/", "https://a.test:81/x//y/z.html?q=/1", URL]),
-    st.lists(st.sampled_from(_STEPS), min_size=1, max_size=6).map("".join),
-)
-def test_the_short_cut_for_plain_links_agrees_with_the_url_parser(url, href):
-    target = resolve(url, href)
-    found = extract(url, f'<a href="{href}">'.encode()).targets.decode()
-    assert found == (f"{target}\n" if target not in ("", url) else "")
+def test_the_short_cuts_for_links_agree_with_the_url_parser():
+    chance = random.Random(0)
+    for url in "http://a.test/", "https://a.test:81/x//y/z.html?q=/1", URL:
+        hrefs = ["".join(chance.choices(_STEPS, k=chance.randint(1, 6))) for _ in range(5000)]
+        hrefs += ["a" * (MAX_URL_LENGTH - less) for less in range(30)]
+        source = "".join(f'<a href="{href}">{number}</a>' for number, href in enumerate(hrefs))
+        document = extract(url, source.encode(), "text/html; charset=utf-8")
+        resolved = [(resolve(url, href), str(number), 0) for number, href in enumerate(hrefs)]
+        wanted = [link for link in resolved if link[0] not in ("", url)]
+        assert links(document) == wanted
+        assert document.targets.decode().splitlines() == [*dict.fromkeys(to for to, *_ in wanted)]
+
+
+def test_links_past_the_limit_are_left_out(monkeypatch):
+    monkeypatch.setattr("crawler.extract.targets.MAX_TARGETS", 2)
+    document = read("".join(f"<a href=/{name}>{name}</a>" for name in "abca"))
+    assert document.targets == b"http://example.test/a\nhttp://example.test/b\n"
+    assert [anchor for _, anchor, _ in links(document)] == ["a", "b", "a"]
 
 
 def test_indentation_is_no_part_of_an_anchor():

@@ -1,10 +1,11 @@
-"""The short cut for well-formed source gives the documents that lexbor does."""
+"""The short cut for well-formed source gives the documents that lexbor does, and so do the loops
+when they are interpreted."""
 
 import random
 
 import pytest
 
-from crawler.extract import html
+from crawler.extract import html, loops
 from crawler.extract.nesting_rules import TAGS_BY_RULE
 from crawler.extract.normalize import normalize
 
@@ -21,6 +22,8 @@ NAMES = ["href", "HREF", "id", "hidden", "alt", "class", "name", "content", "src
 STARTS = [
     "<!doctype html><html lang=de><head><title>a &amp; b</title></head>\n<body>",
     "<html><!-- a --><head><base href=/b/><noscript><link rel=next href=n></noscript></head><body>",
+    '<html><head><script type=application/ld+json>{"@type": "Article", "author": "A &amp; B"}'
+    "</script><style>p {}</style></head><body>",
 ]
 
 
@@ -57,10 +60,10 @@ def page(seed):
 
 def both_ways(source, patch):
     results = []
-    for bulk in -1, float("inf"):
-        patch.setattr(html, "BULK", bulk)
+    for way in normalize, lambda source: None:
+        patch.setattr(html, "normalize", way)
         parsed = html.parse("http://a.test/x/y", source, "text/html; charset=utf-8", "")
-        results.append((parsed.document, parsed.base, parsed.hrefs))
+        results.append((parsed.document, parsed.base, parsed.hrefs, parsed.head))
     return results
 
 
@@ -71,6 +74,13 @@ def test_it_agrees_with_lexbor(monkeypatch):
     for source in accepted:
         quick, full = both_ways(source, monkeypatch)
         assert quick == full, source
+
+
+def test_interpreted_loops_agree_with_compiled_ones(monkeypatch):
+    sources = [page(seed).encode() for seed in range(300)]
+    compiled = [html.extract("http://a.test/x/y", source) for source in sources]
+    monkeypatch.setattr(loops, "interpreting", True)
+    assert [html.extract("http://a.test/x/y", source) for source in sources] == compiled
 
 
 @pytest.mark.parametrize(

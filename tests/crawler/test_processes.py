@@ -1,6 +1,7 @@
 """Crawls with real workers, and real signals."""
 
 import asyncio
+import fcntl
 import os
 import shutil
 import signal
@@ -9,10 +10,16 @@ import sys
 import threading
 import time
 from collections import Counter
+from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
 
+from crawler.extract import forkserver
+from crawler.extract.response import read
+from crawler.extract.workers import Workers
+from crawler.records import Download, Reading
 from orbcore.errors import CrawlError
 from orbcore.progress import Step
 from tests.web import Reply, any_page, page
@@ -131,6 +138,20 @@ def test_a_page_that_hangs_the_parser_costs_only_itself(real_data, serve, monkey
     site = serve({"*": any_page(["a", "b", "nested", "c"]), "/nested": "<div>" * 500_000})
     assert real_data.crawl(site.url(), workers=1).skipped == {"unreadable": 1}
     assert real_data.stored(site) == {"/", "/a", "/b", "/c"}
+
+
+def test_the_very_first_run_reads_pages_while_its_loops_wait_to_compile(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+    download = Download("http://a.test/", {}, page("Home", links="ab").encode())
+    before = {*psutil.Process().children(recursive=True)}
+    with Path(forkserver.__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # as another crawl's compiler would hold it
+        with closing(Workers(1, Reading())) as workers:
+            assert workers.submit([download]).result() == [read(download, Reading())]
+            family = {*psutil.Process().children(recursive=True)} - before
+        (compiler,) = filter(alive, family)
+        compiler.kill()
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_workers_that_cannot_start_blame_no_page(real_data, serve, monkeypatch):

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extract.files.archives import Archive, beside, properties_in
 from crawler.extract.files.content import DAMAGED, Content, UnreadableError, joined, metadata_of
-from crawler.extract.html import parse
+from crawler.extract.html import decoded
 from crawler.media import XHTML
 from crawler.records import Download
 
@@ -44,8 +44,8 @@ def read(download: Download) -> Content:
 
 def _chapter(url: str, source: bytes) -> str:
     """Its ids and relative links go, as they lead nowhere outside the book."""
-    tree = parse(url, source, XHTML, "").tree
-    assert tree
+    tree = LexborHTMLParser(decoded(url, source, XHTML)[1])
+    tree.strip_tags(["script"])
     for element in tree.css("[id]"):
         del element.attrs["id"]
     for element in tree.css("[href]"):
