@@ -6,6 +6,7 @@ from benchmarks.setup import install_peers
 SUITES = {
     "crawl": "against a stock Scrapy CrawlSpider, and the pages that wget reaches",
     "run": "from URL to searchable, against wget2 and an indexer",
+    "refresh": "a tenth of a crawl, and run --changed",
     "build": "import and build, against tantivy",
     "serve": "searches a second over HTTP",
     "query": "warm queries through the Python API",
@@ -17,6 +18,7 @@ SUITES = {
     "pagerank": "against igraph and NetworKit",
     "scale": "8 million passages, and a site of a million pages",
     "cluster": "crawls and builds on Dask",
+    "push": "to OpenSearch: relevance, speed, changes and kills",
     "resilience": "kills, recrawls and many slow hosts",
     "rebuilds": "killed builds and many publishes, under a reader",
     "prompt": "from a key to its hits at the prompt, through a pseudo-terminal",

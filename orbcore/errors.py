@@ -25,6 +25,10 @@ class ClusterError(OrbseekError):
     """A Dask cluster cannot be reached, or cannot do the work."""
 
 
+class PushError(OrbseekError):
+    """OpenSearch cannot be reached, or will not take the pages."""
+
+
 class NewerFormatError(DataError):
     """A later release wrote this, so it is neither read nor replaced."""
 

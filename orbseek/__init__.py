@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from orbseek.api.index import Index as Index
     from orbseek.api.index import open as open
     from orbseek.api.listing import list_indexes as list_indexes
+    from orbseek.api.push import push as push
     from orbseek.api.queries import queries as queries
     from orbseek.api.rank import rank as rank
     from orbseek.api.run import run as run
@@ -49,6 +50,7 @@ _MODULES = {
     "import_documents": "orbseek.api.import_export",
     "list_indexes": "orbseek.api.listing",
     "open": "orbseek.api.index",
+    "push": "orbseek.api.push",
     "queries": "orbseek.api.queries",
     "rank": "orbseek.api.rank",
     "remove": "orbseek.ops.remove",

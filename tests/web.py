@@ -41,6 +41,7 @@ class Hit:
     headers: dict[str, str]
     time: float
     body: bytes | None = None  # if it was posted
+    method: str = "GET"
 
 
 Route = str | Reply | list[str | Reply] | Callable[[Hit], str | Reply]
@@ -145,11 +146,13 @@ class _Handler(BaseHTTPRequestHandler):
     server: Site
 
     def do_POST(self) -> None:
-        self.do_GET(self.rfile.read(int(self.headers["Content-Length"])))
+        self.do_GET(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+
+    do_PUT = do_DELETE = do_POST
 
     def do_GET(self, body: bytes | None = None) -> None:
         site = self.server
-        hit = Hit(self.path, dict(self.headers), time.monotonic(), body)
+        hit = Hit(self.path, dict(self.headers), time.monotonic(), body, self.command)
         with site.lock:
             site.hits.append(hit)
             site.busy += 1

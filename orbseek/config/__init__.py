@@ -16,6 +16,7 @@ from indexer.settings import IndexSettings
 from orbcore.store.folder import DataFolder
 from orbseek.config.indexes import folder_of, named_folders, require_if_named
 from orbseek.config.parse import read
+from orbseek.config.push import PushSettings
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.web.settings import ServeSettings
 from ranker.settings import RankSettings
@@ -39,6 +40,7 @@ class Config:
     rank: RankSettings = field(default_factory=RankSettings)
     rebuild: RebuildSettings = field(default_factory=RebuildSettings)
     serve: ServeSettings = field(default_factory=ServeSettings)
+    push: PushSettings = field(default_factory=PushSettings)
     search: SearchSettings | None = None  # with none, an index is searched as it was built to be
 
 

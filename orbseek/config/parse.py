@@ -9,6 +9,7 @@ from typing import Any
 from crawler.settings import CrawlSettings
 from indexer.settings import IndexSettings
 from orbcore.errors import SettingsError
+from orbseek.config.push import PushSettings
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.web.settings import ServeSettings
 from ranker.settings import RankSettings
@@ -21,6 +22,7 @@ SECTIONS: dict[str, type] = {
     "search": SearchSettings,
     "rebuild": RebuildSettings,
     "serve": ServeSettings,
+    "push": PushSettings,
 }
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 

@@ -3,7 +3,6 @@
 import os
 import re
 import secrets
-import shlex
 import socket
 from base64 import b64decode
 from collections.abc import Sequence
@@ -13,13 +12,13 @@ from hmac import compare_digest
 from ipaddress import ip_address
 from pathlib import Path
 
-from ada_url import URL, check_url
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from crawler.urls import is_loopback, is_private
-from orbcore.errors import DataError, SettingsError
+from crawler.urls import is_loopback
+from orbcore.errors import SettingsError
 from orbcore.store.generations import Generation
+from orbseek.exposure import origins, require_exposed, site_url
 from orbseek.web.settings import TOKEN_VARIABLE, ServeSettings
 
 MIN_TOKEN_LENGTH, MAX_TOKEN_LENGTH = 16, 512
@@ -47,10 +46,10 @@ class Access:
         self.token = given or secrets.token_hex(16)
         self._root = settings.root
         self._on_network = not ip_address(address).is_loopback
-        named = {_url(host, "http://").hostname for host in settings.allowed_hosts}
+        named = {site_url(host, "http://").hostname for host in settings.allowed_hosts}
         self._hosts = {settings.host.lower(), *named}
-        self._exposed = {_url(origin).origin for origin in settings.exposed_origins}
-        self.cors = [one if one == "*" else _url(one).origin for one in settings.cors_origins]
+        self._exposed = origins(settings.exposed_origins)
+        self.cors = [one if one == "*" else site_url(one).origin for one in settings.cors_origins]
 
         # A host name other than loopback means that a proxy forwards other machines' requests.
         outside = [host for host in named if not is_loopback(f"http://{host}/")]
@@ -91,20 +90,9 @@ class Access:
 
     def check_exposure(self, generations: Sequence[Generation]) -> None:
         """Refuses to make private pages public."""
-        if not self.public:
-            return
-        restricted: dict[str, str] = {}
-        for generation in generations:
-            origins = filter(None, map(_web_origin, generation.manifest["sites"]))
-            restricted |= dict.fromkeys(filter(is_private, origins), "private address")  # imported
-            restricted |= generation.manifest["restricted"]
-        if hidden := sorted(restricted.keys() - self._exposed):
-            reasons = ", ".join(f"{origin} ({restricted[origin]})" for origin in hidden)
-            flags = " ".join(f"--expose {shlex.quote(origin)}" for origin in hidden)
-            raise DataError(
-                f"The index has pages that are not public, from {reasons}. "
-                f"Serve it with a token instead of --public, or let anyone read them with: {flags}"
-            )
+        if self.public:
+            advice = "Serve it with a token instead of --public, or let anyone read them with"
+            require_exposed(generations, self._exposed, advice)
 
     def admits(self, audience: Audience, request: Request, needs_token: bool) -> bool:
         if audience is Audience.ANYONE or (self.public and audience is Audience.SEARCHER):
@@ -160,12 +148,6 @@ class Access:
         return compare_digest(self.token.encode(), offered)
 
 
-def _web_origin(site: str) -> str:
-    """The origin of a manifest's site, which an import may spell in any way; "" if not HTTP."""
-    origin = URL(site).origin if check_url(site) else ""
-    return origin if origin.startswith("http") else ""
-
-
 def _is_forwarded(request: Request) -> bool:
     if any(_PROXY_HEADER.search(name) for name, _ in request.scope["headers"]):
         return True
@@ -207,14 +189,3 @@ def _read_token(file: str) -> str:
             f"{MAX_TOKEN_LENGTH} ASCII characters, and not saved as UTF-16. {_MAKE_TOKEN}"
         )
     return token
-
-
-def _url(typed: str, scheme: str = "") -> URL:
-    try:
-        url = URL(typed if "://" in typed else scheme + typed)
-        if url.protocol in ("http:", "https:") and url.pathname == "/" and "*" not in url.hostname:
-            return url
-    except ValueError:
-        pass
-    kind = "a host name, like example.org" if scheme else "an origin, like https://example.org"
-    raise SettingsError(f"{typed!r} is not {kind}.")

@@ -1,4 +1,5 @@
-"""Runs `orbseek run` as a process of its own, so that no crash or leak can end the schedule."""
+"""Runs `orbseek run`, and `push` if asked, as processes of their own, so that no crash or leak can
+end the schedule."""
 
 import json
 import sys
@@ -7,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NoReturn, Protocol
 
+from orbcore.store.generations import awaits_first
 from orbseek import durations
 from orbseek.config import Config
 from orbseek.ops.schedule.processes import supervise
@@ -32,13 +34,21 @@ def require_work(config: Config) -> None:
     _time_limit(config)
     if not (config.crawl.seeds or config.crawl.seeds_file):
         config.folder.require()
+    if config.push.url:
+        from orbseek.api.push import checked_target
+        from orbseek.exposure import origins
+
+        checked_target(config.push.url)
+        origins(config.push.exposed_origins)
 
 
-def run_forever(config: Config, when: Interval | Cron, log: Log, now: bool = False) -> NoReturn:
+def run_forever(
+    config: Config, when: Interval | Cron, log: Log, now: bool = False, changed: bool = False
+) -> NoReturn:
     due = when.now() if now else when.first(when.now())
     while True:
         due = _wait(when, due, log)
-        run_once(config, log)
+        run_once(config, log, changed)
         due = when.next(min(due, when.now()), when.now())
 
 
@@ -56,35 +66,50 @@ def _wait(when: Interval | Cron, due: float, log: Log) -> float:
     return due
 
 
-def run_once(config: Config, log: Log) -> int:
-    """Crawl and build, tell the operator's command of a failure, and return the exit status."""
-    settings, last_line, started = config.rebuild, ["It gave no reason."], time.monotonic()
+def run_once(config: Config, log: Log, changed: bool = False) -> int:
+    """Crawl, build and push; tell the operator's command of a failure; return the exit status."""
+    steps = [_step(config, log, "run", *(["--changed"] if changed else []))]
+    # Even after a failed run, as the index that stays live may have lost pages to bans.
+    if config.push.url and not awaits_first(config.folder):
+        exposed = (f"--expose={origin}" for origin in config.push.exposed_origins)
+        steps.append(_step(config, log, "push", config.push.url, *exposed))
+    failures = [(status, message) for status, message in steps if status]
+    if not failures:
+        return 0
+    status = failures[0][0]
+    if config.rebuild.on_failure:
+        _call_hook(config, status, " ".join(message for _, message in failures), log)
+    return status
+
+
+def _step(config: Config, log: Log, command: str, *words: str) -> tuple[int, str]:
+    """Run one command, and return its exit status and its account of itself."""
+    last_line, started = ["It gave no reason."], time.monotonic()
 
     def relay(line: str) -> None:
         last_line[0] = line.removeprefix("orbseek: ")
         log("output", line)
 
-    log("started", "The run has started.")
+    log("started", f"The {command} has started.")
     try:
         status, output = supervise(
-            command_line(config, "run", "--json"), _time_limit(config), relay
+            command_line(config, command, *words, "--json"), _time_limit(config), relay
         )
     except OSError as error:
-        status, output, last_line[0] = FAILED, "", f"The run could not start: {error}"
+        status, output, last_line[0] = FAILED, "", f"The {command} could not start: {error}"
     report = {}
     with suppress(ValueError):
         report = json.loads(output)
     if status is None:
-        status, message = FAILED, f"The run was stopped at its limit of {settings.time_limit}."
+        limit = config.rebuild.time_limit
+        status, message = FAILED, f"The {command} was stopped at its limit of {limit}."
     elif status < 0:
-        status, message = FAILED, f"The run was killed by signal {-status}."
+        status, message = FAILED, f"The {command} was killed by signal {-status}."
     else:
         message = report.get("summary") or last_line[0]
     facts = {"status": status, "seconds": round(time.monotonic() - started, 2), "report": report}
     log("failed" if status else "succeeded", message, **facts)
-    if status and settings.on_failure:
-        _call_hook(config, status, message, log)
-    return status
+    return status, message
 
 
 def _time_limit(config: Config) -> float | None:

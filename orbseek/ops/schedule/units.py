@@ -10,7 +10,7 @@ from orbseek.ops.schedule.times import Cron, Interval
 
 _WEEKDAYS = "Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"
 _UNITS = """\
-# Save as ~/.config/systemd/user/orbseek.service
+# Save as ~/.config/systemd/user/{name}.service
 [Unit]
 Description=Crawl, and rebuild the orbseek index
 
@@ -20,8 +20,8 @@ ExecStart={command}
 KillMode=mixed
 Nice=10
 
-# Save as ~/.config/systemd/user/orbseek.timer, then run:
-#   systemctl --user enable --now orbseek.timer && loginctl enable-linger
+# Save as ~/.config/systemd/user/{name}.timer, then run:
+#   systemctl --user enable --now {name}.timer && loginctl enable-linger
 [Unit]
 Description=Rebuild the orbseek index on a schedule
 
@@ -45,12 +45,12 @@ def crontab(when: Interval | Cron, command: list[str]) -> str:
     return f"{expression} " + line.replace("%", r"\%")
 
 
-def systemd(when: Interval | Cron, command: list[str]) -> str:
+def systemd(when: Interval | Cron, command: list[str], name: str = "orbseek") -> str:
     if isinstance(when, Interval):
         times = ["OnActiveSec=1s", f"OnUnitActiveSec={when.seconds:.0f}s"]
     else:
         times = [*(f"OnCalendar={one}" for one in _calendars(when)), "Persistent=true"]
-    return _UNITS.format(command=" ".join(map(_quoted, command)), times="\n".join(times))
+    return _UNITS.format(name=name, command=" ".join(map(_quoted, command)), times="\n".join(times))
 
 
 def _as_cron(seconds: float) -> str:

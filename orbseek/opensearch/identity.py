@@ -1,0 +1,81 @@
+"""Which of an alias's indexes belong to a data folder.
+
+A folder is known by a random name that it keeps, which a move or a backup carries along; or if that
+is lost, by its host and path.
+"""
+
+import os
+import secrets
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from orbcore.errors import DataError, SettingsError
+from orbcore.progress import Progress
+from orbcore.store.folder import DataFolder
+from orbcore.store.locks import try_lock
+from orbseek.opensearch.alias import Label
+from orbseek.opensearch.client import NAME, NAME_RULE
+
+
+class Identity(NamedTuple):
+    name: str
+    place: str
+    kept_name: str  # what the folder was called before `name` was given; else the same
+    is_given: bool
+
+    def own(self, labels: list[Label]) -> list[Label]:
+        named = [label for label in labels if label.name == self.name]
+        return named or [
+            label
+            for label in labels
+            if label.place == self.place and (label.name == self.kept_name or not self.is_given)
+        ]
+
+    def is_sure_of(self, label: Label) -> bool:
+        """Otherwise this may be a copy of that folder, or another in its place."""
+        return self.is_given or (label.name, label.place) == (self.name, self.place)
+
+
+@contextmanager
+def identified(folder: DataFolder, given: str, progress: Progress) -> Iterator[Identity]:
+    """Be the folder's only push. A given name is remembered, once a push has succeeded with it."""
+    if given and not NAME.fullmatch(given):
+        raise SettingsError(f"{given!r} cannot name a data folder. Use {NAME_RULE}.")
+    with ExitStack() as stack:
+        file = _lock(folder, stack, progress)
+        kept = folder.push_name.read_text(errors="replace").strip()
+        if not NAME.fullmatch(kept):
+            _write(file, kept := secrets.token_hex(4))
+        place = f"{socket.gethostname()}:{folder.path.resolve()}".encode(errors="replace").decode()
+        yield Identity(given or kept, place, kept, bool(given))
+        if given and given != kept:
+            _write(file, given)
+
+
+def _lock(folder: DataFolder, stack: ExitStack, progress: Progress) -> int:
+    """Waits its turn, as two schedules may share a folder."""
+    is_announced = False
+    while True:
+        try:
+            file = stack.enter_context(try_lock(folder.push_name, exclusive=True))
+        except OSError as error:
+            raise DataError(
+                f"{folder.push_name} cannot be written: {error.strerror}. "
+                "Push as the user who owns the data folder."
+            ) from error
+        if file is not None:
+            return file
+        stack.close()
+        if not is_announced:
+            progress(f"Waiting for another push of {folder.path} to finish.")
+        is_announced = True
+        time.sleep(0.2)
+
+
+def _write(file: int, name: str) -> None:
+    """In place, as the file is also the lock."""
+    os.ftruncate(file, os.pwrite(file, f"{name}\n".encode(), 0))
+    os.fsync(file)

@@ -1,0 +1,45 @@
+"""A page's text, less its site's template, cut at its headings."""
+
+from itertools import compress, pairwise
+
+import msgspec
+
+from orbcore.store.documents import TEMPLATE, Document, Role
+from orbcore.store.layout import Array
+from searcher.snippets.sections import SELF_LINK
+
+MAX_SECTIONS = 1000  # the last takes the rest; OpenSearch refuses a page of over 10,000
+_IS_CONTENT = bytes(not role & TEMPLATE for role in range(256))
+
+
+class Section(msgspec.Struct, omit_defaults=True, gc=False):
+    text: str
+    heading: str = ""
+    fragment: str = ""  # its own, or else that of the nearest section that it is in
+
+
+def sections_of(document: Document, table: Array) -> list[Section]:
+    """`table` has the page's SECTIONs."""
+    text = document.text.decode()
+    if not document.roles:
+        return [Section(text)] if text else []
+    blocks, kept = text.split("\n"), document.roles.translate(_IS_CONTENT)
+    rows = table[["block", "level", "fragment", "fragments"]][:MAX_SECTIONS].tolist()
+    edges = [0, *(row[0] for row in rows), len(blocks)]
+    top, *parts = (list(compress(blocks[a:b], kept[a:b])) for a, b in pairwise(edges))
+
+    sections = [Section(_joined(top))] if top else []
+    names, above = document.fragments.decode().split("\n"), [(0, "")]
+    for (_, level, first, count), (heading, *body) in zip(rows, parts, strict=True):
+        while above[-1][0] >= level:
+            above.pop()
+        is_page_heading = level == Role.H1 and len(sections) == bool(top)
+        own = [] if is_page_heading else names[first : first + count]
+        fragment = max(own, key=heading.__contains__, default=above[-1][1])
+        above.append((level, fragment))
+        sections.append(Section(_joined(body), SELF_LINK.sub("", heading), fragment))
+    return sections
+
+
+def _joined(blocks: list[str]) -> str:
+    return "\n".join(blocks).replace("\r", "\n")

@@ -1,0 +1,73 @@
+"""What was sent of each page, and whether that is still near enough.
+
+A change to a few pages shifts every page's PageRank, and many pages' anchor texts and templates.
+Such shifts are let be until they matter. They are measured from what OpenSearch holds, not from the
+previous build, so they cannot add up unseen.
+"""
+
+from typing import Any
+
+import msgspec
+from opensearchpy import OpenSearch
+
+MAX_LINK_DRIFT = 1.5  # a factor, of one plus the rank and of two plus the in-links
+MAX_ANCHOR_DRIFT = 0.25  # the share of a page's anchor text that may have come or gone
+MAX_TEMPLATE_DRIFT = 0.1  # the share by which its text may have grown or shrunk
+SCROLL = "5m"
+
+
+class State(msgspec.Struct, array_like=True, gc=False):
+    """It is kept as JSON in each document's `state`."""
+
+    content: str  # a digest of all that was sent but for the link signals
+    origin: str  # the same, with the stored page in place of the text that the template left
+    size: int  # of that text
+    rank: float
+    inlinks: float
+    anchors: dict[int, int]  # the weight of each, by a hash of its terms
+
+    def is_near(self, new: State) -> bool:
+        is_same_page = self.content == new.content or (
+            self.origin == new.origin and abs(self.size - new.size) < MAX_TEMPLATE_DRIFT * new.size
+        )
+        return (
+            is_same_page
+            and _ratio(1 + self.rank, 1 + new.rank) <= MAX_LINK_DRIFT
+            and _ratio(2 + self.inlinks, 2 + new.inlinks) <= MAX_LINK_DRIFT
+            and _distance(self.anchors, new.anchors) <= MAX_ANCHOR_DRIFT
+        )
+
+
+def is_current(stored: str | None, new: State) -> bool:
+    """A state that is missing, or that another release wrote differently, is not."""
+    try:
+        return bool(stored) and msgspec.json.decode(stored or "", type=State).is_near(new)
+    except msgspec.DecodeError:
+        return False
+
+
+def stored_states(client: OpenSearch, index: str) -> dict[str, str]:
+    """Of every document in the index, by its key."""
+    client.indices.refresh(index=index)
+    body = {"size": 5000, "sort": "_doc", "_source": False, "docvalue_fields": ["state"]}
+    page: Any = client.search(
+        index=index, body=body, scroll=SCROLL, allow_partial_search_results=False
+    )
+    states: dict[str, str] = {}
+    while hits := page["hits"]["hits"]:
+        states |= {hit["_id"]: hit.get("fields", {}).get("state", [""])[0] for hit in hits}
+        page = client.scroll(body={"scroll_id": page["_scroll_id"], "scroll": SCROLL})
+    client.clear_scroll(body={"scroll_id": page["_scroll_id"]}, ignore=404)
+    return states
+
+
+def _ratio(one: float, other: float) -> float:
+    return max(one, other) / min(one, other)
+
+
+def _distance(one: dict[int, int], other: dict[int, int]) -> float:
+    """Weighted Jaccard distance."""
+    if one == other:
+        return 0
+    pairs = [(one.get(key, 0), other.get(key, 0)) for key in one.keys() | other.keys()]
+    return 1 - sum(map(min, pairs)) / sum(map(max, pairs))
