@@ -21,8 +21,8 @@ from orbcore.store.pages import MAX_KEY_LENGTH, RAW, PageStore, key, squeeze, sq
 BATCH = 96 << 20  # bytes; unsorted ids make each batch rewrite most of the table
 BATCH_SECONDS = 20  # so that a kill loses little of a slow source, such as a spider
 _ROW_COST = 150  # what Python spends on holding a record
-# How the store begins a document that has only an id, a title, declarations and a text.
-_PLAIN_HEADER = struct.Struct(f"<cI4xIII{HEADER.size - 20}x")
+# How the store begins a document that has only the fields of `Texts`.
+_PLAIN_HEADER = struct.Struct(f"<c5I{HEADER.size - 20}x")
 
 CRAWLED = "already crawled, and left as crawled"
 BANNED = "removed by the operator"
@@ -110,14 +110,13 @@ class Batches:
             self._size += len(self._values[-1]) + _ROW_COST
 
     def _add_texts(self, texts: Texts) -> None:
-        columns = texts.ids, texts.titles, texts.declarations, texts.texts
         if self._is_banned or max(map(len, texts.ids), default=0) >= MAX_KEY_LENGTH:
-            for id, title, declarations, text in zip(*columns, strict=True):
-                self._add_document(Document(id, b"", title, declarations, text))
+            for fields in zip(*texts, strict=True):
+                self._add_document(Document(*fields))
             return
-        lengths = (map(len, column) for column in columns)
+        lengths = (map(len, column) for column in texts)
         headers = map(_PLAIN_HEADER.pack, repeat(RAW), *lengths)
-        values = list(map(b"".join, zip(headers, *columns, strict=True)))
+        values = list(map(b"".join, zip(headers, *texts, strict=True)))
         self._keys += texts.ids
         self._values += values
         self._size += sum(map(len, values)) + _ROW_COST * len(values)

@@ -23,6 +23,7 @@ from crawler.importers.records import (
     Unlinked,
     Unparsed,
     id_fault,
+    own_url,
 )
 from crawler.media import kind_of
 from crawler.privacy import LOGIN, PRIVATE_ADDRESS
@@ -114,19 +115,17 @@ class ItemReader:
         if download:
             yield Unparsed(download, id=id, url=url, title=title, metadata=metadata, line=line)
         else:
-            own_url = b"" if url == id else url.encode()
+            own = own_url(id.encode(), url.encode())
             language = as_text(row[layout.language]) if layout.language else ""
             declared = language.replace("\n", " ").encode()
-            document = Document(id.encode(), own_url, title.encode(), declared, text.encode())
+            document = Document(id.encode(), own, title.encode(), declared, text.encode())
             yield _completed(document.with_metadata(metadata), row, _links(row, layout, url))
 
     def _id_and_url(self, row: Row, layout: Layout) -> tuple[str, str]:
         written = as_text(row[layout.url]).strip() if layout.url else ""
         id = as_text(row[layout.id]) if layout.id else ""
-        if layout.is_exact:
-            url = written if written.startswith(("http://", "https://")) else ""
-        else:
-            url = resolve(written, "") if written else ""
+        url = url_of(written, layout)
+        if not layout.is_exact:
             id = id.strip() if layout.id != layout.url else ""
         id = id or url or written
         if not id and self._is_numbered:
@@ -136,6 +135,14 @@ class ItemReader:
         if fault := id_fault(id.encode(), (url or id).encode()):
             raise ValueError(fault)
         return id, url
+
+
+def url_of(written: str, layout: Layout) -> str:
+    """Nothing, where what is written is no URL."""
+    written = as_text(written).strip()
+    if layout.is_exact:
+        return written if written.startswith(("http://", "https://")) else ""
+    return resolve(written, "") if written else ""
 
 
 def _explained(layout: Layout, numbered_as: str) -> Iterator[Notice]:

@@ -11,6 +11,7 @@ from io import BufferedReader
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from crawler.importers import columns
 from crawler.importers.items import ItemReader
@@ -41,12 +42,13 @@ def read(file: BufferedReader, reader: ItemReader) -> Iterator[Record | Unparsed
     if file.peek(3).startswith(codecs.BOM_UTF8):
         file.read(3)
     first, unread = 1, bytearray()
+    known: columns.Known = {}
     while more := file.read1(CHUNK):
         lines, newline, rest = more.rpartition(b"\n")
         if newline:
             chunk = b"".join((unread, lines))
-            count = chunk.count(b"\n") + 1
-            if plain := columns.read_chunk(chunk, reader):
+            count = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n"))) + 1
+            if plain := columns.read_chunk(chunk, reader, known):
                 reader.count += count
                 yield from plain
             else:

@@ -27,12 +27,13 @@ class Unlinked(NamedTuple):
 
 
 class Texts(NamedTuple):
-    """Many such documents that have only a title, a text and metadata, in columns."""
+    """Many such documents that have only a `Document`'s first fields, in columns."""
 
     ids: list[bytes]
+    urls: list[bytes]
     titles: list[bytes]
-    texts: list[bytes]
     declarations: list[bytes]
+    texts: list[bytes]
 
 
 class Link(NamedTuple):
@@ -115,6 +116,11 @@ def id_fault(*ids: bytes) -> str:
     return "an id holds a control character" if _CONTROL.search(b"".join(ids)) else ""
 
 
+def own_url(id: bytes, url: bytes) -> bytes:
+    """As a document keeps it."""
+    return b"" if url == id else url
+
+
 def plain(line: int, id: str, title: str, text: str) -> Unlinked | Bad:
     if is_garbled(id + title + text):
         return Bad(line, NOT_TEXT)
@@ -128,8 +134,9 @@ def plain(line: int, id: str, title: str, text: str) -> Unlinked | Bad:
 def clean_record(record: Record) -> Record:
     """The record with no secret in any of its URLs."""
     match record:
-        case Texts() if _may_hold_secrets(b"".join(record.ids)):
-            return record._replace(ids=list(map(clean_id, record.ids)))
+        case Texts() if _may_hold_secrets(b"".join(record.ids + record.urls)):
+            ids, urls = list(map(clean_id, record.ids)), map(clean_id, record.urls)
+            return record._replace(ids=ids, urls=list(map(own_url, ids, urls, strict=True)))
         case Document():
             return clean_document(record)
         case Unlinked(document):
@@ -145,7 +152,7 @@ def clean_document(document: Document) -> Document:
     if not _may_hold_secrets(document.id + document.url + document.targets):
         return document
     id, url = clean_id(document.id), clean_id(document.url)
-    document = document._replace(id=id, url=b"" if url == id else url)
+    document = document._replace(id=id, url=own_url(id, url))
     return retargeted(document, list(map(clean_id, targets_of(document))))
 
 

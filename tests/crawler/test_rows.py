@@ -12,6 +12,8 @@ from warcio.warcwriter import WARCWriter
 import orbseek
 from crawler.importers import columns, json_lines
 from crawler.importers.dates import DateError, spelled_date
+from crawler.importers.fields import Choices
+from crawler.importers.items import ItemReader
 from crawler.seed_files import read_seeds_file
 from orbcore.tables import delimited_rows
 from searcher.evaluation.judgments import read_judgments
@@ -111,6 +113,9 @@ def test_no_text_is_dropped_and_metadata_survives_an_export():
         ({"date": "soon"}, False),
         ({"notes": "word " * 50}, False),
         ({"summary": "short"}, False),
+        ({"url": "https://A.test/a b?token=s3cret#top", "size": 1}, True),
+        ({"url": "http://10.0.0.1/private"}, False),
+        ({"url": "a/path"}, False),
     ],
 )
 @pytest.mark.parametrize("names", [("_id", "title", "text"), ("docid", "name", "contents")])
@@ -128,6 +133,14 @@ def test_rows_read_by_column_are_as_those_read_singly(monkeypatch, names, extra,
     monkeypatch.setattr(columns, "read_chunk", lambda *_: None)
     imported("a.jsonl", saved, "singly")
     assert stored() == stored("singly") and any(results) == is_fast
+
+
+def test_rows_named_by_their_urls_are_read_by_column():
+    each = ({"url": f"https://A.test/{n}?token=s3cret", "text": "a"} for n in range(3))
+    imported("a.jsonl", saved := rows(*each))
+    orbseek.add(map(json.loads, saved.splitlines()), "singly")
+    assert stored() == stored("singly") and len(stored()) == 3
+    assert columns.read_chunk(saved.strip().encode(), ItemReader(Choices()), {})
 
 
 def test_fields_may_be_chosen_and_rows_with_no_id_are_numbered():
