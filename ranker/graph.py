@@ -8,7 +8,7 @@ import numpy as np
 from orbcore.errors import SettingsError
 from orbcore.store.generations import Generation, GenerationWriter
 from orbcore.store.layout import Array, compact
-from ranker.pagerank import boost, pagerank
+from ranker.pagerank import boost, pagerank, pagerank_of_rows
 from ranker.settings import RankSettings
 
 Find = Callable[[str], int | None]  # from an id to its page
@@ -25,7 +25,9 @@ def write_ranks(
     find: Find,
 ) -> Array:
     """Store the graph and its PageRank, and return each page's boost."""
-    ranks = ranks_of(_matrix(offsets, targets, weights), settings, find)
+    ranks = pagerank_of_rows(
+        offsets, targets, weights, settings.damping, TOLERANCE, _trusted(settings, find)
+    )
     writer.put("link_offsets", compact(offsets))
     writer.append("link_targets", targets)
     writer.append("link_weights", weights)
@@ -41,21 +43,30 @@ def built_with(generation: Generation) -> RankSettings:
 
 
 def ranks_of(links: Any, settings: RankSettings, find: Find) -> Array:
-    """PageRank with these settings. Trusted pages that are missing are ignored, unless all are."""
+    return pagerank(links, settings.damping, TOLERANCE, _trusted(settings, find))
+
+
+def _trusted(settings: RankSettings, find: Find) -> list[int]:
+    """Those that are missing are ignored, unless all are."""
     trusted = [page for page in map(find, settings.trusted) if page is not None]
     if settings.trusted and not trusted:
         raise SettingsError(
             f"No trusted page is among the pages to rank: {', '.join(settings.trusted[:3])}. "
             "Name each by its id, as a hit shows it."
         )
-    return pagerank(links, settings.damping, TOLERANCE, trusted)
+    return trusted
 
 
 def links_of(generation: Generation, weighted: bool = True) -> Any:
     """The graph as a SciPy matrix, in which row links to column."""
-    weights = generation["link_weights"]
+    from scipy.sparse import csr_array
+
+    weights, targets = generation["link_weights"], generation["link_targets"].copy()
     weights = weights.astype(np.float64) if weighted else np.ones(len(weights))
-    links = _matrix(generation["link_offsets"], generation["link_targets"].copy(), weights)
+    offsets: Any = generation["link_offsets"].astype(
+        np.int32 if len(targets) < 1 << 31 else np.int64
+    )
+    links: Any = csr_array((weights, targets, offsets), (generation.documents,) * 2)
     links.eliminate_zeros()
     return links
 
@@ -65,10 +76,3 @@ def neighbourhood(links: Any, roots: Sequence[int]) -> Array:
     chosen = np.zeros(links.shape[0])
     chosen[list(roots)] = 1
     return np.asarray(chosen + links @ chosen + links.T @ chosen > 0)
-
-
-def _matrix(offsets: Array, targets: Array, weights: Array) -> Any:
-    from scipy.sparse import csr_array
-
-    pages, kind = len(offsets) - 1, np.int32 if len(targets) < 1 << 31 else np.int64
-    return csr_array((weights, targets, offsets.astype(kind)), (pages, pages))
