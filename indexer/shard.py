@@ -1,6 +1,7 @@
 """A shard: consecutive packed documents, whose fields are read in columns."""
 
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import zstandard
 from indexer.strings.spans import Spans
 from orbcore.store.documents import HEADER, Declaration, Document
 from orbcore.store.layout import Array, offsets
-from orbcore.store.pages import RAW, unsqueeze_all
+from orbcore.store.pages import RAW, are_raw, unsqueeze_all
 
 MAX_PAGES = 1 << 20  # inversion packs a page's number in its shard into 20 bits
 
@@ -75,12 +76,18 @@ def batches(stored: Iterable[bytes], size: int) -> Iterator[list[bytes]]:
     """Stored documents, in batches that unsqueeze to about this many bytes."""
     batch: list[bytes] = []
     room, raw = size, RAW[0]
-    for value in stored:
-        batch.append(value)
-        room -= len(value) if value[0] == raw else zstandard.frame_content_size(value[1:20])
-        if room <= 0 or len(batch) == MAX_PAGES:
-            yield batch
-            batch, room = [], size
+    for some in batched(stored, 64, strict=False):
+        total = sum(map(len, some))
+        if total < room and len(batch) + len(some) < MAX_PAGES and are_raw(some):
+            batch += some  # short documents come in millions
+            room -= total
+            continue
+        for value in some:
+            batch.append(value)
+            room -= len(value) if value[0] == raw else zstandard.frame_content_size(value[1:20])
+            if room <= 0 or len(batch) == MAX_PAGES:
+                yield batch
+                batch, room = [], size
     if batch:
         yield batch
 
@@ -88,7 +95,7 @@ def batches(stored: Iterable[bytes], size: int) -> Iterator[list[bytes]]:
 def shard_of(stored: list[bytes]) -> Shard:
     """A shard of documents as the page store holds them. The caller sets `first`."""
     buffer, lengths, compressed = unsqueeze_all(stored)
-    data, starts = np.frombuffer(buffer, np.uint8), offsets(np.array(lengths))[:-1] + 1
+    data, starts = np.frombuffer(buffer, np.uint8), offsets(np.fromiter(lengths, int))[:-1] + 1
     starts[compressed] -= 1
     sizes, _ = Spans(data, starts, starts + HEADER.size).numbers(np.uint32, len(Document._fields))
     edges = np.empty((len(Document._fields) + 1, len(starts)), np.int64)

@@ -1,8 +1,8 @@
 """Character classes for the tokenizer, one for each byte of UTF-8; and case and accent folding."""
 
 import re
+import sys
 import unicodedata
-from functools import cache
 
 import numpy as np
 
@@ -54,10 +54,9 @@ _UNACCENTED = _Unaccented(
 
 
 def unaccent(folded: str) -> str:
-    return folded.translate(_UNACCENTED)
+    return folded if folded.isascii() else folded.translate(_UNACCENTED)
 
 
-@cache
 def _classes_of(character: str) -> tuple[int, int]:
     """The class of a character's first byte, and of its others."""
     category = unicodedata.category(character)
@@ -73,6 +72,7 @@ def _classes_of(character: str) -> tuple[int, int]:
 
 
 _ASCII = bytes(_classes_of(chr(byte))[0] for byte in range(128)).ljust(256, bytes([OTHER]))
+_WIDE = np.zeros(sys.maxunicode + 1, np.uint8)  # both classes of each other character met so far
 # For text that another tokenizer has already cut, with spaces.
 SPACED = bytes(BREAK if byte == 0 else OTHER if byte <= 32 else LOWER for byte in range(256))
 
@@ -85,10 +85,11 @@ def classify(text: bytes) -> bytes:
     data = np.frombuffer(text, np.uint8)
     wide = np.flatnonzero(data >= 0x80)
     points = np.frombuffer(data[wide].tobytes().decode().encode("utf-32-le"), np.uint32)
-    table = np.zeros((2, points.max() + 1), np.uint8)
-    for point in np.flatnonzero(np.bincount(points)).tolist():
-        table[:, point] = _classes_of(chr(point))
-    first = data[wide] >= 0xC0
+    for point in set(points[_WIDE[points] == 0].tolist()):
+        first, rest = _classes_of(chr(point))
+        _WIDE[point] = first | rest << 4
+    is_first = data[wide] >= 0xC0
+    both = np.repeat(_WIDE[points], np.diff(np.flatnonzero(is_first), append=len(wide)))
     result = np.frombuffer(classes, np.uint8).copy()
-    result[wide] = table[(~first).view(np.uint8), points[np.cumsum(first) - 1]]
+    result[wide] = np.where(is_first, both & 15, both >> 4)
     return result.tobytes()

@@ -4,7 +4,7 @@ A term's prefix gives its kind: `en:connect` is an English stem, `en!the` an Eng
 and `=os.path.join` an identifier, which has no language.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import Stemmer
@@ -54,19 +54,24 @@ class Language(NamedTuple):
         return cls(code + STEM, stop_terms, _stemmer(stemmer, SNOWBALL[code]))
 
 
-def terms_of(words: Iterable[str], kind: int, languages: list[Language]) -> list[str]:
+def terms_of(words: Sequence[str], kind: int, languages: list[Language]) -> list[str]:
     """Each token's term in each language, or nothing. Accents are removed after stemming, as
     stemmers need them."""
-    words = [word.lower() if word.isascii() else fold(word) for word in words]
+    if not words:
+        return []
+    # Folded as one text, which spares a build millions of calls.
+    folded = fold("\0".join(words))
     if kind >= WHOLE:
-        return [IDENTIFIER + (word if word.isascii() else unaccent(word)) for word in words]
+        return (IDENTIFIER + unaccent(folded).replace("\0", "\0" + IDENTIFIER)).split("\0")
+    own = _stems(folded, languages)
     if kind == UNACCENTED:
-        bare, own = _stems(list(map(unaccent, words)), languages), _stems(words, languages)
+        bare = _stems(unaccent(folded), languages)
         return ["" if term == known else term for term, known in zip(bare, own, strict=True)]
-    return _stems(words, languages)
+    return own
 
 
-def _stems(words: list[str], languages: list[Language]) -> list[str]:
+def _stems(folded: str, languages: list[Language]) -> list[str]:
+    words = folded.split("\0")
     return [
         stop_terms[word]
         if word in stop_terms

@@ -72,7 +72,7 @@ def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
     targets = list(map(keep, executor.map(targets_of, read, repeat(directory, len(read)))))
     if settings.learn_templates:
         passages = map(keep, executor.map(passages_of, read, blocks, targets))
-        blocks = flag_excerpts(blocks, list(passages))
+        blocks = flag_excerpts(blocks, list(passages), executor)
     weight = repeat(settings.template_link_weight, len(read))
     links = list(map(keep, executor.map(links_of, read, blocks, targets, weight)))
     graph = Graph(

@@ -4,11 +4,13 @@ They become asides, so that tag, archive and index pages rank below the pages th
 Only the openings of blocks are compared, as excerpts are often cut short.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from indexer.corpus.blocks import Blocks
+from indexer.executor import ShardExecutor
 from indexer.shard import Shard
 from indexer.strings.spans import Spans
 from indexer.strings.table import MULTIPLIER, hashes
@@ -65,16 +67,16 @@ def passages_of(shard: Shard, blocks: Blocks, targets: Array) -> Passages:
     )
 
 
-def flag_excerpts(all_blocks: list[Blocks], all_passages: list[Passages]) -> list[Blocks]:
+def flag_excerpts(
+    all_blocks: list[Blocks], all_passages: list[Passages], executor: ShardExecutor
+) -> list[Blocks]:
     """The same blocks, with the ASIDE flags on excerpts."""
     originals = np.sort(np.concatenate([one.keys[~one.is_template] for one in all_passages]))
     restored = _mistaken_for_template(all_passages)
     own = np.sort(np.append(originals, restored))
     articles = np.unique(np.concatenate([_quoted_by_headings(one, own) for one in all_passages]))
-    quotes = [
-        _quotes(blocks, passages, originals, restored, articles)
-        for blocks, passages in zip(all_blocks, all_passages, strict=True)
-    ]
+    quotes_of = partial(_quotes, originals=originals, restored=restored, articles=articles)
+    quotes = list(executor.map(quotes_of, all_blocks, all_passages))
     quoting = np.concatenate(
         [one.keys[found] for one, (found, _) in zip(all_passages, quotes, strict=True)]
     )

@@ -11,11 +11,9 @@ from orbcore.store.layout import Array
 
 MAX_PATH_BYTES = 300
 
-_PARTS = re.compile(
-    rb"(?:[a-z]+://[^/]*)?(?P<path>[^?#]*?)(?:/(?:index|default|README))?"
-    rb"(?:\.(?:[sx]?html?|php|aspx?|jsp|md|markdown|rst|txt|pdf))*/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
-    re.DOTALL,
-)
+_ORIGIN = re.compile(rb"[a-z]+://[^/]*")
+_ENDINGS = set(b"htm html shtm shtml xhtm xhtml php asp aspx jsp md markdown rst txt pdf".split())
+_FOLDER_PAGES = b"/index", b"/default", b"/README"
 _ROUTE = re.compile(rb"/?#(?:!/?|/)")  # of a single-page app
 _NAMES = re.compile(rb"(?:^|&)[^=&]*=")
 _SPACED = bytes(32 if byte in b"/._-&+:" or byte < 32 else byte for byte in range(256))
@@ -33,11 +31,20 @@ def path_words(shard: Shard) -> tuple[Array, Spans, Spans]:
 
 def _words(url: bytes) -> tuple[bytes, bytes]:
     """A query's values stand for the last part, as in `view.php?title=Leave`."""
-    parts = _PARTS.fullmatch(_ROUTE.sub(b"/", url[:MAX_PATH_BYTES]))
-    assert parts
-    path, values = parts["path"], _NAMES.sub(b" ", parts["query"] or b"")
+    url = url[:MAX_PATH_BYTES]
+    if b"#" in url:
+        url = _ROUTE.sub(b"/", url)
+    origin = _ORIGIN.match(url)
+    path, _, query = url[origin.end() if origin else 0 :].partition(b"#")[0].partition(b"?")
+    path = path.removesuffix(b"/")
+    while (parts := path.rpartition(b"."))[1] and parts[2] in _ENDINGS:
+        path = parts[0]
+    if path.endswith(_FOLDER_PAGES):
+        path = path.rpartition(b"/")[0]
+    values = query and _NAMES.sub(b" ", query)
     return _spaced(path + values), _spaced(values or path.rpartition(b"/")[2])
 
 
 def _spaced(text: bytes) -> bytes:
-    return unquote_to_bytes(text).translate(_SPACED).decode(errors="ignore").encode()
+    text = (unquote_to_bytes(text) if b"%" in text else text).translate(_SPACED)
+    return text if text.isascii() else text.decode(errors="ignore").encode()

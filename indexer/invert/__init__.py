@@ -67,9 +67,11 @@ def _write_terms(
         (languages[shard.span] for shard in shards),
     )
     streams, numbers, word_hashes, sections, names, have_letters = [], [], [], [], [], []
+    counts = []
     for words in with_progress("Analysing", cut):
         streams.append(keep(words.stream))
         numbers.append(keep(vocabulary.add(words)))
+        counts.append(keep(words.counts))
         word_hashes.append(keep(hashes(words.strings) * (words.tags != NO_TERM)))
         sections.append(keep(words.sections))
         names.append(keep(words.names))
@@ -92,7 +94,7 @@ def _write_terms(
         comparable = map(corpus.sites.comparable_in, shards)
         sketches = executor.map(sketch, streams, word_hashes, comparable)
         groups = groups_of(list(sketches), corpus.sites, translations)
-    lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers)))
+    lexicons = list(map(keep, executor.map(vocabulary.lexicon, numbers, counts)))
 
     terms, written = vocabulary.count, executor.executor.submit(vocabulary.write, writer)
     del vocabulary  # the merge needs its memory

@@ -51,8 +51,9 @@ def _merged(
     stored["peak"] = (
         term_blocks["peak"] / np.repeat(units, np.diff(term_edges)) + 1.01
     )  # rounded up
-    starts = np.append(0, np.flatnonzero(positions < NEXT) + 1)[:-1]
-    marks = starts[-edges[1][first] % MARK_EVERY :: MARK_EVERY] + edges[2][first]
+    marked = np.arange(-edges[1][first] % MARK_EVERY, len(postings), MARK_EVERY)
+    last_bytes = np.flatnonzero(positions < NEXT)
+    marks = np.where(marked, last_bytes[marked - 1] + 1, 0) + edges[2][first]
     return {
         "peak_units": units,
         "runs": stored,

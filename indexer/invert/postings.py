@@ -9,7 +9,7 @@ from indexer.invert.norms import FIELDS, Formula, compiled_field_weight
 from indexer.invert.vocabulary import Lexicon
 from indexer.invert.words import Stream
 from orbcore.jit import I64, U32, U64, compiled, inlined
-from orbcore.store.layout import MORE, NEXT, Array, posting_type
+from orbcore.store.layout import MORE, NEXT, Array, offsets, posting_type
 
 # Pages in a block, at most 255. Smaller blocks let top-k skip more, but make more term blocks.
 BLOCK_SIZE = 255
@@ -38,13 +38,13 @@ def invert(
     block_sizes: Array, first_block: int, weighting: Formula,
 ) -> Postings:  # fmt: skip
     count = len(stream.tokens)
-    ends, occurrences = np.zeros(len(lexicon.terms) + 1, np.int64), np.empty(count, np.int64)
+    ends, occurrences = offsets(lexicon.occurrences), np.empty(count, np.int64)
     field_lengths = np.empty(len(stream.edges) - 1, np.uint32)
     _sort(*stream, lexicon.word_terms, lexicon.word_forms, ends, occurrences, field_lengths)
 
     page_blocks = np.repeat(np.arange(len(block_sizes)) + first_block, block_sizes)
     page_places = (np.arange(len(scales)) % block_sizes[0]).astype(np.uint8)
-    offsets = np.zeros((3, len(lexicon.terms) + 1), np.int64)
+    edges = np.zeros((3, len(lexicon.terms) + 1), np.int64)
     term_blocks, postings = (
         np.empty(count, TERM_BLOCK),
         np.empty(count, posting_type(weighting.exact)),
@@ -53,13 +53,13 @@ def invert(
     _encode(
         occurrences, ends, scales, boost, page_blocks, page_places, *weighting,
         weighting.body_weights(), np.zeros(FIELDS, np.int32),
-        offsets, term_blocks, postings, positions,
+        edges, term_blocks, postings, positions,
     )  # fmt: skip
     term_blocks, postings, positions = (
         array[:used].view(np.uint8).copy().view(array.dtype)
-        for array, used in zip((term_blocks, postings, positions), offsets[:, -1], strict=True)
+        for array, used in zip((term_blocks, postings, positions), edges[:, -1], strict=True)
     )
-    return Postings(lexicon.terms, offsets, term_blocks, postings, positions, field_lengths)
+    return Postings(lexicon.terms, edges, term_blocks, postings, positions, field_lengths)
 
 
 @compiled
@@ -67,12 +67,7 @@ def _sort(
     tokens: Any, edges: Any, word_terms: Any, word_forms: Any,
     ends: Any, occurrences: Any, field_lengths: Any,
 ) -> None:  # fmt: skip
-    """Group occurrences by term, each term's up to `ends[term]`, in the order of the text."""
-    for token in tokens:
-        ends[U32(word_terms[U32(token >> 1)] + 1)] += 1
-    ends[0] = 0
-    for term in range(1, len(ends)):
-        ends[term] += ends[term - 1]
+    """Group occurrences by term, in the order of the text. `ends` begins as the terms' starts."""
     position = 0
     for piece in range(len(edges) - 1):
         page, field = divmod(piece, FIELDS)

@@ -1,6 +1,5 @@
 """All the words of a build and their terms. Each distinct word is analysed once."""
 
-from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -38,6 +37,7 @@ class Lexicon(NamedTuple):
     stems: Array  # by term: whether it counts in a page's norm
     word_terms: Array  # by word: its index into `terms`, or -1
     word_forms: Array  # by word: which of its term's words it is
+    occurrences: Array  # by term
 
 
 class Vocabulary:
@@ -67,16 +67,18 @@ class Vocabulary:
         self._counts[numbers] += words.counts
 
         fresh, tags = self._words.strings[known:], self._words.tags[known:]
-        order = np.argsort(tags, kind="stable")[np.count_nonzero(tags == NO_TERM) :]
+        # Words in ASCII are grouped apart, as folding has nothing to do for them.
+        groups = 2 * tags.astype(int) + ~fresh.are_ascii()
+        order = order_of(groups)[np.count_nonzero(tags == NO_TERM) :]
         texts = iter(fresh[order].joined(0).data.tobytes().decode(errors="ignore").split("\0"))
         spelt: list[str] = []
-        for tag, count in zip(*np.unique(tags[order], return_counts=True), strict=True):
-            spelt += self._analyse(islice(texts, count), int(tag))
+        for group, count in zip(*np.unique(groups[order], return_counts=True), strict=True):
+            spelt += self._analyse(list(islice(texts, count)), int(group) // 2)
         data = np.frombuffer(bytearray("\0".join([*spelt, ""]), "utf-8"), np.uint8)
         ends = np.flatnonzero(data == 0)
         terms = Spans(data, np.append(0, ends + 1)[:-1], ends)
         # Back in the order of the text, so that numbers do not depend on where shards end.
-        chosen = np.argsort(order)
+        chosen = order_of(order)
         chosen = chosen[terms.lengths[chosen] > 0]
         self._new_terms.append(np.full(len(fresh), -1, np.int32))
         self._new_terms[-1][order[chosen]] = self._terms.add(terms[chosen])
@@ -104,10 +106,15 @@ class Vocabulary:
         marks = spelt.data[np.minimum(spelt.starts + 2, spelt.ends - 1)]
         self._stems = (spelt.data[spelt.starts] != IDENTIFIER_BYTE) & (marks == ord(STEM))
 
-    def lexicon(self, numbers: Array) -> Lexicon:
-        terms, places = np.unique(np.append(self._word_terms[numbers], -1), return_inverse=True)
-        local = (places[:-1] - 1).astype(np.int32)
-        return Lexicon(terms[1:], self._stems[terms[1:]], local, self._word_forms[numbers])
+    def lexicon(self, numbers: Array, counts: Array) -> Lexicon:
+        """Of the words with these numbers, each of which occurs so often."""
+        own = self._word_terms[numbers]
+        order = order_of(own)
+        is_new = np.diff(own[order], prepend=-1) > 0
+        terms, local = own[order[is_new]], np.empty(len(own), np.int32)
+        local[order] = np.cumsum(is_new) - 1
+        occurrences = np.bincount(local + 1, counts)[1:].astype(np.uint32)
+        return Lexicon(terms, self._stems[terms], local, self._word_forms[numbers], occurrences)
 
     def terms_of(self, numbers: Array) -> Array:
         return self._word_terms[numbers]  # type: ignore[no-any-return]
@@ -128,7 +135,7 @@ class Vocabulary:
         writer.append("term_offsets", compact(edges))
         writer.append("bucket_terms", self._bucket_terms.astype(np.int32))
 
-    def _analyse(self, words: Iterable[str], tag: int) -> list[str]:
+    def _analyse(self, words: list[str], tag: int) -> list[str]:
         language, unaccented = divmod(max(tag - FIRST_LANGUAGE, 0), 2)
         kind = WHOLE if tag == IDENTIFIERS else UNACCENTED if unaccented else WORD
         return terms_of(words, kind, [self._languages[language]])

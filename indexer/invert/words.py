@@ -66,7 +66,7 @@ def cut_words(
     steps = np.diff(offsets(kinds <= GAP)[firsts]).astype(np.uint32)
     _expand(numbers, firsts, steps, coded, np.append(kinds == GAP, False), tokens, *piece_edges)
     edges = piece_edges[0, offsets(np.bincount(places, minlength=shard.pages * len(Field)))]
-    counts = np.bincount(own, times, words.count).astype(np.int64)
+    counts = np.bincount(own, times, words.count).astype(np.uint32)
     sections = sections_of(shard, blocks, pieces, tokens, piece_edges)
     names = names_of(shard, pieces, tokens, piece_edges[0])
     return Words(Stream(tokens[:-2], edges), words.strings, words.tags, counts, sections, names)

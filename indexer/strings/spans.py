@@ -1,5 +1,6 @@
 """Many strings, as start and end offsets into one byte array."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -46,6 +47,10 @@ class Spans:
     def lengths(self) -> Array:
         return self.ends - self.starts
 
+    def are_ascii(self) -> Array:
+        compact = self.joined(0)
+        return np.asarray(np.maximum.reduceat(compact.data, compact.starts) < 0x80)
+
     def copy_to(self, target: Array, places: Array) -> None:
         _copy(self.data, self.starts, self.ends, target, places)
 
@@ -74,6 +79,16 @@ class Spans:
         """That line of each span, counted from 0; empty where there is none."""
         starts, ends = self.starts.copy(), self.ends.copy()
         _narrow_to_line(self.data, starts, ends, number)
+        return Spans(self.data, starts, ends)
+
+    def search(self, pattern: re.Pattern[bytes]) -> Spans:
+        """What the pattern's group matches in each span, which is one line; or nothing."""
+        lines = self.joined(NEWLINE)
+        found = [match.span(1) for match in pattern.finditer(lines.data.data)]
+        places = np.array(found, np.int64).reshape(-1, 2).T
+        owners = np.searchsorted(lines.starts, places[0], "right") - 1
+        starts, ends = self.starts.copy(), self.starts.copy()
+        starts[owners], ends[owners] = places + (self.starts - lines.starts)[owners]
         return Spans(self.data, starts, ends)
 
     def tolist(self) -> list[bytes]:

@@ -25,7 +25,7 @@ Keys sort as ids do, so a build meets documents in an order that no crawl's timi
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -78,12 +78,17 @@ def unsqueeze(stored: bytes) -> bytes:
     return stored[1:] if stored[:1] == RAW else zstd.decompress(stored[1:])
 
 
+def are_raw(stored: Sequence[bytes]) -> bool:
+    return max(stored) < _ZSTD
+
+
 def unsqueeze_all(stored: list[bytes]) -> tuple[bytearray, list[int], list[int]]:
     """Many values in one buffer, the length of each one's part, and which fill their parts; the
     others begin a byte in. Other threads run meanwhile."""
-    places = [place for place, value in enumerate(stored) if value[0] == _ZSTD[0]]
     parts: list[Any] = stored.copy()
-    if places:
+    places = []
+    if not are_raw(stored):
+        places = [place for place, value in enumerate(stored) if value[0] == _ZSTD[0]]
         frames: Any = [memoryview(stored[place])[1:] for place in places]
         values: Any = zstandard.ZstdDecompressor().multi_decompress_to_buffer(frames)
         for number, place in enumerate(places):
