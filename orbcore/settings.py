@@ -21,7 +21,7 @@ def setting[T](
 
 def groups(help: str) -> tuple[tuple[str, ...], ...]:
     """A field that is a list of lists of text."""
-    return field(default=(), metadata={"help": help, "each": None, "path": False, "nested": True})
+    return setting((), help)
 
 
 def table[T](each: type[T], help: str, example: str) -> dict[str, T]:

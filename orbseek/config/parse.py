@@ -1,10 +1,13 @@
 """From a TOML file to each stage's settings. A mistake is named, with what was probably meant."""
 
+import sys
 import tomllib
 from collections.abc import Iterable
-from dataclasses import Field, fields
+from dataclasses import Field, fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from crawler.settings import CrawlSettings
 from indexer.settings import IndexSettings
@@ -24,7 +27,18 @@ SECTIONS: dict[str, type] = {
     "serve": ServeSettings,
     "push": PushSettings,
 }
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+
+Texts = tuple[str, ...]
+_KINDS: dict[Any, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text in quotes",
+    Texts: 'a list of text, like ["a", "b"]',
+    tuple[Texts, ...]: 'a list of lists of text, like [["a", "b"], ["c", "d"]]',
+}
+_TABLES: dict[type, Any] = {str: dict[str, str], tuple: dict[str, Any], object: dict[str, Any]}
+_NOT_NAN = Annotated[float, msgspec.Meta(ge=-sys.float_info.max)]
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -32,9 +46,7 @@ def read(path: Path) -> dict[str, Any]:
     found = {}
     for key, value in _parsed(path).items():
         if key == "data":
-            if not isinstance(value, str):
-                raise SettingsError(f"{path}: data must be a path in quotes, not {value!r}.")
-            found[key] = _beside(path, value)
+            found[key] = _beside(path, _converted(f"{path}: data", value, str))
         elif key not in SECTIONS:
             raise _unknown(path, key)
         elif not isinstance(value, dict):
@@ -72,56 +84,47 @@ def _section(path: Path, name: str, table: dict[str, Any], kind: type) -> Any:
 
 
 def _value(path: Path, name: str, setting: Field[Any], value: Any) -> Any:
-    each = setting.metadata["each"]
-    if each is None:
-        value = _checked(f"{path}: {name}", setting, value)
-        if not (setting.metadata["path"] and value):
-            return value
-        file = _beside(path, value)
-        return str(file) if setting.metadata["path"] is True or file.exists() else value
-    if each is tuple and isinstance(value, dict):
-        return {key: _texts(f'{path}: {name}."{key}"', one) for key, one in value.items()}
-    is_plain = each in (str, tuple, object)
-    form = each if is_plain else dict
-    if not isinstance(value, dict) or not all(isinstance(one, form) for one in value.values()):
-        example = f'[{name}] and then "key" = "value"' if is_plain else f'[{name}."key"]'
-        raise SettingsError(f"{path}: {name} must be a table, written {example}")
-    if is_plain:
-        return value
-    return {key: _section(path, f'{name}."{key}"', one, each) for key, one in value.items()}
-
-
-def _checked(where: str, setting: Field[Any], value: Any) -> Any:
-    kind, rules = type(setting.default), setting.metadata
-    if rules.get("nested"):
-        if not (isinstance(value, list) and all(isinstance(one, list) for one in value)):
-            raise SettingsError(f'{where} must be a list of lists, like [["a", "b"], ["c", "d"]].')
-        return tuple(_texts(where, one) for one in value)
-    if kind is tuple:
-        return _texts(where, value)
-    if kind is float and type(value) is int:
-        value = float(value)
-    if type(value) is not kind or value != value:
-        raise SettingsError(f"{where} must be {_KINDS[kind]}, not {value!r}.")
-    if rules["choices"]:
-        value = str(value).lower()
-        if value not in rules["choices"]:
-            raise SettingsError(
-                f"{where} cannot be {value!r}. Did you mean {_nearest(value, rules['choices'])!r}? "
-                f"It is one of: {', '.join(rules['choices'])}."
-            )
+    where, rules = f"{path}: {name}", setting.metadata
+    if rules["each"]:
+        return _table(path, name, rules["each"], value)
+    value = _converted(where, value, setting.type)
+    if rules["choices"] and (value := value.lower()) not in rules["choices"]:
+        raise SettingsError(
+            f"{where} cannot be {value!r}. Did you mean {_nearest(value, rules['choices'])!r}? "
+            f"It is one of: {', '.join(rules['choices'])}."
+        )
     if rules["least"] is not None and value < rules["least"]:
         raise SettingsError(f"{where} must be at least {rules['least']}, not {value}.")
     if rules["most"] is not None and value > rules["most"]:
         raise SettingsError(f"{where} must be at most {rules['most']}, not {value}.")
+    if rules["path"] and value:
+        file = _beside(path, value)
+        return str(file) if rules["path"] is True or file.exists() else value
     return value
 
 
-def _texts(where: str, value: Any) -> tuple[str, ...]:
-    items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in items):
-        raise SettingsError(f'{where} must be a list of text, like ["a", "b"], not {value!r}.')
-    return tuple(items)
+def _table(path: Path, name: str, each: type, value: Any) -> dict[str, Any]:
+    """No error here quotes a value, which may be a credential."""
+    is_nested = is_dataclass(each)
+    try:
+        table = msgspec.convert(value, _TABLES.get(each, dict[str, dict[str, Any]]))
+    except msgspec.ValidationError:
+        example = f'[{name}."key"]' if is_nested else f'[{name}] and then "key" = "value"'
+        raise SettingsError(f"{path}: {name} must be a table, written {example}") from None
+    if is_nested:
+        return {key: _section(path, f'{name}."{key}"', table[key], each) for key in table}
+    if each is tuple:
+        return {key: _converted(f'{path}: {name}."{key}"', table[key], Texts) for key in table}
+    return dict(table)
+
+
+def _converted(where: str, value: Any, kind: Any) -> Any:
+    """Where a list of text is wanted, one text will do."""
+    given = [value] if kind == Texts and isinstance(value, str) else value
+    try:
+        return msgspec.convert(given, _NOT_NAN if kind is float else kind)
+    except msgspec.ValidationError:
+        raise SettingsError(f"{where} must be {_KINDS[kind]}, not {value!r}.") from None
 
 
 def _unknown(path: Path, key: str, section: str = "", own: Iterable[str] = ()) -> SettingsError:
