@@ -24,26 +24,35 @@ def keys(settings):
             yield from keys(setting.metadata["each"])
 
 
+def missing(names, text):
+    """Those that the text lacks as whole names: `--max-pages` does not document `--max`."""
+    return sorted(set(names) - set(re.findall(r"[\w-]+", text)))
+
+
+def code_in(text):
+    return "\n".join(re.findall(r"(?s)```.*?```|`[^`]+`", text))
+
+
 def test_every_command_and_option_is_documented():
     commands = (ROOT / "docs" / "commands.md").read_text()
-    assert [name for name in app.commands if f"orbseek {name}" not in commands] == []
-    options = {
+    assert missing(app.commands, " ".join(re.findall(r"`orbseek [\w-]+", commands))) == []
+    options = [
         option.opts[0]
         for command in app.commands.values()
         for option in command.params
         if isinstance(option, click.Option)
-    }
-    assert [option for option in sorted(options) if not re.search(rf"{option}\b", MANUAL)] == []
+    ]
+    assert missing(options, code_in(MANUAL)) == []
 
 
 def test_every_config_key_is_documented():
     named = [key for section in SECTIONS.values() for key in keys(section)]
-    assert [key for key in named if not re.search(rf"`[^`\n]*\b{key}\b[^`\n]*`", MANUAL)] == []
+    assert missing(named, code_in(MANUAL)) == []
 
 
 def test_every_python_name_is_documented_and_there():
-    page = (ROOT / "docs" / "python.md").read_text()
-    assert [name for name in dir(orbseek) if name not in page or not getattr(orbseek, name)] == []
+    assert missing(dir(orbseek), code_in((ROOT / "docs" / "python.md").read_text())) == []
+    assert all(getattr(orbseek, name) for name in dir(orbseek))
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
