@@ -5,26 +5,33 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 from benchmarks.crawl import wget_pages
 from benchmarks.measure import compare, in_turn, require, timed
 from benchmarks.setup import ORBSEEK, Site, served
+from benchmarks.sidebar import sidebar_site
 
 QUIET_FOR = 4.0  # seconds
 
 
 def main(options) -> None:
-    for site in served(options.on or ["java", "cpp"]):
-        pages, memory = len(wget_pages(site)), []
-        sides = {
-            "orbseek": partial(ours, site, pages, memory),
-            "wget2 + omindex": partial(omindex, site, pages),
-            "wget2 + Pagefind": partial(pagefind, site, pages),
-        }
-        compare(f"{site.name}, {pages:,} pages", in_turn(sides, options.rounds))
-        print(f"{'':34}orbseek's anonymous memory peaked at {max(memory):.0f} MB")
+    for name in options.on or ["java", "cpp", "django", "linux", "rust", "sidebar"]:
+        with sidebar_site() if name == "sidebar" else nullcontext(served([name])[0]) as site:
+            race(site, options.rounds)
+
+
+def race(site: Site, rounds: int) -> None:
+    pages, memory = len(wget_pages(site)), []
+    sides = {
+        "orbseek": partial(ours, site, pages, memory),
+        "wget2 + omindex": partial(omindex, site, pages),
+        "wget2 + Pagefind": partial(pagefind, site, pages),
+    }
+    compare(f"{site.name}, {pages:,} pages", in_turn(sides, rounds))
+    print(f"{'':34}orbseek's anonymous memory peaked at {max(memory):.0f} MB")
 
 
 def ours(site: Site, pages: int, memory: list[float], scratch: Path) -> float:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from crawler.extract.response import read
+from crawler.extract.response import read_all
 from tests.web import Site
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that import onnxruntime themselves
@@ -41,7 +41,7 @@ class InlineWorkers:
 
     def submit(self, downloads):
         future = Future()
-        future.set_result([read(download, self.reading) for download in downloads])
+        future.set_result(read_all(downloads, self.reading))
         return future
 
     def close(self):

@@ -4,7 +4,7 @@ from collections import Counter
 
 MAX_URLS = 100_000
 # Counting is slow on pages with long menus, and a sample soon tells as much.
-FIRST_PAGES, THEN_ONE_IN = 1000, 10
+FIRST_LINKS, THEN_ONE_PAGE_IN = 300_000, 10
 
 
 class InLinks:
@@ -12,14 +12,15 @@ class InLinks:
 
     def __init__(self) -> None:
         self._counts: Counter[bytes] = Counter()
-        self._pages = 0
+        self._pages = self._links = 0
 
     def __getitem__(self, url: str) -> int:
         return self._counts.get(url.encode(), 0)
 
     def add_page(self, links: list[bytes]) -> None:
         self._pages += 1
-        if self._pages <= FIRST_PAGES or self._pages % THEN_ONE_IN == 0:
+        self._links += len(links)
+        if self._links <= FIRST_LINKS or self._pages % THEN_ONE_PAGE_IN == 0:
             self._counts.update(set(links))
             if len(self._counts) > MAX_URLS:
                 self._counts = Counter(dict(self._counts.most_common(MAX_URLS // 2)))
