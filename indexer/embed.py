@@ -16,7 +16,7 @@ from typing import Any
 import lmdb
 import numpy as np
 
-from indexer.analysis.embedding import cosines, fingerprint, model
+from indexer.analysis.embedding import MAX_TOKENS, Piece, cosines, fingerprint, model
 from indexer.corpus import Corpus
 from indexer.corpus.blocks import Blocks
 from indexer.executor import ShardExecutor
@@ -33,7 +33,8 @@ from orbcore.text import is_prose
 VECTORS = 12_000  # pages share these, but each gets one: about a minute's work
 MAX_PER_PAGE, MAX_PER_PLAIN_TEXT = 200, 8
 PIECE_BYTES = 400  # a little more than the model is given
-BATCH_SIZE = 16
+BRIEF_TOKENS = 32  # a title and a few words
+TASK_SIZE = 64  # pieces
 # Made-up words. A page is related to a query only if it is nearer than nearly all of these get.
 PROBES, PROBE_LETTERS = 48, "bcdfghjklmnpqrstvwxzaeiou"
 
@@ -43,7 +44,8 @@ def write_embeddings(
 ) -> None:
     embedder, used = model(executor.settings.semantic_model), set()
     digest = writer.facts["model"] = embedder.fingerprint
-    quotas = _quotas(corpus)
+    inlinks = np.bincount(corpus.graph.targets, corpus.graph.weights, corpus.pages)
+    quotas, limits = _quotas(corpus, inlinks), _token_limits(inlinks)
     probes, nearest = embedder.embed_queries(_nonsense()).T, np.full(PROBES, -1.0)
     counts: list[int] = []
     try:
@@ -53,8 +55,9 @@ def write_embeddings(
                     map(pieces, _documents(shard, blocks), quotas[shard.span].tolist(), strict=True)
                 )
                 counts += map(len, pages)
-                texts = [text for page in pages for text in page]
-                keys = [hashlib.sha256((digest + text).encode()).digest() for text in texts]
+                limited = zip(pages, limits[shard.span].tolist(), strict=True)
+                texts = [Piece(text, most) for page, most in limited for text in page]
+                keys = [_key(digest, piece) for piece in texts]
                 for share in _fill(env, dict(zip(keys, texts, strict=True)), digest, executor):
                     done = shard.first + int(share * shard.pages)
                     executor.progress(Step("Embedding", done, corpus.pages - done))
@@ -73,10 +76,21 @@ def write_embeddings(
     writer.facts["chance"] = float(nearest.mean() + 2.5 * nearest.std())
 
 
-def _quotas(corpus: Corpus) -> Array:
+def _key(digest: str, piece: Piece) -> bytes:
+    limit = "" if piece.max_tokens == MAX_TOKENS else f"\n{piece.max_tokens}"
+    return hashlib.sha256((digest + piece.text + limit).encode()).digest()
+
+
+def _token_limits(inlinks: Array) -> Array:
+    """Where openings alone take most of the budget, the less linked pages are read briefly."""
+    is_brief = (inlinks < np.median(inlinks)) & (2 * len(inlinks) > VECTORS)
+    return np.where(is_brief, BRIEF_TOKENS, MAX_TOKENS)
+
+
+def _quotas(corpus: Corpus, inlinks: Array) -> Array:
     """How many vectors each page may have. They are shared out by the root of its in-links."""
     wanted = np.concatenate([*map(_piece_counts, corpus.shards, corpus.blocks, strict=True)])
-    claims = np.sqrt(1 + np.bincount(corpus.graph.targets, corpus.graph.weights, corpus.pages))
+    claims = np.sqrt(1 + inlinks)
 
     def quotas(step: int) -> Array:
         """The steps are coarse, so that a few new pages seldom change the others' quotas."""
@@ -131,11 +145,11 @@ def _nonsense() -> list[str]:
     return ["".join(chance.choices(PROBE_LETTERS, k=chance.randint(4, 9))) for _ in range(PROBES)]
 
 
-def embed_all(name: str, texts: list[str]) -> list[Array]:
+def embed_all(name: str, texts: list[Piece]) -> list[Array]:
     return list(model(name).embed_pages(texts))
 
 
-def _embed_with(name: str, digest: str, texts: list[str]) -> list[Array]:
+def _embed_with(name: str, digest: str, texts: list[Piece]) -> list[Array]:
     vectors = embed_all(name, texts)
     if fingerprint(name) != digest:
         raise SettingsError(
@@ -153,13 +167,12 @@ def _documents(shard: Shard, blocks: Blocks) -> Iterator[Document]:
 
 
 def _fill(
-    env: Any, texts: dict[bytes, str], digest: str, executor: ShardExecutor
+    env: Any, texts: dict[bytes, Piece], digest: str, executor: ShardExecutor
 ) -> Iterator[float]:
     """Embed the texts that the cache lacks, and yield the share that is done."""
     with env.begin() as txn:
         missing = [key for key in texts if txn.get(key) is None]
-    missing.sort(key=lambda key: len(texts[key]))  # so that a batch needs little padding
-    batches = [missing[at : at + BATCH_SIZE] for at in range(0, len(missing), BATCH_SIZE)]
+    batches = [missing[at : at + TASK_SIZE] for at in range(0, len(missing), TASK_SIZE)]
     name = executor.settings.semantic_model
     wanted = ([texts[key] for key in keys] for keys in batches)
     embedded = executor.map(partial(_embed_with, name, digest), wanted)

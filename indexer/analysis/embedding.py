@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from itertools import batched
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,23 +17,28 @@ from orbcore.store.layout import INT8_SCALE, Array
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The time goes by the tokens, and a title with an opening says most of what a page is about.
 MAX_TOKENS = 72
+BATCH_SIZE = 4  # texts; with more, the network's arrays outgrow the processor's cache
 # Each library reads its variable once, as it loads.
 _TELEMETRY_SWITCHES = "ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"
 
 _loading = threading.Lock()
 
 
+class Piece(NamedTuple):
+    text: str
+    max_tokens: int = MAX_TOKENS
+
+
 class Model:
     def __init__(self, stamps: Stamps) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()  # the host program may have loaded it first
         self.fingerprint = digest_of(stamps)
         (tokenizer_file, *_), (network_file, *_), *_ = stamps
         self.usage = usage_of(tokenizer_file.parent)
         tokenizer = Tokenizer.from_file(tokenizer_file)
-        tokenizer.truncation = Truncation(min(MAX_TOKENS, self.usage.max_tokens))
         tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
@@ -43,16 +49,24 @@ class Model:
         self._inputs = [one.name for one in self._session.get_inputs()]
 
     def embed_queries(self, texts: list[str]) -> Array:
-        return self._embed([self.usage.query_prefix + text for text in texts])
+        return self._embed([self._tokens(self.usage.query_prefix + text) for text in texts])
 
-    def embed_pages(self, texts: list[str]) -> Array:
+    def embed_pages(self, pieces: list[Piece]) -> Array:
         """As they are stored, in a byte for each dimension."""
-        vectors = self._embed([self.usage.page_prefix + text for text in texts])
-        return np.clip(np.round(vectors * INT8_SCALE), -127, 127).astype(np.int8)
+        rows = [self._tokens(self.usage.page_prefix + text, most) for text, most in pieces]
+        order = np.argsort(list(map(len, rows)), kind="stable")  # so that few need padding
+        batches = batched((rows[row] for row in order), BATCH_SIZE, strict=False)
+        vectors = np.concatenate([*map(self._embed, batches)])[np.argsort(order)]
+        return np.asarray(np.clip(np.round(vectors * INT8_SCALE), -127, 127), np.int8)
 
-    def _embed(self, texts: list[str]) -> Array:
-        """A unit vector for each text."""
-        rows = [self._tokenizer.encode(text.encode(errors="ignore").decode()).ids for text in texts]
+    def _tokens(self, text: str, most: int = MAX_TOKENS) -> list[int]:
+        from tokenizers import Truncation
+
+        cut = Truncation(min(most, self.usage.max_tokens))
+        return self._tokenizer.encode(text.encode(errors="ignore").decode(), truncation=cut).ids
+
+    def _embed(self, rows: Sequence[list[int]]) -> Array:
+        """A unit vector for each row of tokens."""
         lengths = np.array(list(map(len, rows)))
         mask = (np.arange(lengths.max()) < lengths[:, None]).astype(np.int64)
         ids = np.zeros_like(mask)

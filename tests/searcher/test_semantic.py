@@ -10,6 +10,7 @@ import orbseek
 from indexer import embed
 from indexer.analysis import model_files
 from indexer.analysis.embedding import DEFAULT_MODEL as MODEL
+from indexer.analysis.embedding import Piece, model
 from orbcore.errors import SettingsError
 from tests.corpus import SITE, found, html, store
 from tests.semantic import require_model
@@ -48,7 +49,7 @@ def test_unchanged_text_is_never_embedded_twice(config, monkeypatch):
         embed, "embed_all", lambda name, texts: embedded.extend(texts) or embed_all(name, texts)
     )
     orbseek.build(store([html("/new", "A new page", "New")], data))
-    assert embedded == ["New A new page"]
+    assert embedded == [Piece("New A new page")]
 
 
 def test_replacing_the_models_files_is_a_change(config):
@@ -139,3 +140,13 @@ def test_well_linked_pages_get_more_of_the_vectors(config, monkeypatch):
     orbseek.build(data, semantic=True)
     hub, *others = np.diff(orbseek.open(data).snapshot().generation["vector_offsets"])
     assert hub >= 2 * max(others) and min(others) >= 1 and 30 < hub + sum(others) <= 40
+
+
+def test_on_a_large_site_the_less_linked_pages_are_read_briefly(config, monkeypatch):
+    monkeypatch.setattr(embed, "VECTORS", 4)
+    opening = "<p>" + "Simmer the onions. " * 9 + "The mechanic repaired my engine. " * 5
+    links = ["<a href=/1></a>", "<a href=/2></a>", "<a href=/1></a>"]
+    orbseek.build(data := store([html(f"/{n}", opening + links[n], "Notes") for n in range(3)]))
+    vectors = orbseek.open(data).snapshot().generation["vectors"].reshape(3, -1)
+    unlinked, *linked = vectors @ model(MODEL).embed_queries(["car repair"])[0]
+    assert min(linked) > unlinked + 25
