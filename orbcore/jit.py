@@ -8,13 +8,14 @@ import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import cgutils, event, serialize
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from orbcore.interpreter import Interpreted
@@ -40,7 +41,14 @@ def compiled[F: Callable[..., Any]](function: F) -> F:
     with suppress(RuntimeError):  # no folder is writable: compile in every process instead
         kernel.enable_caching()
         kernel._cache._cache_file = _CheckedCacheFile(kernel._cache._cache_file)
+        kernel._cache.load_overload = partial(_load, kernel._cache)
     return cast(F, kernel)
+
+
+def _load(cache: Any, signature: Any, context: Any) -> Any:
+    """Numba's own loader first imports all that compiling needs, which takes 0.3 s."""
+    rtsys.initialize(context)
+    return cache._load_overload(signature, context)
 
 
 class _CheckedCacheFile:
@@ -95,11 +103,11 @@ def prepared[F: Callable[..., Any]](function: F, *like: object) -> F:
 _dispatcher: Any = cache(compiled)
 
 
-def is_cached(call: Callable[[], object]) -> bool:
+def is_cached(call: Callable[[], object], starts_threads: bool = False) -> bool:
     """Make a call, whose loops then load from the disk. At the first that is not there, abandon
     it and return False."""
     try:
-        with event.install_listener("numba:compile", _Refusal()):
+        with event.install_listener("numba:compile", _Refusal(starts_threads)):
             call()
     except _NotCached:
         return False
@@ -111,14 +119,16 @@ class _NotCached(BaseException):
 
 
 class _Refusal(event.Listener):  # type: ignore[misc]
-    """Stops the compiler in this thread, and in those that start from now on."""
+    """Stops the compiler in this thread, and perhaps in those that start from now on."""
 
-    def __init__(self) -> None:
-        self._others = {*threading.enumerate()} - {threading.current_thread()}
+    def __init__(self, in_new_threads: bool) -> None:
+        self._own, self._in_new_threads = threading.current_thread(), in_new_threads
+        self._old = threading.enumerate()
 
     def on_start(self, compiling: Any) -> None:
-        can_be_cached = compiling.data["dispatcher"].stats.cache_path
-        if can_be_cached and threading.current_thread() not in self._others:
+        thread = threading.current_thread()
+        is_ours = thread is self._own or (self._in_new_threads and thread not in self._old)
+        if is_ours and compiling.data["dispatcher"].stats.cache_path:  # or it never will be cached
             raise _NotCached
 
     def on_end(self, compiling: Any) -> None:

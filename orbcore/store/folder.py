@@ -21,10 +21,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from orbcore.errors import DataError, LockedError
+from orbcore.progress import Progress, silent
 from orbcore.store.locks import try_lock
 from orbcore.store.truncation import is_whole
 
 LOCK_ATTEMPTS = 10
+MAX_REFRESH_WAIT = 15 * 60  # seconds
+_REFRESHING = "refreshing "
 
 _held: set[tuple[int, int, Path]] = set()  # the process, the thread and the lock
 
@@ -73,21 +76,23 @@ class DataFolder:
         )
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, is_refresh: bool = False, progress: Progress = silent) -> Iterator[None]:
         """Create the folder if need be, and be its only writer. A dead writer's lock is free.
 
-        A thread that holds the lock may take it again."""
+        A thread that holds the lock may take it again. A refresh is short and may come every few
+        minutes, so other writers wait for it to end."""
         self._create()
         holder = os.getpid(), threading.get_ident(), self.lock.resolve()
         if holder in _held:
             yield
             return
         with ExitStack() as stack:
-            lock = self._take_lock(stack)
+            lock = self._take_lock(stack, 0 if is_refresh else MAX_REFRESH_WAIT, progress)
             self._has_pages()
             with suppress(OSError):  # a full disk must not stop the work that would free it
                 os.ftruncate(lock, 0)
-                os.write(lock, f"Process {os.getpid()} (since {now()})".encode())
+                doing = _REFRESHING if is_refresh else ""
+                os.write(lock, f"Process {os.getpid()} ({doing}since {now()})".encode())
             stack.callback(_held.discard, holder)
             _held.add(holder)
             yield
@@ -102,22 +107,34 @@ class DataFolder:
         named = self.is_busy() and re.match(rb"Process (\d+)", self.lock.read_bytes())
         return int(named[1]) if named else None
 
-    def _take_lock(self, stack: ExitStack) -> int:
+    def _take_lock(self, stack: ExitStack, patience: float, progress: Progress) -> int:
+        deadline, is_waiting = time.monotonic() + patience, False
+        while (lock := self._try_lock(stack)) is None:
+            holder = self.lock.read_text() or "Another process"
+            if _REFRESHING not in holder or time.monotonic() >= deadline:
+                raise LockedError(
+                    f"{holder} is writing to {self.path}. Try again when it has finished."
+                )
+            if not is_waiting:
+                is_waiting = True
+                progress(f"{holder} is writing to {self.path}. Waiting for it to finish.")
+        return lock
+
+    def _try_lock(self, stack: ExitStack) -> int | None:
         for _ in range(LOCK_ATTEMPTS):
             try:
-                lock = stack.enter_context(try_lock(self.lock, exclusive=True))
+                with ExitStack() as attempt:
+                    lock = attempt.enter_context(try_lock(self.lock, exclusive=True))
+                    if lock is not None:
+                        stack.push(attempt.pop_all())
+                        return lock
             except OSError as error:
                 raise DataError(
                     f"{self.path} cannot be written to: {error.strerror}. Give --data a folder "
                     f"that you can write to, such as a copy made by: {self.command('backup NEW')}"
                 ) from error
-            if lock is not None:
-                return lock
             time.sleep(0.01)  # `is_busy` holds the lock too, for a moment
-        raise LockedError(
-            f"{self.lock.read_text() or 'Another process'} is writing to {self.path}. "
-            "Try again when it has finished."
-        )
+        return None
 
     def _has_pages(self) -> bool:
         """Whether there is a page store. One that LMDB would crash on, or start afresh, fails."""

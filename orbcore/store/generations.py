@@ -264,6 +264,11 @@ def publish_interim(folder: DataFolder, sealed: Path) -> str:
     return name
 
 
+def discard(folder: DataFolder, name: str) -> None:
+    """Delete a generation that is no longer live."""
+    _keep_only(folder, [other for other in names(folder) if other != name])
+
+
 def _make_live(folder: DataFolder, sealed: Path, name: str, earlier: list[str]) -> None:
     sealed.rename(folder.generations / name)
     flush(folder.generations)

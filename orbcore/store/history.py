@@ -3,14 +3,17 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
 from orbcore.clock import boot_id, uptime
+from orbcore.progress import Progress, silent
 from orbcore.store.folder import DataFolder, now, replace_file
 
 KEPT_RUNS = 50
+KEPT_REFRESHES = 2  # besides, as they may come every few minutes
+REFRESH = " --changed"  # ends the command of one
 MAX_DETAIL_LENGTH = 2000
 RUNNING = "running"
 
@@ -24,6 +27,10 @@ class Run:
     outcome: str = RUNNING
     detail: str = ""
 
+    @property
+    def is_refresh(self) -> bool:
+        return self.command.endswith(REFRESH)
+
 
 @dataclass
 class History:
@@ -35,6 +42,13 @@ class History:
     # The same moments as uptimes of one boot, by Unix time, as the clock may be set back.
     boot: str = ""
     uptimes: dict[float, float] = field(default_factory=dict)
+    refreshed: str = ""  # the last generation that a refresh published
+
+    @property
+    def is_after_refresh(self) -> bool:
+        """Whether a refresh was the last to bring pages."""
+        crawls = [run for run in self.runs if run.command.startswith(("run", "crawl"))]
+        return bool(crawls) and crawls[-1].is_refresh
 
     def age(self, moment: float) -> float:
         """Seconds since one of the moments above. It is negative if the clock says so, and
@@ -56,13 +70,13 @@ def read(folder: DataFolder) -> History:
 
 
 @contextmanager
-def recording(folder: DataFolder, command: str) -> Iterator[Run]:
+def recording(folder: DataFolder, command: str, progress: Progress = silent) -> Iterator[Run]:
     """Be the folder's writer, and note how the work ended, unless the caller does."""
-    with folder.writing():
+    with folder.writing(command.endswith(REFRESH), progress):
         run, started, history = Run(command, now()), time.monotonic(), _read(folder)
         if history.runs and history.runs[-1].outcome == RUNNING:
             history.runs[-1].outcome = "killed"
-        history.runs = [*history.runs, run][-KEPT_RUNS:]
+        history.runs = _worth_keeping([*history.runs, run])
         _write(folder, history)
         try:
             yield run
@@ -87,7 +101,20 @@ def note_current(folder: DataFolder, seeds: dict[str, float]) -> None:
     before, current = _read(folder), time.time()
     ages = {moment: before.age(moment) for moment in (*seeds.values(), current)}
     uptimes = {moment: uptime() - age for moment, age in ages.items() if age >= 0}
-    _write(folder, History(before.runs, current, seeds, boot_id(), uptimes))
+    _write(folder, replace(before, current=current, seeds=seeds, boot=boot_id(), uptimes=uptimes))
+
+
+def note_refreshed(folder: DataFolder, generation: str) -> str:
+    """A refresh has published this generation. Returns the last that one did."""
+    before = _read(folder)
+    _write(folder, replace(before, refreshed=generation))
+    return before.refreshed
+
+
+def _worth_keeping(runs: list[Run]) -> list[Run]:
+    refreshes = [place for place, run in enumerate(runs) if run.is_refresh]
+    others = [place for place, run in enumerate(runs) if not run.is_refresh]
+    return [runs[place] for place in sorted(refreshes[-KEPT_REFRESHES:] + others[-KEPT_RUNS:])]
 
 
 def _read(folder: DataFolder) -> History:

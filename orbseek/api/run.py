@@ -1,29 +1,22 @@
 """A crawl and then a build, under one lock and as one entry of the history."""
 
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from tempfile import TemporaryDirectory
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from crawler.report import CrawlReport
 from orbcore.cluster import connect
+from orbcore.errors import SettingsError
 from orbcore.interrupts import ReliableInterrupts
-from orbcore.progress import Progress, Step, silent
-from orbcore.store import history
-from orbcore.store.documents import Document
-from orbcore.store.folder import DataFolder
-from orbcore.store.pages import PageStore
+from orbcore.progress import Progress, silent
+from orbcore.store import generations, history
 from orbseek.api.crawl import crawl
 from orbseek.config import Config, Location, Several, load
+from orbseek.ops.interim.builder import Builder
 
 if TYPE_CHECKING:  # the build is imported late, so that the crawl starts sooner
     from orbseek.api.build import BuildReport
-
-# A crawl with this many URLs queued, or that has taken this long, leaves the build time to load.
-LONG_QUEUE, LONG_SECONDS = 100, 1.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +25,8 @@ class RunReport:
     summary: str
     crawl: CrawlReport
     build: BuildReport
+    interim_builds: int = 0
+    interim_seconds: float = 0
 
 
 def run(
@@ -42,33 +37,69 @@ def run(
     force: bool = False,
     semantic: bool | None = None,
     cluster: str | None = None,
+    interim_share: float | None = None,
     progress: Progress = silent,
     on_crawled: Callable[[CrawlReport], None] = lambda report: None,
     **options: Any,
 ) -> RunReport:
     """Crawl with the options of `crawl`, then build. One seed's failure does not hold back the
-    others' changes, so that, like the gate's refusal, is reported and not raised."""
+    others' changes, so that, like the gate's refusal, is reported and not raised.
+
+    Until the folder has a complete index, partial ones are published as the crawl goes, in at most
+    `interim_share` of its time. By default that is a tenth, or less if they would slow it."""
+    if interim_share is not None and not 0 <= interim_share <= 1:
+        raise SettingsError(f"interim_share must be from 0 to 1, not {interim_share}.")
     settings = load(data, config)
-    with history.recording(settings.folder, "run") as entry:
-        with _rehearsing(settings, progress) as watch:
-            crawled = crawl(urls, data, config=config, cluster=cluster, progress=watch, **options)
+    changed = options.get("changed", False)
+    with history.recording(settings.folder, _command("run", changed), progress) as entry:
+        builder = Builder(settings, progress, 0 if changed else interim_share)
+        with builder.beside_crawl():
+            crawled = crawl(urls, data, config=config, cluster=cluster, progress=builder, **options)
             on_crawled(crawled)
         # It connects anew, as leaving the cluster ended the crawl's last tasks.
         with ReliableInterrupts(), connect(cluster) as workers:
             from orbseek.api.build import rebuild
 
-            built = rebuild(settings, force, progress, workers, semantic)
+            build = partial(
+                rebuild, force=force, progress=progress, cluster=workers, semantic=semantic
+            )
+            is_unfinished = crawled.interrupted or (changed and settings.folder.live.exists())
+            if is_unfinished and generations.awaits_first(settings.folder):
+                from orbseek.ops.interim.build import build_interim
+
+                built = build_interim(settings, progress=progress)
+            else:
+                built = _build_refresh(settings, build) if changed else build(settings)
         entry.outcome = mishap(crawled) or built.outcome
         entry.detail = summary = "\n".join([*_failures(crawled), built.summary])
-    return RunReport(entry.outcome, summary, crawled, built)
+    spent = builder.budget
+    return RunReport(entry.outcome, summary, crawled, built, spent.builds, spent.seconds)
 
 
-def recorded_crawl(data: Location = None, config: Location = None, **options: Any) -> CrawlReport:
+def _build_refresh(settings: Config, build: Callable[[Config], BuildReport]) -> BuildReport:
+    """Its generation takes the place of the last refresh's, so that full runs' are kept."""
+    folder, kept = settings.folder, settings.rebuild.keep_generations
+    built = build(replace(settings, rebuild=replace(settings.rebuild, keep_generations=kept + 1)))
+    if built.outcome == "published":
+        last = history.note_refreshed(folder, built.generation)
+        if last != built.generation:
+            generations.discard(folder, last)
+    return built
+
+
+def recorded_crawl(
+    data: Location = None, config: Location = None, progress: Progress = silent, **options: Any
+) -> CrawlReport:
     """A crawl alone, noted in the history."""
-    with history.recording(load(data, config).folder, "crawl") as entry:
-        crawled = crawl(data=data, config=config, **options)
+    command = _command("crawl", options.get("changed", False))
+    with history.recording(load(data, config).folder, command, progress) as entry:
+        crawled = crawl(data=data, config=config, progress=progress, **options)
         entry.outcome, entry.detail = mishap(crawled) or "done", "\n".join(_failures(crawled))
     return crawled
+
+
+def _command(name: str, changed: bool) -> str:
+    return name + history.REFRESH if changed else name
 
 
 def mishap(crawled: CrawlReport) -> str:
@@ -77,32 +108,3 @@ def mishap(crawled: CrawlReport) -> str:
 
 def _failures(crawled: CrawlReport) -> list[str]:
     return list(dict.fromkeys(seed.error for seed in crawled.seeds if seed.error))
-
-
-@contextmanager
-def _rehearsing(settings: Config, progress: Progress) -> Iterator[Progress]:
-    """A progress callback that, once a crawl looks long, loads the build beside it."""
-    rehearsal, late = None, time.monotonic() + LONG_SECONDS
-
-    def watch(event: Step | str) -> None:
-        nonlocal rehearsal
-        waiting = event.waiting if isinstance(event, Step) else 0
-        if not rehearsal and (waiting >= LONG_QUEUE or (waiting and time.monotonic() > late)):
-            rehearsal = thread.submit(_rehearse, settings)  # if it fails, the build will say why
-        progress(event)
-
-    with ThreadPoolExecutor(1) as thread:
-        yield watch
-
-
-def _rehearse(settings: Config) -> None:
-    """Build an index of one page, which loads Numba and every compiled loop, or compiles it."""
-    from orbseek.api.build import rebuild
-
-    with (
-        TemporaryDirectory(prefix="orbseek-") as scratch,
-        (folder := DataFolder(scratch)).writing(),
-    ):
-        with PageStore(folder, write=True) as pages, pages.transaction(write=True) as txn:
-            pages.put_document(txn, Document(b"http://localhost/", text=b"Only a rehearsal"))
-        rebuild(Config(folder, index=replace(settings.index, semantic_model="")), True, silent)

@@ -1,12 +1,16 @@
 """`run`, `crawl` and `build`."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 import orbseek
 from crawler.settings import SCOPES
+from orbcore.errors import LockedError
 from orbcore.interrupts import ReliableInterrupts
 from orbseek.cli.options import (
     ERROR,
@@ -44,6 +48,9 @@ crawl_options = together(
     count_option("--max-depth", None, "Links from a seed.", least=0),
     count_option("--max-pages-per-host", None, "The most from one host.", least=0),
     count_option("--max-seconds", None, "Then stop; the next run resumes.", least=0),
+    click.option(
+        "--changed", is_flag=True, help="Fetch only what sitemaps and feeds say has changed."
+    ),
 )
 semantic_option = click.option(
     "--semantic/--no-semantic",
@@ -67,11 +74,10 @@ _STATUSES = {"failed": ERROR, "refused": NOT_PUBLISHED, "interrupted": INTERRUPT
 @where
 @json_option
 def run(json: bool, **options: Any) -> None:
-    """Crawl, build, and at a terminal open the search prompt.
+    """Crawl and build. At a terminal, search meanwhile.
 
     URLs are added to the remembered seeds. With none, all those are run.
     """
-    from orbseek.api.build import NotPublishedError
     from orbseek.config import load
 
     def show_crawl(crawled: CrawlReport) -> None:
@@ -85,19 +91,33 @@ def run(json: bool, **options: Any) -> None:
             notice("Building from the pages so far. Press Ctrl-C again to exit.")
         sys.setswitchinterval(BUILD_SWITCH_INTERVAL)
 
-    where = Where(data=options["data"], config=options["config"])
-    with Termination() as termination, watching() as progress:
-        report = orbseek.run(**given(options), progress=progress, on_crawled=show_crawl)
+    config = load(options["data"], options["config"])
+    has_prompt, was_open = is_interactive() and not json and not options["changed"], False
+    start = partial(orbseek.run, **given(options))
+    with (
+        _giving_way(options["changed"], json),
+        Termination() as termination,
+        watching() as progress,
+    ):
+        if has_prompt:
+            from orbseek.terminal.prompt import run_beside_prompt
+
+            report, was_open = run_beside_prompt(start, config, progress, show_crawl)
+        else:
+            report = start(progress=progress, on_crawled=show_crawl)
     if json:
         show_json(report)
     elif report.build.outcome != "refused":
         reports.show_build(report.build)
     if report.build.outcome == "refused":
-        notice(str(NotPublishedError(report.build, load(**where).folder)))
-    elif is_interactive() and not json:
+        from orbseek.api.build import NotPublishedError
+
+        notice(str(NotPublishedError(report.build, config.folder)))
+    elif has_prompt:
         from orbseek.terminal.prompt import run_prompt
 
-        run_prompt(orbseek.open(**where))
+        if not was_open:
+            run_prompt(orbseek.Index(config, compiled=False))
         if report.outcome == "interrupted":
             return
     sys.exit(_STATUSES.get(report.outcome, 0))
@@ -112,7 +132,7 @@ def crawl(json: bool, **options: Any) -> None:
     """Fetch and store pages. An unfinished crawl resumes."""
     from orbseek.api.run import mishap, recorded_crawl
 
-    with Termination(), watching() as progress:
+    with _giving_way(options["changed"], json), Termination(), watching() as progress:
         crawled = recorded_crawl(**given(options), progress=progress)
     notice(*crawled.notices)
     (show_json if json else crawls.show_crawl)(crawled)
@@ -150,3 +170,18 @@ def build(
 
 
 COMMANDS = run, crawl, build
+
+
+@contextmanager
+def _giving_way(is_refresh: bool, json: bool) -> Iterator[None]:
+    """A refresh that meets another writer has not failed: the next will catch up."""
+    try:
+        yield
+    except LockedError as error:
+        if not is_refresh:
+            raise
+        if json:
+            show_json({"outcome": "skipped", "summary": str(error)})
+        else:
+            notice(f"Skipped. {error}")
+        sys.exit(0)

@@ -42,6 +42,7 @@ class Status(CrawlStatus):
     indexed: int = 0  # pages that a search can find
     generation: str | None = None
     built: str | None = None
+    partial: bool = False  # the generation is an interim one, of a first crawl
     age_seconds: float | None = None
     index_bytes: int = 0
     problems: list[str] = field(default_factory=list)  # a damaged index, or what is overdue
@@ -74,13 +75,15 @@ def status(
         if generations.live_name(folder):
             live = Generation.live(folder)
             report.indexed = live.documents - int(Pages(live, removals).removed.sum())
-            report.index_bytes = live.size
+            report.index_bytes, report.partial = live.size, live.is_interim
             report.generation, report.built = live.name, live.manifest["built"]
             report.age_seconds = round(durations.age(live.manifest["built"]))
             report.problems += _replaced_model(live)
     except DataError as error:
         report.problems.append(str(error))
     report.warnings = _seed_warnings(report) + _run_warnings(report)
+    if report.partial:
+        report.warnings.append("The index is partial, as no run has yet finished.")
     if limit is not None:
         crawled = {seed.url for seed in remembered}  # a banned one stays while it has other pages
         wanted = [
@@ -107,13 +110,14 @@ def _seed_warnings(report: Status) -> list[str]:
 
 
 def _run_warnings(report: Status) -> list[str]:
-    """Of the latest build, and of a crawl since. Other commands, such as a mistyped `rollback`,
-    leave nothing undone."""
+    """Of the latest build, and of a crawl or a refresh since. Other commands, such as a mistyped
+    `rollback`, leave nothing undone."""
     warnings, errors = [], {seed.error for seed in report.seeds if seed.error}
     ended = [run for run in report.runs if run.outcome != history.RUNNING]
     last_build = [run for run in ended if run.command in _BUILDS][-1:]
     last = [run for run in ended if run.command in (*_BUILDS, "crawl")][-1:]
-    for run in last if last == last_build else last_build + last:
+    refresh = [run for run in ended[-1:] if run.is_refresh]
+    for run in (last if last == last_build else last_build + last) + refresh:
         is_told = run.outcome == "failed" and any(map(run.detail.startswith, errors))
         if run.outcome in _MISHAPS and not is_told:
             warnings.append(f"The last {run.command} {_MISHAPS[run.outcome]}. {run.detail}".strip())

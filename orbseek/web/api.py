@@ -58,7 +58,7 @@ class PageText:
 
 @dataclass
 class Health:
-    status: Literal["ok"]
+    status: Literal["ok", "partial"]
 
 
 @dataclass
@@ -106,8 +106,8 @@ def status(context: RequestContext, params: schemas.OneIndex) -> Status:
 
 def health(context: RequestContext, params: schemas.NoParams) -> Health:
     """Whether the index can be searched."""
-    _ = context.served  # or 503
-    return Health("ok")
+    generations = context.served.generations.values()  # or 503
+    return Health("partial" if any(one.is_interim for one in generations) else "ok")
 
 
 def prometheus(context: RequestContext, params: schemas.NoParams) -> Response:

@@ -125,11 +125,13 @@ def _gauges(live: dict[str, Generation]) -> Iterator[Metric]:
 
     yield GaugeMetricFamily("orbseek_index_up", "Whether the index can be searched.", bool(live))
     yield gauge("documents", "Pages in the live index.", lambda one: one.documents)
-    yield gauge("generation", "The number of the live index.", lambda one: int(one.name))
+    yield gauge("generation", "The number of the live index; 0 if partial.", lambda one: one.number)
     yield gauge(
         "built_timestamp_seconds",
-        "When the live index was built.",
-        lambda one: datetime.fromisoformat(one.manifest["built"]).timestamp(),
+        "When the live index was built; 0 if partial.",
+        lambda one: (
+            0 if one.is_interim else datetime.fromisoformat(one.manifest["built"]).timestamp()
+        ),
     )
 
 

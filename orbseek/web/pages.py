@@ -21,7 +21,7 @@ from orbseek.web.rendering import render
 from orbseek.web.schemas import LAST_PAGE, MAX_OFFSET, PAGE_SIZE
 from orbseek.web.stretches import stretches
 from searcher.explain import explain_in
-from searcher.hits import url_of
+from searcher.hits import PARTIAL_NOTICE, url_of
 from searcher.readers.pages import shown
 from searcher.reading import found_for, read
 from searcher.request import MAX_QUERY_LENGTH
@@ -35,7 +35,9 @@ def search(context: RequestContext, params: schemas.SearchPage) -> Response:
         results = context.searcher.answer(replace(request, query=_EVERY_PAGE, partial=False))
         built = max(one.manifest["built"] for one in context.served.generations.values())
         facts = {"pages": results.total, "built": built, "menus": menus.menus(results)}
-        return render(context, "home.html", params=params, **facts)
+        return render(
+            context, "home.html", params=params, partial=PARTIAL_NOTICE in results.notices, **facts
+        )
     results = searches.answer(context, request)
     response = render(
         context,

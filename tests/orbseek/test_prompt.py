@@ -127,16 +127,18 @@ def test_a_narrow_terminal_without_colour(indexed):
     assert max(map(len, shown.splitlines())) <= 30
 
 
-def test_ctrl_c_in_a_run_opens_the_prompt_and_a_second_leaves():
-    with Site({"/": page("Home", "zebra", ["slow"]), "/slow": Reply(delay=60)}) as site:
-        child = terminal("run", site.url(), ORBSEEK_PROMPT="")
-        child.expect(re.compile(r"Crawling.*1 page, .* a second, 1 queued"))
-        child.sendintr()
-        child.expect_exact("Indexed 1 page")
-        ask(child, "zebra", "Home")
-        child.sendintr()
+def test_ctrl_c_stops_a_run_beside_the_line_prompt_and_a_second_leaves():
+    Path("orbseek.toml").write_text("[crawl]\ntimeout = 600")
+    with Site({"/": page("Home", "zebra", ["slow"]), "/slow": Reply(delay=600)}) as site:
+        child = terminal("run", site.url())
+        child.expect(re.compile(r"Type a query.*Crawling: 1 page, .* a second, 1 queued", re.S))
+        ask(child, "zebra", "Home", "index is partial")
+        for _ in range(2):
+            child.expect_exact("\x1b[?2004h")
+            child.sendintr()
         child.expect(pexpect.EOF)
-    assert "Traceback" not in child.logfile_read.getvalue()
+    shown = child.logfile_read.getvalue()
+    assert (child.wait(), "Indexed 1 page" in shown, "Traceback" in shown) == (0, True, False)
 
 
 def test_hits_and_a_preview_follow_the_keys():

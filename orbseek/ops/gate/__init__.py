@@ -13,6 +13,7 @@ import numpy as np
 from msgspec import structs
 
 from orbcore.errors import DataError
+from orbcore.store import history
 from orbcore.store.crawldb import CrawlDb, Departure
 from orbcore.store.generations import Generation, live_and_rejected
 from orbcore.store.layout import Array
@@ -71,12 +72,15 @@ def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
         holds = _rolled_back(config, changes, never_back) or holds
         refused = state.refused(f"{crawldb.get('meta', b'laps')!r} {store.revision()}")
 
+    # Refreshes come too often to show that a loss has lasted, or to count as recent builds.
+    if is_refresh := history.read(folder).is_after_refresh:
+        refused = state
     has_lasted = len(refused.refusals) >= max(config.crawl.expire_after, 2)
     if holds or (accidents and not has_lasted):
         hidden = [Departure.WITHDRAWN, Departure.MISSING] if has_lasted else [Departure.WITHDRAWN]
         withdrawn = [gone[page] for page, why in departures.items() if why in hidden]
         return Verdict([*holds, *accidents], [], withdrawn, refused)
-    after = GateState() if accidents else state.published(net)
+    after = GateState() if accidents else state.published(net, is_refresh)
     left_out = _rejected_text(config, changes.old, new.pages, state, unwanted)
     return Verdict([], accidents, [], structs.replace(after, rejected_text=left_out))
 

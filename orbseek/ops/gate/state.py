@@ -39,8 +39,14 @@ class GateState(msgspec.Struct, frozen=True):
         pages, text = (max(accumulate((one[n] for one in latest_first), initial=0)) for n in (0, 1))
         return pages, text
 
-    def published(self, lost: dict[str, Amount]) -> GateState:
-        return GateState((*self.losses, lost)[-RECENT_BUILDS:])
+    def published(self, lost: dict[str, Amount], with_last: bool = False) -> GateState:
+        earlier = self.losses
+        if with_last and earlier:
+            earlier, last, lost = earlier[:-1], earlier[-1], dict(lost)
+            for host, (pages, text) in last.items():
+                more_pages, more_text = lost.get(host, (0, 0))
+                lost[host] = pages + more_pages, text + more_text
+        return GateState((*earlier, lost)[-RECENT_BUILDS:])
 
     def refused(self, store_state: str) -> GateState:
         refusals = tuple(dict.fromkeys([*self.refusals, store_state]))

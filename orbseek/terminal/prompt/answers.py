@@ -12,7 +12,7 @@ from orbseek.terminal.output import BOLD, DIM, GREEN, MATCH
 from orbseek.terminal.pages import Layout
 from orbseek.terminal.prompt.opening import REACH
 from orbseek.wording import marked, notices_of, section_of
-from searcher.hits import Hit, Results
+from searcher.hits import PARTIAL_NOTICE, Hit, Results
 from searcher.request import SearchRequest
 
 _ENDING = re.compile(r" (?:[-–—|·] [^-–—|·]+|\([^()]+\))$")
@@ -41,7 +41,8 @@ def answer(index: Index, request: SearchRequest, with_snippets: bool) -> Answer:
     titles = _without_site_name([hit.title for hit in results])
     rows = [_row(*one, several, with_snippets) for one in zip(results, titles, strict=True)]
     notices = results.notices if is_partial else notices_of(results)
-    return Answer(request, results, results.total, rows, list(map(printable, notices)))
+    shown = [printable(one) for one in notices if one != PARTIAL_NOTICE]  # the count says that
+    return Answer(request, results, results.total, rows, shown)
 
 
 def _without_site_name(titles: list[str]) -> list[str]:

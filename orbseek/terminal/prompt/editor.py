@@ -49,6 +49,7 @@ KEYS = {
     "Ctrl-F": "keep the query's filters on; Backspace drops one",
     "Ctrl-P, Ctrl-N": "recall queries; so does Up on an empty line",
     "Esc": "go back, clear the line, or leave",
+    "Ctrl-C": "the same, but stop a crawl before leaving",
 }
 _STYLE = Style.from_dict(
     {
@@ -180,7 +181,8 @@ class Editor:
         bind(
             "backspace", lambda: prompt.change(filters=prompt.request.filters[:-1]), filter=is_empty
         )
-        bind("escape c-c", self._back)
+        bind("escape", lambda: self._back(prompt.leave))
+        bind("c-c", lambda: self._back(prompt.interrupt))
         bind("c-d", prompt.leave, filter=is_empty | Condition(lambda: self._is_settled))
         return bindings
 
@@ -202,7 +204,7 @@ class Editor:
         if self.buffer.suggestion:
             self.buffer.insert_text(self.buffer.suggestion.text)
 
-    def _back(self) -> None:
+    def _back(self, at_last: Callable[[], None]) -> None:
         if self.buffer.complete_state:
             self.buffer.cancel_completion()
         elif self._prompt.dismiss():
@@ -210,4 +212,4 @@ class Editor:
         elif self.buffer.text and not self._is_settled:
             self.buffer.document = Document()
         else:
-            self._prompt.leave()
+            at_last()

@@ -10,6 +10,7 @@ from prompt_toolkit import PromptSession
 from orbcore.errors import OrbseekError
 from orbcore.text import printable
 from orbseek.api.index import Index
+from orbseek.terminal.background import BackgroundRun
 from orbseek.terminal.hits import position, show_hits
 from orbseek.terminal.output import DIM, MAX_WIDTH, notice, styled, wrapped
 from orbseek.terminal.prompt.commands import Command, is_farewell, split
@@ -24,8 +25,14 @@ from searcher.snippets.passages import LENGTH
 class LinePrompt(Session):
     KEYS: ClassVar = {"Enter alone": "the next hits", "Tab": "complete", "Up": "recall a query"}
 
-    def __init__(self, index: Index, k: int | None, feedback: bool) -> None:
-        super().__init__(index, feedback)
+    def __init__(
+        self,
+        open_index: Callable[[], Index],
+        k: int | None,
+        feedback: bool,
+        beside: BackgroundRun | None,
+    ) -> None:
+        super().__init__(open_index, feedback, beside)
         # By default as many hits as fit, so that the best does not scroll out of sight.
         columns, lines = shutil.get_terminal_size()
         hit_lines = 5 + LENGTH // min(max(columns, 20), MAX_WIDTH)
@@ -34,7 +41,6 @@ class LinePrompt(Session):
         self._first = 0
 
     def run(self) -> None:
-        self.warm_up()
         reader: PromptSession[str] = PromptSession(
             history=self.history, completer=Choices(self), complete_in_thread=True,
             reserve_space_for_menu=4,
@@ -42,14 +48,24 @@ class LinePrompt(Session):
         print(wrapped(f"{counted(len(self.index), 'page')}. Type a query, or :help.", ""))
         while True:
             try:
+                self._show_run()
                 self._enter(reader.prompt(printable(f"search {self.label}").strip() + "> ").strip())
             except OrbseekError as error:
                 notice(str(error))
             except KeyboardInterrupt:
-                if not reader.default_buffer.text:  # with a line typed, it only clears that
+                # With a line typed, it only clears that.
+                if not (reader.default_buffer.text or (self.beside and self.beside.stop())):
                     return
             except EOFError:
                 return
+
+    def _show_run(self) -> None:
+        if self.beside:
+            self.beside.show_held()
+            has_ended = self.beside.is_done
+            notice(self.beside.status)
+            if has_ended:
+                self.beside = None
 
     def _enter(self, line: str) -> None:
         query, command = split(line, len(self.hits()))

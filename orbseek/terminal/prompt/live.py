@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +14,7 @@ from prompt_toolkit.document import Document
 from orbcore.errors import OrbseekError
 from orbcore.text import printable
 from orbseek.api.index import Index
+from orbseek.terminal.background import BackgroundRun
 from orbseek.terminal.lines import Line
 from orbseek.terminal.output import DIM, MATCH
 from orbseek.terminal.prompt import editor
@@ -26,9 +28,11 @@ from orbseek.terminal.prompt.worker import Worker
 from orbseek.wording import counted
 from searcher.hits import Hit
 from searcher.request import SearchRequest
+from searcher.search import Searcher
 
 FRAME_WAIT = 0.04  # seconds; most searches end sooner, and are drawn in the same frame as their key
 SLOW = 0.25  # seconds, after which a search says that it is running
+FOLLOW_EVERY = 0.2  # seconds, while a crawl or its index is unfinished
 WELCOME = [
     "",
     "Type to search. Hits appear as you type, with the best section of each.",
@@ -40,8 +44,14 @@ WELCOME = [
 class LivePrompt(Session):
     KEYS = editor.KEYS
 
-    def __init__(self, index: Index, k: int | None, feedback: bool) -> None:
-        super().__init__(index, feedback)
+    def __init__(
+        self,
+        open_index: Callable[[], Index],
+        k: int | None,
+        feedback: bool,
+        beside: BackgroundRun | None,
+    ) -> None:
+        super().__init__(open_index, feedback, beside)
         self._most_hits = k
         keys = "Enter open  ^R read" if has_browser() else "Enter read"
         self.screen = Screen(
@@ -52,11 +62,12 @@ class LivePrompt(Session):
         self._searches, self._details = Worker(self._failed), Worker(self._failed)
         self._is_drawing = self._has_moved = self._has_command = False
         self._problem = ""
-        self._pages = len(self.index)
+        self._searcher: Searcher | None = None  # as last seen
+        self._size = "No pages yet"
 
     def run(self) -> None:
         sys.setswitchinterval(0.001)  # so that no key waits long for a thread that has the GIL
-        self.editor.app.run(pre_run=self.warm_up)
+        self.editor.app.run(pre_run=self._follow_builds)
 
     def before_drawing(self, columns: int, lines: int) -> None:
         screen, panes = self.screen, Panes.of(columns, lines)
@@ -130,7 +141,8 @@ class LivePrompt(Session):
 
     def search(self) -> None:
         if self.has_search:
-            self._fetch(0)
+            if self._searcher or not self.beside:  # or else once there is an index
+                self._fetch(0)
         else:
             self._searches.cancel()
             self._details.cancel()
@@ -179,6 +191,31 @@ class LivePrompt(Session):
     def leave(self) -> None:
         if self.editor.app.is_running and not self.editor.app.is_done:
             self.editor.app.exit()
+
+    def interrupt(self) -> None:
+        """Ctrl-C stops a crawl first, and then the prompt."""
+        if not (self.beside and self.beside.stop()):
+            self.leave()
+
+    def _follow_builds(self) -> None:
+        is_running = self.beside and not self.beside.is_done
+        with suppress(OrbseekError):  # there is none yet, or a search will report it
+            if (searcher := self.index.searcher()) is not self._searcher:
+                self._take_up(searcher)
+        self.editor.app.invalidate()
+        if is_running or self._is_partial:
+            asyncio.get_running_loop().call_later(FOLLOW_EVERY, self._follow_builds)
+
+    def _take_up(self, searcher: Searcher) -> None:
+        """The hits are left alone while the user is choosing among them, or reading a message."""
+        self._searcher, self._size = searcher, counted(len(self.index), "page")
+        if self.has_search and not self._has_moved and self.screen.message in ([], WELCOME):
+            self._fetch(self.screen.selected)
+
+    @property
+    def _is_partial(self) -> bool:
+        snapshots = self._searcher.snapshots if self._searcher else ()
+        return any(snapshot.generation.is_interim for snapshot in snapshots)
 
     def _split(self, text: str) -> tuple[str, Command | None]:
         shown = self.screen.answer.rows if self.screen.answer else []
@@ -246,7 +283,10 @@ class LivePrompt(Session):
     def _status(self) -> Line:
         text, found = self.editor.buffer.text, self.screen.answer
         _, command = self._split(text)
-        count = counted(found.total, "hit") if found else counted(self._pages, "page")
+        size = f"{self._size} so far" if self._is_partial else self._size
+        count = counted(found.total, "hit") if found else size
+        if found and self._is_partial:
+            count += f" in {size}"
         remark = " ".join(found.notices) if found else ""
         if not remark and self.request.feedback and self.request.feedback.like:
             remark = f"Like {printable(self.request.feedback.like[0])}"
@@ -258,4 +298,6 @@ class LivePrompt(Session):
             remark = "Enter leaves; move to a hit to open it."
         elif self._searches.is_older(SLOW / 2):
             remark = "Searching…"
+        elif not remark and self.beside:
+            return [(DIM, f"  {count} · {printable(self.beside.status)}")]
         return [(DIM, f"  {count}"), (MATCH, f"  {remark}" if remark else "")]

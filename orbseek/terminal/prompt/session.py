@@ -15,9 +15,11 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from orbcore.errors import OrbseekError, SettingsError
 from orbseek.api.index import Index
+from orbseek.terminal.background import BackgroundRun
 from orbseek.terminal.hits import explanation_lines, facet_lines
 from orbseek.terminal.prompt.commands import Command, help_lines, spell_filter, take_filters
 from orbseek.terminal.prompt.opening import find_pager, has_browser, page, section_lines
+from orbseek.terminal.prompt.warming import warmed
 from orbseek.wording import is_web
 from searcher.explain import explain_in
 from searcher.feedback import Feedback
@@ -29,8 +31,11 @@ from searcher.scoring.filters import ONLY_FILTERS
 class Session(ABC):
     KEYS: ClassVar[dict[str, str]]
 
-    def __init__(self, index: Index, feedback: bool) -> None:
-        self.index = index.reopened(compiled=False)
+    def __init__(
+        self, open_index: Callable[[], Index], feedback: bool, beside: BackgroundRun | None
+    ) -> None:
+        self._open_index, self.beside = open_index, beside
+        self._index: Index | None = None
         self.no_marks = Feedback(automatic=feedback)
         self.request = SearchRequest("", feedback=self.no_marks)
         self.history = _history()
@@ -60,21 +65,19 @@ class Session(ABC):
     @abstractmethod
     def leave(self) -> None: ...
 
-    def warm_up(self) -> None:
-        """The compiled scorer takes a second to load, and far longer the first time. Until it is
-        ready, the plain one gives the same hits."""
+    @property
+    def index(self) -> Index:
+        """Raises while a first run has published nothing."""
+        if self._index is None:
+            self._index = self._open_index()
+            threading.Thread(target=self._warm_up, daemon=True).start()
+        return self._index
 
-        def load() -> None:
-            with suppress(OrbseekError):  # the next search reports it
-                compiled = self.index.reopened(compiled=True)
-                for snapshot in compiled.searcher().snapshots:
-                    snapshot.warm_up()
-                for word in compiled.complete("", 1):
-                    compiled.answer(SearchRequest(f"{word} {word[:1]}", partial=True)).as_json()
-                self.index = compiled
-                gc.freeze()  # or each full collection would hold a key up for 0.1 s
-
-        threading.Thread(target=load, daemon=True).start()
+    def _warm_up(self) -> None:
+        """Until the compiled scorer is ready, the plain one gives the same hits."""
+        with suppress(OrbseekError):  # the next search reports it
+            self._index = warmed(self.index)
+            gc.freeze()  # or each full collection would hold a key up for 0.1 s
 
     @property
     def filter_names(self) -> list[str]:
