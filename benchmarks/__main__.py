@@ -22,6 +22,7 @@ SUITES = {
     "resilience": "kills, recrawls and many slow hosts",
     "rebuilds": "killed builds and many publishes, under a reader",
     "prompt": "from a key to its hits at the prompt, through a pseudo-terminal",
+    "first_hit": "how soon a first crawl of a slow site can be searched",
     "start": "one-shot commands, and the first run's compiling",
     "width": "every other command and call, on a small index and on large ones",
 }
