@@ -17,7 +17,7 @@ SUITES = {
     "main_text": "an article from the rest of a page that is alone on its site",
     "pagerank": "against igraph and NetworKit",
     "scale": "8 million passages, and a site of a million pages",
-    "cluster": "crawls and builds on Dask",
+    "cluster": "crawls on Dask",
     "push": "to OpenSearch: relevance, speed, changes and kills",
     "resilience": "kills, recrawls and many slow hosts",
     "rebuilds": "killed builds and many publishes, under a reader",

@@ -1,4 +1,8 @@
-"""`import` and `build`, as whole processes, against tantivy on the same JSON Lines."""
+"""`import` and `build`, as whole processes, against tantivy on the same JSON Lines.
+
+`build` alone is set against tantivy's indexing of documents that are parsed and in memory already,
+without its start-up. With `import`, it is set against a whole tantivy process that reads the file.
+"""
 
 import json
 import sys
@@ -20,7 +24,7 @@ def main(options) -> None:
                 for label, value in one_round(corpus(name), Path(scratch)).items():
                     figures[label].append(value)
         of = {label: median(values) for label, values in figures.items()}
-        compare(f"{name}, build", {"orbseek": of["build"], "tantivy": of["tantivy"]})
+        compare(f"{name}, build", {"orbseek": of["build"], "tantivy": of["indexing"]})
         compare(f"{name}, import and build", {"orbseek": of["both"], "tantivy": of["tantivy"]})
         compare(f"{name}, on disk", {"orbseek": of["size"], "tantivy": of["tantivy size"]}, "MB")
         print(f"{'':34}the build's anonymous memory peaked at {of['memory']:.0f} MB")
@@ -30,13 +34,16 @@ def one_round(source: Path, scratch: Path) -> dict[str, float]:
     imported = timed(ORBSEEK, "import", source, "--data", scratch / "data")
     built = timed(ORBSEEK, "build", "--data", scratch / "data", "--json")
     peer = timed(sys.executable, HERE / "tantivy_index.py", source, scratch / "tantivy")
-    require(json.loads(built.output)["documents"] == int(peer.output), "the counts differ")
+    parsed = timed(sys.executable, HERE / "tantivy_index.py", source, scratch / "t", "--parsed")
+    counts = {int(run.output.split()[0]) for run in (peer, parsed)}
+    require(counts == {json.loads(built.output)["documents"]}, "the counts differ")
     return {
         "build": built.seconds,
         "both": imported.seconds + built.seconds,
         "memory": built.megabytes,
         "size": megabytes(scratch / "data" / "generations"),
         "tantivy": peer.seconds,
+        "indexing": float(parsed.output.split()[1]),
         "tantivy size": megabytes(scratch / "tantivy"),
     }
 

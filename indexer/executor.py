@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from loky import cpu_count
-
 from indexer.settings import IndexSettings
 from indexer.spool import Spool
+from orbcore.cores import cpu_count
 from orbcore.progress import Progress
 
 QUEUED_PER_WORKER = 4  # shards, so that workers stay busy while the caller handles a result
