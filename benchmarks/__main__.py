@@ -25,6 +25,7 @@ SUITES = {
     "first_hit": "how soon a first crawl of a slow site can be searched",
     "start": "one-shot commands, and the first run's compiling",
     "width": "every other command and call, on a small index and on large ones",
+    "growth": "files, reading, facets and several indexes, through each interface, at two sizes",
 }
 
 parser = argparse.ArgumentParser(

@@ -2,11 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
+from orbcore.store.documents import Document
 from orbcore.text import printable
 from orbseek.mcp.replies import WARNING, Reply, head, quoted
 from orbseek.wording import counted, notices_of, section_of
@@ -103,10 +105,7 @@ class Read(msgspec.Struct, forbid_unknown_fields=True):
         snapshot, page = searcher.locate(self.id, self.index or None)
         document, room = snapshot.pages.document(page), self.max_chars - REMARK_LENGTH
         try:
-            if self.sections:
-                whole = "\n".join(reading.outline(reading.sections(document)))
-            else:
-                whole = reading.as_markdown(reading.read(document, self.id))
+            whole = _written(document, self.id, self.sections)
         except reading.UnknownFragmentError as error:  # it quotes the page's headings
             return Reply(quoted(head(str(error), room)), is_error=True)
         if self.offset >= len(whole):
@@ -138,6 +137,13 @@ class ListIndexes(msgspec.Struct, forbid_unknown_fields=True):
 
 type Tool = Search | Read | ListIndexes
 TOOLS: dict[str, type[Tool]] = {"search": Search, "read": Read, "list_indexes": ListIndexes}
+
+
+@lru_cache(maxsize=4)  # a long page is read a piece at a time
+def _written(document: Document, id: str, as_outline: bool) -> str:
+    if as_outline:
+        return "\n".join(reading.outline(reading.sections(document)))
+    return reading.as_markdown(reading.read(document, id))
 
 
 def _brief(hit: Hit, with_index: bool) -> dict[str, str]:

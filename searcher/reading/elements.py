@@ -11,7 +11,7 @@ MAX_GAP = 200  # spaces or line breaks in a row
 _UNBROKEN = {Symbol.TABLE, Symbol.ROW, Symbol.CELL, Symbol.HEADER_CELL, Symbol.PREFORMATTED}
 
 
-@dataclass
+@dataclass(slots=True)
 class Block:
     """As much of a block as lies in one element."""
 
@@ -21,7 +21,7 @@ class Block:
     pieces: list[tuple[bytes, bool]] = field(default_factory=list)  # and whether each is code
 
 
-@dataclass
+@dataclass(slots=True)
 class Element:
     symbol: str
     attributes: dict[str, int] = field(default_factory=dict)

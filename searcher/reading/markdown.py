@@ -3,6 +3,7 @@ as people and models read this as it is."""
 
 import re
 from collections.abc import Iterable
+from itertools import starmap
 
 from searcher.reading.nodes import (
     Code,
@@ -28,6 +29,7 @@ _INLINE_MARKUP = re.compile(
     | <(?!=?\ ) | &(?=\#?\w+;) | (?<=\])\(""",
     re.VERBOSE,
 )
+_MAY_BE_MARKUP = re.compile(r"[`\\*~_<&(]")  # many times quicker to search for
 _BLOCK_MARKUP = re.compile(
     r"^(?:\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|[-+*](?: |$)|[-=:| ]+$|\[[^]\n]*(?:\]:|$)))",
     re.MULTILINE,
@@ -66,7 +68,7 @@ def _block(node: Node) -> str:
             is_signature = _SIGNATURE.search(node.text)
             return f"**{_line([Span(node.text, True)] if is_signature else node.spans)}**"
         case Text():
-            lines = filter(None, map(str.strip, _inline(node.spans).split("\n")))
+            lines = filter(None, map(str.strip, "".join(starmap(_span, node.spans)).split("\n")))
             return _BLOCK_MARKUP.sub(r"\g<0>\\", "\n".join(lines)).replace("\n", "  \n")
         case Quote(children):
             return _prefixed(_blocks(children), "> ", "> ")
@@ -107,7 +109,7 @@ def _table(table: Table) -> str:
 
 
 def _cell(texts: list[Text]) -> str:
-    lines = (_line([Span(one.text, True)] if isinstance(one, Code) else one.spans) for one in texts)
+    lines = [_line([Span(one.text, True)] if isinstance(one, Code) else one.spans) for one in texts]
     return "<br>".join(lines).replace("|", "\\|")
 
 
@@ -117,16 +119,13 @@ def _prefixed(text: str, first: str, later: str) -> str:
 
 
 def _line(spans: list[Span]) -> str:
-    return _inline([span._replace(text=span.text.replace("\n", " ")) for span in spans]).strip()
+    return "".join([_span(text.replace("\n", " "), is_code) for text, is_code in spans]).strip()
 
 
-def _inline(spans: list[Span]) -> str:
-    return "".join(
-        "\n".join(map(_code_span, text.split("\n")))
-        if is_code
-        else _INLINE_MARKUP.sub(r"\\\g<0>", text)
-        for text, is_code in spans
-    )
+def _span(text: str, is_code: bool) -> str:
+    if is_code:
+        return "\n".join(map(_code_span, text.split("\n")))
+    return _INLINE_MARKUP.sub(r"\\\g<0>", text) if _MAY_BE_MARKUP.search(text) else text
 
 
 def _code_span(text: str) -> str:

@@ -1,6 +1,6 @@
 """What a page is made of. All text is printable, apart from the line breaks that it may have."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,16 +10,16 @@ class Span(NamedTuple):
     is_code: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
 class Text:
     spans: list[Span]
     start: int  # in bytes of the document's text, as `Hit.passage_start` is
     end: int
-    matches: list[tuple[int, int]] = field(default_factory=list, kw_only=True)  # in `text`
+    matches: Sequence[tuple[int, int]] = field(default=(), kw_only=True)  # in `text`
 
     @property
     def text(self) -> str:
-        return "".join(span.text for span in self.spans)
+        return "".join([span.text for span in self.spans])
 
     def marked(self) -> Iterator[tuple[Span, bool]]:
         """Its spans, cut where the query's words start and end, and whether each is one."""
@@ -37,7 +37,7 @@ class Text:
 
 
 class Paragraph(Text):
-    pass
+    __slots__ = ()  # a spreadsheet has one for each cell
 
 
 class Term(Text):
@@ -48,28 +48,28 @@ class Code(Text):
     pass
 
 
-@dataclass
+@dataclass(slots=True)
 class Heading(Text):
     level: int  # 1 to 6
 
 
-@dataclass
+@dataclass(slots=True)
 class Quote:
     children: list[Node]
 
 
-@dataclass
+@dataclass(slots=True)
 class Definition:
     children: list[Node]
 
 
-@dataclass
+@dataclass(slots=True)
 class List:
     items: list[list[Node]]
     first: int | None  # the first item's number, or None for bullets
 
 
-@dataclass
+@dataclass(slots=True)
 class Table:
     """A grid. A cell that spans others is followed by empty ones, and a row may end early."""
 

@@ -37,6 +37,7 @@ from searcher.reading.nodes import (
 from searcher.snippets.sections import SELF_LINK
 
 MAX_COLUMNS = 100  # that a cell's span can fill
+_PLAIN_CELL = Element(Symbol.CELL)  # of a row whose cells are only parted by separators
 _CELLS = Symbol.CELL, Symbol.HEADER_CELL
 _PARAGRAPH = re.compile(rb"\S(?:[^\n]+|\n(?![ \t\r]*\n))*+")
 _LABEL = re.compile(r"[^\W\d].{0,40}(?<![.:])")
@@ -47,7 +48,7 @@ def nodes_of(document: Document, start: int, end: int) -> list[Node]:
     if not document.roles:
         return _plain(document, start, end)
     root = elements_of(document, start, end)
-    _settle_headings(list(_blocks(root)), set(sections_of(document)["start"].tolist()))
+    _settle_headings(_blocks(root), set(sections_of(document)["start"].tolist()))
     _drop_template(root)
     return _nodes(root)
 
@@ -82,19 +83,21 @@ def _plain(document: Document, start: int, end: int) -> list[Node]:
     return [Paragraph([Span(_decoded(one[0]).strip())], *one.span()) for one in found]
 
 
-def _blocks(element: Element) -> Iterator[Block]:
+def _blocks(element: Element) -> list[Block]:
+    found = []
     for child in element.children:
         if isinstance(child, Block):
-            yield child
+            found.append(child)
         else:
-            yield from _blocks(child)
+            found += _blocks(child)
+    return found
 
 
 def _drop_template(element: Element, is_whole: bool = False) -> None:
     """Many pages may share a table's header or a line of code, which then counts as template.
     What is left would make no sense without it, so these are kept whole."""
     if not is_whole and element.symbol in (Symbol.TABLE, Symbol.PREFORMATTED):
-        blocks = list(_blocks(element))
+        blocks = _blocks(element)
         shown = sum(is_shown(block.role) for block in blocks)
         is_whole = 2 * shown >= len(blocks) and not any(map(_is_heading, blocks))
     kept: list[Element | Block] = []
@@ -138,6 +141,8 @@ def _nodes_of(child: Element | Block) -> list[Node]:
 
 def _spans(block: Block) -> list[Span]:
     """The space before a piece of code is stored as a part of it."""
+    if len(block.pieces) == 1 and not block.pieces[0][1]:  # as most are
+        return [Span(_decoded(block.pieces[0][0]))]
     pieces: list[tuple[bytes, bool]] = []
     for piece, is_code in block.pieces:
         if is_code and piece[:1].isspace():
@@ -149,8 +154,9 @@ def _spans(block: Block) -> list[Span]:
 
 
 def _decoded(text: bytes) -> str:
+    decoded = text.decode(errors="ignore")
     # The full stop keeps a line break at the end.
-    return printable_lines(text.decode(errors="ignore") + ".")[:-1]
+    return decoded if decoded.isprintable() else printable_lines(f"{decoded}.")[:-1]
 
 
 def _has_heading(nodes: list[Node]) -> bool:
@@ -159,7 +165,7 @@ def _has_heading(nodes: list[Node]) -> bool:
 
 def _code(element: Element) -> list[Node]:
     """Highlighters may make a block of each line."""
-    blocks = list(_blocks(element))
+    blocks = _blocks(element)
     text = "\n".join("".join(span.text for span in _spans(block)) for block in blocks)
     if not blocks or _LINE_NUMBERS.fullmatch(text):
         return []
@@ -220,13 +226,15 @@ def _cells(row: Element) -> list[_Cell]:
     if cells:
         return [(cell, _nodes(cell)) for cell in cells]
     return [
-        (Element(Symbol.CELL), [Paragraph([Span(value)], text.start, text.end)])
+        (_PLAIN_CELL, [Paragraph([Span(value)], text.start, text.end)])
         for text in texts_in(_nodes(row))
         for value in text.text.split(CELL_SEPARATOR)
     ]
 
 
 def _fits_a_cell(node: Node) -> bool:
+    if isinstance(node, Paragraph):
+        return True
     return not isinstance(node, Heading | Table) and not any(
         isinstance(text, Code) and "\n" in text.text for text in texts_in([node])
     )
@@ -239,11 +247,13 @@ def _grid(rows: list[list[_Cell]]) -> Iterator[list[list[Text]]]:
         for cell, nodes in row:
             while covered_until.get(len(line), 0) > number:
                 line.append([])
-            first, columns = len(line), cell.attributes.get(Attribute.COLUMNS, 1)
+            first = len(line)
             line.append(list(texts_in(nodes)))
-            line += [[] for _ in range(min(columns - 1, MAX_COLUMNS - len(line)))]
-            for column in range(first, min(len(line), MAX_COLUMNS)):
-                covered_until[column] = number + cell.attributes.get(Attribute.ROWS, 1)
+            if cell.attributes:
+                columns = cell.attributes.get(Attribute.COLUMNS, 1)
+                line += [[] for _ in range(min(columns - 1, MAX_COLUMNS - len(line)))]
+                for column in range(first, min(len(line), MAX_COLUMNS)):
+                    covered_until[column] = number + cell.attributes.get(Attribute.ROWS, 1)
         while line and not line[-1]:
             line.pop()
         yield line
