@@ -1,11 +1,11 @@
 """Answers a request from one index, or from several as if they were one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from heapq import merge
-from itertools import islice
+from itertools import batched, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _LAST_WORD = re.compile(r'(?<![^\s"(+])[^\s"(+]*\Z')
 LIKELY_COMPLETIONS = 5
+BATCH_SIZE = 500
 
 
 class Searcher:
@@ -51,8 +52,26 @@ class Searcher:
             return results
         query = read_query(self.snapshots, request.query, request.filters, request.operators)
         results = self._results(request, query)
-        if results.has_hits:
-            return results
+        return results if results.has_hits else self._tried_again(results, query)
+
+    def answer_many(self, texts: Iterable[str], k: int) -> list[Results]:
+        """What `answer` gives for each text. A batch goes through each step before the next, which
+        keeps that step's code and tables in the CPU's caches."""
+        answers = []
+        for batch in batched(texts, BATCH_SIZE, strict=False):
+            requests = [SearchRequest(text, k) for text in batch]
+            queries = [read_query(self.snapshots, text) for text in batch]
+            plans = list(map(self._plans, queries))
+            found = map(self._results, requests, queries, plans)
+            answers += [
+                results if results.has_hits else self._tried_again(results, query)
+                for results, query in zip(found, queries, strict=True)
+            ]
+        return answers
+
+    def _tried_again(self, results: Results, query: Query) -> Results:
+        """A search that had no hits, without a pasted message's quotes or with a slip put right."""
+        request = results.request
         if query.tree and may_be_pasted(query.tree):
             query.is_pasted = True
             loose = self._results(request, query)
@@ -105,8 +124,11 @@ class Searcher:
         is_word = len(prefix) >= MIN_LENGTH and analyser.token(prefix, WORD).pages > RARE
         return request.query if is_word else earlier + words[0]
 
-    def _results(self, request: SearchRequest, query: Query) -> Results:
-        plans = self._refined(query, request.feedback) if request.feedback else self._plans(query)
+    def _results(
+        self, request: SearchRequest, query: Query, plans: list[Plan] | None = None
+    ) -> Results:
+        feedback = request.feedback
+        plans = plans or (self._refined(query, feedback) if feedback else self._plans(query))
         hits = self._hits(plans, request.offset + request.k, request.sort == "date")
         results = Results(hits[request.offset :])
         results.searcher, results.request, results.plans = self, request, plans

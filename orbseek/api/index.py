@@ -76,9 +76,7 @@ class Index:
 
     def search_many(self, queries: Iterable[str], k: int = 10) -> list[Results]:
         """Each query's hits, all from the same build."""
-        searcher = self.searcher()
-        texts = [queries] if isinstance(queries, str) else queries
-        return [searcher.answer(SearchRequest(query, k)) for query in texts]
+        return self.searcher().answer_many([queries] if isinstance(queries, str) else queries, k)
 
     def like(self, id: str, k: int = 10) -> Results:
         """The pages that are most like this one."""

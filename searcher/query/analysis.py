@@ -56,11 +56,20 @@ class Analyser:
         return [word for chunk in text.split() for word in self.chunk_words(chunk)]
 
     def token(self, text: str, kind: int) -> Token:
-        found = self._find(text, kind)
+        found = self._found(text, kind)
         if self._pool:
             found = _pooled(found, [one._found(text, kind) for one in self._pool])
         facts = found.commonest, found.pages, found.occurrences, self.idf(found.pages)
         return Token(text, kind, found.matches, *facts, 2 * found.stopped > found.pages)
+
+    def may_have(self, guess: str, sources: list[Token]) -> bool:
+        """Whether pages have a word that was made from others, in a language that one of those is
+        commonest in. Nearly all guesses are wrong, and this spares stemming them in every one."""
+        codes = {self.terms.language(source.commonest) for source in sources if source.matches}
+        if self._pool or not codes:
+            return True
+        languages = [self._by_code[code] for code in codes]
+        return self.terms.has_any(terms_of((guess,), WORD, languages))
 
     def completions(self, prefix: str, most: int) -> Token:
         """The commonest terms of the words that start so. All have the first one's IDF, or the

@@ -1,12 +1,11 @@
 """The weight of each word of a query."""
 
 import struct
-from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import starmap
 from typing import Self
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from indexer.analysis.stopwords import ARTICLES
 from indexer.analysis.tokens import PART, TAIL, WHOLE, WORD
@@ -34,8 +33,7 @@ class Shape(IntEnum):
     ONLY_STOP_WORDS = 3
 
 
-@dataclass(slots=True)
-class Clause:
+class Clause(Struct, gc=False):
     """One word's part in the cosine: its term's stored weight in a page, times one of three
     factors."""
 
@@ -46,7 +44,7 @@ class Clause:
     case_weight: float  # and in the typed case
     finding: int = ALL  # the kinds of match that make a hit; a stop word beside others only ranks
     size: float = 0.0  # its part in the length of the query's vector
-    row: bytes = field(init=False, repr=False)  # as the compiled scorer reads it
+    row: bytes = b""  # as the compiled scorer reads it
 
     def __post_init__(self) -> None:
         count = len(self.matches) // MATCH.size
@@ -58,8 +56,8 @@ class Clause:
         return cls(match_of(term), term, weight, weight, weight)
 
     def times(self, factor: float) -> Clause:
-        names = "weight", "word_weight", "case_weight", "size"
-        return replace(self, **{name: getattr(self, name) * factor for name in names})
+        weights = self.weight * factor, self.word_weight * factor, self.case_weight * factor
+        return Clause(self.matches, self.commonest, *weights, self.finding, self.size * factor)
 
 
 class Weigher:
@@ -89,6 +87,8 @@ class Weigher:
 
     def of_variants(self, variants: list[Token], typed: list[Token], shape: Shape) -> list[Clause]:
         """A rare spelling weighs no more than the words that it stands for."""
+        if not variants:
+            return []
         idf = self._analyser.idf(sum(variant.pages for variant in variants))
         if is_known := all(word.pages for word in typed):
             idf = min(idf, sum(word.idf for word in typed))
@@ -96,8 +96,10 @@ class Weigher:
         for variant in variants:
             pooled = structs.replace(variant, idf=idf)
             for clause in self.of_token(pooled, self._settings.variant_weight, shape):
-                weight, size = clause.weight, 0 if is_known or clauses else clause.size
-                clauses.append(replace(clause, word_weight=weight, case_weight=weight, size=size))
+                weights, size = [clause.weight] * 3, 0 if is_known or clauses else clause.size
+                clauses.append(
+                    Clause(clause.matches, clause.commonest, *weights, clause.finding, size)
+                )
         return clauses
 
     def _as_typed(self, shape: Shape, chunk: str) -> list[Clause]:

@@ -3,6 +3,7 @@ indexed as they are written, and the very spelling that was typed still ranks fi
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from indexer.analysis.characters import fold
 from indexer.analysis.stopwords import ARTICLES
@@ -19,6 +20,7 @@ COMPOUNDING = {"da", "de", "et", "fi", "hu", "nl", "no", "sv"}  # languages
 MAIN_LANGUAGE = 0.2  # of the pages; a rarer one's compounds are not searched for others' words
 # Where a word is on this few pages, it is also looked for written apart, in up to so many parts.
 RARE, MAX_PARTS, MAX_OPENED_LENGTH = 20, 5, 40
+MAX_CUTS = 4
 
 _NO_SEPARATORS = str.maketrans("", "", SEPARATORS.decode())
 _VERSION = re.compile(r"v?(\d[\d.]*)")
@@ -46,9 +48,10 @@ class Variants:
         found = [self._analyser.token(other, WORD) for other in respelt(word)]
         found += self._separated(word)
         if len(word) >= MIN_PART_LENGTH and word.isalpha():
-            spoken = {term.spelling[:2] for term in self._terms.of(own.matches)}
+            spoken = map(self._terms.language, numbers_of(own.matches))
+            is_compounding = COMPOUNDING.issuperset(spoken)
             for language in self._compounding:
-                if language in self._main_languages or spoken <= COMPOUNDING:
+                if is_compounding or language in self._main_languages:
                     found += self._analyser.compounds(typed, language, MAX_COMPOUNDS)
         known = set(numbers_of(own.matches))
         return [token for token in found if token.pages and token.commonest not in known]
@@ -73,9 +76,11 @@ class Variants:
         words = self._analyser.chunk_words(first) + self._analyser.chunk_words(second)
         if not self._enabled or len(words) != 2 or not (first[-1] + second[0]).isalnum():
             return None
-        if first.lower() in ARTICLES or second.lower() in ARTICLES or all(w.stop for w in words):
+        if (words[0].stop and words[1].stop) or {first.lower(), second.lower()} & ARTICLES:
             return None
-        token = self._analyser.token(words[0].text + words[1].text, WORD)
+        if not self._analyser.may_have(closed := words[0].text + words[1].text, words):
+            return None
+        token = self._analyser.token(closed, WORD)
         is_new = token.commonest not in (words[0].commonest, words[1].commonest)
         return token if token.pages and is_new and not token.stop else None
 
@@ -88,20 +93,21 @@ class Variants:
         if len(words) != 1 or words[0].pages > RARE:
             return []
         parts = 2 if chunk.isalpha() else MAX_PARTS
-        return [" ".join(cut) for cut, _ in zip(self._cuts(chunk, parts), range(4), strict=False)]
+        return list(map(" ".join, islice(self._cuts(chunk, parts, words), MAX_CUTS)))
 
-    def _cuts(self, text: str, parts: int) -> Iterator[list[str]]:
+    def _cuts(self, text: str, parts: int, whole: list[Token]) -> Iterator[list[str]]:
         """The longest first parts first."""
         for length in range(len(text) - 1, 1, -1) if parts > 1 else ():
             first, rest = text[:length], text[length:]
-            if (len(rest) > 1 or parts > 2) and self._is_known(first):
-                if self._is_known(rest):
+            if (len(rest) > 1 or parts > 2) and self._is_known(first, whole):
+                if self._is_known(rest, whole):
                     yield [first, rest]
                 elif len(first) > 2 or first.isalpha() or first[0] == "0":
-                    yield from ([first, *more] for more in self._cuts(rest, parts - 1))
+                    yield from ([first, *more] for more in self._cuts(rest, parts - 1, whole))
 
-    def _is_known(self, word: str) -> bool:
-        return any(token.matches for token in self._analyser.chunk_words(word))
+    def _is_known(self, part: str, whole: list[Token]) -> bool:
+        analyser = self._analyser
+        return analyser.may_have(part, whole) and any(w.matches for w in analyser.chunk_words(part))
 
     def _separated(self, closed: str) -> list[Token]:
         if len(closed) < MIN_CLOSED_LENGTH:

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,7 @@ WORD_SHIFT, CASE_SHIFT, KIND_SHIFT = 32, 40, 48  # where those are, with a match
 _WIDE = 1 << 56  # while looking up: the term has a word beyond ASCII that may fold to the typed one
 MIN_PART, MIN_REST, MAX_FOUND = 4, 3, 1000  # of compounds: letters, and how many are looked at
 _E, _N = b"en"
+_ROOM = array("q", [0])  # for one term's bucket, and then its match
 
 
 @dataclass(slots=True)
@@ -75,9 +77,8 @@ class Terms:
         if compiled:
             from orbcore.jit import prepared
 
-            room = memoryview(bytearray(8)).cast("q")
-            self._hash = prepared(hash_terms, b"", b"", 0, room)
-            self._find = prepared(find, b"", b"", room, *self._arrays)
+            self._hash = prepared(hash_terms, b"", b"", 0, _ROOM)
+            self._find = prepared(find, b"", b"", _ROOM, *self._arrays)
 
     def __len__(self) -> int:
         return len(self._counts)
@@ -93,6 +94,11 @@ class Terms:
     def of(self, matches: bytes) -> Iterator[Term]:
         return map(self.__getitem__, numbers_of(matches))
 
+    def language(self, number: int) -> str:
+        """That of a term that is no identifier."""
+        start = self._offsets[number]
+        return str(self._text[start : start + 2], "ascii")
+
     def is_of(self, number: int, language: str) -> bool:
         """Whether a page in this language can have the term."""
         mark = self._text[self._offsets[number] : self._offsets[number] + 2]
@@ -100,7 +106,7 @@ class Terms:
 
     def with_separators(self, closed: str) -> list[str]:
         """The identifiers that are this folded word, but for separators: `=wi-fi` for `wifi`."""
-        wanted, bucket = closed.encode(errors="ignore"), memoryview(bytearray(8)).cast("q")
+        wanted, bucket = closed.encode(errors="ignore"), _ROOM[:]
         self._hash(_ended([IDENTIFIER + closed]), self._skipped, len(self._buckets) - 1, bucket)
         found = []
         for number in range(self._buckets[bucket[0]], self._buckets[bucket[0] + 1]):
@@ -130,10 +136,8 @@ class Terms:
 
     def find(self, spellings: list[str], typed: str) -> Found:
         """Those of these terms that the index has, as matches of the typed word."""
-        terms, room = _ended(spellings), memoryview(bytearray(8 * len(spellings))).cast("q")
-        self._hash(terms, self._skipped, len(self._buckets) - 1, room)
-        count, wide, commonest, pages, occurrences, stopped = self._find(
-            terms, _ended([typed]), room, *self._arrays
+        room, (count, wide, commonest, pages, occurrences, stopped) = self._look_up(
+            spellings, typed
         )
         if wide or not typed.isascii():  # `find` knows only the cases of ASCII
             folded = fold(typed)
@@ -143,6 +147,14 @@ class Terms:
                         match |= (fold(word) == folded) << WORD_SHIFT + min(form, LAST_FORM)
                     room[place] = match & ~_WIDE
         return Found(room[:count].tobytes(), commonest, pages, occurrences, stopped)
+
+    def has_any(self, spellings: list[str]) -> bool:
+        return bool(self._look_up(spellings, "")[1][0])
+
+    def _look_up(self, spellings: list[str], typed: str) -> tuple[array[int], tuple[Any, ...]]:
+        terms, room = _ended(spellings), _ROOM * len(spellings)
+        self._hash(terms, self._skipped, len(self._buckets) - 1, room)
+        return room, self._find(terms, typed.encode(errors="ignore") + b"\0", room, *self._arrays)
 
 
 def _ended(strings: list[str]) -> bytes:

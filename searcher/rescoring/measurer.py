@@ -2,7 +2,6 @@
 
 from array import array
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,8 +20,6 @@ from searcher.rescoring.words import QueryWords
 from searcher.scoring.conditions import Matcher
 
 MAX_CHAMPIONS = 64
-# Every page of a word is read again if it is on this few, for up to so many words of a query.
-FEW_PAGES, MAX_RARE_WORDS = 8, 2
 
 
 def describe(
@@ -53,7 +50,6 @@ class Measurer:
         self._sections = [generation["section_offsets"], generation["sections"]]
         self._names = [generation[name] for name in ("name_offsets", "names", "name_terms")]
         self._generation, self._champions = generation, generation["champions"]
-        self._term_postings = generation["term_postings"].data
         self._links = [generation[f"link_{name}"] for name in ("offsets", "targets", "weights")]
         self._find: Any = partial(find_occurrences, generation)
         kernels: list[Any] = [
@@ -72,10 +68,9 @@ class Measurer:
 
     def champions(self, words: QueryWords) -> list[int]:
         """The best-known pages that the words name, and all that have a very rare one."""
-        found, starts = np.empty(MAX_CHAMPIONS, np.int64), self._term_postings
+        found = np.empty(MAX_CHAMPIONS, np.int64)
         pages: list[int] = found[: self._named(words.terms, self._champions, found)].tolist()
-        rare = (term for term in words.terms if starts[term + 1] - starts[term] <= FEW_PAGES)
-        for term in islice(rare, MAX_RARE_WORDS):
+        for term in words.rare_terms:
             pages += postings_of(self._generation, term)[0].tolist()
         return pages
 

@@ -6,7 +6,7 @@ from math import log2, sqrt
 from typing import Any, NamedTuple
 
 from searcher.caching import cached_method
-from searcher.query.analysis import REMEMBERED_WORDS, Analyser
+from searcher.query.analysis import REMEMBERED_WORDS, Analyser, Token
 from searcher.query.framing import Framing
 from searcher.query.variants import Variants
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, numbers_of
@@ -16,6 +16,8 @@ MAX_WORDS, MAX_TERMS = 30, 120  # of a longer query, the weightiest
 STOP_WORD = 1 << MAX_WORDS  # the mask of one, which counts only where it ends a URL
 # A word that is lighter than both is on most pages: its positions are many, and would say little.
 LIGHT, LIGHT_SHARE_OF_MEAN = 0.05, 0.4
+# Every page of a word is read again if it is on this few, for up to so many words of a query.
+FEW_PAGES, MAX_RARE_WORDS = 8, 2
 
 
 class QueryWords(NamedTuple):
@@ -29,6 +31,7 @@ class QueryWords(NamedTuple):
     masks: Any  # for each term, a bit for each word that it stands for
     read: int  # the bits of the words whose positions are read
     typed: int  # how many words the query has in all
+    rare_terms: list[int]  # of its first words or spellings that very few pages have
 
 
 class _Word(NamedTuple):
@@ -37,6 +40,7 @@ class _Word(NamedTuple):
     is_stop: bool
     burstiness: float
     is_framing: bool = False
+    rare: tuple[bytes, ...] = ()  # the matches of those of its spellings that very few pages have
 
 
 class WordFinder:
@@ -67,7 +71,8 @@ class WordFinder:
                     burstiness = (
                         word.burstiness if own else _burstiness(closed.pages, closed.occurrences)
                     )
-                    typed[place] = _Word(weight, terms, False, burstiness)
+                    rare = word.rare + _rare([closed])
+                    typed[place] = _Word(weight, terms, False, burstiness, False, rare)
 
         only_stops = all(word.is_stop or not word.terms for word in typed)
         places: dict[tuple[int, ...], int] = {}
@@ -104,14 +109,17 @@ class WordFinder:
                 masks = dict.fromkeys(word.terms, STOP_WORD) | masks
         if masks and min(masks) < 0:
             masks = {term: mask for term, mask in masks.items() if term >= 0}
+        rarest = [*dict.fromkeys([one for word in words for one in word.rare])][:MAX_RARE_WORDS]
         return QueryWords(
             weights, burst_weights, naming | STOP_WORD, gaps,
             array("q", masks), array("q", masks.values()), read, len(typed),
+            numbers_of(b"".join(rarest)),
         )  # fmt: skip
 
     def _words_in(self, chunk: str) -> list[_Word]:
         words = []
-        of_whole = [t for one in self._variants.of_whole(chunk) for t in numbers_of(one.matches)]
+        wholes = self._variants.of_whole(chunk)
+        of_whole = [term for one in wholes for term in numbers_of(one.matches)]
         tokens = self._analyser.chunk_words(chunk)
         share = self._framing.weight(tokens[0]) if len(tokens) == 1 else 1
         for token in tokens:
@@ -124,15 +132,19 @@ class WordFinder:
             pages = token.pages + sum(one.pages for one in variants)
             times = token.occurrences + sum(one.occurrences for one in variants)
             weight = share * self._weight(self._analyser.idf(pages), times)
-            words.append(
-                _Word(weight, (*terms, *of_whole), token.stop, _burstiness(pages, times), share < 1)
-            )
+            facts = token.stop, _burstiness(pages, times), share < 1
+            rare = _rare([token, *variants, *wholes])
+            words.append(_Word(weight, (*terms, *of_whole), *facts, rare))
         return words
 
     def _weight(self, idf: float, occurrences: float) -> float:
         """IDF alone says little where pages are long, as each has every common word."""
         rarity = log2(max(self._all_words / max(occurrences, 1), 2))
         return sqrt(max(idf, LEAST_IDF) * rarity)
+
+
+def _rare(tokens: list[Token]) -> tuple[bytes, ...]:
+    return tuple([token.matches for token in tokens if 0 < token.pages <= FEW_PAGES])
 
 
 def _burstiness(pages: int, occurrences: float) -> float:
