@@ -4,6 +4,7 @@ import re
 
 # Control characters start escape sequences, and the direction overrides reorder what follows.
 _UNPRINTABLE = re.compile("[\0-\x20\x7f-\xa0\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+_SPACE, _COMMA = b" ,"
 
 
 def printable(text: str) -> str:
@@ -19,5 +20,5 @@ def printable_lines(text: str) -> str:
 
 def is_prose(block: bytes) -> bool:
     """Whether it reads like a sentence, and not like a label or a list of names."""
-    words = block.count(b" ") if block.isascii() else max(block.count(b" "), len(block) // 10)
-    return words >= 6 + 2 * block.count(b",")
+    words = block.count(_SPACE) if block.isascii() else max(block.count(_SPACE), len(block) // 10)
+    return words >= 6 + 2 * block.count(_COMMA)

@@ -120,10 +120,8 @@ def _all_shares(snapshot: Snapshot, plan: Plan, page: int) -> list[Share]:
 def _signals(rescored: Rescored | None, page: int) -> list[Signal]:
     if not rescored or (row := rescored.row_of(page)) is None:
         return []
-    values, adds = (
-        rescored.signals[row].tolist(),
-        (rescored.signals[row] * rescored.weights).tolist(),
-    )
+    own, weighing = rescored.signals[row], rescored.weighing
+    values, adds = own.tolist(), (own * weighing.weights * weighing.unit).tolist()
     signals = map(Signal, SIGNALS, SIGNALS.values(), values, adds, strict=True)
     return [signal for signal in signals if signal.adds]
 

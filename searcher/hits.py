@@ -1,37 +1,41 @@
 """What a search returns."""
 
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
 from indexer.analysis.terms import analysed_as
-from orbcore.store.documents import Document
-from orbcore.store.metadata import DESCRIPTION, Metadata, date_of
+from orbcore.store.metadata import Metadata
 from orbcore.text import printable
 from searcher import deadline
 from searcher.matches import FacetValue, Matches, facet
 from searcher.query.plan import Plan
 from searcher.query.tree import Filter, Prefix, sides, spell
 from searcher.readers.pages import Pages
-from searcher.readers.terms import Terms
 from searcher.request import Filters, SearchRequest
 from searcher.rescoring.rescorer import Rescored, Rescorer
 from searcher.rescoring.signals import FREQUENCY
 from searcher.scoring.exhaustive import ExhaustiveScorer
-from searcher.snippets.highlights import HighlightTerm, highlights_of
-from searcher.snippets.sections import Reading, with_fragment
+from searcher.snippets.highlights import Highlights
+from searcher.snippets.outlines import Outline
+from searcher.snippets.sections import Reading, Snippets, with_fragment
 
 if TYPE_CHECKING:
     from searcher.reading import Part
     from searcher.search import Searcher
 
-MAX_TITLE_LENGTH = 300
 MAX_COPIES = 100
 MAX_NOTICES = 3
 PARTIAL_NOTICE = "The index is partial, as its first crawl has not finished."
+_JSON_FIELDS = (
+    "id", "url", "title", "snippet", "score", "cosine", "pagerank", "highlights", "trail", "date",
+    "meta", "copies", "index",
+)  # fmt: skip
+_json_values = attrgetter(*_JSON_FIELDS)
 
 
 class Source(msgspec.Struct):
@@ -39,29 +43,31 @@ class Source(msgspec.Struct):
 
     index: str
     pages: Pages
-    terms: Terms
+    snippets: Snippets
     plan: Plan
     rescored: Rescored | None
     rescorer: Rescorer
     scorer: ExhaustiveScorer
-    _highlights: dict[str, list[HighlightTerm]] = {}  # by language; each Struct gets its own
+    _highlights: dict[str, Highlights] = {}  # by language; each Struct gets its own
     _readings: dict[int, Reading] = {}
+    _rows: dict[int, int] | None = None
 
     def reading(self, page: int) -> Reading:
         if page not in self._readings:
-            language = analysed_as(self.pages.language(page))
+            snippets, language = self.snippets, analysed_as(self.pages.language(page))
             if language not in self._highlights:
-                self._highlights[language] = highlights_of(self.plan, self.terms, language)
+                self._highlights[language] = snippets.highlighter.of(self.plan, language)
             deadline.check()
-            highlights = self._highlights[language]
-            self._readings[page] = Reading(self.pages, page, highlights, self._answer(page))
+            outline, highlights = snippets.outline(page), self._highlights[language]
+            answer = self._answer(page) if outline.starts else None
+            self._readings[page] = Reading(outline, highlights, answer, snippets.quoter)
         return self._readings[page]
 
     def cosine(self, page: int) -> float:
         """In the wording that gives the highest."""
         if not self.plan.alternatives and (row := self._row_of(page)) is not None:
             assert self.rescored
-            return float(self.rescored.first_scores[row]) / self.pages.boost(page)
+            return float(self.rescored.first_scores.item(row)) / self.pages.boost(page)
         wordings = self.plan, *self.plan.alternatives
         tops = (self.scorer.top(plan, 1, among=np.array([page])) for plan in wordings)
         return max(float(top.scores.max(initial=0)) for top in tops) / self.pages.boost(page)
@@ -69,20 +75,23 @@ class Source(msgspec.Struct):
     def _answer(self, page: int) -> int | None:
         """The section that the positions of the query's words point to. They cannot where it has
         prefixes, or the page has only other wordings, and its text is searched instead."""
-        has_prefix = any(
-            type(leaf) is Prefix for item in self.plan.items for leaf in sides(item)[0]
-        )
-        if has_prefix or not self.pages.has_sections(page):
+        items = self.plan.items
+        if items and any(type(leaf) is Prefix for item in items for leaf in sides(item)[0]):
+            return None
+        if not self.pages.stores_sections:
             return None
         if self.rescored and (row := self._row_of(page)) is not None:
-            has_words = self.rescored.signals[row, FREQUENCY] > 0
-            return int(self.rescored.answers[row]) if has_words else None
+            has_words = self.rescored.signals.item(row, FREQUENCY) > 0
+            return int(self.rescored.answers.item(row)) if has_words else None
         if self.plan.alternatives:
             return None
         return self.rescorer.answer(self.plan.text, page)
 
     def _row_of(self, page: int) -> int | None:
-        return self.rescored.row_of(page) if self.rescored else None
+        if self._rows is None:
+            pages = self.rescored.pages.tolist() if self.rescored else []
+            self._rows = dict(zip(pages, count(), strict=False))
+        return self._rows.get(page)
 
 
 class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordinary object
@@ -117,47 +126,48 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
 
     @property
     def title(self) -> str:
-        return printable(self._source.pages.title(self.page)[:MAX_TITLE_LENGTH]).strip()
+        return self._outline.title
 
     @property
     def url(self) -> str:
         """The address of the best section. It is empty for an imported document that has none."""
-        url = url_of(self._read.outline)
-        return url and with_fragment(url, self._read.fragment)
+        reading = self._source.reading(self.page)
+        return reading.outline.url and with_fragment(reading.outline.url, reading.fragment)
 
     @property
     def snippet(self) -> str:
-        return "" if self._forbids_snippet else self._read.passage.text
+        reading = self._source.reading(self.page)
+        return "" if reading.outline.forbids_snippet else reading.passage.text
 
     @property
     def highlights(self) -> list[tuple[int, int]]:
         """Where the query's words start and end in the snippet."""
-        return [] if self._forbids_snippet else self._read.passage.highlights
+        reading = self._source.reading(self.page)
+        return [] if reading.outline.forbids_snippet else reading.passage.highlights
 
     @property
     def trail(self) -> list[str]:
         """The headings above the snippet, outermost first."""
-        return [] if self._forbids_snippet else self._read.trail
+        reading = self._source.reading(self.page)
+        return [] if reading.outline.forbids_snippet else reading.trail
 
     @property
     def meta(self) -> Metadata:
         """What is known of it besides its text."""
-        found = self._read.outline.metadata
-        if self._forbids_snippet:
-            found.pop(DESCRIPTION, None)
-        return found
+        return self._outline.metadata
 
     @property
     def date(self) -> str | None:
         """In ISO 8601: when it was published, or else last changed."""
-        is_dated = self._source.pages.is_dated(self.page)
-        return (date_of(self.meta) or None) if is_dated else None
+        return self._outline.date
 
     @property
     def copies(self) -> list[str]:
         """The ids of its near-duplicates, other versions and translations."""
         pages = self._source.pages
-        others = (page for page in pages.group(self.page) if page != self.page)
+        if not (group := pages.group(self.page)):
+            return []
+        others = (page for page in group if page != self.page)
         return list(map(pages.id, islice(others, MAX_COPIES)))
 
     @property
@@ -165,26 +175,23 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         """What `Index.read` takes for its best section, even if the page has no link to that."""
         from searcher.reading.parts import id_of_passage
 
-        return id_of_passage(self._source.pages.document(self.page), self._read)
+        source = self._source
+        return id_of_passage(source.pages.document(self.page), source.reading(self.page))
 
     def part(self, whole: bool = False, reach: int | None = None) -> Part:
         """Its best section or its `whole` page, to be shown with the query's words marked.
         `reach` keeps it to about so many bytes before and after the passage."""
         from searcher.reading import read_found
 
-        return read_found(self._source.pages.document(self.page), self._read, whole, reach)
+        source = self._source
+        return read_found(source.pages.document(self.page), source.reading(self.page), whole, reach)
 
     def as_json(self) -> dict[str, Any]:
-        names = "id url title snippet score cosine pagerank highlights trail date meta copies index"
-        return {name: getattr(self, name) for name in names.split()}
+        return dict(zip(_JSON_FIELDS, _json_values(self), strict=True))
 
     @property
-    def _forbids_snippet(self) -> bool:
-        return self._read.outline.display_rules.nosnippet
-
-    @property
-    def _read(self) -> Reading:
-        return self._source.reading(self.page)
+    def _outline(self) -> Outline:
+        return self._source.snippets.outline(self.page)
 
 
 class Results(list[Hit]):
@@ -263,8 +270,3 @@ class Results(list[Hit]):
     @cached_property
     def _matches(self) -> list[Matches]:
         return self.searcher.matches(self.plans)
-
-
-def url_of(document: Document) -> str:
-    own = document.url or document.id * document.id.startswith((b"http://", b"https://"))
-    return own.decode()

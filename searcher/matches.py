@@ -29,10 +29,10 @@ class Matches(NamedTuple):
     def total(self) -> int:
         if not len(self.leaders):
             return int(np.count_nonzero(self.mask))
-        leaders = self.leaders[self.mask]
-        groups = np.zeros_like(self.mask)
-        groups[leaders[leaders >= 0]] = True
-        return int(np.count_nonzero(leaders < 0) + np.count_nonzero(groups))
+        leaders = self.leaders.compress(self.mask & (self.leaders >= 0))
+        groups = np.zeros(len(self.mask), bool)
+        groups[leaders] = True
+        return int(np.count_nonzero(self.mask) - len(leaders) + np.count_nonzero(groups))
 
     def counts(self, column: Column) -> Array:
         """For each value, how many hits have a page with it."""

@@ -62,7 +62,7 @@ class Searcher:
             requests = [SearchRequest(text, k) for text in batch]
             queries = [read_query(self.snapshots, text) for text in batch]
             plans = list(map(self._plans, queries))
-            found = map(self._results, requests, queries, plans)
+            found = map(self._results, requests, queries, plans, strict=True)
             answers += [
                 results if results.has_hits else self._tried_again(results, query)
                 for results, query in zip(found, queries, strict=True)

@@ -32,6 +32,7 @@ from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.search import Searcher
 from searcher.settings import SearchSettings
+from searcher.snippets.sections import Snippets
 from searcher.spelling import Speller
 
 CACHED_PHRASES = 10_000
@@ -64,6 +65,7 @@ class Snapshot:
         self.planner = Planner(generation, self.analyser, variants, framing, self.settings)
         self.speller = Speller(generation, words, self.analyser, self.removed)
         self.vectors = Vectors(generation, self.pages, self.analyser, self.settings)
+        self.snippets = Snippets(self.pages, self.terms)
         self.matcher: Matcher
         self.scorer: ExhaustiveScorer
         if compiled:
@@ -145,7 +147,7 @@ class Snapshot:
                 self.columns.times[shown] == self.columns.times[best], shown, best
             ).tolist()
         source = Source(
-            self.name, self.pages, self.terms, plan, ranked.rescored, self.rescorer, self.scorer
+            self.name, self.pages, self.snippets, plan, ranked.rescored, self.rescorer, self.scorer
         )
         ids, scores = map(self.pages.id, shown), map(found.__getitem__, best)
         return list(map(Hit, repeat(source), shown, best, ids, scores))
@@ -156,11 +158,12 @@ class Snapshot:
         return -time, -hit.score, 0 if hit.score or by_date else -hit.pagerank * len(self.pages)
 
     def matches(self, plan: Plan) -> Matches:
-        mask = np.zeros_like(self.removed)
+        mask, others = np.zeros(len(self.removed), bool), self.promotions.of(plan)
         for wording in plan, *plan.alternatives:
             mask |= self.scorer.matching(wording)
-            mask[self.ranking.related(wording)] = True
-        mask[self.promotions.of(plan)] = True
+            others += self.ranking.related(wording)
+        if others:
+            mask[others] = True
         for page in plan.unwanted:
             mask[self.pages.group(page) or page] = False
         return Matches(mask, self.generation["groups"])

@@ -11,10 +11,10 @@ from orbseek.web import metrics, schemas, searches
 from orbseek.web.access import Audience
 from orbseek.web.endpoints import Endpoint, RequestContext
 from searcher.explain import Explanation, explain_in
-from searcher.hits import url_of
 from searcher.matches import FacetValue
 from searcher.readers.pages import readable
 from searcher.search import last_word_apart
+from searcher.snippets.outlines import url_of
 
 
 class Hit(TypedDict):

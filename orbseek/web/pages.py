@@ -21,10 +21,11 @@ from orbseek.web.rendering import render
 from orbseek.web.schemas import LAST_PAGE, MAX_OFFSET, PAGE_SIZE
 from orbseek.web.stretches import stretches
 from searcher.explain import explain_in
-from searcher.hits import PARTIAL_NOTICE, url_of
+from searcher.hits import PARTIAL_NOTICE
 from searcher.readers.pages import shown
 from searcher.reading import found_for, read
 from searcher.request import MAX_QUERY_LENGTH
+from searcher.snippets.outlines import url_of
 
 _EVERY_PAGE = "-lang:zxx"  # no page has the code for "no language"
 

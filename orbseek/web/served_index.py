@@ -21,6 +21,7 @@ class Served:
     def _warm_up(self) -> None:
         try:
             for snapshot in self.searcher.snapshots:
+                snapshot.snippets.compile()
                 snapshot.warm_up()
         finally:
             self.warm.set()

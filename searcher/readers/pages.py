@@ -4,7 +4,7 @@ import math
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from searcher.caching import cached_method
 
 USUAL_HEAD = 500  # bytes, up to the end of the title
 _TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
-REMEMBERED_FRAMES = 64  # a hit's title and its snippet are read apart
+REMEMBERED_FRAMES = 1024  # 24 MB
 NOT_SHOWN = b"This page's site asks search engines not to show its text."
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
@@ -31,8 +31,7 @@ class Pages:
             generation["frames"].data,
             generation["frame_offsets"].data,
         )
-        self._frame = lru_cache(REMEMBERED_FRAMES)(self._unpacked)
-        self._layout = cached_method(self._layout_of, REMEMBERED_FRAMES)
+        self._frame = cached_method(self._unpacked, REMEMBERED_FRAMES)
         self._frame_starts = generation["frame_starts"].data
         self._text_offsets = generation["text_offsets"].data
         self._language_names: list[str] = generation.manifest["languages"]
@@ -41,7 +40,7 @@ class Pages:
             generation["sections"],
             generation["section_offsets"],
         )
-        self._stores_sections = generation.manifest["format"] > 2
+        self.stores_sections = generation.manifest["format"] > 2
         self._leaders, self._days = generation["groups"], generation.arrays.get("days")
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
         self.boost: Callable[[int], float] = generation["boost"].item
@@ -112,49 +111,36 @@ class Pages:
         sizes = zip(self._language_names, counts.tolist(), strict=True)
         return {name: size for name, size in sizes if size}
 
-    def has_sections(self, page: int) -> bool:
-        """Whether any are stored, with their positions."""
-        return bool(self._section_offsets[page] < self._section_offsets[page + 1])
-
     def sections(self, page: int) -> Array:
         """Format 2 did not store them."""
-        if self._stores_sections:
+        if self.stores_sections:
             return self._sections[self._section_offsets[page] : self._section_offsets[page + 1]]
         return sections_of(self.document(page))
 
     def document(self, page: int) -> Document:
-        return Document.unpack(self._read(self._text_offsets[page], self._text_offsets[page + 1]))
+        return Document.unpack(self.read(self._text_offsets[page], self._text_offsets[page + 1]))
 
     def title(self, page: int) -> str:
         start = self._text_offsets[page]
-        head = self._read(start, min(start + USUAL_HEAD, self._text_offsets[page + 1]))
+        head = self.read(start, min(start + USUAL_HEAD, self._text_offsets[page + 1]))
         *before, length = HEADER.unpack_from(head)[: _TITLE + 1]
         first = HEADER.size + sum(before)
         if first + length > len(head):
-            head = self._read(start, start + first + length)
+            head = self.read(start, start + first + length)
         return head[first : first + length].decode()
 
-    def outline(self, page: int) -> Document:
-        """A page without its text, so that a vast one need not be read whole."""
-        lengths, text = self._layout(page)
-        head = self._read(self._text_offsets[page] + HEADER.size, text)
-        tail = self._read(text + lengths[_TEXT], self._text_offsets[page + 1])
-        return Document.unpack(
-            HEADER.pack(*lengths[:_TEXT], 0, *lengths[_TEXT + 1 :]) + head + tail
-        )
+    def without_text(self, page: int) -> tuple[Document, int, int]:
+        """A page less its text, so that a vast one need not be read whole. Also where that text
+        starts in the stream of stored text, and its size."""
+        start, end = self._text_offsets[page], self._text_offsets[page + 1]
+        lengths = HEADER.unpack(self.read(start, start + HEADER.size))
+        text, size = start + HEADER.size + sum(lengths[:_TEXT]), lengths[_TEXT]
+        header = HEADER.pack(*lengths[:_TEXT], 0, *lengths[_TEXT + 1 :])
+        parts = header, self.read(start + HEADER.size, text), self.read(text + size, end)
+        return Document.unpack(b"".join(parts)), text, size
 
-    def text(self, page: int, start: int, end: int) -> bytes:
-        """These bytes of its text, or as many as there are."""
-        lengths, text = self._layout(page)
-        return self._read(text + start, text + min(end, lengths[_TEXT]))
-
-    def _layout_of(self, page: int) -> tuple[tuple[int, ...], int]:
-        """The lengths of its fields, and where its text starts."""
-        start = self._text_offsets[page]
-        lengths = HEADER.unpack(self._read(start, start + HEADER.size))
-        return lengths, start + HEADER.size + sum(lengths[:_TEXT])
-
-    def _read(self, start: int, end: int) -> bytes:
+    def read(self, start: int, end: int) -> bytes:
+        """A part of the stream of stored text."""
         starts = self._frame_starts
         first = bisect_right(starts, start) - 1
         if start < end <= starts[first + 1]:

@@ -13,14 +13,15 @@ from orbcore.store.documents import Document, Role
 from orbcore.store.sections import sections_of
 from orbcore.store.structure import Symbol, marks_of
 from orbcore.text import is_prose, printable
-from searcher.hits import Source, url_of
+from searcher.hits import Source
 from searcher.readers.pages import shown, without_fragment
 from searcher.reading.nodes import Heading, List, Node, Text, texts_in
 from searcher.reading.tree import nodes_of
 from searcher.request import SearchRequest
 from searcher.search import Searcher
 from searcher.snippets.highlights import matches_in
-from searcher.snippets.sections import MAX_HEADING_BYTES, PAGE, SELF_LINK, Reading, with_fragment
+from searcher.snippets.outlines import MAX_HEADING_BYTES, PAGE, SELF_LINK, url_of
+from searcher.snippets.sections import Reading, with_fragment
 
 MAX_LISTED = 60  # sections, in an error
 MAX_LISTED_LENGTH = MAX_SLUG_LENGTH = 70
@@ -98,7 +99,7 @@ def found_for(searcher: Searcher, id: str, query: str, index: str | None = None)
         return None
     snapshot, page = searcher.locate(id, index)
     plan = searcher.answer(SearchRequest(query, 1)).plans[searcher.snapshots.index(snapshot)]
-    parts = snapshot.pages, snapshot.terms, plan, None, snapshot.rescorer, snapshot.scorer
+    parts = snapshot.pages, snapshot.snippets, plan, None, snapshot.rescorer, snapshot.scorer
     return Source(snapshot.name, *parts).reading(page)
 
 

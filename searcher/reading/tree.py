@@ -34,7 +34,7 @@ from searcher.reading.nodes import (
     Text,
     texts_in,
 )
-from searcher.snippets.sections import SELF_LINK
+from searcher.snippets.outlines import SELF_LINK
 
 MAX_COLUMNS = 100  # that a cell's span can fill
 _PLAIN_CELL = Element(Symbol.CELL)  # of a row whose cells are only parted by separators

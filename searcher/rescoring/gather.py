@@ -8,14 +8,14 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from orbcore.jit import I64, U32, U64, compiled, prefetch
 from orbcore.store.layout import MARK_EVERY, MORE, NEXT
 from searcher.rescoring.occurrences import WORD_BITS
+from searcher.rescoring.words import QueryWords
 from searcher.scoring.blocks import IndexArrays
 from searcher.scoring.phrases import first_position
 
 
-def gather(
-    terms: Any, masks: Any, read: int, pages: Any, ends: Any, index: IndexArrays
-) -> tuple[Any, Any]:
+def gather(index: IndexArrays, words: QueryWords, pages: Any, ends: Any) -> tuple[Any, Any]:
     """A page's words are marked at their positions, and read back in order, so none are sorted."""
+    terms, masks, read = words.terms, words.masks, words.read
     starts, positions = _starts(terms, masks, read, pages, index), index.positions
     longest = ends[:, 2].max()
     words_at, taken = np.empty(longest + 64, np.uint32), np.zeros(longest // 64 + 1, np.uint64)

@@ -6,6 +6,7 @@ from typing import Any
 from orbcore.store.layout import Field
 from searcher.rescoring.occurrences import I64
 from searcher.rescoring.signals import ANCHOR, BEST_TITLE, NAMED, TITLE, TITLE_MATCH, URL
+from searcher.rescoring.words import QueryWords
 
 TITLE_FIELD, URL_FIELD = I64(Field.TITLE), I64(Field.URL)
 WELL_USED = 6  # an anchor text counts in full once 2 ** this many links have it
@@ -13,11 +14,12 @@ SLOTS = 256
 
 
 def measure_names(
-    weights: Any, naming: int, terms: Any, masks: Any, pages: Any,
-    name_offsets: Any, names: Any, name_terms: Any, best_title: float, signals: Any,
-) -> None:  # fmt: skip
+    words: QueryWords, pages: Any, arrays: tuple[Any, Any, Any], best_title: float, signals: Any
+) -> None:
     """A word of a name is covered if the query has it, or in part if it has some of its parts.
     `best_title` is the best title match in other indexes."""
+    weights, naming, terms, masks = words.weights, words.naming, words.terms, words.masks
+    name_offsets, names, name_terms = arrays
     may_have = [False] * SLOTS
     for term in terms:
         may_have[term % SLOTS] = True

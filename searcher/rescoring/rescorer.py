@@ -19,8 +19,9 @@ from searcher.query.plan import Plan
 from searcher.query.tree import Phrase
 from searcher.query.variants import Variants
 from searcher.rescoring.meaning import Meaning
+from searcher.rescoring.measure import Weighing
 from searcher.rescoring.measurer import Measurer
-from searcher.rescoring.signals import CITED, INLINKS, MEANING, PAIRS, PHRASE, QUOTATION
+from searcher.rescoring.signals import CITED, INLINKS, MEANING, PAIRS, PHRASE, QUOTATION, SIGNALS
 from searcher.rescoring.weights import KNOTS, weights_for
 from searcher.rescoring.words import WordFinder
 from searcher.scoring.conditions import Matcher
@@ -39,7 +40,7 @@ class Rescored(NamedTuple):
     pages: Array  # ascending
     first_scores: Array
     signals: Array  # a row for each page
-    weights: Array  # in units of score
+    weighing: Weighing
     answers: Array  # each page's best section
     words: int  # of the query
     scores: Array
@@ -61,13 +62,17 @@ class Rescorer:
         settings: SearchSettings,
     ) -> None:
         self._scorer, self._matcher, self._analyser = scorer, matcher, analyser
-        pool, compiled = analyser.generations, type(scorer) is not ExhaustiveScorer
-        self._measurer = Measurer(generation, pool, matcher, compiled)
+        pool = analyser.generations
+        self._measurer = Measurer(generation, pool, matcher.arrays)
         self._words_of = WordFinder(analyser, variants, framing, self._measurer.all_words).of
-        self.depth, self._semantic_weight = settings.rescore, settings.semantic_weight
+        self.depth = settings.rescore
         links = sum(one.manifest["links"] for one in pool)
         linked = min(links / analyser.documents / WELL_LINKED, 1)
-        self._link_share = linked * generation.manifest["rank"]["boost"] / USUAL_BOOST
+        self._shares = shares = np.ones(len(SIGNALS))
+        shares[CITED : INLINKS + 1] = linked * generation.manifest["rank"]["boost"] / USUAL_BOOST
+        shares[MEANING] = settings.semantic_weight
+        self._alternative_shares = shares.copy()
+        self._alternative_shares[[PAIRS, PHRASE]] = 0  # its words stand together as it asks them to
         has_vectors = "vectors" in generation.arrays and self.depth and settings.semantic_weight
         is_usable = has_vectors and embedding.is_current(generation.manifest)
         self._meaning = Meaning(generation) if is_usable else None
@@ -104,27 +109,28 @@ class Rescorer:
 
         numbers = sorted(scores)
         pages = np.fromiter(numbers, np.int64, len(numbers))
-        signals, answers = self._measurer.measure(words, pages, best_title)
-        if plan.is_alternative:  # its words stand together because it asks them to
-            signals[:, [PAIRS, PHRASE]] = 0
-        elif holders:
-            signals[pages.searchsorted(list(holders)), QUOTATION] = 1
-        if top > 0 and self._link_share:
-            self._measurer.cite(pages, first.pages[:citers], first.scores[:citers] / top, signals)
-        if self._link_share != 1:
-            signals[:, CITED : INLINKS + 1] *= self._link_share
-        if self._meaning:
-            signals[:, MEANING] = near.signals[pages] * self._semantic_weight
-        weights = self._weights(min(max(words.typed, 1), KNOTS[-1])) * (top if top > 0 else 1)
         first_scores = np.fromiter(map(scores.__getitem__, numbers), float, len(numbers))
-        # Not by BLAS, whose rounding would part equal pages by where their rows lie.
-        final = first_scores + np.einsum("ps,s->p", signals, weights)
-        return Rescored(pages, first_scores, signals, weights, answers, words.typed, final)
+        signals, final = np.zeros((len(pages), len(SIGNALS))), first_scores.copy()
+        if holders and not plan.is_alternative:
+            signals[pages.searchsorted(list(holders)), QUOTATION] = 1
+        if self._meaning:
+            signals[:, MEANING] = near.signals[pages]
+        citers = citers if top > 0 else 0
+        weighing = Weighing(
+            first.pages[:citers], first.scores[:citers], top if top > 0 else 1.0, best_title,
+            self._alternative_shares if plan.is_alternative else self._shares,
+            self._weights(min(max(words.typed, 1), KNOTS[-1])),
+        )  # fmt: skip
+        answers = self._measurer.measure(words, pages, weighing, signals, final)
+        return Rescored(pages, first_scores, signals, weighing, answers, words.typed, final)
 
     def answer(self, text: str, page: int) -> int | None:
         """The best section of a page that was not read again."""
-        words = self._words_of(text)
-        return int(self._measurer.measure(words, np.array([page]))[1][0]) if words.weights else None
+        if not (words := self._words_of(text)).weights:
+            return None
+        pages, signals, scores = np.array([page]), np.zeros((1, len(SIGNALS))), np.zeros(1)
+        weighing = Weighing(pages[:0], scores[:0], 1.0, 0.0, self._shares, self._weights(1))
+        return int(self._measurer.measure(words, pages, weighing, signals, scores)[0])
 
     def _holders(self, plan: Plan) -> dict[int, float]:
         """The best pages that hold the whole query, stop words and all; or else a pasted message

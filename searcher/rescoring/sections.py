@@ -6,6 +6,7 @@ from typing import Any
 from orbcore.store.documents import Role
 from searcher.rescoring.occurrences import I64, WORD_BITS, WORD_MASK
 from searcher.rescoring.signals import ANCHOR, HEADING, NAMED, SECTION, TITLE, TITLE_MATCH, URL
+from searcher.rescoring.words import QueryWords
 
 USUAL_WORDS = 200  # a section this long counts a word that it has once as half there
 TERM = int(Role.TERM)
@@ -18,10 +19,12 @@ IN_TITLE, OF_NAME = 0.9, 0.6
 
 
 def measure_sections(
-    weights: Any, read: int, typed: int, edges: Any, found: Any, densities: Any, ends: Any,
-    pages: Any, section_offsets: Any, sections: Any, signals: Any, answers: Any,
+    query: QueryWords, edges: Any, found: Any, densities: Any, ends: Any, pages: Any,
+    arrays: tuple[Any, Any], signals: Any, answers: Any,
 ) -> None:  # fmt: skip
     """Headings come before the text in a page's positions, so the two are read side by side."""
+    weights, read, typed = query.weights, query.read, query.typed
+    section_offsets, sections = arrays
     size = len(weights)
     counts = [0] * size
     for row in range(len(pages)):

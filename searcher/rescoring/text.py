@@ -4,6 +4,7 @@ from typing import Any
 
 from searcher.rescoring.occurrences import WORD_BITS, WORD_MASK
 from searcher.rescoring.signals import FREQUENCY, PAIRS, PARAGRAPH, PHRASE, SENTENCE
+from searcher.rescoring.words import QueryWords
 
 SENTENCE_WORDS, PARAGRAPH_WORDS = 16, 80
 K, B = 1.5, 0.75  # BM25's
@@ -12,11 +13,12 @@ FAR = -(1 << 30)
 
 
 def measure_text(
-    weights: Any, burst_weights: Any, gaps: Any, edges: Any, found: Any, ends: Any,
-    mean_length: float, signals: Any, densities: Any,
+    words: QueryWords, edges: Any, found: Any, ends: Any, mean_length: float,
+    signals: Any, densities: Any,
 ) -> None:  # fmt: skip
     """Also gives each occurrence its density, from 0 to 3: how much of the query stands in the
     sentence and the paragraph that end there, and how much of it in order."""
+    weights, burst_weights, gaps = words.weights, words.burst_weights, words.gaps
     size = len(weights)
     counts, pairs, last, runs = [0] * size, [0] * size, [0] * size, [0.0] * size
     for row in range(len(signals)):

@@ -31,7 +31,11 @@ class QueryWords(NamedTuple):
     masks: Any  # for each term, a bit for each word that it stands for
     read: int  # the bits of the words whose positions are read
     typed: int  # how many words the query has in all
-    rare_terms: list[int]  # of its first words or spellings that very few pages have
+    rare_terms: Any  # of its first words or spellings that very few pages have
+
+
+_FLOATS, _INTS = array("d"), array("q")
+NO_WORDS = QueryWords(_FLOATS, _FLOATS, 0, _INTS, _INTS, _INTS, 0, 0, _INTS)
 
 
 class _Word(NamedTuple):
@@ -113,7 +117,7 @@ class WordFinder:
         return QueryWords(
             weights, burst_weights, naming | STOP_WORD, gaps,
             array("q", masks), array("q", masks.values()), read, len(typed),
-            numbers_of(b"".join(rarest)),
+            array("q", numbers_of(b"".join(rarest))),
         )  # fmt: skip
 
     def _words_in(self, chunk: str) -> list[_Word]:

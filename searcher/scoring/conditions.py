@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,8 @@ _PAGES = attrgetter("pages")
 
 
 class Matcher:
+    arrays: Any = None  # what compiled loops read, where they are used
+
     def __init__(
         self,
         generation: Generation,
@@ -153,7 +156,7 @@ class Matcher:
         return np.fromiter(has, bool, len(pages))
 
     def having(self, matches: bytes) -> Array:
-        return self._having(np.unique(np.array(numbers_of(matches), int)))
+        return self._having(np.array([*{*numbers_of(matches)}], np.int64))
 
     def _having(self, numbers: Array) -> Array:
         deadline.check()

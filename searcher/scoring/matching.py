@@ -53,7 +53,7 @@ class CompiledMatcher(Matcher):
         return found
 
     def _having(self, numbers: Array) -> Array:
-        found = np.zeros_like(self.present)
+        found = np.zeros(len(self.present), bool)
         for start in range(0, len(numbers), TERMS_BETWEEN_CHECKS):
             deadline.check()
             terms = numbers[start : start + TERMS_BETWEEN_CHECKS].astype(np.int64)

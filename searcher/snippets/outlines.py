@@ -1,0 +1,107 @@
+"""What a hit shows of a page whatever the query, and the sections that it may quote."""
+
+import re
+from bisect import bisect_right
+
+from orbcore.store.documents import TEMPLATE, Document, Role
+from orbcore.store.metadata import DESCRIPTION, Metadata, date_of
+from orbcore.text import printable
+from searcher.readers.pages import Pages
+from searcher.rescoring.sections import TOP
+
+MAX_TITLE_LENGTH = 300
+MAX_HEADING_BYTES = 400
+PAGE = b"page="  # starts the name of the fragment where a page or a slide begins
+SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
+USUAL_SIZE, SECTION_SIZE = 2000, 100  # bytes of memory for its objects, and for each section's
+
+
+class Outline:
+    """A page without its text. One serves many searches."""
+
+    def __init__(self, pages: Pages, page: int) -> None:
+        self._pages, self._page = pages, page
+        document, self._text_start, self._text_size = pages.without_text(page)
+        self.url, self.lower_title = url_of(document), document.title.lower()
+        self.title = printable(document.title.decode()[:MAX_TITLE_LENGTH]).strip()
+        self.forbids_snippet = document.display_rules.nosnippet
+        self._metadata = document.metadata
+        if self.forbids_snippet:
+            self._metadata.pop(DESCRIPTION, None)
+        self.date = (date_of(self._metadata) or None) if pages.is_dated(page) else None
+        self.roles, self.clutter = document.roles, document.nesting[1::2].encode()
+        self._fragments = document.fragments
+        self._fragment_offsets = memoryview(document.fragment_offsets).cast("I")
+        self.has_pages = b"\n" + PAGE in b"\n" + document.fragments
+
+        self._sections = sections = pages.sections(page)
+        self.starts, self.blocks = sections["start"].copy().data, sections["block"].copy().data
+        self.levels = sections["level"].tobytes()
+        self._headings: dict[int, str] = {}
+        self.main = 0 if self._starts_with(document.title) else TOP  # the title's own section
+        kept = document.url, document.id, document.title, self.roles, self.clutter, self._fragments
+        self.size = USUAL_SIZE + SECTION_SIZE * len(sections) + sum(map(len, kept))
+        self.size += len(document.fragment_offsets) + len(str(self._metadata))
+
+    @property
+    def metadata(self) -> Metadata:
+        """A copy, which the caller may change."""
+        fields = self._metadata.items()
+        return {name: value[:] if type(value) is list else value for name, value in fields}
+
+    @property
+    def description(self) -> bytes:
+        """Not one that the whole site shares."""
+        is_shared = TEMPLATE | Role.DESCRIPTION in self.roles
+        return b"" if is_shared else str(self._metadata.get(DESCRIPTION, "")).encode()
+
+    def text(self, start: int, size: int) -> bytes:
+        """So many bytes of its text, or as many as there are."""
+        end = min(start + size, self._text_size)
+        return self._pages.read(self._text_start + start, self._text_start + end)
+
+    def section_at(self, place: int) -> int:
+        return bisect_right(self.starts, place) - 1
+
+    def path_to(self, section: int) -> list[int]:
+        """The section and those that it is in, outermost first."""
+        path = []
+        while section >= 0:
+            path.append(section)
+            outer = range(Role.H1, self.levels[section])
+            section = max([self.levels.rfind(level, 0, section) for level in outer], default=TOP)
+        return path[::-1]
+
+    def heading(self, section: int) -> str:
+        if section not in self._headings:
+            line = self._line_at(self.starts[section]).decode(errors="ignore")
+            self._headings[section] = SELF_LINK.sub("", printable(line))
+        return self._headings[section]
+
+    def fragments_of(self, section: int) -> list[bytes]:
+        own = self._sections[section]
+        first, count = int(own["fragment"]), int(own["fragments"])
+        return self._fragments.split(b"\n", first + count)[first : first + count] if count else []
+
+    def page_fragment(self, place: int) -> str:
+        """In a file that has pages, that of the page that has this place. The first needs none."""
+        passed = bisect_right(self._fragment_offsets, place)
+        names = self._fragments.split(b"\n", passed)[:passed]
+        name = next((name for name in reversed(names) if name.startswith(PAGE)), b"")
+        return "" if name == PAGE + b"1" else name.decode()
+
+    def _starts_with(self, title: bytes) -> bool:
+        """Whether its first heading is the main one, or repeats the title."""
+        if not self.starts:
+            return False
+        if self.levels[0] == Role.H1:
+            return True
+        return self._line_at(self.starts[0]).rstrip("¶ ".encode()) in title
+
+    def _line_at(self, start: int) -> bytes:
+        return self.text(start, MAX_HEADING_BYTES).partition(b"\n")[0]
+
+
+def url_of(document: Document) -> str:
+    is_web_page = document.id.startswith((b"http://", b"https://"))
+    return (document.url or (document.id if is_web_page else b"")).decode()
