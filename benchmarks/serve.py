@@ -1,27 +1,34 @@
-"""wrk against `orbseek serve`, ten hits with snippets a request, while a new index is published."""
+"""wrk against `orbseek serve`, ten hits with snippets a request, no query twice.
+
+$RELEASE may name the `orbseek` command of another version. It gets its own crawl of the same site
+and the same queries, in turn with this one. A last run has a new index published halfway through.
+"""
 
 import json
+import os
 import random
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import psutil
 
 import orbseek
-from benchmarks.measure import require, timed
+from benchmarks.measure import compare, require, timed
 from benchmarks.query import words
-from benchmarks.setup import ORBSEEK, SITES, Site, served
+from benchmarks.setup import ORBSEEK, Site, served
 from orbcore.store import generations
 from orbcore.store.folder import DataFolder
 
-SECONDS, CONNECTIONS = 30, 16
-QUERIES, SAMPLED_PAGES = 50_000, 3000
+SECONDS, CONNECTIONS = 15, 8
+QUERIES, SAMPLED_PAGES = 100_000, 3000
 SCRIPT = """
 local paths, at = {}, 0
 function init(args) for line in io.lines(args[1]) do paths[#paths + 1] = line end end
@@ -29,17 +36,26 @@ function request() at = at % #paths + 1; return wrk.format("GET", paths[at]) end
 function done(summary, latency)
   local errors = 0
   for _, count in pairs(summary.errors) do errors = errors + count end
-  print(summary.requests, summary.duration, errors,
-        latency:percentile(50), latency:percentile(99), latency.max)
+  print(summary.requests, summary.duration, errors, latency:percentile(50), latency:percentile(99))
 end
 """
 
 
+class Load(NamedTuple):
+    rate: float  # searches a second
+    median: float  # these three are milliseconds
+    p99: float
+    cpu: float
+
+
 def main(options) -> None:
-    seeds = [url for site in served(options.on or list(SITES)) for url in seeds_of(site)]
-    with tempfile.TemporaryDirectory() as data:
-        timed(ORBSEEK, "run", *seeds, "--data", data)
-        measure(DataFolder(data), options.rounds, options.seed)
+    seeds = [url for site in served(options.on or ["java"]) for url in seeds_of(site)]
+    commands = {"orbseek": ORBSEEK, "release": os.environ.get("RELEASE")}
+    with tempfile.TemporaryDirectory() as scratch:
+        sides = {name: (one, Path(scratch, name)) for name, one in commands.items() if one}
+        for command, data in sides.values():
+            timed(command, "run", *seeds, "--data", data)
+        measure(sides, options.rounds, options.seed)
 
 
 def seeds_of(site: Site) -> list[str]:
@@ -48,62 +64,81 @@ def seeds_of(site: Site) -> list[str]:
     return [site.url.replace("en-US", folder.name) for folder in sorted(site.folder.glob("*-*"))]
 
 
-def measure(folder: DataFolder, rounds: int = 1, seed: int = 0, seconds: int = SECONDS) -> None:
-    chance = random.Random(seed)
-    with orbseek.open(folder.path) as index, tempfile.TemporaryDirectory() as scratch:
+def measure(
+    sides: dict[str, tuple[object, Path]], rounds: int = 1, seed: int = 0, seconds: int = SECONDS
+) -> None:
+    """Each side is a command and its data folder."""
+    chance, folder = random.Random(seed), DataFolder(sides["orbseek"][1])
+    with orbseek.open(folder.path) as index:
         pages = index.snapshot().pages
         chosen = chance.sample(range(len(pages)), min(SAMPLED_PAGES, len(pages)))
         rows = [{"text": index.text(pages.id(page))} for page in chosen]
-        script, paths = Path(scratch, "wrk.lua"), Path(scratch, "paths")
-        script.write_text(SCRIPT)
-        for _ in range(rounds):
-            queries = [" ".join(words(rows, chance)) for _ in range(QUERIES)]
-            paths.write_text("".join(f"/api/search?{urlencode({'q': q})}\n" for q in queries))
-            search = search_seconds(index, queries[-2000:])
-            print(
-                f"{len(pages):,} pages: a search with snippets takes {search * 1e3:.2f} ms of CPU"
-            )
-            load(folder, ["--script", script, "--", paths], seconds)
+    loads = {name: [] for name in sides}
+    for _ in range(rounds):
+        queries = [*dict.fromkeys(" ".join(words(rows, chance)) for _ in range(QUERIES))]
+        for name, side in sides.items():
+            with serving(*side) as server:
+                loads[name].append(load(*server, queries, seconds))
+    for name, own in loads.items():
+        show(name, Load(*map(median, zip(*own, strict=True))))
+    times = {name: 1e3 / median(one.rate for one in own) for name, own in loads.items()}
+    compare("from one answer to the next", times, "ms")
+    show("orbseek, across a publish", across_publish(folder, queries, seconds))
 
 
-def search_seconds(index: orbseek.Index, queries: list[str]) -> float:
-    index.search("missspelt").as_json()
-    started = time.process_time()
-    found = sum(bool(index.search(query).as_json()["hits"]) for query in queries)
-    require(found >= 0.95 * len(queries), "too few queries have hits")
-    return (time.process_time() - started) / len(queries)
-
-
-def load(folder: DataFolder, script: list[object], seconds: int) -> None:
+def across_publish(folder: DataFolder, queries: list[str], seconds: int) -> Load:
     """The next index is built beforehand: a build beside the server would take half its cores."""
     old = generations.live_name(folder)
     timed(ORBSEEK, "build", "--force", "--data", folder.path)
     new = generations.live_name(folder)
     generations.switch(folder, old, new)
-    with serving(folder) as (url, workers):
-        wrk = ["wrk", url, "-t1", "-T60", f"-c{CONNECTIONS}", f"-d{seconds}", *map(str, script)]
-        before = [sum(worker.cpu_times()[:2]) for worker in workers]
-        with subprocess.Popen(wrk, stdout=subprocess.PIPE, text=True) as running:
-            time.sleep(seconds / 2)
-            generations.switch(folder, new)
-            figures = running.communicate()[0].splitlines()[-1].split()
-        spent = sum(sum(worker.cpu_times()[:2]) for worker in workers) - sum(before)
+    with serving(ORBSEEK, folder.path) as (url, workers):
+        figures = load(url, workers, queries, seconds, lambda: generations.switch(folder, new))
         with urlopen(f"{url}metrics") as metrics:
             followed = f"orbseek_index_generation {int(new)}." in metrics.read().decode()
     require(followed, "the server did not follow the publish")
-    requests, micros, errors, median, p99, worst = map(float, figures)
+    return figures
+
+
+def load(
+    url: str,
+    workers: list[psutil.Process],
+    queries: list[str],
+    seconds: int,
+    halfway: Callable[[], object] = lambda: None,
+) -> Load:
+    paths = [f"/api/search?{urlencode({'q': query})}" for query in queries]
+    hits = [hit for path in paths[-20:] for hit in json.load(urlopen(url + path[1:]))["hits"]]
+    require(sum(bool(hit["snippet"]) for hit in hits) > 150, "too few hits have snippets")
+    with tempfile.TemporaryDirectory() as scratch:
+        script, listed = Path(scratch, "wrk.lua"), Path(scratch, "paths")
+        script.write_text(SCRIPT)
+        listed.write_text("\n".join(paths))
+        options = "-t1", "-T60", f"-c{CONNECTIONS}", f"-d{seconds}", "--script", script
+        before = sum(sum(worker.cpu_times()[:2]) for worker in workers)
+        with subprocess.Popen(["wrk", url, *options, "--", listed], stdout=subprocess.PIPE) as wrk:
+            time.sleep(seconds / 2)
+            halfway()
+            figures = wrk.communicate()[0].splitlines()[-1].split()
+    spent = sum(sum(worker.cpu_times()[:2]) for worker in workers) - before
+    requests, micros, errors, middle, p99 = map(float, figures)
+    require(not errors, f"{errors:.0f} requests failed")
+    require(requests < len(queries), "some queries were asked twice")
+    return Load(requests / micros * 1e6, middle / 1e3, p99 / 1e3, spent / requests * 1e3)
+
+
+def show(label: str, figures: Load) -> None:
     print(
-        f"{requests / micros * 1e6:,.0f} searches a second for {seconds} s on {CONNECTIONS} "
-        f"connections; median {median / 1e3:.1f} ms, p99 {p99 / 1e3:.1f} ms, worst "
-        f"{worst / 1e3:.0f} ms; {errors:.0f} errors; {spent / requests * 1e3:.2f} ms of CPU each",
+        f"{label}: {figures.rate:,.0f} searches a second on {CONNECTIONS} connections; median "
+        f"{figures.median:.1f} ms, p99 {figures.p99:.1f} ms; {figures.cpu:.2f} ms of CPU each",
         flush=True,
     )
 
 
 @contextmanager
-def serving(folder: DataFolder) -> Iterator[tuple[str, list[psutil.Process]]]:
-    command = [ORBSEEK, "serve", "--data", folder.path, "--port", "0", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+def serving(command: object, data: Path) -> Iterator[tuple[str, list[psutil.Process]]]:
+    arguments = [command, "serve", "--data", data, "--port", "0", "--json"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as server:
         try:
             yield json.loads(server.stdout.readline())["url"], psutil.Process(server.pid).children()
         finally:

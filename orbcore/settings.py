@@ -19,11 +19,6 @@ def setting[T](
     return field(default=default, metadata={"help": help, **limits})
 
 
-def groups(help: str) -> tuple[tuple[str, ...], ...]:
-    """A field that is a list of lists of text."""
-    return setting((), help)
-
-
 def table[T](each: type[T], help: str, example: str) -> dict[str, T]:
     """A field that maps names of the user's choosing to text, lists of text (`tuple`),
     dataclasses of settings, or any `object`."""

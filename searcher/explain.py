@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from math import isclose
 
 import numpy as np
 
 from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
+from orbcore.store.generations import Generation
 from orbcore.store.layout import Array, Field
 from searcher import deadline
 from searcher.matches import Matches
@@ -77,9 +77,9 @@ def explain_in(
     cosine = sum(share.share for share in shares)
     boost, signals = cosine * (pages.boost(page) - 1), _signals(rescored, page)
     score = cosine + boost + sum(signal.adds for signal in signals)
-    if plan.both_words and not isclose(best, score, rel_tol=1e-4) and best > score:
-        signals.append(Signal("both words", "it has both of the query's words", 1.0, best - score))
-        score = best
+    if best > -np.inf and (bonus := snapshot.ranking.bonuses(plan, rescored, np.array([page]))[0]):
+        signals.append(Signal("both words", "it has both of the query's words", 1.0, float(bonus)))
+        score += float(bonus)
     scores = {one: _scores(one, plans[one]) for one in plans}
     if page in snapshot.promotions.of(typed):
         lift, score = float(scores[snapshot][page]) - score, float(scores[snapshot][page])
@@ -160,10 +160,8 @@ def _shares(
     posting = generation["postings"][number : number + 1]
     factor = sum(use(posting).item() for use in uses)
     total = scale * factor * posting["weight"].item()
-    counts, built = field_counts(generation, term.number, page), generation.manifest["settings"]
-    formula = built["title_repeats"], built["saturation"], built["field_saturation"]
-    scales = [generation[field.array("scales")].item(page) for field in Field]
-    weights = [scales[field] * field_weight(counts, field, *formula) for field in Field]
+    counts = field_counts(generation, term.number, page)
+    weights = field_weights(generation, counts, page)
     counts[Field.BODY] = counts[: Field.BODY + 1].sum()  # the text includes title and headings
     name = (
         f"{term.spelling[1:]} (identifier)" if term.spelling[0] == IDENTIFIER else term.spelling[3:]
@@ -180,6 +178,14 @@ def _shares(
         for field in Field
         if weights[field]
     ]
+
+
+def field_weights(generation: Generation, counts: Array, page: int) -> list[float]:
+    """A term's weight in each field of a page. They add up to its posting's, but for rounding."""
+    built = generation.manifest["settings"]
+    formula = built["title_repeats"], built["saturation"], built["field_saturation"]
+    scales = [generation[field.array("scales")].item(page) for field in Field]
+    return [scales[field] * field_weight(counts, field, *formula) for field in Field]
 
 
 _NAMES = {field: field.name.lower() for field in Field} | {Field.BODY: "text", Field.URL: "URL"}

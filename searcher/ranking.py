@@ -70,6 +70,15 @@ class Ranking:
             scores += self._scorer.matching(_needing_both(plan))[pages] * _bonus(plan, rescored)
         return Ranked(pages, scores, rescored)
 
+    def bonuses(self, plan: Plan, rescored: Rescored | None, pages: Array) -> Array:
+        """What each of a few ascending pages gains for having both of the query's words."""
+        if not plan.both_words:
+            return np.zeros(len(pages))
+        first, second = [
+            self._matcher.which_have(b"".join(one.words), pages) for one in plan.both_words
+        ]
+        return np.where(first & second, _bonus(plan, rescored), 0.0)
+
     def _of_wording(self, plan: Plan, k: int) -> Ranked:
         depth = self._rescorer.depth
         first = self._scorer.top(plan, max(k, depth))
@@ -101,10 +110,7 @@ class Ranking:
             return Top(np.zeros(0, np.int64), np.zeros(0))
         pages, scores = rescored.pages, rescored.scores
         if plan.both_words:
-            first, second = (
-                self._matcher.which_have(b"".join(one.words), pages) for one in plan.both_words
-            )
-            scores = scores + np.where(first & second, _bonus(plan, rescored), 0.0)
+            scores = scores + self.bonuses(plan, rescored, pages)
         return Top(pages, scores)
 
     def _with_both(

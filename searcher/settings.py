@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from orbcore.settings import groups, setting, table
+from orbcore.settings import setting, table
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,8 @@ class SearchSettings:
         least=0,
         most=10_000,
     )
-    synonyms: tuple[tuple[str, ...], ...] = groups(
-        'Lists of words or phrases that mean the same, as in [["pto", "annual leave"]].'
+    synonyms: tuple[tuple[str, ...], ...] = setting(
+        (), 'Lists of words or phrases that mean the same, as in [["pto", "annual leave"]].'
     )
     promoted: dict[str, tuple[str, ...]] = table(  # noqa: RUF009
         tuple,

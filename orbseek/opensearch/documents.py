@@ -20,11 +20,11 @@ from orbcore.store.removals import Removals
 from orbseek.opensearch.sections import sections_of
 from orbseek.opensearch.state import State
 from searcher.collapse import newer_versions
-from searcher.hits import url_of
 from searcher.readers.columns import Columns
 from searcher.readers.names import Names
 from searcher.readers.pages import Pages
 from searcher.scoring.filters import BUILT_IN_FIELDS, Filters
+from searcher.snippets.outlines import url_of
 
 MAX_KEY_BYTES = 512  # OpenSearch's limit for an _id
 MAX_FILTERS, MAX_FILTER_LENGTH = 1000, 256

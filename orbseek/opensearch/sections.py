@@ -6,7 +6,7 @@ import msgspec
 
 from orbcore.store.documents import TEMPLATE, Document, Role
 from orbcore.store.layout import Array
-from searcher.snippets.sections import SELF_LINK
+from searcher.snippets.outlines import SELF_LINK
 
 MAX_SECTIONS = 1000  # the last takes the rest; OpenSearch refuses a page of over 10,000
 _IS_CONTENT = bytes(not role & TEMPLATE for role in range(256))

@@ -12,11 +12,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import uvicorn
-from loky import cpu_count
 from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
 
+from orbcore.cores import cpu_count
 from orbcore.errors import DataError, OrbseekError, SettingsError
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import Generation, live_stamp

@@ -96,7 +96,7 @@ class Weigher:
         for variant in variants:
             pooled = structs.replace(variant, idf=idf)
             for clause in self.of_token(pooled, self._settings.variant_weight, shape):
-                weights, size = [clause.weight] * 3, 0 if is_known or clauses else clause.size
+                weights, size = (clause.weight,) * 3, 0 if is_known or clauses else clause.size
                 clauses.append(
                     Clause(clause.matches, clause.commonest, *weights, clause.finding, size)
                 )

@@ -61,7 +61,7 @@ def best_place(excerpt: Excerpt, highlights: Highlights) -> tuple[int, int]:
             places += 1
             if places == TRIED_PLACES:
                 break
-        tried += best >= 0 and find(lower, wanted, 0, len(lower)) >= 0
+        tried += places > 0
         if tried == TRIED_WORDS:
             break
     return best, best_block

@@ -1,6 +1,7 @@
 """A hit's section: the text to quote, the fragment that leads there, and the headings above."""
 
 import re
+from functools import partial
 from urllib.parse import quote as escape
 
 from orbcore.store.documents import Role
@@ -35,7 +36,7 @@ class Snippets:
 
     def __init__(self, pages: Pages, terms: Terms) -> None:
         self.highlighter = Highlighter(terms)
-        self.outline = SizedCache(lambda page: Outline(pages, page), REMEMBERED_BYTES).get
+        self.outline = SizedCache[int, Outline](partial(Outline, pages), REMEMBERED_BYTES).get
         self.quoter: Quoter = quote
 
     def compile(self) -> None:

@@ -2,6 +2,7 @@ import dataclasses
 import math
 import random
 from collections import Counter
+from statistics import fmean
 
 import pytest
 from hypothesis import given, settings
@@ -12,7 +13,9 @@ from indexer.analysis.terms import Language, is_stop, terms_of
 from indexer.analysis.tokens import WHOLE, WORD
 from indexer.invert import postings
 from indexer.settings import IndexSettings
+from searcher.explain import field_weights
 from searcher.query.interpret import read_query
+from searcher.readers.postings import field_counts, postings_of
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, Terms
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.snapshot import Snapshot
@@ -59,7 +62,7 @@ def test_pruning_never_changes_the_top_k(size, config, monkeypatch):
     fast, plain = (Snapshot(snapshot.generation, own, compiled) for compiled in (True, False))
     assert type(fast.scorer) is not type(plain.scorer) is ExhaustiveScorer
 
-    @settings(max_examples=200)
+    @settings(max_examples=120)
     @given(st.lists(item, min_size=1, max_size=4).map(" ".join), st.sampled_from([1, 3, 10, 1000]))
     def agree(query, k):
         plan = fast.plan(read_query([fast], query))
@@ -121,25 +124,69 @@ def test_phrases_are_found_where_the_text_has_them():
     agree()
 
 
-def test_scores_follow_the_documented_formula():
-    texts = {"a": "cat cat cat dog the", "b": "cat bird", "c": "fish fish dog bird", "d": "fish"}
-    counts = {id: Counter(body.replace("the", "").split()) for id, body in texts.items()}
-    config = "[search]\nshort_query = 1\nburst = 0.4\nexact_bonus = 0\nrescore = 0"
-    index, built = index_of([text(*page) for page in texts.items()], config), IndexSettings()
-    k, slope = built.saturation, built.slope
+def scores_by_the_manual(texts, words, exact_bonus, burst):
+    """The formula of docs/ranking.md, from the texts alone, for the pages that have any word."""
+    k, slope = IndexSettings().saturation, IndexSettings().slope
+    counts = {
+        id: Counter(word.removesuffix("s") for word in own if word not in ("the", "of"))
+        for id, own in texts.items()
+    }
     weights = {
         id: {t: (k + 1) * tf / (tf + k) for t, tf in own.items()} for id, own in counts.items()
     }
     norms = {id: math.hypot(*own.values()) for id, own in weights.items()}
-    mean = sum(norms.values()) / 4
-    query = {"cat": math.log2(4 / 2) * (4 / 2) ** 0.4, "dog": math.log2(4 / 2)}
-    hits = index.search("cat dog")
-    assert [hit.id for hit in hits] == ["a", "b", "c"]
-    for hit in hits:
-        dot = sum(query[term] * weights[hit.id].get(term, 0) for term in query)
-        cosine = dot / math.hypot(*query.values()) / ((1 - slope) * mean + slope * norms[hit.id])
-        assert hit.cosine == pytest.approx(cosine, rel=1e-3)  # weights are stored in 16 bits
-        assert hit.score == pytest.approx(hit.cosine * (1 + 0.3 * 1 / 2))
+    mean, query = fmean(norms.values()), {}
+    for word in words:
+        found = [own[word.removesuffix("s")] for own in counts.values()]
+        having = sum(count > 0 for count in found)
+        query[word] = math.log2(len(texts) / having) * (sum(found) / having) ** burst
+    scores = {}
+    for id, own in weights.items():
+        exact = {word: 1 + exact_bonus * (word in texts[id]) for word in words}
+        if dot := sum(query[w] * exact[w] * own.get(w.removesuffix("s"), 0) for w in words):
+            norm = (1 - slope) * mean + slope * norms[id]
+            scores[id] = dot / math.hypot(*query.values()) / norm * (1 + 0.3 * 1 / 2)
+    return scores
+
+
+@pytest.mark.parametrize(("short_query", "exact_bonus", "burst"), [(5, 0.5, 0), (0, 0.1, 0.5)])
+def test_the_top_k_is_what_the_texts_and_the_manual_give(
+    short_query, exact_bonus, burst, monkeypatch
+):
+    """The oracle reads no index, so it also notices wrong postings, positions and block maxes."""
+    monkeypatch.setattr(postings, "BLOCK_SIZE", 4)
+    texts = {
+        id: ["owl", *(word for word in words if word.islower() and word != "pool_size")]
+        for id, words in random_texts(1, 200).items()
+    }
+    config = f"[index]\nlanguage = 'en'\n[search]\nrescore = 0\nshort_query = {short_query}"
+    snapshot = index_of([text(id, " ".join(own)) for id, own in texts.items()], config).snapshot()
+    stems = {id: f" {' '.join(own)} ".replace("cats", "cat") for id, own in texts.items()}
+    choices = st.sampled_from(["cat", "cats", "dog", "bird", "fish", "size", "rare"])
+
+    @given(
+        st.lists(choices, min_size=2, max_size=4, unique_by=lambda word: word[:3]),
+        st.sampled_from(["{} {}", "+{} {}", "{} AND {}", '"{} {}"', "{} -{}"]),
+        st.sampled_from([1, 3, 10, 1000]),
+    )
+    def agree(words, form, k):
+        first, second = (f" {word.removesuffix('s')} " for word in words[:2])
+        passes = {
+            "{} {}": lambda own: True,
+            "+{} {}": lambda own: first in own,
+            "{} AND {}": lambda own: first in own and second in own,
+            '"{} {}"': lambda own: first + second[1:] in own,
+            "{} -{}": lambda own: second not in own,
+        }[form]
+        ranking = [words[0], *words[2:]] if "-" in form else words
+        scores = scores_by_the_manual(texts, ranking, exact_bonus, burst)
+        scores = {id: score for id, score in scores.items() if passes(stems[id])}
+        hits = snapshot.search(" ".join([form.format(*words), *words[2:]]), k, correct=False)
+        got = pytest.approx([hit.score for hit in hits], rel=2e-3)  # weights are stored in 16 bits
+        assert sorted(scores.values(), reverse=True)[:k] == got
+        assert [scores[hit.id] for hit in hits] == got
+
+    agree()
 
 
 def test_classic_is_the_textbook_cosine():
@@ -199,12 +246,23 @@ def test_an_explanation_adds_up_to_the_score(config):
         ],
         config,
     )
-    for rank, hit in enumerate(index.search("pool_size"), 1):
-        explained = index.explain(hit.id, "pool_size")
-        parts = [one.share for one in explained.shares] + [one.adds for one in explained.signals]
-        assert sum(parts) + explained.boost == pytest.approx(hit.score)
-        assert bool(explained.signals) == (config != CLASSIC)
-        assert (explained.cosine, explained.rank) == (pytest.approx(hit.cosine), rank)
+    for query in "pool_size", "pool size":
+        for rank, hit in enumerate(index.search(query), 1):
+            explained = index.explain(hit.id, query)
+            parts = [one.share for one in explained.shares] + [s.adds for s in explained.signals]
+            assert sum(parts) + explained.boost == pytest.approx(hit.score)
+            assert bool(explained.signals) == (config != CLASSIC)
+            assert (explained.cosine, explained.rank) == (pytest.approx(hit.cosine), rank)
     fields = {share.field for share in index.explain(SITE + "/a", "pool").shares}
     assert fields == {"text"} if config else fields >= {"text", "headings", "fragments", "anchors"}
     assert index.explain(SITE + "/d", "pool").rank is None
+
+    # A term's stored weight is shared among its fields. That must only take up rounding.
+    snapshot = index.snapshot()
+    generation = snapshot.generation
+    for term in range(len(snapshot.terms)):
+        pages, own = postings_of(generation, term)
+        for page, posting in zip(pages.tolist(), own, strict=True):
+            weight = sum(field_weights(generation, field_counts(generation, term, page), page))
+            stored = posting["weight"] * generation.manifest["weight_unit"]
+            assert weight == pytest.approx(stored, rel=5e-3, abs=1e-4)

@@ -10,8 +10,9 @@ from orbcore.store.crawldb import CrawlDb
 from orbseek.config.rebuild import RebuildSettings
 from orbseek.ops.gate.changes import Changes
 from orbseek.ops.gate.losses import is_too_much
-from searcher.hits import MAX_TITLE_LENGTH, Hit
+from searcher.hits import Hit
 from searcher.snapshot import Snapshot
+from searcher.snippets.outlines import MAX_TITLE_LENGTH
 
 FIRST_HITS = 10
 MAX_LOST_TITLES = 0.3

@@ -19,7 +19,7 @@ from orbseek.terminal.prompt.session import Session
 from orbseek.wording import counted, notices_of
 from searcher.hits import Hit, Results
 from searcher.request import SearchRequest
-from searcher.snippets.passages import LENGTH
+from searcher.snippets.places import LENGTH
 
 
 class LinePrompt(Session):
