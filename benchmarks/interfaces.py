@@ -40,7 +40,9 @@ def interfaces(folders: list[Path]) -> Iterator[dict[str, Interface]]:
 
         index = stack.enter_context(orbseek.open(folders))
         # What would be refused as too slow is timed too.
-        (config := folders[0] / "benchmark.toml").write_text("[serve]\ntime_limit = 100")
+        (config := folders[0] / "benchmark.toml").write_text(
+            "[serve]\ntime_limit = 100\nworkers = 1"
+        )
         server = started("serve", "--port=0", "--json", f"--config={config}")
         url = json.loads(server.stdout.readline())["url"]
         agent = started("mcp")

@@ -18,7 +18,7 @@ CHOSEN = CONTENT | TEMPLATE
 HIDDEN = 1 << 8  # its text is not shown, though its links may lead somewhere
 INERT = 1 << 9  # it is no part of the page at all
 SECTION = 1 << 10  # a header or footer in here belongs to the content
-FOREIGN = 1 << 44  # it is in SVG or MathML, where a title or base is not the page's
+FOREIGN = 1 << 44  # it is in SVG or MathML, where a title is not the page's
 INHERITED = (1 << 11) - 1 | FOREIGN
 
 # Traits of the element alone.

@@ -216,7 +216,7 @@ def scan_into(
 
         if (
             (not depth or traits & (m.ABOUT | m.TITLE))
-            and not state & (m.INERT | m.FOREIGN)
+            and not (state & m.INERT or (state & m.FOREIGN and traits & m.TITLE))
             and (not traits & m.LINK or (depth and stack[depth - 1, 0] == HEAD))
         ):
             end = min(find(html, at, I64(LT)), size) if traits & m.TITLE else at

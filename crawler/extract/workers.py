@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection, Pipe
 from queue import Empty, SimpleQueue
 
 from crawler.records import UNREADABLE, Download, FetchFailure, Page, Reading
+from orbcore.cores import cpu_count
 from orbcore.errors import CrawlError
 from orbcore.store.crawldb import Outcome
 
@@ -43,8 +44,6 @@ class Workers:
                 env=environment(),
                 start_new_session=True,  # Ctrl-C is for the caller, which may want the last pages
             )
-        from loky import cpu_count  # which knows a container's limit
-
         self.count: int = count or min(cpu_count(), MAX_WORKERS)
         self._reading = reading
         self._threads = ThreadPoolExecutor(self.count)  # each waits for a worker
