@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from concurrent.futures import Future
 from contextlib import ExitStack
 
@@ -10,6 +11,9 @@ from crawler.extract.response import read_all
 from tests.web import Site
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that import onnxruntime themselves
+# A background job starts with SIGINT ignored. Children inherit that, but not a handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.fsync = lambda descriptor: None  # no test cuts the power, and each build would wait for sixty
 
 settings.register_profile(
     "seeded",
