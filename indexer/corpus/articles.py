@@ -9,6 +9,7 @@ import numpy as np
 
 from indexer.corpus.blocks import Blocks
 from indexer.shard import Shard
+from indexer.strings.spans import Spans
 from orbcore.store.documents import (
     ASIDE,
     CONTENT,
@@ -18,7 +19,7 @@ from orbcore.store.documents import (
     Declaration,
     Role,
 )
-from orbcore.store.layout import Array
+from orbcore.store.layout import Array, offsets, spread
 from orbcore.store.metadata import FILETYPE, MODIFIED, PUBLISHED
 
 LABEL_BYTES = 30  # a block earns its bytes past these; a shorter one is no sign of an article
@@ -31,122 +32,140 @@ MIN_TEASERS = 3
 MAX_LINK_SHARE = 0.15  # of an article; with more, its rows of links are what it is for
 WRAPPER_SHARE = 0.6  # an element with this much of the prose is no clutter, whatever its name
 
-_FILE = f'"{FILETYPE}":'.encode()
-_DATED = re.compile(f'"(?:{PUBLISHED}|{MODIFIED})":'.encode())
+_FILE = re.compile(f'("{FILETYPE}":)'.encode())
+_DATED = re.compile(f'("(?:{PUBLISHED}|{MODIFIED})":)'.encode())
 
 
-class Page(NamedTuple):
-    """Its arrays are by block."""
+class Pages(NamedTuple):
+    """The blocks that some pages show, page after page. All are judged at once."""
 
+    edges: Array  # of each page's blocks
+    headlines: Array  # by page: a block, or -1
+    are_dated: Array
+    owners: Array  # this and the rest are by block
     sizes: Array
     roles: Array
     links_only: Array
-    shared: Array  # the two depths of `Declaration.NESTING`
+    shared: Array  # the two depths of `Declaration.NESTING`; this one is -1 where a page starts
     clutter: Array
-    headline: int  # a block, or -1
-    is_dated: bool
+
+    def totals(self, values: Array) -> Array:
+        return np.bincount(self.owners, values)
 
 
 def flag_asides(shard: Shard, blocks: Blocks, alone: Array) -> Blocks:
     """The same blocks, with the ASIDE flags on what surrounds the articles of the `alone` pages."""
-    pages = np.flatnonzero(alone & (shard.column("roles").lengths > 0))
+    if not alone.any():
+        return blocks
+    nestings, metadata = map(shard.declared, (Declaration.NESTING, Declaration.METADATA))
+    pages = np.flatnonzero(alone & (nestings.lengths > 0) & (metadata.search(_FILE).lengths == 0))
     if not len(pages):
         return blocks
-    roles, titles = blocks.roles.copy(), shard.column("title")[pages].tolist()
-    firsts = np.searchsorted(blocks.pages, pages).tolist()
-    nestings = shard.declared(Declaration.NESTING)[pages].tolist()
-    metadata = shard.declared(Declaration.METADATA)[pages].tolist()
-    for first, title, nesting, said in zip(firsts, titles, nestings, metadata, strict=True):
-        own = Blocks._make(column[first : first + len(nesting) // 2] for column in blocks)
-        is_chosen = (own.roles & ASIDE == CONTENT).any()  # by the operator's selectors
-        if not nesting or is_chosen or _FILE in said:
-            continue
-        shared, clutter = np.frombuffer(nesting, np.uint8).reshape(-1, 2).T - ord(" ")
-        if not (clutter.any() or own.links_only.any() or (own.roles & NAVIGATION).any()):
-            continue  # a bare document
-        sizes, headline = own.ends - own.starts, _headline(shard.data, own, title)
-        page = Page(
-            sizes, own.roles, own.links_only, shared, clutter, headline, bool(_DATED.search(said))
-        )
-        roles[first + np.flatnonzero(_surroundings(page) & (own.roles & TEMPLATE == 0))] |= ASIDE
+    depths, owners = nestings[pages].numbers(np.uint8, 2)
+    shared, clutter = depths.T.astype(int) - ord(" ")
+    edges, firsts = offsets(np.bincount(owners)), np.searchsorted(blocks.pages, pages)
+    shared[edges[:-1]] = -1
+    shown = spread(firsts, firsts + np.diff(edges))
+    own = Blocks._make(column[shown] for column in blocks)
+    judged = Pages(
+        edges, _headlines(shard, own, owners), metadata[pages].search(_DATED).lengths > 0,
+        owners, own.ends - own.starts, own.roles, own.links_only, shared, clutter,
+    )  # fmt: skip
+    is_chosen = judged.totals(own.roles & ASIDE == CONTENT) > 0  # by the operator's selectors
+    is_bare = judged.totals((clutter > 0) | own.links_only | (own.roles & NAVIGATION > 0)) == 0
+    aside = _surroundings(judged) & ~(is_chosen | is_bare)[owners] & (own.roles & TEMPLATE == 0)
+    roles = blocks.roles.copy()
+    roles[shown[aside]] |= ASIDE
     return blocks._replace(roles=roles)
 
 
-def _headline(data: Array, blocks: Blocks, title: bytes) -> int:
-    """The heading that says most of the title, or else the first `<h1>`."""
+def _headlines(shard: Shard, blocks: Blocks, owners: Array) -> Array:
+    """Each page's heading that says most of the title, or else its first `<h1>`."""
     levels = np.where(blocks.roles & TEMPLATE, Role.BODY, blocks.roles & ROLE_BITS)
-    best, best_claim = -1, (0, False)
-    for block in np.flatnonzero((levels >= Role.H1) & (levels <= Role.H3)).tolist():
-        text = data[blocks.starts[block] : blocks.ends[block]].tobytes()
-        is_in_title = 3 * len(text) >= len(title) and text[:LABEL_BYTES].lower() in title.lower()
-        is_first_rank = levels[block] == Role.H1 and not blocks.roles[block] & NAVIGATION
-        if (claim := (len(text) if is_in_title else 0, is_first_rank)) > best_claim:
-            best, best_claim = block, claim
-    return best
+    headings = np.flatnonzero((levels >= Role.H1) & (levels <= Role.H3))
+    texts = Spans(shard.data, blocks.starts, blocks.ends)[headings].tolist()
+    titles = shard.column("title")[blocks.pages[headings]].tolist()
+    claims = ((levels == Role.H1) & (blocks.roles & NAVIGATION == 0)).astype(int)
+    claims[headings] += 2 * np.fromiter(map(_bytes_of_title, texts, titles, strict=True), int)
+    best = _first_largest(claims, owners)
+    return np.where(claims[best] > 0, best, -1)
 
 
-def _surroundings(page: Page) -> Array:
-    sizes = page.sizes * (page.roles & TEMPLATE == 0)
-    elements = np.array([*_elements(page.shared)])
-    is_clutter = _is_clutter(page, sizes * ~page.links_only)
-    is_link = (page.links_only | _is_teaser(page, elements)) & ~is_clutter
+def _bytes_of_title(heading: bytes, title: bytes) -> int:
+    is_in_title = 3 * len(heading) >= len(title) and heading[:LABEL_BYTES].lower() in title.lower()
+    return len(heading) if is_in_title else 0
+
+
+def _surroundings(pages: Pages) -> Array:
+    owners, sizes = pages.owners, pages.sizes * (pages.roles & TEMPLATE == 0)
+    elements = np.fromiter(_elements(pages.shared), (int, 2)).T
+    is_clutter = _is_clutter(pages, sizes * ~pages.links_only)
+    is_link = (pages.links_only | _is_teaser(pages, elements)) & ~is_clutter
     plain, linked = sizes * ~(is_clutter | is_link), sizes * is_link
-    earned = _sums(
-        np.maximum(plain - LABEL_BYTES, 0) - np.minimum(sizes - plain, MAX_COST), elements
-    )
-    first, end = elements[earned.argmax()]
+    earnings = np.maximum(plain - LABEL_BYTES, 0) - np.minimum(sizes - plain, MAX_COST)
+    first, end = elements[:, _first_largest(_sums(earnings, *elements), owners[elements[0]])]
 
-    article, least = plain[first:end].sum(), MIN_DATED if page.is_dated else MIN_UNDATED
+    article = _sums(plain, first, end)
     # Links between the headline and the prose may be what the page is for.
-    content = plain.sum() + linked[max(page.headline, 0) : end].sum()
-    if earned.max() < least or article < MIN_SHARE * content:
-        # A product, a listing or a thread. Only clutter goes, unless that is most of what it says.
-        aside = is_clutter & (sizes[is_clutter & ~page.links_only].sum() < sizes[~is_clutter].sum())
-    else:
-        aside = np.ones(len(sizes), bool)
-        aside[first:end] = is_clutter[first:end] & ~_is_box(page, first, end, plain)
-        if linked[first:end].sum() <= MAX_LINK_SHARE * article:
-            aside |= page.links_only & (page.roles & ROLE_BITS == Role.BODY)
-    if page.headline >= 0:
-        aside[page.headline] = False
-    return np.asarray(aside)
+    content = pages.totals(plain) + _sums(linked, pages.headlines.clip(pages.edges[:-1], end), end)
+    has_article = _sums(earnings, first, end) >= np.where(pages.are_dated, MIN_DATED, MIN_UNDATED)
+    has_article &= article >= MIN_SHARE * content
+
+    blocks = np.arange(len(sizes))
+    around = (blocks < first[owners]) | (blocks >= end[owners])
+    around |= is_clutter & ~_is_box(pages, _sums(plain, blocks, end[owners]))
+    has_few_links = _sums(linked, first, end) <= MAX_LINK_SHARE * article
+    around |= has_few_links[owners] & pages.links_only & (pages.roles & ROLE_BITS == Role.BODY)
+    # Of a product, a listing or a thread only clutter goes, unless that is most of what it says.
+    says_more = pages.totals(sizes * (is_clutter & ~pages.links_only)) < pages.totals(
+        sizes * ~is_clutter
+    )
+    aside = np.where(has_article[owners], around, is_clutter & says_more[owners])
+    aside[pages.headlines[pages.headlines >= 0]] = False
+    return aside
 
 
-def _sums(values: Array, elements: Array) -> Array:
-    totals = np.append(0, np.cumsum(values))
-    return np.asarray(totals[elements[:, 1]] - totals[elements[:, 0]])
+def _sums(values: Array, starts: Array, ends: Array) -> Array:
+    totals = offsets(values)
+    return np.asarray(totals[ends] - totals[starts])
 
 
-def _is_teaser(page: Page, elements: Array) -> Array:
+def _first_largest(values: Array, owners: Array) -> Array:
+    """For each page, the place of its largest value. `owners` ascends, and skips no page."""
+    pages = np.arange(owners[-1] + 1)
+    largest = np.maximum.reduceat(values, owners.searchsorted(pages))
+    places = np.flatnonzero(values == largest[owners])
+    return places[owners[places].searchsorted(pages)]
+
+
+def _is_teaser(pages: Pages, elements: Array) -> Array:
     """Teasers come in rows: small elements, each with another page's linked title."""
-    is_title = page.links_only & (page.sizes >= LABEL_BYTES)
-    titles = _sums(is_title, elements)
-    is_small = _sums(page.sizes, elements) <= MAX_TEASER
-    starts, ends = elements[(titles == 1) & is_small & (elements[:, 1] - elements[:, 0] > 1)].T
-    edges = np.bincount(starts, minlength=len(page.sizes) + 1)
+    is_title = pages.links_only & (pages.sizes >= LABEL_BYTES)
+    titles = _sums(is_title, *elements)
+    is_small = _sums(pages.sizes, *elements) <= MAX_TEASER
+    starts, ends = elements[:, (titles == 1) & is_small & (elements[1] - elements[0] > 1)]
+    edges = np.bincount(starts, minlength=len(pages.sizes) + 1)
     is_inside = np.cumsum(edges - np.bincount(ends, minlength=len(edges)))[:-1] > 0
-    rows = np.cumsum(~is_inside)
+    rows = np.cumsum(~is_inside | (pages.shared < 0))
     counts = np.bincount(rows, is_inside & is_title)
     return np.asarray(is_inside & (counts[rows] >= MIN_TEASERS))
 
 
-def _is_box(page: Page, first: int, end: int, plain: Array) -> Array:
+def _is_box(pages: Pages, prose_to_come: Array) -> Array:
     """Long prose in the midst of an article is part of it, even in a box named "sidebar"."""
-    is_long = (page.sizes > MIN_BOX) & ~page.links_only & (page.roles & NAVIGATION == 0)
-    is_followed = np.cumsum(plain[first:end][::-1])[::-1] > MIN_BOX
-    return np.asarray(is_long[first:end] & is_followed)
+    is_long = (pages.sizes > MIN_BOX) & ~pages.links_only & (pages.roles & NAVIGATION == 0)
+    return np.asarray(is_long & (prose_to_come > MIN_BOX))
 
 
-def _is_clutter(page: Page, prose: Array) -> Array:
+def _is_clutter(pages: Pages, prose: Array) -> Array:
     """Names mislead on wrappers, such as `<div class="with-sidebar">` around everything."""
-    is_named = page.clutter > 0
-    for depth in np.unique(page.clutter[is_named]):
-        elements, at_depth = np.cumsum(page.shared < depth), page.clutter == depth
-        is_wrapper = np.bincount(elements, prose * at_depth) > WRAPPER_SHARE * prose.sum()
-        if page.headline >= 0:
-            is_wrapper[elements[page.headline]] = True
-        is_named &= ~(at_depth & is_wrapper[elements])
-    return np.asarray(is_named | (page.roles & NAVIGATION > 0))
+    is_named, most = pages.clutter > 0, WRAPPER_SHARE * pages.totals(prose)[pages.owners]
+    for depth in np.flatnonzero(np.bincount(pages.clutter[is_named])):
+        elements, at_depth = np.cumsum(pages.shared < depth), pages.clutter == depth
+        is_wrapper = np.bincount(elements, prose * at_depth)[elements] > most
+        is_wrapper |= np.isin(elements, elements[pages.headlines[pages.headlines >= 0]])
+        is_named &= ~(at_depth & is_wrapper)
+    return np.asarray(is_named | (pages.roles & NAVIGATION > 0))
 
 
 def _elements(shared: Array) -> Iterator[tuple[int, int]]:
