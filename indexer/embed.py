@@ -44,7 +44,7 @@ def write_embeddings(
 ) -> None:
     embedder, used = model(executor.settings.semantic_model), set()
     digest = writer.facts["model"] = embedder.fingerprint
-    inlinks = np.bincount(corpus.graph.targets, corpus.graph.weights, corpus.pages)
+    inlinks = corpus.graph.inlinks()
     quotas, limits = _quotas(corpus, inlinks), _token_limits(inlinks)
     probes, nearest = embedder.embed_queries(_nonsense()).T, np.full(PROBES, -1.0)
     counts: list[int] = []

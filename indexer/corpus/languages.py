@@ -6,7 +6,7 @@ is nearly all in one language. Otherwise the same is tried on each window of con
 
 from collections import Counter
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,14 +31,18 @@ GOLDEN_RATIO = 0.618034
 PUNCTUATION = 0xC2, 0xE2  # the first UTF-8 bytes of symbols, dashes and quotation marks
 
 
-def languages_of(shards: list[Shard], sites: Sites, forced: str) -> tuple[list[str], Array]:
-    """The languages found, and each page's index into them."""
+class Languages(NamedTuple):
+    names: list[str]
+    numbers: Array  # each page's, as an index into those
+
+
+def languages_of(shards: list[Shard], sites: Sites, forced: str) -> Languages:
     if forced != "auto":
         if not language_code(forced):
             raise SettingsError(
                 f'index.language must be "auto" or a code such as "de", not {forced!r}.'
             )
-        return [language_code(forced)], np.zeros(len(sites.numbers), np.uint16)
+        return Languages([language_code(forced)], np.zeros(len(sites.numbers), np.uint16))
     table = StringTable()
     tags = np.concatenate([table.add(shard.declared(Declaration.LANGUAGE)) for shard in shards])
     names = {"": 0}
@@ -54,7 +58,7 @@ def languages_of(shards: list[Shard], sites: Sites, forced: str) -> tuple[list[s
     for pages in np.split(unknown[order], np.flatnonzero(np.diff(groups[order])) + 1):
         codes = _languages_of_group(shards, pages) if len(pages) else []
         numbers[pages] = [names.setdefault(code, len(names)) for code in codes]
-    return list(names)[1:], numbers - 1
+    return Languages(list(names)[1:], numbers - 1)
 
 
 def _languages_of_group(shards: list[Shard], pages: Array) -> list[str]:

@@ -23,6 +23,10 @@ class Graph(NamedTuple):
     targets: Array
     weights: Array
 
+    def inlinks(self) -> Array:
+        """The weights of the links to each page, summed."""
+        return np.bincount(self.targets, self.weights, len(self.offsets) - 1)
+
 
 class Anchors(NamedTuple):
     targets: Array  # ascending

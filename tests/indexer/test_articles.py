@@ -4,9 +4,14 @@ import gzip
 import json
 from statistics import mean
 
+import numpy as np
 import pytest
 
 from benchmarks.main_text import main_texts, overlap
+from indexer.corpus.articles import flag_asides
+from indexer.corpus.blocks import blocks_of
+from indexer.shard import shard_of
+from orbcore.store.pages import squeeze
 from tests.corpus import SHARED, found, html, index_of
 
 
@@ -85,6 +90,18 @@ def test_other_kinds_of_page_keep_their_content(index, name, kept):
     text = index.text(f"http://{name}.test/")
     assert [words for words in kept if words not in text] == []
     assert "biscuits" not in text
+
+
+def test_a_page_is_judged_alike_whatever_its_neighbours():
+    def roles(bodies):
+        shard = shard_of([squeeze(html("/", body).pack()) for body in bodies])
+        blocks = blocks_of(shard, np.arange(shard.pages))
+        return flag_asides(shard, blocks, np.ones(shard.pages, bool)).roles.tolist()
+
+    teaser = "<div><p><a href=/x>The long title of some other page here</a><p>About it</div>"
+    bodies = [*ALONE.values(), "", DATED + STORY + teaser * 2, teaser * 2 + DATED + STORY]
+    for order in bodies, bodies[::-1]:
+        assert roles(order) == [role for body in order for role in roles([body])]
 
 
 def test_a_shared_title_gives_way_to_the_pages_own_heading(index):
