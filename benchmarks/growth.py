@@ -101,7 +101,7 @@ def migration(scratch: Path, times: int) -> Figures:
     if not (release := os.environ.get("LAST_RELEASE")):
         print("Skipped: $LAST_RELEASE is not set.")
         return
-    rows = islice(facets.documents(), DOCUMENTS * times)
+    rows = ({"_id": row["url"], **row} for row in islice(facets.documents(), DOCUMENTS * times))
     (source := scratch / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     command("import", source, "--data", data := scratch / "data", program=release)
     command("build", "--data", data, program=release)

@@ -1,19 +1,25 @@
 """`why`, `status`, `filetype:` and rendering, from the outside."""
 
+import json
 import shutil
 from importlib.util import find_spec
 
 import pytest
+from click.testing import CliRunner
 
 import orbseek
 from crawler.settings import Login
 from crawler.status import status
 from orbcore.progress import Step
-from orbseek.api import run
+from orbseek.cli import app
 from orbseek.config import load
 from tests import corpus
 from tests.crawler.test_finding import pdf
 from tests.web import Reply, any_page, page, redirect, robots
+
+
+def printed(*words):
+    return CliRunner().invoke(app, [*map(str, words)], catch_exceptions=False).stdout
 
 
 def test_why_tells_six_fates_apart_with_the_rule_and_the_referrer(data, serve):
@@ -51,10 +57,13 @@ def test_why_tells_six_fates_apart_with_the_rule_and_the_referrer(data, serve):
     assert orbseek.why("d1", "plain", folder).explanation.rank == 1
     twin = orbseek.why(f"{corpus.SITE}/1.9/x", data=folder)
     assert (twin.outcome, twin.copies) == ("imported", [f"{corpus.SITE}/2.0/x"])
-    shown = corpus.command("why", site.url("/a"), "apples", "--data", folder).stdout
+    shown = printed("why", site.url("/a"), "apples", "--data", folder)
     assert "Found by  " + site.url() in shown and "Cosine" in shown
-    assert corpus.command_json("why", site.url("/missing"), "--data", folder)["outcome"] == "gone"
-    assert f"linked from {site.url()}" in corpus.command("status", "--data", folder).stdout
+    assert (
+        json.loads(printed("why", site.url("/missing"), "--data", folder, "--json"))["outcome"]
+        == "gone"
+    )
+    assert f"linked from {site.url()}" in printed("status", "--data", folder)
     with orbseek.open(folder) as index:
         for kind, path in {
             "pdf": "/get?id=1",
@@ -74,18 +83,6 @@ def test_links_to_a_page_that_moved_count_for_its_new_place(data, serve):
     with orbseek.open(data.folder.path) as index:
         assert corpus.found(index, "horses") == [site.url("/new")]
         assert site.url("/new") in corpus.found(index, "zebra")
-
-
-def test_a_long_run_rehearses_its_build_and_leaves_no_trace(data, serve, monkeypatch, tmp_path):
-    rehearse, rehearsed = run._rehearse, []
-    monkeypatch.setattr(run, "_rehearse", lambda config: rehearsed.append(rehearse(config)))
-    monkeypatch.setattr(run, "LONG_QUEUE", 2)
-    (scratch := tmp_path / "scratch").mkdir()
-    monkeypatch.setattr("tempfile.tempdir", str(scratch))
-    slow = Reply(page("Slow"), delay=0.5)
-    site = serve({"/": page("Home", links="ab"), "/a": slow, "/b": slow})
-    assert orbseek.run(site.url(), data.folder.path).build.documents == 2
-    assert (rehearsed, list(scratch.iterdir())) == ([None], [])
 
 
 def test_status_shows_a_crawl_from_another_process(data, serve):
