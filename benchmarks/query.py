@@ -15,9 +15,11 @@ import numpy as np
 
 import orbseek
 from benchmarks import corpora, peers
+from benchmarks.judged import JUDGED_DIR
 from benchmarks.measure import compare
 from benchmarks.setup import SITES, served
 from indexer.analysis.stopwords import stop_words
+from searcher.evaluation.queries import read_queries
 
 QUERIES = 2000
 
@@ -60,22 +62,28 @@ def races(name: str, index: orbseek.Index, rows: list[dict], scratch: Path, opti
                 micros[side].append(timer(queries, k))
         means = {side: np.median(np.mean(own[1:], axis=1)) for side, own in micros.items()}
         compare(f"{name}, {label}, mean", means, "µs")
-        singly = [side for side in sides if side in ("orbseek", "tantivy")]
-        compare(
-            f"{name}, {label}, p99",
-            {side: np.percentile(micros[side][1:], 99) for side in singly},
-            "µs",
-        )
+        if "PISA" not in sides:  # a batch has one time for all its queries
+            tails = {side: np.percentile(own[1:], 99) for side, own in micros.items()}
+            compare(f"{name}, {label}, p99", tails, "µs")
 
     ours = peers.one_by_one(
         lambda query, k: [(hit.id, hit.score) for hit in index.search(query, k)]
     )
     both = {"orbseek": ours, "tantivy": peers.tantivy(rows, scratch)}
+    race("top 10", both, lambda: " ".join(draw()))
+    if name == "java" and (path := JUDGED_DIR / "questions/java-so/queries.jsonl").exists():
+        # As plain words, or tantivy would refuse some. Each round has its own share of them.
+        questions = [" ".join(re.findall(r"[^\W_]+", one)) for one in read_queries(path).values()]
+        questions = [re.sub(r"\b(AND|OR|NOT|IN)\b", lambda m: m[0].lower(), q) for q in questions]
+        race("questions", both, questions.pop, count=len(questions) // (options.rounds + 1))
     if name in SITES:
-        race("top 10", both, lambda: " ".join(draw()))
         return
-    others = {"PISA": peers.pisa(rows, scratch), "bm25s": peers.bm25s(rows, scratch)}
-    race("top 10", both | others, lambda: " ".join(draw()))
+    batches = {
+        "orbseek": first_stage(index, scratch),
+        "PISA": peers.pisa(rows, scratch),
+        "bm25s": peers.bm25s(rows, scratch),
+    }
+    race("top 10 in a batch", batches, lambda: " ".join(draw()))
     race("phrase", both, lambda: '"{}"'.format(" ".join(draw(stop=frozenset()))))
     race("AND", both, lambda: " AND ".join(draw()))
     race("top 1,000", both, lambda: " ".join(draw()), k=1000, count=300)
@@ -91,6 +99,18 @@ def races(name: str, index: orbseek.Index, rows: list[dict], scratch: Path, opti
             ("spelling", lambda q, k: index.search(q, k).suggestion, lambda: slip(draw(), chance)),
         ]:
             race(label, {"orbseek": peers.one_by_one(call)}, query, count=300)
+
+
+def first_stage(index: orbseek.Index, scratch: Path) -> peers.Timer:
+    """`search_many` with `rescore = 0`, which is PISA's and bm25s's work. It opens the index again,
+    so it remembers no word from another race."""
+    (config := scratch / "first-stage.toml").write_text("[search]\nrescore = 0\n")
+    own = orbseek.open(index.snapshot().generation.folder.path, config=config)
+    return peers.batched(
+        lambda queries, k: [
+            [(hit.id, hit.score) for hit in hits] for hits in own.search_many(queries, k)
+        ]
+    )
 
 
 def words(rows: list[dict], chance: random.Random, stop: frozenset = stop_words("en")) -> list[str]:

@@ -19,7 +19,7 @@ from searcher.query.interpret import Query, fields_of, read_query, require
 from searcher.query.pasted import may_be_pasted
 from searcher.query.plan import Plan
 from searcher.query.syntax import OPERATORS
-from searcher.query.tree import Prefix, Text, sides
+from searcher.query.tree import And, Group, Prefix, Text, sides
 from searcher.readers.pages import without_fragment
 from searcher.request import Filters, SearchRequest
 from searcher.spelling import MIN_LENGTH, RARE, is_slip
@@ -60,6 +60,8 @@ class Searcher:
         answers = []
         for batch in batched(texts, BATCH_SIZE, strict=False):
             requests = [SearchRequest(text, k) for text in batch]
+            for snapshot in self.snapshots:
+                snapshot.analyser.expect(batch)
             queries = [read_query(self.snapshots, text) for text in batch]
             plans = list(map(self._plans, queries))
             found = map(self._results, requests, queries, plans, strict=True)
@@ -68,6 +70,10 @@ class Searcher:
                 for results, query in zip(found, queries, strict=True)
             ]
         return answers
+
+    def every_page(self, request: SearchRequest) -> Results:
+        """All the pages as hits, whatever the request's query and filters, to count them by."""
+        return self._results(request, Query("", Group((And(()),))))
 
     def _tried_again(self, results: Results, query: Query) -> Results:
         """A search that had no hits, without a pasted message's quotes or with a slip put right."""

@@ -4,31 +4,47 @@ Commands import what they need when they run, so that `--help` and `search` star
 """
 
 import gc
-import logging
 import os
 import sys
+from functools import cached_property
+from importlib import import_module
 
 import click
 
 from orbcore.errors import OrbseekError
 from orbcore.text import printable
-from orbseek.cli import (
-    crawl,
-    evaluate,
-    import_export,
-    init,
-    ops,
-    push,
-    rank,
-    read,
-    schedule,
-    search,
-    serve,
-)
 from orbseek.cli.options import ERROR, INTERRUPTED, NO_HITS
+
+# In the order of use. Each has a tuple of COMMANDS.
+MODULES = (
+    "crawl", "import_export", "search", "read", "serve", "push", "rank", "evaluate", "ops",
+    "schedule", "init",
+)  # fmt: skip
 
 
 class Commands(click.Group):
+    """`search` is found without loading the other commands, or what they import."""
+
+    def __init__(self, name: str, help: str) -> None:
+        super().__init__(name, help=help)
+        del self.commands
+
+    @cached_property
+    def commands(self) -> dict[str, click.Command]:  # type: ignore[override]
+        modules = (import_module(f"orbseek.cli.{name}") for name in MODULES)
+        return {command.name: command for module in modules for command in module.COMMANDS}
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "search":
+            from orbseek.cli.search import search
+
+            return search
+        import logging
+
+        for name in "scrapy", "aiohttp":  # what they would warn of is in the crawl's report
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        return self.commands.get(cmd_name)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use, not of the alphabet
 
@@ -41,28 +57,11 @@ class Commands(click.Group):
 
 app = Commands("orbseek", help="Crawl a site and search it. Start with: orbseek run URL")
 click.version_option(package_name="orbseek")(app)
-for module in (
-    crawl,
-    import_export,
-    search,
-    read,
-    serve,
-    push,
-    rank,
-    evaluate,
-    ops,
-    schedule,
-    init,
-):
-    for command in module.COMMANDS:
-        app.add_command(command)
 
 
 def main() -> None:
     # Nothing here multiplies dense matrices, and OpenBLAS's idle threads slow every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for name in "scrapy", "aiohttp":  # what they would warn of is in the crawl's report
-        logging.getLogger(name).setLevel(logging.CRITICAL)
     gc.set_threshold(50_000)  # loading libraries makes many objects, and next to no garbage
     for stream in sys.stdin, sys.stdout:
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -36,7 +36,12 @@ class QueryCommand(click.Command):
 
 
 def query_of(words: tuple[str, ...]) -> str:
-    return " ".join(map(str.strip, words))
+    return as_typed(" ".join(map(str.strip, words)))
+
+
+def as_typed(argument: str) -> str:
+    """Bytes that the locale cannot read, as under LC_ALL=C, are taken for UTF-8."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _unknown(option: str, names: list[str], context: click.Context) -> click.UsageError:

@@ -22,7 +22,7 @@ from orbseek.cli.options import (
     where,
     where_several,
 )
-from orbseek.cli.queries import QueryCommand, query_of
+from orbseek.cli.queries import QueryCommand, as_typed, query_of
 from orbseek.terminal.output import is_interactive, show_json
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def _filter(typed: str) -> tuple[str, str]:
         raise click.UsageError(
             f"--filter takes NAME=VALUE, such as site=example.org, not {typed!r}."
         )
-    return parts[1].lower(), parts[2]
+    return parts[1].lower(), as_typed(parts[2])
 
 
 def _answer(answers: Iterable[Results], json: bool, name_queries: bool = False) -> None:

@@ -27,13 +27,11 @@ from searcher.reading import found_for, read
 from searcher.request import MAX_QUERY_LENGTH
 from searcher.snippets.outlines import url_of
 
-_EVERY_PAGE = "-lang:zxx"  # no page has the code for "no language"
-
 
 def search(context: RequestContext, params: schemas.SearchPage) -> Response:
     request = replace(params.request(), facets=menus.counted_fields(context.searcher.fields))
     if params.is_empty:
-        results = context.searcher.answer(replace(request, query=_EVERY_PAGE, partial=False))
+        results = context.searcher.every_page(request)
         built = max(one.manifest["built"] for one in context.served.generations.values())
         facts = {"pages": results.total, "built": built, "menus": menus.menus(results)}
         return render(

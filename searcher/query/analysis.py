@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import starmap
+from itertools import repeat, starmap
 from math import log2
 
 import msgspec
 
 from indexer.analysis.terms import Language, analysed_as, terms_of
-from indexer.analysis.tokens import TAIL, WORD, tokens
+from indexer.analysis.tokens import TAIL, WHOLE, WORD, tokens
 from orbcore.store.generations import Generation
 from searcher.caching import cached_method
 from searcher.readers.terms import Found, Term, Terms, match_of
@@ -26,6 +26,7 @@ class Token(msgspec.Struct, gc=False):
     occurrences: float
     idf: float
     stop: bool  # in English, and on most of its pages: other languages' pages quote English
+    language: str = ""  # of its commonest term, if it is a word that this index has
 
 
 class Analyser:
@@ -39,7 +40,7 @@ class Analyser:
         self._tokenizer, self._pool = settings["tokenizer"], pool
         self.generations: list[Generation] = [one.generations[0] for one in pool] or [generation]
         self.documents = sum(one.documents for one in self.generations)
-        self._found = cached_method(self._find, REMEMBERED_WORDS)
+        self._found: dict[tuple[str, int], Found] = {}
         self.terms, self._words = terms, words
         self.codes = codes = sorted(set(map(analysed_as, generation.manifest["languages"])))
         self._languages = [Language.of(code, settings["stemmer"]) for code in codes]
@@ -56,16 +57,23 @@ class Analyser:
         return [word for chunk in text.split() for word in self.chunk_words(chunk)]
 
     def token(self, text: str, kind: int) -> Token:
-        found = self._found(text, kind)
+        found = self._find(text, kind)
         if self._pool:
-            found = _pooled(found, [one._found(text, kind) for one in self._pool])
+            found = _pooled(found, [one._find(text, kind) for one in self._pool])
         facts = found.commonest, found.pages, found.occurrences, self.idf(found.pages)
-        return Token(text, kind, found.matches, *facts, 2 * found.stopped > found.pages)
+        language = self.terms.language(found.commonest) if found.matches and kind < WHOLE else ""
+        return Token(text, kind, found.matches, *facts, 2 * found.stopped > found.pages, language)
+
+    def expect(self, texts: Sequence[str]) -> None:
+        """Look up the new words of many queries. Each stemmer is far quicker on them all in a row."""
+        chunks = set(" ".join(texts).split())
+        new = [one for one in chunks if one.isalpha() and (one, WORD) not in self._found]
+        self._look_up(new[:REMEMBERED_WORDS], WORD)
 
     def may_have(self, guess: str, sources: list[Token]) -> bool:
         """Whether pages have a word that was made from others, in a language that one of those is
         commonest in. Nearly all guesses are wrong, and this spares stemming them in every one."""
-        codes = {self.terms.language(source.commonest) for source in sources if source.matches}
+        codes = {source.language for source in sources if source.language}
         if self._pool or not codes:
             return True
         languages = [self._by_code[code] for code in codes]
@@ -125,7 +133,15 @@ class Analyser:
         return log2(max(self.documents / pages, 1)) if pages else 0.0
 
     def _find(self, text: str, kind: int) -> Found:
-        return self.terms.find(terms_of((text,), kind, self._languages), text)
+        return self._found.get((text, kind)) or self._look_up([text], kind)[0]
+
+    def _look_up(self, words: list[str], kind: int) -> list[Found]:
+        spellings = terms_of(words, kind, self._languages)
+        found = [self.terms.find(spellings[n :: len(words)], word) for n, word in enumerate(words)]
+        if len(self._found) > REMEMBERED_WORDS:
+            self._found.clear()
+        self._found.update(zip(zip(words, repeat(kind)), found, strict=True))
+        return found
 
     def _analyse(self, chunk: str) -> list[Token]:
         return [*starmap(self.token, tokens(chunk, self._tokenizer))]

@@ -29,11 +29,11 @@ _PAIRS = (
 _ONE_WAY = {"cheque", "draught", "kerb", "storey"}
 
 _PATTERNS = [
-    (re.compile(f"({start}){one}({end})"), other)
+    (f"({start}){one}({end})", other)
     for start, british, american, end in _RULES
     for one, other in ((british, american), (american, british))
 ]
-_ANY = re.compile("|".join(pattern.pattern for pattern, _ in _PATTERNS))
+_ANY = re.compile("|".join(pattern for pattern, _ in _PATTERNS))
 _OTHER = dict(pair.split() for pair in _PAIRS.split(", "))
 _OTHER |= {american: british for british, american in _OTHER.items() if british not in _ONE_WAY}
 
@@ -44,5 +44,5 @@ def respelt(word: str) -> list[str]:
         return [other]
     if not _ANY.fullmatch(word):
         return []
-    matches = ((pattern.fullmatch(word), part) for pattern, part in _PATTERNS)
+    matches = ((re.fullmatch(pattern, word), part) for pattern, part in _PATTERNS)
     return [match[1] + part + match[2] for match, part in matches if match]

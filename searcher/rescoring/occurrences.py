@@ -33,7 +33,8 @@ def find_occurrences(
         if bits := [word for word in range(len(words.weights)) if (mask & words.read) >> word & 1]:
             found = occurrences_of(generation, term, among)
             parts += [found << WORD_BITS | word for word in bits]
-    found = np.unique(np.concatenate(parts))
+    found = np.sort(np.concatenate(parts))
+    found = found[np.diff(found, prepend=-1) > 0]  # `np.unique` would import numpy.ma
     rows = np.searchsorted(pages, found >> POSITION_BITS + WORD_BITS)
     found &= (1 << POSITION_BITS + WORD_BITS) - 1
     in_text = found >> WORD_BITS <= ends[rows, Field.BODY]

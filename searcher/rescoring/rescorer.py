@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from indexer.analysis import embedding
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array
 from searcher.query.analysis import Analyser
@@ -18,7 +17,6 @@ from searcher.query.framing import Framing
 from searcher.query.plan import Plan
 from searcher.query.tree import Phrase
 from searcher.query.variants import Variants
-from searcher.rescoring.meaning import Meaning
 from searcher.rescoring.measure import Weighing
 from searcher.rescoring.measurer import Measurer
 from searcher.rescoring.signals import CITED, INLINKS, MEANING, PAIRS, PHRASE, QUOTATION, SIGNALS
@@ -73,11 +71,14 @@ class Rescorer:
         shares[MEANING] = settings.semantic_weight
         self._alternative_shares = shares.copy()
         self._alternative_shares[[PAIRS, PHRASE]] = 0  # its words stand together as it asks them to
-        has_vectors = "vectors" in generation.arrays and self.depth and settings.semantic_weight
-        is_usable = has_vectors and embedding.is_current(generation.manifest)
-        self._meaning = Meaning(generation) if is_usable else None
-        self.has_meaning = bool(is_usable)
-        self._weights = cache(partial(weights_for, semantic=bool(is_usable)))
+        self._meaning = None
+        if "vectors" in generation.arrays and self.depth and settings.semantic_weight:
+            from indexer.analysis.embedding import is_current
+            from searcher.rescoring.meaning import Meaning
+
+            self._meaning = Meaning(generation) if is_current(generation.manifest) else None
+        self.has_meaning = self._meaning is not None
+        self._weights = cache(partial(weights_for, semantic=self.has_meaning))
 
     def rescore(self, plan: Plan, first: Top) -> Rescored | None:
         """`first` has at least the first stage's `depth` best."""

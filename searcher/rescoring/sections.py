@@ -25,30 +25,34 @@ def measure_sections(
     """Headings come before the text in a page's positions, so the two are read side by side."""
     weights, read, typed = query.weights, query.read, query.typed
     section_offsets, sections = arrays
+    headings, bodies = sections["heading"], sections["body"]
     size = len(weights)
     counts = [0] * size
     for row in range(len(pages)):
         first, last = I64(section_offsets[pages[row]]), I64(section_offsets[pages[row] + 1])
+        title_end, headings_end, page_end = int(ends[row, 0]), int(ends[row, 1]), int(ends[row, 2])
         in_headings, end = edges[row], edges[row + 1]
-        while in_headings < end and found[in_headings] >> WORD_BITS <= ends[row, 0]:
+        while in_headings < end and found[in_headings] >> WORD_BITS <= title_end:
             in_headings += 1
         text_start = in_headings
-        while text_start < end and found[text_start] >> WORD_BITS <= ends[row, 1]:
+        while text_start < end and found[text_start] >> WORD_BITS <= headings_end:
             text_start += 1
-        in_text, best_claim, answers[row] = text_start, 0.0, TOP
+        in_text, answers[row] = text_start, TOP
+        best_claim = best_score = best_covered = 0.0
 
         for section in range(first - 1, last):
-            heading_end, text_end = ends[row, 1] + 1, ends[row, 2] + 1
+            if in_headings == text_start and in_text == end:
+                break
+            heading_end, text_end = headings_end + 1, page_end + 1
             if section + 1 < last:
-                heading_end = I64(sections[section + 1]["heading"])
-                text_end = I64(sections[section + 1]["body"])
+                heading_end, text_end = int(headings[section + 1]), int(bodies[section + 1])
             has_heading = in_headings < text_start and found[in_headings] >> WORD_BITS < heading_end
             if not (has_heading or (in_text < end and found[in_text] >> WORD_BITS < text_end)):
                 continue
-            own_end, text_begin, words = 0, ends[row, 1], 1
+            own_end, text_begin, words = 0, headings_end, 1
             if section >= first:
-                own_end = I64(sections[section]["heading"]) + I64(sections[section]["length"])
-                text_begin = I64(sections[section]["body"])
+                own_end = I64(headings[section]) + I64(sections[section]["length"])
+                text_begin = I64(bodies[section])
                 words = max(I64(sections[section]["words"]), 1)
 
             named = matched = previous = 0
@@ -74,15 +78,15 @@ def measure_sections(
                     in_heading += weights[word] * (named >> word & 1)
                     counts[word] = 0
             covered = in_heading * min(matched / words, 1.0)
-            signals[row, SECTION] = max(signals[row, SECTION], score)
-            signals[row, HEADING] = max(signals[row, HEADING], covered)
+            best_score, best_covered = max(best_score, score), max(best_covered, covered)
             claim = score + density + in_heading * (HEADING_HAS * in_heading + HEADING_IS * covered)
             if named == read and words == size and section >= first:
-                is_whole = own_end - I64(sections[section]["heading"]) == typed
+                is_whole = own_end - I64(headings[section]) == typed
                 claim = IS_THE_QUERY * (1 + is_whole) + (sections[section]["level"] < TERM)
             if claim > best_claim:
                 best_claim, answers[row] = claim, section - first
 
+        signals[row, SECTION], signals[row, HEADING] = best_score, best_covered
         of_title = sqrt(signals[row, TITLE])
         of_name = max(of_title, signals[row, URL], signals[row, ANCHOR])
         if of_name >= OF_NAME and signals[row, TITLE_MATCH] >= IN_TITLE * of_title > 0:

@@ -27,7 +27,7 @@ class ExhaustiveScorer:
         """The best k hits, of all pages or only of those `among`."""
         pages, scores = self.all(plan)
         if among is not None:
-            kept = np.isin(pages, among)
+            kept = np.isin(pages, among, kind="table")
             pages, scores = pages[kept], scores[kept]
         chosen = best(self.sort_keys(plan, pages, scores), k)
         return Top(pages[chosen], scores[chosen] * plan.scale)

@@ -11,14 +11,21 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from orbcore.jit import I64, U64, compiled, inlined, prefetch
+from orbcore.jit import I64, U32, U64, compiled, inlined, prefetch
 from searcher.query.clauses import WEIGHT
 from searcher.readers.terms import CASE_SHIFT, WORD_SHIFT
-from searcher.scoring.blocks import BLOCK_SLOTS, SLACK, IndexArrays, bound_blocks, read_clauses
+from searcher.scoring.blocks import (
+    BLOCK_SLOTS,
+    FINDS,
+    SLACK,
+    IndexArrays,
+    bound_blocks,
+    read_clauses,
+)
 from searcher.scoring.clock import CHECK_EVERY, is_past
 from searcher.scoring.phrases import PhraseQuery, has_phrases
 
-PREFETCH_BLOCKS = 2
+PREFETCH_BLOCKS, POSTINGS_IN_A_LINE = 3, 16
 SCORE_BUCKETS = 1024
 
 
@@ -40,6 +47,9 @@ def top_k(
         terms, needed, open_blocks, index.term_block_offsets, index.term_blocks
     )
     phrases = PhraseQuery(steps, terms, links, np.empty((len(steps), 2), I64))
+    all_find = needed == FINDS
+    for term in terms:
+        all_find &= term.flags == FINDS
 
     sums, page_flags = np.zeros(BLOCK_SLOTS), np.zeros(BLOCK_SLOTS, np.uint32)
     candidates = np.empty(BLOCK_SLOTS, np.uint8)
@@ -58,12 +68,16 @@ def top_k(
             break
         link = heads[order[min(turn + PREFETCH_BLOCKS, len(order) - 1)]]
         while link:
-            prefetch(postings, terms[links[link].term].first_posting + links[link].start)
+            ahead = terms[links[link].term].first_posting + links[link].start
+            prefetch(postings, ahead)
+            prefetch(postings, ahead + min(links[link].size, POSTINGS_IN_A_LINE))
             link = links[link].next
 
         # Add up the block's postings, a term at a time.
         link, clause, max_boost = heads[block], -1, index.block_boosts[block]
         highest, alive = 0.0, True  # whether any page has the flags that are due
+        # A page that reaches a positive threshold has a term, which is usually all that it needs.
+        needs_flags = threshold <= 0 or not all_find
         while link:
             entry = links[link]
             term = terms[entry.term]
@@ -72,24 +86,27 @@ def top_k(
                     break
                 clause, alive = term.clause, not term.required
             same_word, same_case = term.match >> WORD_SHIFT & 255, term.match >> CASE_SHIFT & 255
-            start, own, due = U64(term.first_posting + entry.start), term.flags, term.due
-            weights = U64(term.row + WEIGHT)
+            start, weights = U64(term.first_posting + entry.start), U64(term.row + WEIGHT)
             for at in range(start, start + U64(entry.size)):
                 slot, forms, weight = postings[at].page, postings[at].forms, postings[at].weight
                 factor = floats[weights + U64(forms & same_word > 0) + U64(forms & same_case > 0)]
                 total = sums[slot] = sums[slot] + factor * weight
-                has = page_flags[slot] = page_flags[slot] | own
-                highest, alive = max(highest, total), alive | (has & due == due)
-            link, remaining = entry.next, remaining - term.unit * entry.max / SLACK
+                highest = total if total > highest else highest  # `max` also tests for NaN
+            if needs_flags:
+                own, due = term.flags, term.due
+                for at in range(start, start + U64(entry.size)):
+                    has = page_flags[postings[at].page] = page_flags[postings[at].page] | own
+                    alive |= has & due == due
+            link, remaining = entry.next, remaining - term.unit * entry.max * (1 / SLACK)
 
         # List the pages that may reach the threshold.
-        count = U64(0)
+        count, wanted = U64(0), U32(needed if needs_flags else 0)
         finished = not link and alive and highest * max_boost >= threshold
         for part in range(0, BLOCK_SLOTS if finished else 0, 64):
             bitset = U64(0)
             for bit in range(64):  # LLVM vectorises this
                 slot = U64(part + bit)
-                fits = (sums[slot] * max_boost >= threshold) & (page_flags[slot] == needed)
+                fits = (sums[slot] * max_boost >= threshold) & (page_flags[slot] == wanted)
                 bitset |= U64(fits) << U64(bit)
             while bitset:
                 candidates[count], count = part + I64(trailing_zeros(bitset)), count + U64(1)
@@ -115,7 +132,9 @@ def top_k(
                 threshold = last_score = scores[k - 1]
                 last_page = pages[k - 1]
         for number in range(BLOCK_SLOTS):
-            sums[number], page_flags[number] = 0, 0
+            sums[number] = 0
+        for number in range(BLOCK_SLOTS if needs_flags else 0):
+            page_flags[number] = 0
 
     found = _keep_best(scores, pages, found, k, threshold)
     for hit in range(found):
