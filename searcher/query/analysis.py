@@ -65,7 +65,7 @@ class Analyser:
         return Token(text, kind, found.matches, *facts, 2 * found.stopped > found.pages, language)
 
     def expect(self, texts: Sequence[str]) -> None:
-        """Look up the new words of many queries. Each stemmer is far quicker on them all in a row."""
+        """Look up the new words of many queries. A stemmer is far quicker on many in a row."""
         chunks = set(" ".join(texts).split())
         new = [one for one in chunks if one.isalpha() and (one, WORD) not in self._found]
         self._look_up(new[:REMEMBERED_WORDS], WORD)

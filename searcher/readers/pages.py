@@ -144,15 +144,15 @@ class Pages:
         starts = self._frame_starts
         first = bisect_right(starts, start) - 1
         if start < end <= starts[first + 1]:
-            return self._frame(first)[start - starts[first] : end - starts[first]].tobytes()
+            return self._frame(first)[start - starts[first] : end - starts[first]]
         frames = range(first, bisect_left(starts, end))
         return b"".join(
             [self._frame(n)[max(start - starts[n], 0) : end - starts[n]] for n in frames]
         )
 
-    def _unpacked(self, frame: int) -> memoryview:
+    def _unpacked(self, frame: int) -> bytes:
         edges = self._frame_offsets
-        return memoryview(zstd.decompress(self._frames[edges[frame] : edges[frame + 1]]))
+        return zstd.decompress(self._frames[edges[frame] : edges[frame + 1]])
 
 
 def has_route(url: str) -> bool:

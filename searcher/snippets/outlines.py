@@ -2,6 +2,10 @@
 
 import re
 from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
 
 from orbcore.store.documents import TEMPLATE, Document, Role
 from orbcore.store.metadata import DESCRIPTION, Metadata, date_of
@@ -13,7 +17,18 @@ MAX_TITLE_LENGTH = 300
 MAX_HEADING_BYTES = 400
 PAGE = b"page="  # starts the name of the fragment where a page or a slide begins
 SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
-USUAL_SIZE, SECTION_SIZE = 2000, 100  # bytes of memory for its objects, and for each section's
+USUAL_SIZE, SECTION_SIZE = 2000, 150  # bytes of memory for its objects, and for each section's
+
+
+class Place(NamedTuple):
+    """Where a section is in its page."""
+
+    trail: tuple[str, ...]  # its heading, after those of the sections that it is in
+    fragments: list[bytes]  # of the nearest of those that has any; the main heading needs none
+    is_at_top: bool  # it is under no heading but the page's own
+
+
+_AT_TOP = Place((), [], True)
 
 
 class Outline:
@@ -37,11 +52,11 @@ class Outline:
         self._sections = sections = pages.sections(page)
         self.starts, self.blocks = sections["start"].copy().data, sections["block"].copy().data
         self.levels = sections["level"].tobytes()
-        self._headings: dict[int, str] = {}
+        self._places: dict[int, Place] = {}
         self.main = 0 if self._starts_with(document.title) else TOP  # the title's own section
         kept = document.url, document.id, document.title, self.roles, self.clutter, self._fragments
         self.size = USUAL_SIZE + SECTION_SIZE * len(sections) + sum(map(len, kept))
-        self.size += len(document.fragment_offsets) + len(str(self._metadata))
+        self.size += 3 * len(document.fragment_offsets) + len(str(self._metadata))
 
     @property
     def metadata(self) -> Metadata:
@@ -63,25 +78,20 @@ class Outline:
     def section_at(self, place: int) -> int:
         return bisect_right(self.starts, place) - 1
 
-    def path_to(self, section: int) -> list[int]:
-        """The section and those that it is in, outermost first."""
-        path = []
-        while section >= 0:
-            path.append(section)
-            outer = range(Role.H1, self.levels[section])
-            section = max([self.levels.rfind(level, 0, section) for level in outer], default=TOP)
-        return path[::-1]
-
-    def heading(self, section: int) -> str:
-        if section not in self._headings:
-            line = self._line_at(self.starts[section]).decode(errors="ignore")
-            self._headings[section] = SELF_LINK.sub("", printable(line))
-        return self._headings[section]
-
-    def fragments_of(self, section: int) -> list[bytes]:
-        own = self._sections[section]
-        first, count = int(own["fragment"]), int(own["fragments"])
-        return self._fragments.split(b"\n", first + count)[first : first + count] if count else []
+    def place(self, section: int) -> Place:
+        if section == TOP:
+            return _AT_TOP
+        if section not in self._places:
+            levels = range(Role.H1, self.levels[section])
+            parent = max([self.levels.rfind(level, 0, section) for level in levels], default=TOP)
+            outer, line = self.place(parent), self._line_at(self.starts[section])
+            heading = SELF_LINK.sub("", printable(line.decode(errors="ignore")))
+            is_main = section == self.main
+            fragments = [] if is_main else self._fragments_of(section)
+            self._places[section] = Place(
+                (*outer.trail, heading), fragments or outer.fragments, is_main
+            )
+        return self._places[section]
 
     def page_fragment(self, place: int) -> str:
         """In a file that has pages, that of the page that has this place. The first needs none."""
@@ -89,6 +99,17 @@ class Outline:
         names = self._fragments.split(b"\n", passed)[:passed]
         name = next((name for name in reversed(names) if name.startswith(PAGE)), b"")
         return "" if name == PAGE + b"1" else name.decode()
+
+    def _fragments_of(self, section: int) -> list[bytes]:
+        own = self._sections[section]
+        first, count = int(own["fragment"]), int(own["fragments"])
+        edges = self._fragment_edges
+        return self._fragments[edges[first] : edges[first + count]].split(b"\n")[:-1]
+
+    @cached_property
+    def _fragment_edges(self) -> memoryview:
+        ends = np.flatnonzero(np.frombuffer(b"\n" + self._fragments, np.uint8) == ord("\n"))
+        return ends.data
 
     def _starts_with(self, title: bytes) -> bool:
         """Whether its first heading is the main one, or repeats the title."""

@@ -12,6 +12,7 @@ SENTENCE_LEAD = 90  # or this many, to start where a sentence does
 # Passages are tried around the weightiest words, at their first places.
 TRIED_WORDS, TRIED_PLACES, MAX_FALSE_STARTS = 2, 10, 20_000
 PROSE = 80  # bytes; a shorter block is more likely a label
+BITS = 63
 NEWLINE, SPACE = b"\n "
 FULL_STOPS = tuple(b".!?")
 BODY, H1, H6, TERM, CODE = map(int, (Role.BODY, Role.H1, Role.H6, Role.TERM, Role.CODE))
@@ -32,9 +33,16 @@ def best_place(excerpt: Excerpt, highlights: Highlights) -> tuple[int, int]:
     """Where the best passage starts, or -1, and in which block. Of two with as much of the query,
     prose wins over a heading or a label, and then the earlier."""
     text, lower, roles = excerpt.text, excerpt.lower, excerpt.roles
-    enough = 1.2 * weight_in(highlights, lower, 0, len(lower))
+    enough, absent = 0.0, 0  # a bit for each of the first words that the text lacks
+    for word in range(len(highlights.weights)):
+        if find(lower, start_of(highlights, word), 0, len(lower)) >= 0:
+            enough += 1.2 * highlights.weights[word]
+        elif word < BITS:
+            absent |= 1 << word
     best, best_block, best_score, tried = -1, 0, 0.0, 0
     for word in range(len(highlights.weights)):
+        if word < BITS and absent >> word & 1:
+            continue
         wanted, at, block, counted, places = start_of(highlights, word), -1, 0, 0, 0
         for _ in range(MAX_FALSE_STARTS):
             at = find(lower, wanted, at + 1, excerpt.own)
@@ -61,7 +69,7 @@ def best_place(excerpt: Excerpt, highlights: Highlights) -> tuple[int, int]:
             places += 1
             if places == TRIED_PLACES:
                 break
-        tried += places > 0
+        tried += best >= 0
         if tried == TRIED_WORDS:
             break
     return best, best_block

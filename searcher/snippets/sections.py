@@ -4,6 +4,8 @@ import re
 from functools import partial
 from urllib.parse import quote as escape
 
+from stringzilla import translate  # three times as fast as `bytes.lower`
+
 from orbcore.store.documents import Role
 from orbcore.text import is_prose
 from searcher.caching import SizedCache
@@ -18,6 +20,7 @@ from searcher.snippets.places import Excerpt
 MAX_EXCERPT_BYTES = 4 << 20
 RUN_ON_BYTES = 2000  # past a section's end, for one that has nothing but sections in it
 REMEMBERED_BYTES = 32 << 20  # of outlines
+_LOWER = bytes(range(256)).lower()
 _TERM = bytes([Role.TERM])
 _SAFE = "!$&'()*+,;=:@/?"
 _NEEDS_ESCAPES = re.compile(rf"[^\w.~{_SAFE}-]", re.ASCII).search
@@ -57,7 +60,7 @@ class Reading:
         self.passage = self._passage(answer)  # its start counts from that of the page's text
         if answer is None or self.passage.is_label:
             answer = outline.section_at(self.passage.start)
-        self._path = outline.path_to(answer)
+        self._place = outline.place(answer)
 
     @property
     def fragment(self) -> str:
@@ -66,20 +69,18 @@ class Reading:
         outline = self.outline
         if outline.has_pages:
             return outline.page_fragment(self.passage.start)
-        for section in reversed(self._path):
-            if section != outline.main and (names := outline.fragments_of(section)):
-                return (max(names, key=self._likeness) if len(names) > 1 else names[0]).decode()
-        return ""
+        names = self._place.fragments or [b""]
+        return (max(names, key=self._likeness) if len(names) > 1 else names[0]).decode()
 
     @property
     def is_at_top(self) -> bool:
         """Whether the passage is under no heading but the page's own."""
-        return self._path in ([], [self.outline.main])
+        return self._place.is_at_top
 
     @property
     def trail(self) -> list[str]:
         """The headings above the passage, outermost first."""
-        return list(map(self.outline.heading, self._path))
+        return list(self._place.trail)
 
     def _passage(self, answer: int | None) -> Passage:
         passage = self._answering_passage(answer)
@@ -124,7 +125,7 @@ class Reading:
             size = min(outline.starts[following] - start, size)
         text = outline.text(start, size + RUN_ON_BYTES)
         blocks = outline.roles[block:], outline.lower_title, outline.clutter[block:]
-        excerpt = Excerpt(text, text.lower(), size, *blocks)
+        excerpt = Excerpt(text, translate(text, _LOWER), size, *blocks)
         return best_passage(excerpt, highlights, self._quoter, start)
 
     def _likeness(self, name: bytes) -> float:
