@@ -192,9 +192,14 @@ def test_several_indexes_score_as_one_does_and_name_their_hits():
     assert ("second", "0") in {(hit.index, hit.id) for hit in both.like("0")}
 
 
-def test_many_queries_give_what_each_gives(indexes):
-    many = indexes[0].search_many(WORDS, k=3)
-    assert [[hit.id for hit in hits] for hits in many] == [found(indexes[0], w, 3) for w in WORDS]
+def test_many_queries_give_what_each_gives(indexes, monkeypatch):
+    monkeypatch.setattr("searcher.search.BATCH_SIZE", 4)
+    first, second = WORDS[:2]
+    queries = [*WORDS, "", "absent", f"{first}x", f'"{first} {second}"', f"{first} -{second}"]
+    for index in indexes:
+        many = [hits.as_json() for hits in index.search_many(iter(queries), k=3)]
+        each = index.reopened(compiled=False)
+        assert many == [each.search(query, 3).as_json() for query in queries]
 
 
 def test_text_with_a_colon_searches_as_it_would_without_such_columns():

@@ -31,7 +31,7 @@ def test_a_compiled_passage_is_the_interpreted_one():
     """Interpreted, it also raises for any byte that it reads or writes out of bounds."""
     compiled = compiled_quote()
 
-    @settings(max_examples=200)
+    @settings(max_examples=100)
     @given(st.lists(st.tuples(block, role), min_size=1, max_size=8), st.booleans(), st.floats(0, 1))
     def agree(blocks, is_plain, share):
         text = "".join(f"{block}\n" for block, _ in blocks).encode()

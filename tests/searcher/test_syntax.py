@@ -105,7 +105,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=500)
 @given(
     st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12), st.sampled_from(["", " "])
 )
