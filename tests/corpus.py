@@ -6,11 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+from click.testing import CliRunner
+
 import orbseek
 from crawler.extract.html import extract
+from orbcore.errors import OrbseekError
 from orbcore.store.documents import Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore, key
+from orbseek.cli import app
 
 ROOT = Path(__file__).parent.parent
 CLASSIC = ROOT / "configs" / "classic.toml"
@@ -71,7 +75,20 @@ def command(*arguments, input=""):
     return done
 
 
+def invoke(*arguments, input=""):
+    """Like `command`, but in this process, which saves up to two seconds."""
+    interval = sys.getswitchinterval()
+    done = CliRunner().invoke(app, list(map(str, arguments)), input)
+    sys.setswitchinterval(interval)
+    status, errors = done.exit_code, done.stderr
+    if isinstance(done.exception, OrbseekError):  # as `main` does
+        status, errors = 2, f"{errors}orbseek: {done.exception}\n"
+    elif not isinstance(done.exception, SystemExit | None):
+        raise done.exception
+    return subprocess.CompletedProcess(arguments, status, done.stdout, errors)
+
+
 def command_json(*arguments):
-    done = command(*arguments, "--json")
+    done = invoke(*arguments, "--json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)

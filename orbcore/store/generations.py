@@ -19,10 +19,9 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
@@ -31,6 +30,9 @@ from orbcore.errors import DamagedIndexError, DataError, NewerFormatError
 from orbcore.store.folder import DataFolder, flush, now, replace_file
 from orbcore.store.layout import FORMAT, Array
 from orbcore.store.migrations import OLDEST_FORMAT, migrate
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 MANIFEST = "manifest.json"
 DISCARDED = "discarded.json"  # the manifest of a generation that is being deleted
@@ -46,6 +48,8 @@ _NOT_DAMAGE: dict[int | None, str] = {
 
 class GenerationWriter:
     def __init__(self, path: Path) -> None:
+        from concurrent.futures import ThreadPoolExecutor  # it loads logging, which slows a search
+
         self.path = path
         self.facts: dict[str, Any] = {}  # goes into the manifest
         self._arrays: dict[str, dict[str, Any]] = {}

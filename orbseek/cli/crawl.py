@@ -28,7 +28,7 @@ from orbseek.cli.options import (
 from orbseek.terminal import crawls, reports
 from orbseek.terminal.output import is_interactive, notice, show_json
 from orbseek.terminal.progress import watching
-from orbseek.terminal.termination import Termination
+from orbseek.terminal.termination import Terminated, Termination
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
@@ -86,7 +86,7 @@ def run(json: bool, **options: Any) -> None:
         if not json:
             crawls.show_crawl(crawled)
         if termination.asked:
-            raise KeyboardInterrupt
+            raise Terminated
         if crawled.interrupted:
             notice("Building from the pages so far. Press Ctrl-C again to exit.")
         sys.setswitchinterval(BUILD_SWITCH_INTERVAL)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
+from typing import TYPE_CHECKING
 
 from orbcore.text import printable
 from orbseek.terminal.output import BOLD, DIM, GREEN, MATCH, linked, notice, styled, wrapped
 from orbseek.wording import counted, marked, notices_of, section_of
-from searcher.explain import Explanation
 from searcher.hits import Hit, Results
+
+if TYPE_CHECKING:
+    from searcher.explain import Explanation
 
 INDENT = " " * 4
 NAMED_COPIES = 2

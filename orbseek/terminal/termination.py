@@ -7,6 +7,10 @@ from typing import Self
 REPEAT_SECONDS = 1.0  # `timeout`, for one, signals a process and then its whole group
 
 
+class Terminated(KeyboardInterrupt):
+    """For code that goes on after a Ctrl-C, and must not after this."""
+
+
 class Termination:
     """Within it, SIGTERM unwinds the program as Ctrl-C does. A quick repeat is ignored."""
 
@@ -24,4 +28,4 @@ class Termination:
     def _interrupt(self, *_: object) -> None:
         if monotonic() >= self._ignore_until:
             self.asked, self._ignore_until = True, monotonic() + REPEAT_SECONDS
-            raise KeyboardInterrupt
+            raise Terminated

@@ -3,16 +3,16 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import orbseek
-from orbseek.cli import app
-from tests.corpus import COMMAND, command, command_json, store, text
+from tests.corpus import COMMAND, command, command_json, invoke, store, text
 from tests.web import Reply, Site, closed_port, page
 
+pytestmark = pytest.mark.usefixtures("fast_crawls")
 ROUTES = {
     "/": page("Home", "Welcome", ["zebra", "shell", "missing"]),
     "/zebra": page("Zebras", "A zebra has stripes"),
@@ -38,7 +38,7 @@ def test_from_a_url_to_hits():
     )
     assert hit["score"] > hit["cosine"] > 0 < hit["pagerank"]
     assert (
-        command("search", "zebra").stdout
+        invoke("search", "zebra").stdout
         == f" 1. Zebras\n    {hit['url']}\n    A zebra has stripes\n\n"
     )
     assert command("search", "giraffe").returncode == 1
@@ -46,7 +46,7 @@ def test_from_a_url_to_hits():
         answer = command_json("search", "-k", "1", *words)
         assert (answer["query"], answer["hits"][0]["title"]) == (" ".join(words), "Shell")
 
-    piped = command("search", "--json", input="\ufeffzebra\r\n\r\ngiraffe\r\n").stdout.splitlines()
+    piped = invoke("search", "--json", input="\ufeffzebra\r\n\r\ngiraffe\r\n").stdout.splitlines()
     assert [len(json.loads(line)["hits"]) for line in piped] == [1, 0]
 
 
@@ -54,24 +54,24 @@ def test_from_a_url_to_hits():
 def test_a_mistyped_option_never_passes_for_a_query_silently(words):
     orbseek.build(store([text("a", "zebra -rf --dry-run")], "orbseek-data"))
     for typed, meant in ("--jsno", "--json"), ("--dat=x", "--data"), ("--CONFIG", "--config"):
-        done = CliRunner().invoke(app, [*words, "zebra", typed])
-        assert (done.exit_code, f"Did you mean {meant}?" in done.stderr) == (2, True)
-    assert "-- --dry-run" in command(*words, "zebra", "--dry-run").stderr
+        done = invoke(*words, "zebra", typed)
+        assert (done.returncode, f"Did you mean {meant}?" in done.stderr) == (2, True)
+    assert "-- --dry-run" in invoke(*words, "zebra", "--dry-run").stderr
     for query in ["zebra", "-rf"], ["--", "zebra", "--jsno"]:
-        done = command(*words, "--json", *query)
+        done = invoke(*words, "--json", *query)
         assert (done.stderr, " ".join(query).removeprefix("-- ") in done.stdout) == ("", True)
-    assert command("why", "--jsno", "a").returncode == 2
+    assert invoke("why", "--jsno", "a").returncode == 2
 
 
 def test_a_crawl_that_reaches_nothing_says_why():
-    done = command("run", f"http://127.0.0.1:{closed_port()}/")
+    done = invoke("run", f"http://127.0.0.1:{closed_port()}/")
     assert done.returncode == 2
     assert "connection refused" in done.stderr
 
 
 def test_reading_commands_create_nothing_and_say_where_they_looked(tmp_path):
     for words in ["search", "x"], ["status"], ["build"]:
-        done = command(*words, "--data", "nowhere")
+        done = invoke(*words, "--data", "nowhere")
         assert (done.returncode, str(tmp_path / "nowhere") in done.stderr) == (2, True)
     assert not Path("nowhere").exists()
 
@@ -82,7 +82,9 @@ def test_an_interrupted_run_builds_what_it_has_and_resumes():
         "/slow": [Reply(delay=60), page("Slow", "okapi")],
     }
     with Site(routes) as site:
-        run = subprocess.Popen([COMMAND, "run", site.url()])
+        # A background job ignores SIGINT, and so would its children.
+        obey = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        run = subprocess.Popen([COMMAND, "run", site.url()], preexec_fn=obey)
         while "/slow" not in site.paths:
             time.sleep(0.05)
         run.send_signal(signal.SIGINT)

@@ -11,9 +11,10 @@ import orbseek
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbseek.api.build import NotPublishedError
-from tests.corpus import SITE, command, command_json, found, html, store, text
+from tests.corpus import SITE, command, command_json, found, html, invoke, store, text
 from tests.web import Reply, Site, page
 
+pytestmark = pytest.mark.usefixtures("fast_crawls")
 DATA = "orbseek-data"
 OTHER = "http://other.test"
 
@@ -44,7 +45,7 @@ def test_a_collapse_is_not_published_unless_forced():
     build(pages(range(100)))
     index = orbseek.open()
     assert build(pages(range(3))).outcome == "refused"
-    done = command("build", "--json")
+    done = invoke("build", "--json")
     assert (done.returncode, json.loads(done.stdout)["removed"]) == (3, 97)
     assert "from 100 pages to 3" in done.stderr
     assert "--force" in done.stderr
@@ -222,7 +223,7 @@ def test_the_operators_own_removals_and_narrowed_scope_pass():
         assert orbseek.build().documents == 1
 
 
-def test_a_mistaken_pattern_costs_one_build(fast_crawls):
+def test_a_mistaken_pattern_costs_one_build():
     with Site(routes(20)) as site:
         orbseek.run(site.url())
     stored = Path(DATA, "pages/data.mdb").read_bytes()
@@ -236,9 +237,7 @@ def test_a_mistaken_pattern_costs_one_build(fast_crawls):
 
 @pytest.mark.parametrize(("status", "runs"), [(410, 1), (403, 3), (404, 3)])
 @pytest.mark.parametrize("hold", ["none", "pin", "rollback"])
-def test_what_a_site_withdraws_leaves_search_whatever_the_gate_says(
-    fast_crawls, status, runs, hold
-):
+def test_what_a_site_withdraws_leaves_search_whatever_the_gate_says(status, runs, hold):
     with Site(routes(10)) as site:
         pins = {"t0": site.url("/a/0"), **({"t9": site.url("/b/9")} if hold == "pin" else {})}
         lines = (f"{query} = '{url}'" for query, url in pins.items())
@@ -268,7 +267,7 @@ def test_an_outage_leaves_search_as_it_was_and_fails_the_job(outage):
         orbseek.run(site.url())
         before = [hit.as_json() for hit in orbseek.open().search("zebra", 50)]
         site.routes = OUTAGES[outage](routes())
-        assert command("run").returncode in (2, 3)
+        assert invoke("run").returncode in (2, 3)
         assert [hit.as_json() for hit in orbseek.open().search("zebra", 50)] == before
         site.routes = routes()
         assert orbseek.run().outcome == "unchanged"
@@ -278,7 +277,7 @@ def test_a_failed_seed_does_not_hold_back_the_others():
     with Site(routes(4)) as good, Site(routes(4)) as bad:
         orbseek.run([good.url(), bad.url()])
         good.routes["/a/0"], bad.routes = page("New", "okapi"), {"*": Reply(status=403)}
-        done = command("run")
+        done = invoke("run")
         named = [line for line in done.stderr.splitlines() if "403" in line]
         assert (done.returncode, bad.origin in "".join(named)) == (2, True), done.stderr
         assert found(orbseek.open(), "okapi") == [good.url("/a/0")]

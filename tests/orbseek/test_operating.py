@@ -14,9 +14,10 @@ from orbcore.store import history
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbseek.api.build import NotPublishedError
-from tests.corpus import SITE, command, command_json, found, html, store, text
+from tests.corpus import SITE, command, command_json, found, html, invoke, store, text
 from tests.web import Reply, Site, page
 
+pytestmark = pytest.mark.usefixtures("fast_crawls")
 DATA = Path("orbseek-data")
 WEEK = 7 * 86_400
 
@@ -44,7 +45,7 @@ def test_rejected_content_stays_out_until_it_is_mended_or_forced():
     index = orbseek.open()
     assert command_json("rollback")["rejected"] == ["000002"]
     assert found(index, "zebra") == ["a"]
-    assert command("build").returncode == 3
+    assert invoke("build").returncode == 3
     with pytest.raises(NotPublishedError, match="000002, which was rolled back"):
         publish(text("clock", "tuesday"))
     orbseek.backup("copy")
@@ -93,9 +94,9 @@ def test_a_job_that_has_failed_for_a_week():
             ((place, seed),) = txn.cursor(pages.tables["seeds"])
             aged = json.loads(seed) | {"last_success": past["seeds"][site.url()]}
             txn.put(place, json.dumps(aged).encode(), db=pages.tables["seeds"])
-        assert command("run").returncode == 2
+        assert invoke("run").returncode == 2
 
-        done = command("status", "--max-age", "2d")
+        done = invoke("status", "--max-age", "2d")
         assert done.returncode == 2
         assert f"{site.url()} has had no successful run for 7 days" in done.stderr
         assert "run: failed" in done.stdout
@@ -104,7 +105,7 @@ def test_a_job_that_has_failed_for_a_week():
 
         site.routes = good
         assert orbseek.run().outcome == "unchanged"
-        assert command("status", "--max-age", "2d").returncode == 0
+        assert invoke("status", "--max-age", "2d").returncode == 0
 
 
 def test_a_crawl_is_no_success_until_its_pages_can_be_searched():
@@ -167,9 +168,9 @@ def test_a_folder_that_has_lost_its_pages_says_so_and_is_still_searched():
     publish(text("a", "zebra"))
     (DATA / "pages").rename("elsewhere")
     for words in ["check"], ["status"], ["build"], ["why", "a"], ["export"], ["backup", "copy"]:
-        done = command(*words)
+        done = invoke(*words)
         assert (done.returncode, "but no stored pages" in done.stderr) == (2, True)
-    assert command("search", "zebra").returncode == 0
+    assert invoke("search", "zebra").returncode == 0
 
 
 def test_check_finds_a_flipped_bit_in_any_file_of_the_index(many, monkeypatch):
@@ -265,7 +266,7 @@ def test_removed_pages_stay_out_of_results_crawls_and_rollbacks_until_lifted():
         orbseek.run([site.url(), site.url("/hr/pay")])
         index, words = orbseek.open(), [site.url("/café#top"), "--prefix", site.url("/hr")]
         before = contents()
-        assert "Would remove 4 pages and 1 seed" in command("remove", *words, "--dry-run").stdout
+        assert "Would remove 4 pages and 1 seed" in invoke("remove", *words, "--dry-run").stdout
         assert contents() == before
 
         report = command_json("remove", *words)

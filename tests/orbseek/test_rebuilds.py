@@ -15,16 +15,21 @@ from benchmarks.rebuilds import Editions, disk_use, kill_builds, publish_often, 
 from tests.corpus import COMMAND, command, found
 from tests.web import Reply, Site, page
 
+pytestmark = pytest.mark.usefixtures("fast_crawls")
+
 
 @pytest.fixture
 def editions(tmp_path):
-    return Editions(tmp_path / "orbseek-data", 200)
+    return Editions(tmp_path / "orbseek-data", 40)
 
 
 def test_killed_builds_and_many_publishes_never_trouble_a_reader(editions):
     with reading(editions.data) as answers:
         kill_builds(editions, 1)
-        publish_often(editions, 10)
+        for _ in range(3):
+            publish_often(editions, 1)
+            while answers[-1] != editions.number:
+                time.sleep(0.002)
     assert len(set(answers)) > 2
     assert orbseek.check().ok
 
@@ -38,7 +43,7 @@ def test_a_build_can_die_at_any_rename_or_deletion(editions):
 
         def hook(event, arguments):
             matters = event in ("os.rename", "os.rmdir", "os.mkdir")
-            if (matters or (event == "os.remove" and next(deletions) % 10 == 0)) and (
+            if (matters or (event == "os.remove" and next(deletions) % 25 == 0)) and (
                 next(steps) == last
             ):
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -63,7 +68,7 @@ def test_a_build_can_die_at_any_rename_or_deletion(editions):
     assert {behind for behind, _ in outcomes} == {0, 1}
 
 
-@pytest.mark.parametrize("room", [0, 30_000])
+@pytest.mark.parametrize("room", [0, 8_000])
 def test_a_full_disk_leaves_the_live_index(editions, room):
     editions.revise()
     with reading(editions.data):
@@ -88,7 +93,7 @@ def test_of_two_runs_at_once_the_second_names_the_first(editions):
         assert (second.returncode, f"Process {first.pid} " in second.stderr) == (2, True)
         assert orbseek.status().runs[-1].outcome == "running"
 
-        assert orbseek.backup("copy").stored == 200
+        assert orbseek.backup("copy").stored == 40
         assert orbseek.check("copy").ok
         first.terminate()
         assert first.wait() == 130

@@ -12,7 +12,7 @@ import orbseek
 from orbcore.errors import SettingsError
 from orbcore.store.folder import DataFolder
 from orbcore.store.removals import Removals
-from tests.corpus import SITE, command, found, html, store
+from tests.corpus import SITE, found, html, invoke, store
 from tests.web import Reply, any_page, page, redirect
 
 pytestmark = pytest.mark.usefixtures("fast_crawls")
@@ -183,11 +183,11 @@ def test_commands_that_are_offered_do_what_they_say(serve):
 
     def paste(said, label):
         (line,) = [line for line in said.splitlines() if label in line][-1:]
-        return command(*shlex.split(line.partition(f"{label}: orbseek ")[2]))
+        return invoke(*shlex.split(line.partition(f"{label}: orbseek ")[2]))
 
-    first = command("run", "--config", "my site.toml", "--max-pages", 2, "--exclude", "/drafts/")
+    first = invoke("run", "--config", "my site.toml", "--max-pages", 2, "--exclude", "/drafts/")
     assert paste(first.stderr, "To go on").returncode == 0
     assert paths(site, data="d") == {"/", *links[2:]}
     site.routes = {"*": Reply(status=403)}
-    failed = command("run", "--config", "my site.toml")
+    failed = invoke("run", "--config", "my site.toml")
     assert "9 pages and 1 seed" in paste(failed.stderr, "If they should go").stdout

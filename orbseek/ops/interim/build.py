@@ -13,6 +13,7 @@ from typing import Any
 from crawler.privacy import restricted_origins
 from crawler.selection import Selection
 from indexer.corpus import Source
+from orbcore.errors import DataError
 from orbcore.progress import Progress, silent
 from orbcore.store import generations
 from orbcore.store.crawldb import CrawlDb, Outcome
@@ -55,9 +56,11 @@ def build_interim(
             source = selected(selection, store)
             if max_pages and (max_pages < source.pages or max_bytes < math.inf):
                 documents = _nearest(store, selection, max_pages, max_bytes)
+                if not documents:
+                    raise DataError(f"{folder.path} holds no crawled page yet.")
                 source = source._replace(pages=len(documents), documents=documents)
             writer.facts["restricted"] = restricted_origins(store, selection.left_out)
-            writer.facts["recipe"] = ""
+            writer.facts["recipe"] = ""  # none, as it is never compared with another build
             assemble(config, writer, lambda _: source, progress)
         writer.seal()
         name = generations.publish_interim(folder, writer.path)

@@ -20,7 +20,7 @@ from orbcore.store import generations
 from orbcore.store.generations import Generation
 from orbcore.store.pages import PageStore
 from orbseek.config import Config
-from orbseek.ops.interim.budget import FIRST_PAGES, Budget
+from orbseek.ops.interim.budget import FIRST_BYTES, FIRST_PAGES, Budget
 
 TICK_SECONDS = 0.1
 INTERPRETED_BYTES = 40_000  # of documents, which take about a second
@@ -102,19 +102,20 @@ class Builder:
         from orbseek.ops.interim.build import build_interim
 
         budget = self.budget
+        build = partial(build_interim, self._config, progress=self._abandon_if_crawled)
         if generations.live_name(self._folder):  # the next must not have fewer pages
             with suppress(OrbseekError):
                 budget.pages = Generation.live(self._folder).documents
         while not self._crawled.is_set():
             stored, started = self._stored(), self._elapsed()
             if pages := budget.next_pages(stored, started, (stored - at_first) / started):
-                is_new = not generations.live_name(self._folder)
                 with suppress(OrbseekError):  # such as that the scope leaves out all so far
-                    limit = pages if pages < stored else None
-                    build_interim(self._config, limit, progress=self._abandon_if_crawled)
+                    if generations.live_name(self._folder):
+                        build(pages if pages < stored else None)
+                    else:
+                        pages = build(pages, FIRST_BYTES).documents
+                        self._announce()
                 budget.spend(pages, started, self._elapsed())
-                if is_new:
-                    self._announce()
             self._crawled.wait(TICK_SECONDS)
 
     def _announce(self) -> None:

@@ -16,6 +16,7 @@ from orbseek.terminal.output import DIM, MAX_WIDTH, notice, styled, wrapped
 from orbseek.terminal.prompt.commands import Command, is_farewell, split
 from orbseek.terminal.prompt.completion import Choices
 from orbseek.terminal.prompt.session import Session
+from orbseek.terminal.termination import Terminated
 from orbseek.wording import counted, notices_of
 from searcher.hits import Hit, Results
 from searcher.request import SearchRequest
@@ -52,6 +53,8 @@ class LinePrompt(Session):
                 self._enter(reader.prompt(printable(f"search {self.label}").strip() + "> ").strip())
             except OrbseekError as error:
                 notice(str(error))
+            except Terminated:
+                raise
             except KeyboardInterrupt:
                 # With a line typed, it only clears that.
                 if not (reader.default_buffer.text or (self.beside and self.beside.stop())):
