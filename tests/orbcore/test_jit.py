@@ -13,7 +13,10 @@ def test_a_loop_is_compiled_again_when_what_it_imports_or_its_cache_changes():
     Path("orbcore/between.py").write_text("from orbcore.constants import SIZE")
     Path("orbcore/loop.py").write_text(
         "from orbcore.between import SIZE\nfrom orbcore.jit import compiled, is_cached\n"
-        "@compiled\ndef size(): return SIZE\ncached = is_cached(size)\nprint(size(), int(cached))"
+        "@compiled\ndef size(): return SIZE\n"
+        "from concurrent.futures import ThreadPoolExecutor as Pool\n"
+        "cached = is_cached(lambda: Pool().submit(size).result(), starts_threads=True)\n"
+        "assert is_cached(size) == cached\nprint(size(), int(cached))"
     )
 
     def run(size):

@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -82,9 +81,7 @@ def test_an_interrupted_run_builds_what_it_has_and_resumes():
         "/slow": [Reply(delay=60), page("Slow", "okapi")],
     }
     with Site(routes) as site:
-        # A background job ignores SIGINT, and so would its children.
-        obey = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        run = subprocess.Popen([COMMAND, "run", site.url()], preexec_fn=obey)
+        run = subprocess.Popen([COMMAND, "run", site.url()])
         while "/slow" not in site.paths:
             time.sleep(0.05)
         run.send_signal(signal.SIGINT)

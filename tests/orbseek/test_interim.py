@@ -1,6 +1,5 @@
 """Searching a first crawl while it goes on."""
 
-import os
 import subprocess
 import sys
 import time
@@ -17,11 +16,13 @@ import orbseek
 from crawler import privacy
 from orbcore.child import in_child
 from orbcore.errors import DataError
+from orbcore.progress import LongCrawl
 from orbcore.store import generations, history
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbseek.config import load
 from orbseek.ops.interim import budget
+from orbseek.ops.interim import build as interim
 from orbseek.ops.interim.build import build_interim
 from searcher.hits import PARTIAL_NOTICE
 from tests.corpus import COMMAND, found, store, text
@@ -187,17 +188,33 @@ def test_builds_keep_to_their_share_and_keep_coming(rate, seconds_per_page):
     assert rate > 10 or sizes[-1] > 0.6 * now * rate
 
 
-def test_the_very_first_run_is_searched_before_anything_is_compiled(site, tmp_path):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
-    # So that the compiler cannot finish first, whatever the machine's speed.
+def test_a_recrawl_loads_its_build_meanwhile_and_publishes_nothing_early(site, monkeypatch):
+    assemble, rehearsed = interim.assemble, Event()
+    monkeypatch.setattr(interim, "assemble", lambda *given: (assemble(*given), rehearsed.set()))
+    monkeypatch.setattr(LongCrawl, "SECONDS", 0)
+    (scratch := Path("scratch").absolute()).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    orbseek.build(store([text("a", "zebra")], "orbseek-data"))
+    with running(site) as run:
+        wait_for(rehearsed.is_set)
+        site.gates["okapi"].set()
+        wait_for(lambda: orbseek.status().stored == 3)
+        assert generations.live_name(folder()) == "000001"
+    assert (run.result().interim_builds, run.result().build.added) == (0, 3)
+    assert not list(scratch.iterdir())
+
+
+def test_the_very_first_run_is_searched_while_it_compiles(site):
+    # Nothing counts as compiled, and the compiler never finishes.
     code = (
-        "import time, orbseek.cli, orbseek.ops.interim.builder as builder\n"
+        "import time, orbcore.jit, orbseek.cli, orbseek.ops.interim.builder as builder\n"
+        "orbcore.jit.is_cached = lambda *call, **options: False\n"
         "real, idle = builder.in_child, builder.partial(time.sleep, 600)\n"
         "builder.in_child = lambda call, **e: real(call if e else idle, **e)\n"
         "orbseek.cli.main()"
     )
     words = [sys.executable, "-c", code, "run", site.url()]
-    with subprocess.Popen(words, env=environment, stderr=subprocess.DEVNULL) as run:
+    with subprocess.Popen(words, stderr=subprocess.DEVNULL) as run:
         try:
             wait_for(folder().live.exists)
             children = [one for one in psutil.Process(run.pid).children() if is_child(one)]
