@@ -49,6 +49,8 @@ def main(options) -> None:
 
 def files(scratch: Path, times: int) -> Figures:
     """A process's figure includes starting it and its workers."""
+    orbseek.add([{"id": "first", "text": "so that no figure includes compiling"}], scratch)
+    orbseek.build(scratch)
     for kind, generate in KINDS.items():
         (path := scratch / f"sample.{kind}").write_bytes(body := generate(times))
         media = "text/html" if kind == "html" else "application/octet-stream"

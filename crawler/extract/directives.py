@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ from orbcore.store.links import targets_of
 MAX_FEEDS = 10
 
 _FEEDS = ("application/rss+xml", "application/atom+xml")
-_LINKS = head.tags("link", r'rel="[^"]*(?:canonical|sitemap)|type="application/(?:rss|atom)')
 _REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(["']?)(.+?)\2?\s*""", re.I | re.S)
 _CANONICAL = re.compile(r"""<([^<>]*)>[^,<]*\brel="?canonical""", re.IGNORECASE)
 # In "otherbot: noindex" a name comes first, but these are rules that take a value.
@@ -43,14 +41,14 @@ def read(parsed: Parsed, headers: dict[str, str], reading: Reading) -> Directive
     rules = dict.fromkeys(_words(written[0]), "X-Robots-Tag")
     refresh, feeds = headers.get("Refresh", ""), []
     canonicals = {resolve(url, link) for link in _CANONICAL.findall(headers.get("Link", ""))}
-    for attributes in head.elements(parsed.head, _metas(robot)):
+    for attributes in head.elements(parsed.head, b"meta", b"robots", b"refresh", robot.encode()):
         name, content = attributes.get("name", "").lower(), attributes.get("content", "")
         if name in ("robots", robot):
             written.append(content)
             rules |= dict.fromkeys(_words(content), f'<meta name="{name}">')
         elif attributes.get("http-equiv", "").lower() == "refresh":
             refresh = refresh or content
-    for attributes in head.elements(parsed.head, _LINKS):
+    for attributes in head.elements(parsed.head, b"link", b"canonical", b"sitemap", b"+xml"):
         kinds, href = attributes.get("rel", "").lower().split(), attributes.get("href", "")
         if "canonical" in kinds:
             canonicals.add(resolve(base, href))
@@ -95,11 +93,6 @@ def unendorsed(document: Document) -> bytes:
     disowned = np.flatnonzero(np.bincount(links[:, 0], ~is_disowned) == 0).tolist()
     site, targets = f"{origin(document.id.decode())}/".encode(), targets_of(document)
     return b"".join(targets[at] + b"\n" for at in disowned if targets[at].startswith(site))
-
-
-@cache
-def _metas(robot: str) -> re.Pattern[bytes]:
-    return head.tags("meta", f'"(?:robots|refresh|{re.escape(robot)})"')
 
 
 def _words(rules: str) -> list[str]:

@@ -2,7 +2,7 @@
 that comes in on its standard input, and ends them all when that closes, as when the caller dies.
 
 The very first run does not wait for the extractor's loops to compile. One more process does that,
-and the workers interpret them until it has ended. It is left to finish after a short crawl.
+and the workers interpret them until it has ended. It outlives a short crawl, unless that is killed.
 """
 
 import fcntl
@@ -23,6 +23,7 @@ from crawler.records import Download, FetchFailure, Page, Reading
 
 LARGE_TIME_FACTOR = 6  # a PDF, an office file or what may be a sitemap gets this much longer
 WORKER_BYTES = 4 << 30  # a small file can unpack to any size
+FINISHED = b"."  # what a caller sends last, unless it dies
 
 _LARGE_FILES = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXAMPLE = Download("http://localhost/", {}, b"<html><head></head><body><a href=a>")
@@ -45,13 +46,18 @@ def main() -> None:
         compiler.start()
     control = socket.socket(fileno=sys.stdin.fileno())
     control.setblocking(True)  # whatever the caller's default timeout
+    message = b""
     with suppress(OSError):  # the caller explains a worker that does not start
-        while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        while True:
+            message, descriptors, *_ = socket.recv_fds(control, 1, 1)
+            if not descriptors:
+                break
             with Connection(descriptors[0]) as caller:
                 _FORK.Process(target=_work, args=(caller, control, compiler)).start()
-    for worker in {*multiprocessing.active_children()} - {compiler}:
-        worker.kill()
-        worker.join()
+    for child in multiprocessing.active_children():
+        if not (child is compiler and message == FINISHED):
+            child.kill()
+            child.join()
     os._exit(0)  # unloading Numba takes a while, and the caller waits
 
 
@@ -99,10 +105,8 @@ def _read(downloads: list[Download], reading: Reading, seconds: float) -> list[P
     results = []
     for is_large, alike in groupby(downloads, _may_be_large):
         for group in [[one] for one in alike] if is_large else [list(alike)]:
-            # Its signal kills, even inside C code.
-            signal.setitimer(
-                signal.ITIMER_VIRTUAL, seconds * (LARGE_TIME_FACTOR if is_large else 1)
-            )
+            allowed = seconds * (LARGE_TIME_FACTOR if is_large else 1)
+            signal.setitimer(signal.ITIMER_VIRTUAL, allowed)  # its signal kills, even inside C code
             results += read_all(group, reading)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     return results

@@ -13,17 +13,19 @@ _ATTRIBUTE = re.compile(rb' ([^ ]+?)="([^"]*)"')
 _TITLE = re.compile(rb"<title\b[^>]*>([^<]*)")
 
 
-def tags(name: str, holding: str = "") -> re.Pattern[bytes]:
-    """For `elements`: the start tags of this name in which `holding` matches, in any case."""
-    return re.compile(f"<{name}(?= [^>]*(?i:{holding}))([^>]*)>".encode())
-
-
-def elements(head: bytes, wanted: re.Pattern[bytes]) -> list[dict[str, str]]:
-    """The attributes of each."""
+def elements(head: bytes, name: bytes, *words: bytes) -> list[dict[str, str]]:
+    """The attributes of those of this name that hold one of these words, in any case."""
+    if not _holds(head, words):  # as on most pages
+        return []
     return [
-        {name.decode(): unescaped(value).decode() for name, value in _ATTRIBUTE.findall(tag)}
-        for tag in wanted.findall(head)
+        {key.decode(): unescaped(value).decode() for key, value in _ATTRIBUTE.findall(tag)}
+        for tag in re.findall(rb"<%b [^>]*>" % name, head)
+        if _holds(tag, words)
     ]
+
+
+def _holds(markup: bytes, words: tuple[bytes, ...]) -> bool:
+    return any(map(markup.lower().__contains__, words))
 
 
 def title(head: bytes) -> str:

@@ -31,7 +31,6 @@ _XML_SYNTAX = re.compile(
 )
 _LINKED_DATA = 'script[type^="application/ld+json"]'
 _LANGUAGE = re.compile("[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*")
-_ROOT, _BASE = head.tags("html", "lang="), head.tags("base", "href=")
 
 
 class Parsed(NamedTuple):
@@ -69,7 +68,7 @@ def parse(
         tree = LexborHTMLParser(source)
         linked = _linked_data(tree) if has_linked_data else []
         scanned = scan(_serialised(tree, reading, logged_in_at), rendered)
-    root, *_ = *head.elements(scanned.head, _ROOT), dict[str, str]()
+    root = next(iter(head.elements(scanned.head, b"html", b"lang=")), {})
     declared = _LANGUAGE.match((root.get("lang") or root.get("xml:lang") or language).strip())
     base = _base(url, scanned)
     metadata, keywords = metadata_of(_fields(url, tree, scanned, linked))
@@ -178,7 +177,7 @@ def _with_asides(scanned: Scanned, description: str, keywords: str) -> Scanned:
 
 
 def _base(url: str, scanned: Scanned) -> str:
-    for attributes in head.elements(scanned.head, _BASE):
+    for attributes in head.elements(scanned.head, b"base", b"<base "):
         if "href" in attributes:
             return resolve(url, attributes["href"]) or url
     return url

@@ -13,6 +13,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from queue import Empty, SimpleQueue
 
+from crawler.extract.forkserver import FINISHED
 from crawler.records import UNREADABLE, Download, FetchFailure, Page, Reading
 from orbcore.cores import cpu_count
 from orbcore.errors import CrawlError
@@ -54,6 +55,7 @@ class Workers:
 
     def close(self) -> None:
         with self._control, suppress(OSError):
+            self._control.send(FINISHED)
             self._control.shutdown(socket.SHUT_RDWR)  # a fork of the caller may have a copy
         self._server.terminate()  # it may still be loading
         self._server.wait()
