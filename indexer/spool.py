@@ -13,7 +13,7 @@ from indexer.strings.spans import Spans
 from orbcore.store.layout import Array
 
 MEMORY_BYTES = 1000 << 20
-BYTES_PER_PAGE = 150  # in the arrays that cannot be spooled
+BYTES_PER_PAGE, BYTES_PER_WEB_PAGE = 150, 1000  # in the arrays that cannot be spooled
 FILE_SIZE = 1 << 30
 
 
@@ -23,7 +23,7 @@ class Spool:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._lock = folder, threading.Lock()
-        self._memory_left, self._used = MEMORY_BYTES, 0
+        self._budget, self._held, self._used = MEMORY_BYTES, 0, 0
         self._file: IO[bytes] | None = None
         self._map: Any = b""
 
@@ -38,9 +38,10 @@ class Spool:
             kept = type(value)(*map(self.keep, value))
         return kept  # type: ignore[no-any-return]
 
-    def expect(self, pages: int) -> None:
-        """Reserve memory for the per-page arrays that cannot be spooled."""
-        self._memory_left = max(MEMORY_BYTES - BYTES_PER_PAGE * pages, 0)
+    def expect(self, pages: int, web_pages: int) -> None:
+        """Reserve memory for the arrays that cannot be spooled. Web pages add links and names."""
+        reserved = BYTES_PER_PAGE * (pages - web_pages) + BYTES_PER_WEB_PAGE * web_pages
+        self._budget = max(MEMORY_BYTES - reserved, 0)
 
     def close(self) -> None:
         if self._file:
@@ -48,8 +49,8 @@ class Spool:
 
     def _keep_array(self, array: Array) -> Array:
         with self._lock:
-            if array.nbytes <= self._memory_left:
-                self._memory_left -= array.nbytes
+            if array.nbytes <= max(self._budget - self._held, 0):
+                self._held += array.nbytes
                 return array
             if self._file is None or self._used + array.nbytes > len(self._map):
                 self.close()

@@ -50,11 +50,11 @@ class Corpus(NamedTuple):
 
 def analyze_corpus(source: Source, executor: ShardExecutor) -> Corpus:
     keep, settings, total = executor.spool.keep, executor.settings, source.pages
-    executor.spool.expect(total)
-    read, done = [], 0
+    read, done, web = [], 0, 0
     for shard in executor.map(shard_of, batches(source.documents, settings.shard_bytes)):
-        read.append(keep(shard._replace(first=done)))
-        done += shard.pages
+        first, done, web = done, done + shard.pages, web + len(shard.web_pages())
+        executor.spool.expect(total, total * web // done)
+        read.append(keep(shard._replace(first=first)))
         executor.progress(Step("Reading", done, total - done))
 
     sites, as_stored = sites_of(read), list(read)
