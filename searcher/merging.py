@@ -1,6 +1,8 @@
 """What lets several indexes rank and count as one, besides their pooled term statistics."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -8,7 +10,6 @@ import numpy as np
 from orbcore.store.layout import Array
 from searcher.query.plan import Plan, Rivals
 from searcher.query.tree import Without
-from searcher.readers.pages import Pages
 from searcher.rescoring.signals import TITLE_MATCH
 
 if TYPE_CHECKING:
@@ -26,22 +27,20 @@ class Overlap(NamedTuple):
 
 def overlaps_of(snapshots: Sequence[Snapshot]) -> list[Overlap]:
     """Other ids are not compared: two imports may well both have a document 1."""
-    found = []
-    for second, later in enumerate(snapshots):
-        for first, earlier in enumerate(snapshots[:second]):
-            sites = {*earlier.generation.manifest["sites"]} & {*later.generation.manifest["sites"]}
-            pairs = [
-                pair for site in sites - {""} for pair in _shared(site, earlier.pages, later.pages)
-            ]
-            if pairs:
-                found.append(Overlap(first, second, *np.array(pairs).T))
-    return found
-
-
-def _shared(site: str, first: Pages, second: Pages) -> list[tuple[int, int]]:
-    numbers = {first.id(page): page for page in first.starting(site)}
-    ids = ((second.id(page), page) for page in second.starting(site))
-    return [(numbers[id], page) for id, page in ids if id in numbers]
+    sites = [{*snapshot.generation.manifest["sites"]} - {""} for snapshot in snapshots]
+    shared = {site for site, count in Counter(chain(*sites)).items() if count > 1}
+    holders: dict[str, list[tuple[int, int]]] = {}  # of each URL: an index, and its page there
+    pairs: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for second, snapshot in enumerate(snapshots):
+        pages = snapshot.pages
+        for page in {page for site in sites[second] & shared for page in pages.starting(site)}:
+            earlier = holders.setdefault(pages.id(page), [])
+            for first, first_page in earlier:
+                pairs.setdefault((second, first), []).append((first_page, page))
+            earlier.append((second, page))
+    return [
+        Overlap(first, second, *np.array(pairs[second, first]).T) for second, first in sorted(pairs)
+    ]
 
 
 def drop_repeats(snapshots: Sequence[Snapshot], plans: list[Plan], overlaps: list[Overlap]) -> None:

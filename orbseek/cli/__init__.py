@@ -62,7 +62,7 @@ click.version_option(package_name="orbseek")(app)
 def main() -> None:
     # Nothing here multiplies dense matrices, and OpenBLAS's idle threads slow every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # loading libraries makes many objects, and next to no garbage
+    gc.set_threshold(200_000)  # loading libraries makes many objects, and next to no garbage
     for stream in sys.stdin, sys.stdout:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")

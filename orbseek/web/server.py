@@ -1,5 +1,6 @@
 """Checks the settings, takes the port, and keeps a worker running on each core."""
 
+import gc
 import multiprocessing
 import signal
 import socket
@@ -179,10 +180,12 @@ def _start_worker(
     from orbseek.web.app import create_app
 
     try:
-        return create_app(settings, configs, access, counts)
+        app = create_app(settings, configs, access, counts)
     except OrbseekError as error:
         log_once(str(error))
         raise SystemExit(STARTUP_FAILURE) from error
+    gc.freeze()  # or a search would now and then wait for a sweep of Numba's objects
+    return app
 
 
 async def _follow_parent() -> None:

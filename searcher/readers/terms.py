@@ -4,7 +4,6 @@ import re
 import struct
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -35,8 +34,7 @@ _E, _N = b"en"
 _ROOM = array("q", [0])  # for one term's bucket, and then its match
 
 
-@dataclass(slots=True)
-class Term:
+class Term(msgspec.Struct, gc=False):
     number: int
     spelling: str
     words: list[str]  # as pages write it, commonest first

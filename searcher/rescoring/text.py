@@ -40,8 +40,10 @@ def measure_text(
                     if run > ALL:
                         signals[row, PHRASE] = 1
             counts[word], last[word], runs[word] = counts[word] + 1, position, run
-            best_sentence = max(best_sentence, sentence)
-            best_paragraph = max(best_paragraph, paragraph)
+            if sentence > best_sentence:
+                best_sentence = sentence
+            if paragraph > best_paragraph:
+                best_paragraph = paragraph
             densities[at], previous = sentence + paragraph + run, position
 
         signals[row, SENTENCE], signals[row, PARAGRAPH] = best_sentence, best_paragraph
