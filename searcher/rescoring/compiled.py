@@ -16,7 +16,8 @@ from searcher.rescoring.words import NO_WORDS
 from searcher.scoring.blocks import IndexArrays, kernel_view
 from searcher.scoring.linking import link, replace
 
-link(describe, measure_citations, measure_names, measure_sections, measure_text)
+link(describe, measure_citations, allocates=False)
+link(measure_names, measure_sections, measure_text)
 replace(find_occurrences, gather)
 _measure = inlined(measure)
 

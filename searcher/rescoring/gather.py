@@ -17,13 +17,15 @@ def gather(index: IndexArrays, words: QueryWords, pages: Any, ends: Any) -> tupl
     """A page's words are marked at their positions, and read back in order, so none are sorted."""
     terms, masks, read = words.terms, words.masks, words.read
     starts, positions = _starts(terms, masks, read, pages, index), index.positions
-    longest = ends[:, 2].max()
+    longest = 0
+    for row in range(len(pages)):
+        longest = max(longest, ends[row, 2])
     words_at, taken = np.empty(longest + 64, np.uint32), np.zeros(longest // 64 + 1, np.uint64)
     edges, found, count = np.zeros(len(pages) + 1, np.int64), np.empty(1 << 13, np.int32), 0
     for row in range(len(pages)):
         marked = 0
         for number in range(len(terms)):
-            at, mask, position = starts[row, number], U32(masks[number] & read), 0
+            at, mask, position = starts[row * len(terms) + number], U32(masks[number] & read), 0
             shared = 1 + (mask & mask - 1 > 0) * 29
             while at >= 0:
                 shift = 0
@@ -38,7 +40,9 @@ def gather(index: IndexArrays, words: QueryWords, pages: Any, ends: Any) -> tupl
                 words_at[U64(position)], taken[group] = before | mask, taken[group] | bit
                 at, marked = at + 1 if positions[U64(at)] >= NEXT else -1, marked + shared
         if count + marked > len(found):
-            found = np.concatenate((found[:count], np.empty(count + 2 * marked, np.int32)))
+            earlier, found = found, np.empty(2 * (count + marked), np.int32)
+            for at in range(count):
+                found[at] = earlier[at]
         count = edges[row + 1] = _read_back(words_at, taken[: ends[row, 2] // 64 + 1], found, count)
     return edges, found[:count]
 
@@ -59,9 +63,18 @@ def _read_back(words_at: Any, taken: Any, found: Any, count: int) -> int:
 
 @compiled
 def _starts(terms: Any, masks: Any, read: int, pages: Any, index: IndexArrays) -> Any:
-    """For each page and term, the byte at which its positions start, or -1."""
-    starts, postings = np.full((len(pages), len(terms)), -1, np.int64), index.postings
-    blocks = np.searchsorted(np.frombuffer(index.block_offsets, np.int64), pages, "right") - 1
+    """For each page and term, the byte at which its positions start, or -1. Plain loops take
+    seconds less to compile than NumPy's functions would."""
+    starts, postings = np.empty(len(pages) * len(terms), np.int64), index.postings
+    for cell in range(len(starts)):
+        starts[cell] = -1
+    blocks = np.empty(len(pages), np.int64)
+    for row in range(len(pages)):
+        block, size = 0, len(index.block_boosts)
+        while size > 1:
+            block += size // 2 * (index.block_offsets[block + size // 2] <= pages[row])
+            size -= size // 2
+        blocks[row] = block
     for number in range(len(terms)):
         if not masks[number] & read:
             continue
@@ -79,13 +92,12 @@ def _starts(terms: Any, masks: Any, read: int, pages: Any, index: IndexArrays) -
                 posting += size // 2 * (postings[U64(posting + size // 2)].page <= slot)
                 size -= size // 2
             if postings[U64(posting)].page == slot:
-                starts[row, number] = posting
+                starts[row * len(terms) + number] = posting
                 prefetch(index.position_marks, posting // MARK_EVERY)
-    flat = starts.reshape(-1)
-    for posting in flat:
+    for posting in starts:
         if posting >= 0:
             prefetch(index.positions, index.position_marks[posting // MARK_EVERY])
-    for cell in range(len(flat)):
-        if flat[cell] >= 0:
-            flat[cell] = first_position(flat[cell], index.position_marks, index.positions)
+    for cell in range(len(starts)):
+        if starts[cell] >= 0:
+            starts[cell] = first_position(starts[cell], index.position_marks, index.positions)
     return starts
