@@ -26,7 +26,7 @@ from searcher.snippets.passages import (
     next_prose,
     quote,
     strays,
-)  # fmt: skip
+)
 from searcher.snippets.places import (
     Excerpt,
     best_place,
@@ -36,7 +36,7 @@ from searcher.snippets.places import (
     opening,
     preference,
     trimmed,
-)  # fmt: skip
+)
 from searcher.snippets.scanning import find, find_byte, rfind_byte
 
 CHUNK = 32  # bytes
@@ -50,7 +50,7 @@ def _find_byte(text: Any, wanted: Any, start: Any, end: Any) -> Any:
 
 
 def _find(text: Any, wanted: Any, start: Any, end: Any) -> Any:
-    """Several times faster than `memmem`: it skips chunks where three of the bytes never fit."""
+    """It skips each chunk where the first, middle and last of the wanted bytes never all fit."""
     size = len(wanted)
     stop, middle, last = min(end, len(text)) - size + 1, size // 2, size - 1
     for chunk in range(start, stop, CHUNK):

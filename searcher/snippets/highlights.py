@@ -15,6 +15,7 @@ from searcher.readers.terms import MATCH, Terms
 from searcher.snippets.scanning import find
 
 REMEMBERED_TERMS = 10_000
+MAX_RUN = 150  # bytes of a query that are looked for as they stand; a passage has room for no more
 _MARKED = re.compile(b"\1+")
 _LETTERS = np.arange(0x2000, dtype=np.uint32).view("U1")  # the alphabets that have two cases
 IS_LOWER, IS_UPPER = np.strings.islower(_LETTERS), np.strings.isupper(_LETTERS)
@@ -64,7 +65,7 @@ class Highlighter:
         # Words that stand as they were typed are tried first, and count once more.
         typed = [plan.text, *[node.text for node in plan.conditions if type(node) is Phrase]]
         typed += [other.text for other in plan.alternatives]
-        runs = {one.strip().encode(errors="ignore").lower() for one in typed if " " in one.strip()}
+        runs = {run for run in map(_opening_words, typed) if b" " in run}
         return Highlights.of(
             [*[(words[0][0], (run, run)) for run in sorted(runs)], *words], len(runs)
         )
@@ -75,6 +76,11 @@ class Highlighter:
             by_start.setdefault(spelling[:3], set()).add(spelling)
         groups = [sorted(group, key=len, reverse=True) for group in by_start.values()]
         return [(commonprefix(group) or b"", *group) for group in groups]  # noqa: RUF071
+
+
+def _opening_words(text: str) -> bytes:
+    data = text.strip().encode(errors="ignore").lower()
+    return data if len(data) <= MAX_RUN else data[:MAX_RUN].rpartition(b" ")[0]
 
 
 def matches_in(text: str, highlights: Highlights) -> list[tuple[int, int]]:

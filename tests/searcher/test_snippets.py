@@ -67,3 +67,10 @@ def test_a_sized_cache_lets_go_of_what_was_used_longest_ago():
     for size in 4, 5, 4, 3, 4, 5, 99, 99, 4:
         assert cache.get(size).size == size
     assert made == [4, 5, 3, 5, 99, 4]
+
+
+def test_a_long_quotation_is_shown_from_its_start():
+    words = [f"w{n}x" for n in range(100)]
+    body = f"<p>{' '.join(words[::-1] * 12)}<p>{' '.join(words)}"
+    (hit,) = index_of([html("/a", body)]).search(" ".join(words))
+    assert hit.snippet.startswith("w0x w1x w2x")
