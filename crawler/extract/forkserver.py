@@ -2,7 +2,7 @@
 that comes in on its standard input, and ends them all when that closes, as when the caller dies.
 
 The very first run does not wait for the extractor's loops to compile. One more process does that,
-and the workers interpret them until it has ended. It outlives a short crawl, unless that is killed.
+and the workers interpret them for the first pages. It outlives a short crawl that is not killed.
 """
 
 import fcntl
@@ -23,6 +23,8 @@ from crawler.records import Download, FetchFailure, Page, Reading
 
 LARGE_TIME_FACTOR = 6  # a PDF, an office file or what may be a sitemap gets this much longer
 WORKER_BYTES = 4 << 30  # a small file can unpack to any size
+# For each worker: enough pages for a first index. More would only take time from the compiler.
+INTERPRETED_BYTES = 2 << 20
 FINISHED = b"."  # what a caller sends last, unless it dies
 
 _LARGE_FILES = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -88,12 +90,15 @@ def _work(caller: Connection, control: socket.socket, compiler: BaseProcess) -> 
     from crawler.extract import loops
 
     control.close()
+    room = INTERPRETED_BYTES
     with suppress(EOFError, OSError):
         caller.send("ready")
         while True:
             downloads, reading, seconds, is_retry = caller.recv()
+            room -= sum(len(download.body) for download in downloads)
             # A page may have run out of time only because the loops were interpreted.
-            if loops.interpreting and wait([compiler.sentinel], None if is_retry else 0):
+            patience = None if is_retry or room < 0 else 0
+            if loops.interpreting and wait([compiler.sentinel], patience):
                 _load_loops()
             caller.send(_read(downloads, reading, seconds))
 
