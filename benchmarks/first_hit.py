@@ -6,12 +6,15 @@ asks for the default delay of remote hosts."""
 import json
 import mimetypes
 import os
-import signal
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
+
+import psutil
 
 from benchmarks.measure import require, timed
 from benchmarks.setup import ORBSEEK, served
@@ -21,6 +24,8 @@ from tests.web import Hit, Reply, Site, robots
 
 LATENCY = 0.05
 CRAWL_SECONDS = 60
+
+scratch_folder = partial(tempfile.TemporaryDirectory, ignore_cleanup_errors=True)
 
 
 def slowed(folder: Path) -> Site:
@@ -38,7 +43,7 @@ def slowed(folder: Path) -> Site:
 
 def first_hit(url: str, query: str, environment: dict[str, str]) -> tuple[float, int]:
     """Seconds from the start of `run` to the end of a `search` with hits, and how many it had."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         folder, started = DataFolder(f"{scratch}/data"), time.perf_counter()
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
         command = [ORBSEEK, "run", url, "--data", folder.path]
@@ -52,7 +57,10 @@ def first_hit(url: str, query: str, environment: dict[str, str]) -> tuple[float,
                     answer = timed(ORBSEEK, *words, statuses=(0, 1), env=environment)
                     total = json.loads(answer.output)["total"]
             seconds = time.perf_counter() - started
-            run.send_signal(signal.SIGTERM)
+            for process in psutil.Process(run.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()  # a compiler would go on, and slow the next round
+            run.terminate()
     return seconds, total
 
 
@@ -60,7 +68,7 @@ def main(options) -> None:
     for site in served(options.on or ["python", "java"]):
         with slowed(site.folder) as server:
             url, query = server.url(f"/{site.start}"), site.name
-            with tempfile.TemporaryDirectory() as scratch:
+            with scratch_folder() as scratch:
                 words = "run", url, "--max-seconds", CRAWL_SECONDS, "--json"
                 timed(ORBSEEK, "run", url, "--max-pages", 20, "--data", f"{scratch}/warm")
                 report = json.loads(timed(ORBSEEK, *words, "--data", f"{scratch}/data").output)
@@ -72,7 +80,7 @@ def main(options) -> None:
             for label in "first hit", "first hit with nothing compiled":
                 runs = []
                 for _ in range(options.rounds):
-                    with tempfile.TemporaryDirectory() as empty:
+                    with scratch_folder() as empty:
                         cache = {"NUMBA_CACHE_DIR": empty} if "nothing" in label else {}
                         runs.append(first_hit(url, query, os.environ | cache))
                 seconds, hits = map(median, zip(*runs, strict=True))

@@ -32,8 +32,10 @@ class Budget:
         if self.pages <= FIRST_PAGES:
             each = min(each, SECONDS_PER_PAGE)
         affordable = self.pages + int((share * elapsed - self.seconds - cost) / each)
-        if affordable < stored:  # then fewer and larger builds get further
-            return affordable if affordable >= 2 * self.pages else 0
+        if affordable < stored:
+            # Wait until all fit. If pages come too fast for that, few large builds get furthest.
+            is_outrun = each * rate > share / 2
+            return affordable if is_outrun and affordable >= 2 * self.pages else 0
         is_late = elapsed - self._finished >= MAX_WAIT
         return stored if stored > self.pages * (1 if is_late else GROWTH) else 0
 

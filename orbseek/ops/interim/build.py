@@ -89,7 +89,7 @@ def _for_some_pages(config: Config) -> Config:
 
 
 def _nearest(store: PageStore, selection: Selection, pages: int, room: float) -> list[bytes]:
-    """Crawled documents, in the store's order: the first of all, and others while they fit."""
+    """Crawled documents, in the store's order: the nearest, and others that leave room for more."""
     unfit = selection.left_out.union(selection.stale)
     chosen: dict[bytes, bytes] = {}
     with store.transaction() as txn:
@@ -102,6 +102,6 @@ def _nearest(store: PageStore, selection: Selection, pages: int, room: float) ->
         for _, url in heapq.nsmallest(pages, candidates):
             stored = crawldb.get("documents", url.encode())
             size = len(unsqueeze(stored)) if room < math.inf else 0
-            if stored and (size <= room or not chosen):
+            if stored and (size <= room / 4 or not chosen):
                 chosen[key(url.encode())], room = stored, room - size
     return [chosen[place] for place in sorted(chosen)]

@@ -22,7 +22,7 @@ from orbseek.terminal.prompt.answers import Answer, Preview, answer, preview
 from orbseek.terminal.prompt.commands import Command, is_farewell, split, take_filters
 from orbseek.terminal.prompt.completion import Choices
 from orbseek.terminal.prompt.opening import has_browser
-from orbseek.terminal.prompt.screen import Panes, Screen
+from orbseek.terminal.prompt.screen import WELCOME, Panes, Screen
 from orbseek.terminal.prompt.session import Session
 from orbseek.terminal.prompt.worker import Worker
 from orbseek.wording import counted
@@ -33,12 +33,6 @@ from searcher.search import Searcher
 FRAME_WAIT = 0.04  # seconds; most searches end sooner, and are drawn in the same frame as their key
 SLOW = 0.25  # seconds, after which a search says that it is running
 FOLLOW_EVERY = 0.2  # seconds, while a crawl or its index is unfinished
-WELCOME = [
-    "",
-    "Type to search. Hits appear as you type, with the best section of each.",
-    "",
-    'Try a few words, a question, "a phrase", or paste an error message.',
-]
 
 
 class LivePrompt(Session):
@@ -57,7 +51,6 @@ class LivePrompt(Session):
         self.screen = Screen(
             self._status, f"↑↓ move  {keys}  Tab complete  ^F keep filter  Esc leave  :help"
         )
-        self.screen.message = WELCOME
         self.editor = editor.Editor(self, Choices(self))
         self._searches, self._details = Worker(self._failed), Worker(self._failed)
         self._is_drawing = self._has_moved = self._has_command = False

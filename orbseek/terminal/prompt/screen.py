@@ -15,6 +15,12 @@ from orbseek.terminal.prompt.answers import Answer, Preview
 from orbseek.terminal.prompt.opening import CONTEXT
 
 MIN_BESIDE, MIN_BELOW = 100, 17  # columns for a preview beside the hits; lines for one below
+WELCOME = [
+    "",
+    "Type to search. Hits appear as you type, with the best section of each.",
+    "",
+    'Try a few words, a question, "a phrase", or paste an error message.',
+]
 
 _STYLES = {
     "1": "bold",
@@ -57,7 +63,7 @@ class Screen(UIControl):
         self._status, self._keys = status, keys
         self.answer: Answer | None = None
         self.preview: Preview | None = None
-        self.message: list[str] = []  # takes the place of the hits
+        self.message = WELCOME  # takes the place of the hits
         self.selected = self.first = 0
         self.scrolled = 0  # lines of the preview or the message, from where it opened
         self.panes = Panes.of(80, 24)
