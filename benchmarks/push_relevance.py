@@ -25,6 +25,7 @@ STOCK = {"mappings": {"properties": {"title": ENGLISH, "text": ENGLISH}}}
 
 SHARES = {"questions": 8, "short": 2, "back-of-book": 1, "collections": 2}  # of each kind in a fit
 FITTED_SITES = {"python", "java", "aws", "postgres", "cacm", "cranfield"}
+UNSEEN = {"apache", "django", "linux", "cpp"}
 CANDIDATES, SHRINKAGE = 100, 1e-3
 MAX_QUERIES = {"questions": 1000}  # of a set in a fit; of any other kind, 150
 SUMMED = [*template.FIELDS, *template.SECTION_FIELDS, "pagerank"]
@@ -77,7 +78,7 @@ def graded(judged: Judged, ids: list[str], grades: dict[str, int]) -> dict[objec
 
 
 def measure(node: Node, seed: int) -> None:
-    """Nothing is fitted on the written queries."""
+    """The written queries are on sites that nothing was fitted on."""
 
     def with_template(corpus: str, text: str) -> dict:
         body = {"id": alias_of(node, corpus), "params": {"query": text}}
@@ -93,7 +94,7 @@ def measure(node: Node, seed: int) -> None:
         return measured(judged.kind, [*graded(judged, ids, grades).values()], [*grades.values()])
 
     for kind in "questions", "written":
-        sets = list(judged_sets([kind], seed))
+        sets = [one for one in judged_sets([kind], seed) if kind != "written" or one.site in UNSEEN]
         rows = {
             name: [fmean(score(search, one, *query) for query in one.queries) for one in sets]
             for name, search in {"stored template": with_template, "stock": with_stock}.items()

@@ -43,7 +43,7 @@ def push(
         generation = _pushable(folder, exposed)  # again, as the lock may have been long in coming
         documents = Documents(generation, Removals.read(folder))
         report = PushReport(str(target), generation.name, len(documents.keys))
-        with connected(target) as client:
+        with connected(target, progress) as client:
             Sync(client, target.alias, identity, documents).run(report, full, progress)
     report.summary = (
         f"{target} has generation {generation.name}, of {counted(report.pages, 'page')}: "

@@ -14,7 +14,9 @@ import opensearchpy
 from ada_url import URL, check_url
 from opensearchpy import OpenSearch, SerializationError, Transport, TransportError
 
+from crawler.urls import is_loopback
 from orbcore.errors import PushError, SettingsError
+from orbcore.progress import Progress
 
 USERNAME, PASSWORD = "OPENSEARCH_USERNAME", "OPENSEARCH_PASSWORD"
 TOKEN, CA_FILE = "OPENSEARCH_TOKEN", "OPENSEARCH_CA_FILE"
@@ -88,10 +90,12 @@ class RetryingTransport(Transport):
 
 
 @contextmanager
-def connected(target: Target) -> Iterator[OpenSearch]:
+def connected(target: Target, progress: Progress) -> Iterator[OpenSearch]:
     """Whatever the client raises meanwhile becomes a PushError."""
     url = URL(target.server)
     is_secure = url.protocol == "https:"
+    if (headers := _authorization()) and not (is_secure or is_loopback(target.server + "/")):
+        progress(f"The login goes to {target.server} unencrypted. Prefer https://.")
     host = {
         "host": url.hostname.strip("[]"),
         "port": int(url.port or (443 if is_secure else 80)),
@@ -102,7 +106,7 @@ def connected(target: Target) -> Iterator[OpenSearch]:
         transport_class=RetryingTransport,
         use_ssl=is_secure,
         ssl_context=_tls() if is_secure else None,
-        headers=_authorization(),
+        headers=headers,
         timeout=TIMEOUT,
         max_retries=0,
         pool_maxsize=CONNECTIONS,

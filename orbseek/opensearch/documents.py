@@ -1,7 +1,7 @@
 """A generation's pages, as the documents that `mapping` describes."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -17,9 +17,9 @@ from orbcore.store.generations import Generation
 from orbcore.store.layout import Field
 from orbcore.store.metadata import DATES, DESCRIPTION, LAST_MODIFIED, Metadata, date_of
 from orbcore.store.removals import Removals
-from orbseek.opensearch.sections import sections_of
+from orbcore.versions import recency, without_version
+from orbseek.opensearch.sections import asides_of, sections_of
 from orbseek.opensearch.state import State
-from searcher.collapse import newer_versions
 from searcher.readers.columns import Columns
 from searcher.readers.names import Names
 from searcher.readers.pages import Pages
@@ -49,7 +49,7 @@ class Documents:
         self._names = Names(generation)
         self._live = np.flatnonzero(~self._pages.removed).tolist()
         self.keys = [key_of(self._pages.id(page)) for page in self._live]
-        self._built_in = _built_in_filters(generation)
+        self._built_in, self._outdated = _built_in_filters(generation), _outdated(self._pages)
 
     def __iter__(self) -> Iterator[Outgoing]:
         return map(self._outgoing, self._live, self.keys, strict=True)
@@ -106,22 +106,32 @@ class Documents:
             "meta": metadata,
             "filters": [*built_in, *_filters(metadata)][:MAX_FILTERS],
             "group": key_of(pages.id((pages.group(page) or [page])[0])),
-            "outdated": bool(newer_versions(page, pages)),
+            "outdated": page in self._outdated,
         }
         return {name: value for name, value in facts.items() if value}
 
     def _text(self, page: int, document: Document) -> dict[str, Any]:
         """Where a site forbids showing it, the text is indexed but cannot be read back."""
         sections = sections_of(document, self._pages.sections(page))
+        asides = {"asides": asides_of(document)}
         if document.display_rules.hides_text:
-            return {"unshown": [f"{section.heading}\n{section.text}" for section in sections]}
-        return {"sections": sections}
+            return asides | {"unshown": [f"{one.heading}\n{one.text}" for one in sections]}
+        return asides | {"sections": sections}
 
 
 def key_of(id: str) -> str:
     """A page's _id."""
     encoded = id.encode()
     return id if len(encoded) <= MAX_KEY_BYTES else blake2b(encoded, digest_size=16).hexdigest()
+
+
+def _outdated(pages: Pages) -> set[int]:
+    """The pages that have a newer version in their group."""
+    versions = defaultdict(list)
+    for page, group in pages.groups.items():
+        url = pages.id(page).encode()
+        versions[group[0], without_version(url)].append((recency(url), page))
+    return {page for own in versions.values() for _, page in sorted(own)[:-1]}
 
 
 def _built_in_filters(generation: Generation) -> list[tuple[list[str], memoryview]]:

@@ -43,7 +43,7 @@ def _mappings() -> dict[str, Any]:
     }
     return {
         "dynamic": False,
-        "_source": {"excludes": ["unshown", "state"]},
+        "_source": {"excludes": ["unshown", "asides", "state"]},
         "properties": {
             "id": {"type": "keyword", "ignore_above": 2048},
             "group": {"type": "keyword"},
@@ -52,6 +52,7 @@ def _mappings() -> dict[str, Any]:
             "text": words | {"similarity": "long", "fields": {"pairs": pairs}},
             "sections": {"type": "nested", "properties": section},
             "unshown": only_copied | {"copy_to": "text"},
+            "asides": counted,
             "slug": name,
             "anchors": counted | {"similarity": "long"},
             "pagerank": {"type": "rank_feature"},

@@ -4,12 +4,13 @@ from itertools import compress, pairwise
 
 import msgspec
 
-from orbcore.store.documents import TEMPLATE, Document, Role
+from orbcore.store.documents import ASIDE, TEMPLATE, Document, Role
 from orbcore.store.layout import Array
 from searcher.snippets.outlines import SELF_LINK
 
 MAX_SECTIONS = 1000  # the last takes the rest; OpenSearch refuses a page of over 10,000
 _IS_CONTENT = bytes(not role & TEMPLATE for role in range(256))
+_IS_ASIDE = bytes(role & ASIDE == ASIDE for role in range(256))
 
 
 class Section(msgspec.Struct, omit_defaults=True, gc=False):
@@ -39,6 +40,12 @@ def sections_of(document: Document, table: Array) -> list[Section]:
         above.append((level, fragment))
         sections.append(Section(_joined(body), SELF_LINK.sub("", heading), fragment))
     return sections
+
+
+def asides_of(document: Document) -> str:
+    """What is on the page but may not be its content, such as alt text and comments."""
+    blocks = document.text.split(b"\n")
+    return b"\n".join(compress(blocks, document.roles.translate(_IS_ASIDE))).decode()
 
 
 def _joined(blocks: list[str]) -> str:

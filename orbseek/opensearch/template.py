@@ -22,6 +22,7 @@ WEIGHTS = {
     "title.pairs": 0.33,
     "text": 2.41,
     "text.pairs": 0.75,
+    "asides": 0.2,
     "slug": 1.04,
     "anchors": 0.11,
     "sections.text": 0.7,
@@ -30,7 +31,7 @@ WEIGHTS = {
     "inlinks": 0.1,
     "prose": 0.68,
 }
-FIELDS = "title", "title.name", "title.pairs", "text", "text.pairs", "slug", "anchors"
+FIELDS = "title", "title.name", "title.pairs", "text", "text.pairs", "asides", "slug", "anchors"
 SECTION_FIELDS = "sections.text", "sections.heading"
 OUTDATED = 0.5  # the factor of a page that has a newer version
 MAX_HIGHLIGHTED = 100_000  # characters of a section

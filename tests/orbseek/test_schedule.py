@@ -11,10 +11,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
 from cronsim import CronSim
 
 import orbseek
 from orbcore.errors import SettingsError
+from orbseek.cli import app
 from orbseek.config import load
 from orbseek.ops.schedule import jobs, times, units
 from orbseek.terminal.termination import Termination
@@ -178,6 +180,16 @@ def test_seeds_in_the_config_are_work_enough(seeds):
     Path("seeds.txt").write_text("http://site.test/\n")
     Path("orbseek.toml").write_text(f"[crawl]\n{seeds}")
     assert command("schedule", "@daily", "--print", "crontab").returncode == 0
+
+
+def test_a_printed_unit_keeps_the_options_and_a_bad_push_is_refused_at_once():
+    Path("orbseek.toml").write_text("[crawl]\nseeds = ['http://site.test/']")
+    words = "schedule", "5m", "--print", "systemd", "--changed", "--expose", "http://a.test"
+    printed = CliRunner().invoke(app, [*words, "--push", "http://b.test/docs"]).stdout
+    assert "--push=http://b.test/docs --expose=http://a.test --changed" in printed
+    assert "orbseek-changed.timer" in printed
+    refusal = CliRunner().invoke(app, [*words, "--push", "http://b.test"]).exception
+    assert "must end in an alias" in str(refusal)
 
 
 def test_the_nightly_example_has_a_schedule():

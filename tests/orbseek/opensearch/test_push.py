@@ -117,7 +117,7 @@ def manual(node, tmp_path_factory):
     documents = [
         page("/", "<p>Welcome. <a href=/guide>Zeppelin handbook</a>", "Home"),
         page("/guide", guide, "Guide"),
-        page("/with", "<p>Context managers", "with"),
+        page("/with", "<p>Context managers <img alt='A pelican'>", "with"),
         page("/ja", "<p>東京都の天気予報です"),
         page("/known", "<p>Walrus facts, first"),
         page("/obscure", "<p>Walrus tales, other"),
@@ -146,6 +146,7 @@ def manual(node, tmp_path_factory):
         ("hash map", ["/guide"]),
         ("hashmap", ["/guide"]),
         ("with", ["/with"]),
+        ("pelican", ["/with"]),
         ("天気", ["/ja"]),
         ("capacitor", ["/2.0/up"]),
         ("narwhal", ["/quiet"]),
