@@ -15,21 +15,22 @@ from orbcore.errors import PushError
 VERSION = 1  # raised with each change, so that an older release leaves a newer template alone
 _MARK = re.compile(r"\{\{! orbseek (\d+) \}\}")
 
-# From `python -m benchmarks push --on fit`.
+# From `python -m benchmarks push --on fit`. It gives anchors and headings 0.05, which is raised here:
+# they are all that names some pages, and headings pick a hit's section.
 WEIGHTS = {
-    "title": 0.85,
-    "title.name": 1.0,
-    "title.pairs": 0.33,
-    "text": 2.41,
-    "text.pairs": 0.75,
-    "asides": 0.2,
-    "slug": 1.04,
-    "anchors": 0.11,
-    "sections.text": 0.7,
-    "sections.heading": 0.15,
-    "pagerank": 1.26,
-    "inlinks": 0.1,
-    "prose": 0.68,
+    "title": 0.68,
+    "title.name": 1.21,
+    "title.pairs": 0.27,
+    "text": 2.32,
+    "text.pairs": 0.69,
+    "asides": 0.47,
+    "slug": 0.77,
+    "anchors": 0.2,
+    "sections.text": 0.52,
+    "sections.heading": 0.2,
+    "pagerank": 1.22,
+    "inlinks": 0.14,
+    "prose": 1.31,
 }
 FIELDS = "title", "title.name", "title.pairs", "text", "text.pairs", "asides", "slug", "anchors"
 SECTION_FIELDS = "sections.text", "sections.heading"
