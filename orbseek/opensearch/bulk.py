@@ -8,6 +8,7 @@ from typing import NamedTuple, Self, cast
 import msgspec
 from opensearchpy import OpenSearch, TransportError
 
+from orbcore.errors import PushError
 from orbseek.opensearch.client import CONNECTIONS, RetryingTransport, reason_of
 
 BATCH_BYTES, BATCH_CHANGES = 2 << 20, 2000
@@ -42,6 +43,19 @@ def send(client: OpenSearch, index: str, changes: Iterable[Change]) -> Iterator[
         pool.shutdown(wait=False, cancel_futures=True)  # closing the client ends their retries
 
 
+def wait_for_earlier(client: OpenSearch, index: str) -> None:
+    """A killed push's last requests may still be running, and would undo what this one does."""
+    for _ in _attempts(client):
+        tasks = client.tasks.list(actions="indices:data/write/bulk*", detailed=True, ignore=403)
+        if index not in str(tasks):
+            return
+    raise PushError(f"Another push is still writing to {index}. Try again when it has finished.")
+
+
+def _attempts(client: OpenSearch) -> Iterator[None]:
+    return cast(RetryingTransport, client.transport).attempts()
+
+
 def batches(changes: Iterable[Change]) -> Iterator[list[Change]]:
     batch, size = [], 0
     for change in changes:
@@ -57,7 +71,7 @@ def batches(changes: Iterable[Change]) -> Iterator[list[Change]]:
 def _send_batch(client: OpenSearch, index: str, batch: list[Change]) -> Outcome:
     """Only the items that met a busy or failing node are sent again."""
     rejected, waiting = {}, batch
-    for _ in cast(RetryingTransport, client.transport).attempts():
+    for _ in _attempts(client):
         again = []
         for change, item in zip(waiting, _post(client, index, waiting), strict=True):
             if item.error is None:

@@ -57,8 +57,8 @@ class Alias:
     def indexes(self):
         return sorted(self.client.indices.get(index=f"{self.name}-*"))
 
-    def proxy(self, serve, intercept, **options):
-        """The alias's URL through a server that may answer bulk requests itself."""
+    def proxy(self, serve, intercept, path="_bulk", **options):
+        """The alias's URL through a server that may answer some requests itself."""
 
         def forward(hit):
             url, headers = self.node.url + hit.path.removeprefix("/es"), hit.headers
@@ -66,7 +66,7 @@ class Alias:
             return Reply(answer.data, answer.status, type="application/json")
 
         site = serve(
-            {"*": lambda hit: intercept(hit, forward) if "_bulk" in hit.path else forward(hit)},
+            {"*": lambda hit: intercept(hit, forward) if path in hit.path else forward(hit)},
             **options,
         )
         return site.url(f"/es/{self.name}")
@@ -263,6 +263,21 @@ def test_a_first_push_is_unseen_until_whole_and_resumes(alias, serve, monkeypatc
     orbseek.remove("a", data)
     report = alias.push(data)
     assert (report.sent, report.deleted, alias.ids) == (1, 1, ["b", "c", "d"])
+
+
+def test_a_killed_push_s_last_request_cannot_undo_the_next(alias, serve):
+    data, polls = notes("a", "b"), count()
+    index = alias.push(data).index
+    orbseek.remove("b", data)
+
+    def still_running(hit, forward):
+        if (poll := next(polls)) == 2:
+            alias.client.index(index=index, id="a", body={"id": "stale"})
+        task = {"description": f"requests[1], indices[{index}]"}
+        return Reply(json.dumps(task), type="application/json") if poll < 2 else forward(hit)
+
+    report = orbseek.push(alias.proxy(serve, still_running, "_tasks"), data)
+    assert (report.sent, report.deleted, alias.ids) == (1, 1, ["a"])
 
 
 def test_busy_servers_and_bad_items_over_tls(alias, serve, monkeypatch):
