@@ -79,13 +79,12 @@ def speed(node: Node, site: str, rounds: int) -> None:
     same = [Change.put(one.key, one.as_json()) for one in documents_of(data)]
     plain = push_relevance.stock_documents(site)
     sides = {
-        "orbseek": pushed,
         "bare bulk load": lambda _: bare(mapping.definition("en"), same),
         "title and text alone": lambda _: bare(push_relevance.STOCK, plain),
+        "orbseek": pushed,
     }
     bare(mapping.definition("en"), same[::4])  # so that the JVM has compiled its code
     compare(f"A first push of {site}", in_turn(sides, rounds))
-    pushed(data)
     print(
         f"A push with nothing to send: {timed(*command(node, 'speed', data, site)).seconds:.2f} s"
     )

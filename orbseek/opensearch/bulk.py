@@ -1,5 +1,6 @@
 """Sends many changes in bulk requests, several at a time."""
 
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -8,7 +9,7 @@ from typing import NamedTuple, Self, cast
 import msgspec
 from opensearchpy import OpenSearch, TransportError
 
-from orbcore.errors import PushError
+from orbcore.progress import Progress
 from orbseek.opensearch.client import CONNECTIONS, RetryingTransport, reason_of
 
 BATCH_BYTES, BATCH_CHANGES = 2 << 20, 2000
@@ -43,17 +44,21 @@ def send(client: OpenSearch, index: str, changes: Iterable[Change]) -> Iterator[
         pool.shutdown(wait=False, cancel_futures=True)  # closing the client ends their retries
 
 
-def wait_for_earlier(client: OpenSearch, index: str) -> None:
+def wait_for_earlier(client: OpenSearch, index: str, progress: Progress) -> None:
     """A killed push's last requests may still be running, and would undo what this one does."""
-    for _ in _attempts(client):
-        tasks = client.tasks.list(actions="indices:data/write/bulk*", detailed=True, ignore=403)
-        if index not in str(tasks):
-            return
-    raise PushError(f"Another push is still writing to {index}. Try again when it has finished.")
 
+    def running() -> set[tuple[str, int]]:
+        answer = client.tasks.list(
+            actions="indices:data/write/bulk*", detailed=True, group_by="none", ignore=403
+        )
+        tasks = answer.get("tasks", ())
+        return {(task["node"], task["id"]) for task in tasks if index in task["description"]}
 
-def _attempts(client: OpenSearch) -> Iterator[None]:
-    return cast(RetryingTransport, client.transport).attempts()
+    if earlier := running():
+        progress("Waiting for OpenSearch to finish the requests of an earlier push.")
+    while earlier:
+        time.sleep(0.2)
+        earlier &= running()
 
 
 def batches(changes: Iterable[Change]) -> Iterator[list[Change]]:
@@ -71,7 +76,7 @@ def batches(changes: Iterable[Change]) -> Iterator[list[Change]]:
 def _send_batch(client: OpenSearch, index: str, batch: list[Change]) -> Outcome:
     """Only the items that met a busy or failing node are sent again."""
     rejected, waiting = {}, batch
-    for _ in _attempts(client):
+    for _ in cast(RetryingTransport, client.transport).attempts():
         again = []
         for change, item in zip(waiting, _post(client, index, waiting), strict=True):
             if item.error is None:

@@ -94,7 +94,7 @@ class Sync:
 
     def _update(self, index: str, report: PushReport, progress: Progress) -> None:
         client, documents = self._client, self._documents
-        bulk.wait_for_earlier(client, index)
+        bulk.wait_for_earlier(client, index, progress)
         stored = stored_states(client, index)
         gone = map(Change.delete, stored.keys() - documents.keys)
         report.deleted = sum(outcome.accepted for outcome in bulk.send(client, index, gone))

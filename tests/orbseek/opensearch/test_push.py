@@ -106,7 +106,7 @@ ODD_METADATA = [
 @pytest.fixture(scope="module")
 def manual(node, tmp_path_factory):
     def page(path, body, title="Page", rules=""):
-        markup = f"<nav><a href=/>Home</a> <a href=/guide>Menuword</a></nav><main>{body}</main>"
+        markup = f"<main>{body}</main><footer>Footerword</footer>"
         return html(path, markup, title).with_display_rules(DisplayRules.parse(rules))
 
     guide = (
@@ -140,7 +140,7 @@ def manual(node, tmp_path_factory):
 @pytest.mark.parametrize(
     ("query", "wanted"),
     [
-        ("menuword", []),
+        ("footerword", []),
         ("zeppelins", ["/", "/guide"]),
         ("join", ["/guide"]),
         ("hash map", ["/guide"]),
@@ -273,7 +273,7 @@ def test_a_killed_push_s_last_request_cannot_undo_the_next(alias, serve):
     def still_running(hit, forward):
         if (poll := next(polls)) == 2:
             alias.client.index(index=index, id="a", body={"id": "stale"})
-        task = {"description": f"requests[1], indices[{index}]"}
+        task = {"tasks": [{"node": "n", "id": 1, "description": f"requests[1], indices[{index}]"}]}
         return Reply(json.dumps(task), type="application/json") if poll < 2 else forward(hit)
 
     report = orbseek.push(alias.proxy(serve, still_running, "_tasks"), data)
