@@ -21,7 +21,7 @@ from orbcore.versions import recency, without_version
 from orbseek.opensearch.sections import asides_of, sections_of
 from orbseek.opensearch.state import State
 from searcher.readers.columns import Columns
-from searcher.readers.names import Names
+from searcher.readers.names import MAX_ANCHORS, Names
 from searcher.readers.pages import Pages
 from searcher.scoring.filters import BUILT_IN_FIELDS, Filters
 from searcher.snippets.outlines import url_of
@@ -74,11 +74,13 @@ class Documents:
         known = _encode([facts, [slug.terms for slug in slugs]])
         stored = _encode([generation["page_hashes"].item(page), generation.manifest["recipe"]])
         packed = {name: msgspec.Raw(_encode(value)) for name, value in text.items()}
-        weights = {crc32(one.terms.encode()): one.uses.bit_length() for one in anchors}
         size = sum(map(len, packed.values()))
-        state = State(
-            _digest(known, *packed.values()), _digest(known, stored), size, rank, inlinks, weights
-        )
+        digests = _digest(known, *packed.values()), _digest(known, stored)
+        weights = [anchor.uses.bit_length() for anchor in anchors]
+        hashes = (crc32(anchor.terms.encode()) for anchor in anchors)
+        cut = min(weights) if len(weights) >= MAX_ANCHORS else 0
+        by_hash = dict(sorted(zip(hashes, weights, strict=True)))  # of equal terms, the commonest
+        state = State(*digests, size, rank, inlinks, by_hash, cut)
         signals = {
             "slug": [slug.text for slug in slugs],
             "anchors": [one.text for one in anchors for _ in range(one.uses.bit_length())],

@@ -25,6 +25,7 @@ class State(msgspec.Struct, array_like=True, gc=False):
     rank: float
     inlinks: float
     anchors: dict[int, int]  # the weight of each, by a hash of its terms
+    cut: int  # the most that an anchor text can weigh and be left out, as not among the commonest
 
     def is_near(self, new: State) -> bool:
         is_same_page = self.content == new.content or (
@@ -34,8 +35,18 @@ class State(msgspec.Struct, array_like=True, gc=False):
             is_same_page
             and _ratio(1 + self.rank, 1 + new.rank) <= MAX_LINK_DRIFT
             and _ratio(2 + self.inlinks, 2 + new.inlinks) <= MAX_LINK_DRIFT
-            and _distance(self.anchors, new.anchors) <= MAX_ANCHOR_DRIFT
+            and self._anchor_distance(new) <= MAX_ANCHOR_DRIFT
         )
+
+    def _anchor_distance(self, new: State) -> float:
+        """Weighted Jaccard distance. Builds break ties at the cut by chance, so a text that one
+        side lacks may have been just as common there."""
+        shared = total = 0
+        for key in self.anchors.keys() | new.anchors.keys():
+            known = self.anchors.get(key) or new.anchors[key]
+            pair = [side.anchors.get(key, min(side.cut, known)) for side in (self, new)]
+            shared, total = shared + min(pair), total + max(pair)
+        return 1 - shared / total if total else 0
 
 
 def is_current(stored: str | None, new: State) -> bool:
@@ -63,11 +74,3 @@ def stored_states(client: OpenSearch, index: str) -> dict[str, str]:
 
 def _ratio(one: float, other: float) -> float:
     return max(one, other) / min(one, other)
-
-
-def _distance(one: dict[int, int], other: dict[int, int]) -> float:
-    """Weighted Jaccard distance."""
-    if one == other:
-        return 0
-    pairs = [(one.get(key, 0), other.get(key, 0)) for key in one.keys() | other.keys()]
-    return 1 - sum(map(min, pairs)) / sum(map(max, pairs))

@@ -7,6 +7,7 @@ from orbcore.store.generations import Generation
 from orbcore.store.layout import Field
 from searcher.readers.terms import Terms
 
+MAX_ANCHORS = 4  # that a generation keeps for a page
 REMEMBERED_TERMS = 100_000
 
 
@@ -27,7 +28,7 @@ class Names:
     def of(self, page: int, field: Field) -> list[Name]:
         rows, names = self._names[self._offsets[page] : self._offsets[page + 1]], []
         for first, uses, size, own_field in rows.tolist():
-            if own_field == field and size:
+            if own_field == field:
                 entries = self._entries[first : first + size].tolist()
                 terms = [self._term(term) for term, _, is_word in entries if is_word]
                 text = " ".join(term.words[0] for term in terms)

@@ -240,6 +240,18 @@ def test_a_later_push_sends_what_changed_and_drift_does_not_build_up(alias):
     assert len(alias.indexes) == 1
 
 
+def test_new_anchor_text_is_sent_but_not_another_choice_among_equally_common_ones(alias):
+    def home(word):
+        links = " ".join(f"<a href=/{n}>way{n}x{m}</a>" for n in range(1, 9) for m in range(9))
+        return html("/", f"<p>{links} <a href=/9>{word}</a>")
+
+    data = built([home("plum"), *(html(f"/{n}", f"<p>Subject{n}") for n in range(1, 10))])
+    alias.push(data)
+    renumbered = built([home("quince"), html("/0", "<p>Newcomer")], data)
+    assert alias.push(renumbered).sent == 3
+    assert sorted(alias.found("quince")) == ["/", "/9"]
+
+
 def test_a_shift_of_the_template_sends_only_pages_that_it_matters_to(alias):
     def page(number, words, footer):
         return html(f"/{number}", f"<p>{f'word{number} ' * words}<p>{footer}")
