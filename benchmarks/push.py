@@ -126,7 +126,7 @@ def kills(site: str, chance: Random) -> None:
             nodes[name] = stack.enter_context(Node(settings=shared | own))
         first, scratch = nodes["first"], Path(stack.enter_context(tempfile.TemporaryDirectory()))
         first.wait(wait_for_nodes=2)
-        for victim in "push", "second", "first":
+        for victim in "first", "push", "second":
             data, alias = Path(shutil.copytree(folder_of(site), scratch / victim)), f"{victim}-dies"
             for stage in "a first push", "a later push":
                 before = indexed(first, alias)

@@ -14,6 +14,7 @@ from orbseek.opensearch.client import CONNECTIONS, RetryingTransport, reason_of
 
 BATCH_BYTES, BATCH_CHANGES = 2 << 20, 2000
 TOO_LARGE = 413
+MAX_WAIT = 300  # seconds
 
 
 class Change(NamedTuple):
@@ -45,18 +46,20 @@ def send(client: OpenSearch, index: str, changes: Iterable[Change]) -> Iterator[
 
 
 def wait_for_earlier(client: OpenSearch, index: str, progress: Progress) -> None:
-    """A killed push's last requests may still be running, and would undo what this one does."""
+    """A killed push's last requests may still be running, and would undo what this one does.
+    Their tasks on shards are no guide: those can stay listed for ever once a node has died."""
 
     def running() -> set[tuple[str, int]]:
         answer = client.tasks.list(
-            actions="indices:data/write/bulk*", detailed=True, group_by="none", ignore=403
+            actions="indices:data/write/bulk", detailed=True, group_by="none", ignore=403
         )
         tasks = answer.get("tasks", ())
         return {(task["node"], task["id"]) for task in tasks if index in task["description"]}
 
     if earlier := running():
         progress("Waiting for OpenSearch to finish the requests of an earlier push.")
-    while earlier:
+    deadline = time.monotonic() + MAX_WAIT
+    while earlier and time.monotonic() < deadline:
         time.sleep(0.2)
         earlier &= running()
 
