@@ -15,7 +15,7 @@ from orbcore.errors import PushError
 VERSION = 1  # raised with each change, so that an older release leaves a newer template alone
 _MARK = re.compile(r"\{\{! orbseek (\d+) \}\}")
 
-# From `python -m benchmarks push --on fit`. It gives anchors and headings 0.05, which is raised here:
+# From `python -m benchmarks push --on fit`, which gives anchors and headings 0.05. They get more:
 # they are all that names some pages, and headings pick a hit's section.
 WEIGHTS = {
     "title": 0.68,
