@@ -2,7 +2,6 @@
 Ctrl-C never lands in the middle of a write."""
 
 import asyncio
-import gc
 import math
 import threading
 import time
@@ -32,7 +31,6 @@ from orbcore.store.pages import PageStore
 
 COMMIT_SECONDS = 0.5  # the most work that a kill can lose
 TICK_SECONDS = 0.1
-GC_THRESHOLD = 30_000  # at the default, the collector takes a twentieth of the engine's time
 
 
 def crawl(
@@ -123,8 +121,6 @@ async def _crawl(
     finalizer = Finalizer(crawl_state, settings)
 
     with ExitStack() as stack:
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(GC_THRESHOLD)
         # The workers load their libraries while this process loads Scrapy.
         workers = None if cluster else Workers(settings.workers, reading)
         if workers:
