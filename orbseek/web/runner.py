@@ -45,7 +45,8 @@ class Runner:
             raise HTTPException(
                 400,
                 f"This query takes longer than the server's limit of {self._time_limit:g} s. "
-                "Use fewer or rarer words, phrases and prefixes.",
+                "Use fewer or rarer words, phrases and prefixes. To read a very long page, use "
+                "`orbseek read`, or raise the server's --time-limit.",
             ) from None
         finally:
             self._pending -= 1

@@ -14,6 +14,7 @@ import pytest
 import trustme
 
 import orbseek
+from indexer.embed import TASK_SIZE
 from orbcore import cluster
 from orbcore.errors import ClusterError, SettingsError
 from orbcore.store.documents import Document
@@ -137,7 +138,7 @@ def test_a_rest_that_was_asked_for_outlives_its_worker():
 def test_workers_embed_as_the_coordinator_does_though_one_is_killed(dask):
     require_model()
     (victim,) = dask.add_workers(1)
-    pages = [html(f"/{n}", f"<p>Simmer {n} onions") for n in range(60)]
+    pages = [html(f"/{n}", f"<p>Simmer {n} onions") for n in range(4 * TASK_SIZE)]
     far, near = store(pages), store(pages)
 
     def kill(step):

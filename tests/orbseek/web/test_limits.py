@@ -27,6 +27,18 @@ def documents(count):
     return [text(str(n), " ".join(chance.choices(COMMON, k=300))) for n in range(count)]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def stalled_clients(server):
+    """They wait out their ten seconds while the other tests run."""
+    clients = [socket.create_connection(("127.0.0.1", server.port), 30) for _ in range(3)]
+    clients[1].sendall(b"GET / HTTP/1.1\r\nHo")
+    clients[2].sendall(
+        b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n"
+        b"Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n\r\n{"
+    )
+    return clients
+
+
 @pytest.mark.parametrize(
     "query", [SLOW, "silk web", "+silk -moth", "sil*", "inurl:1 silk", "silkk"]
 )
@@ -47,18 +59,6 @@ def test_a_query_past_the_time_limit_is_refused_and_the_server_goes_on():
         assert server.get("/api/health").status == 200
 
 
-def test_silent_and_stalled_clients_are_dropped(server):
-    clients = [socket.create_connection(("127.0.0.1", server.port), 30) for _ in range(3)]
-    clients[1].sendall(b"GET / HTTP/1.1\r\nHo")
-    clients[2].sendall(
-        b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n"
-        b"Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n\r\n{"
-    )
-    for client in clients:
-        with client, suppress(ConnectionResetError):
-            assert client.recv(1) == b""
-
-
 def test_it_outlives_a_cleaner_of_temporary_files_but_not_its_terminal(monkeypatch):
     orbseek.build(data := store([text("a", "silk")]))
     Path("scratch").mkdir()
@@ -75,3 +75,9 @@ def test_it_outlives_a_cleaner_of_temporary_files_but_not_its_terminal(monkeypat
         assert 'orbseek_searches_total{found="true"} 2' in server.get("/metrics").text
         server.process.send_signal(signal.SIGHUP)
         assert server.process.wait(30) == 0
+
+
+def test_silent_and_stalled_clients_are_dropped(stalled_clients):
+    for client in stalled_clients:
+        with client, suppress(ConnectionResetError):
+            assert client.recv(1) == b""
