@@ -36,6 +36,7 @@ def wget_pages(site: Site) -> set[str]:
             "inf",
             "-np",
             "-nH",
+            site.own_urls,
             "-P",
             scratch,
             site.url,

@@ -28,6 +28,11 @@ class Site(NamedTuple):
         return f"http://127.0.0.1:{self.port}/{self.start}"
 
     @property
+    def own_urls(self) -> str:
+        """An option for wget and wget2, which would follow a link to another port."""
+        return rf"--accept-regex=^http://127\.0\.0\.1:{self.port}/"
+
+    @property
     def folder(self) -> Path:
         return SITES_DIR / self.name
 
