@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from orbcore.store.crawldb import Seed, SeedOptions
+from orbcore.store.crawl_records import Seed, SeedOptions
 from orbcore.store.folder import DataFolder
 
 

@@ -12,7 +12,8 @@ from functools import lru_cache
 
 from ada_url import URL, check_url
 
-from orbcore.store.crawldb import CrawlDb, Outcome
+from orbcore.store.crawl_records import Outcome
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.pages import PageStore
 
 LOGIN, PRIVATE_ADDRESS = "login", "private address"

@@ -9,15 +9,14 @@ from crawler.frontier.stamps import forget_stamps
 from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import DUPLICATE
 from crawler.urls import on_each_origin
-from orbcore.store.crawldb import (
-    PASS_NUMBER,
-    CrawlDb,
+from orbcore.store.crawl_records import (
     Departure,
     Outcome,
     Seed,
     unpack_quarantined,
     unpack_url_record,
 )
+from orbcore.store.crawldb import PASS_NUMBER, CrawlDb
 from orbcore.store.removals import Known, Removals
 
 SHARED_TARGET = 3  # a page that so many URLs redirect to is a home or login page, not one of them

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from crawler.settings import CrawlSettings
 from orbcore.errors import SettingsError
-from orbcore.store.crawldb import FetchRecord, Outcome
+from orbcore.store.crawl_records import FetchRecord, Outcome
 from orbcore.store.metadata import Metadata
 
 # The reasons that more than one part acts on.

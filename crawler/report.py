@@ -14,7 +14,7 @@ from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE
 from crawler.policies.traps import TRAP
 from crawler.records import DUPLICATE, NO_ISSUER, NO_TEXT, NOINDEX, SHELL
 from crawler.urls import origin
-from orbcore.store.crawldb import Outcome, Seed, UrlRecord
+from orbcore.store.crawl_records import Outcome, Seed, UrlRecord
 
 MAX_NAMED = 5  # seeds' scopes, and traps
 FEW_PAGES = 20

@@ -24,7 +24,7 @@ from crawler.records import (
 )
 from crawler.settings import CrawlSettings
 from crawler.urls import is_private, resolve
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 OK = (200, 203)
 NOT_MODIFIED = 304

@@ -9,7 +9,8 @@ from crawler.seed_files import configured
 from crawler.settings import SCOPES, CrawlSettings
 from crawler.urls import lacks_scheme, seed_url
 from orbcore.errors import CrawlError, SettingsError
-from orbcore.store.crawldb import Rules, Seed, SeedOptions, read_seeds
+from orbcore.store.crawl_records import Rules, Seed, SeedOptions
+from orbcore.store.crawldb import read_seeds
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 

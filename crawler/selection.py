@@ -18,7 +18,8 @@ from crawler.seed_files import configured
 from crawler.seeds import lasting_rules
 from crawler.settings import CrawlSettings
 from crawler.urls import origin, seed_url
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, Seed
+from orbcore.store.crawl_records import FetchRecord, Outcome, Seed
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.pages import PageStore, key, unsqueeze
 from orbcore.store.removals import Removals
 

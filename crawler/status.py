@@ -7,7 +7,8 @@ from itertools import islice
 import msgspec
 
 from crawler.policies.scope import Scope
-from orbcore.store.crawldb import CrawlDb, Heartbeat, Outcome, Seed
+from orbcore.store.crawl_records import Heartbeat, Outcome, Seed
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 

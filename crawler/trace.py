@@ -8,7 +8,8 @@ from crawler.policies.scope import Refusal, Scope
 from crawler.records import DUPLICATE
 from crawler.selection import SeedScopes
 from crawler.settings import CrawlSettings
-from orbcore.store.crawldb import CrawlDb, Outcome, UrlRecord
+from orbcore.store.crawl_records import Outcome, UrlRecord
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 

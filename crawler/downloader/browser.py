@@ -15,7 +15,7 @@ from crawler.settings import CrawlSettings
 from crawler.spider import OrbseekSpider
 from crawler.urls import origin, resolve
 from orbcore.errors import CrawlError, SettingsError
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 TABS = 4
 MAX_REQUESTS = 200  # from one page

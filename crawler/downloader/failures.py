@@ -6,7 +6,7 @@ import aiohttp
 
 from crawler.downloader.guard import PrivateAddress
 from crawler.records import NO_ISSUER, PRIVATE, REFUSED, FetchFailure
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 _UNKNOWN_ISSUER = (20, 21)  # OpenSSL's codes for a chain that stops short of any authority
 

@@ -2,7 +2,7 @@
 
 from crawler.records import Download
 from orbcore.secrets import mask, secret_parameters, secrets_in, without_secrets
-from orbcore.store.crawldb import FetchRecord, Outcome
+from orbcore.store.crawl_records import FetchRecord, Outcome
 from orbcore.store.documents import Document
 from orbcore.store.links import retargeted, targets_of
 

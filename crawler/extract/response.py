@@ -29,7 +29,7 @@ from crawler.records import (
 from crawler.urls import origin
 from orbcore.dates import iso_date
 from orbcore.secrets import redact, without_secrets
-from orbcore.store.crawldb import FetchRecord, Outcome
+from orbcore.store.crawl_records import FetchRecord, Outcome
 from orbcore.store.documents import NAVIGATION, TEMPLATE, WITHOUT_FLAGS, Document, Role
 from orbcore.store.metadata import LAST_MODIFIED
 from orbcore.store.pages import squeeze

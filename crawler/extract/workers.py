@@ -17,7 +17,7 @@ from crawler.extract.forkserver import FINISHED
 from crawler.records import UNREADABLE, Download, FetchFailure, Page, Reading
 from orbcore.cores import cpu_count
 from orbcore.errors import CrawlError
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 PAGE_CPU_SECONDS = 10  # parsing is quadratic in how deeply tags nest
 MAX_WORKERS = 8  # by default: one event loop cannot fetch enough to keep more busy

@@ -5,7 +5,7 @@ from crawler.frontier.passes import CrawlPass
 from crawler.frontier.state import CrawlState
 from crawler.hints import how_to_remove
 from crawler.records import DENIALS, WITHDRAWALS
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 _DIAGNOSES = {
     BLOCKED: "looks blocked: one page, such as a bot check or a notice, came in place of",

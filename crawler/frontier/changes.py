@@ -10,7 +10,7 @@ from crawler.frontier.stamps import entries
 from crawler.frontier.state import CrawlState
 from crawler.urls import origin
 from orbcore.dates import parse_date
-from orbcore.store.crawldb import FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
 
 DAY = 86400
 

@@ -6,7 +6,8 @@ as a page may be stored before or after it is listed, and a feed soon forgets it
 
 import msgspec
 
-from orbcore.store.crawldb import CrawlDb, Outcome, unpack_document
+from orbcore.store.crawl_records import Outcome
+from orbcore.store.crawldb import CrawlDb, unpack_document
 from orbcore.store.documents import Document
 from orbcore.store.metadata import Metadata
 from orbcore.store.pages import squeeze

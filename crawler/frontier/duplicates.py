@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from crawler.frontier.state import CrawlState
 from crawler.policies.novelty import believes_canonical
 from crawler.records import DUPLICATE
-from orbcore.store.crawldb import Departure, FetchRecord, Outcome
+from orbcore.store.crawl_records import Departure, FetchRecord, Outcome
 
 
 def resolve_duplicates(state: CrawlState, ended: set[int]) -> None:

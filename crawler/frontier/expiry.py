@@ -10,7 +10,7 @@ from crawler.policies.scope import Refusal
 from crawler.records import VIEW
 from crawler.selection import SeedScopes
 from crawler.settings import CrawlSettings
-from orbcore.store.crawldb import (
+from orbcore.store.crawl_records import (
     Departure,
     FetchRecord,
     Outcome,

@@ -11,13 +11,8 @@ from crawler.frontier.refresh import Refresh
 from crawler.frontier.state import CrawlState
 from crawler.records import VIEW, Page
 from crawler.settings import CrawlSettings
-from orbcore.store.crawldb import (
-    Outcome,
-    QuarantineRecord,
-    UrlRecord,
-    unpack_document,
-    unpack_url_record,
-)
+from orbcore.store.crawl_records import Outcome, QuarantineRecord, UrlRecord, unpack_url_record
+from orbcore.store.crawldb import unpack_document
 from orbcore.store.links import targets_of
 
 

@@ -16,7 +16,8 @@ from crawler.policies.scope import MAX_REDIRECTS, OUT_OF_SCOPE, Refusal, same_si
 from crawler.records import NOT_A_SITEMAP, PRIVATE, VIEW
 from crawler.seeds import is_wholly_banned
 from crawler.urls import is_private, on_each_origin, origin
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.removals import Removals
 
 RECENT_URLS = 100_000  # remembered in memory, to spare most links a look-up

@@ -14,7 +14,8 @@ from crawler.policies import logins
 from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import DENIALS, DUPLICATE, WITHDRAWALS
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, QuarantineRecord, unpack_document
+from orbcore.store.crawl_records import FetchRecord, Outcome, QuarantineRecord
+from orbcore.store.crawldb import CrawlDb, unpack_document
 
 BLOCKED, ONE_TARGET, NOT_FOUND = "blocked", "redirected to one page", "not found"
 REFUSALS = (*DENIALS, *WITHDRAWALS, BLOCKED, ONE_TARGET, NOT_FOUND)  # other failures are errors

@@ -10,7 +10,8 @@ from crawler.policies.scope import Refusal, Scope
 from crawler.policies.traps import TRAP
 from crawler.records import NO_TEXT, SHELL, VIEW, FetchFailure
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, Rules, Seed, UrlRecord, pack
+from orbcore.store.crawl_records import FetchRecord, Outcome, Rules, Seed, UrlRecord, pack
+from orbcore.store.crawldb import CrawlDb
 
 MAX_EXAMPLES = 100
 _MAX_FOLDERS = 1000

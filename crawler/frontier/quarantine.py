@@ -8,7 +8,8 @@ from crawler.policies.novelty import without_menus
 from crawler.policies.scope import same_site
 from crawler.records import Page, digest
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, unpack_document
+from orbcore.store.crawl_records import FetchRecord, Outcome
+from orbcore.store.crawldb import CrawlDb, unpack_document
 from orbcore.store.documents import Document
 
 HELD = "held"  # a FetchRecord's failure while a response for it is in quarantine

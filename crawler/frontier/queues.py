@@ -11,7 +11,8 @@ import msgspec
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.priority import InLinks
 from crawler.urls import origin
-from orbcore.store.crawldb import PASS_NUMBER, CrawlDb, Outcome, UrlRecord, pack, unpack_url_record
+from orbcore.store.crawl_records import Outcome, UrlRecord, pack, unpack_url_record
+from orbcore.store.crawldb import PASS_NUMBER, CrawlDb
 
 # URLs are chosen a few at a time at first, when each page tells much about the rest.
 MIN_READ_AHEAD, READ_AHEAD_SHARE = 8, 0.125  # of those that were read before

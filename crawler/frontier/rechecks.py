@@ -15,7 +15,7 @@ from crawler.policies import logins, traps
 from crawler.records import DENIALS, PRIVATE
 from crawler.urls import origin
 from orbcore.secrets import without_secrets
-from orbcore.store.crawldb import FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
 
 LOGIN_PROBES = 8
 

@@ -8,7 +8,8 @@ from crawler.policies import logins
 from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import LOGIN_REQUIRED, FetchFailure
 from crawler.urls import origin
-from orbcore.store.crawldb import PASS_NUMBER, CrawlDb, FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawldb import PASS_NUMBER, CrawlDb
 
 
 class Redirects:

@@ -16,7 +16,7 @@ from crawler.frontier.refresh_notices import MIN_EVIDENCE, tell_of_listings, wor
 from crawler.frontier.stamps import entries, forget_stamps
 from crawler.frontier.state import CrawlState
 from crawler.urls import origin
-from orbcore.store.crawldb import Outcome, UrlRecord
+from orbcore.store.crawl_records import Outcome, UrlRecord
 
 MAX_FEEDS = 10
 # Of doubtful changes so many are fetched, and the rest only if this share of those are real.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from crawler.frontier.changes import SiteChanges
 from crawler.frontier.passes import CrawlPass
 from crawler.urls import origin
-from orbcore.store.crawldb import FetchRecord
+from orbcore.store.crawl_records import FetchRecord
 
 MIN_EVIDENCE = 5  # pages, to say that a site's dates are worthless
 

@@ -5,7 +5,8 @@ import msgspec
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, Outcome, Seed
+from orbcore.store.crawl_records import Outcome, Seed
+from orbcore.store.crawldb import CrawlDb
 
 
 def begin_pass(crawldb: CrawlDb, seed: Seed) -> None:

@@ -2,7 +2,7 @@
 
 from crawler.records import FetchFailure, Page, Result
 from orbcore.secrets import redact, without_secrets
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 
 class SecretUrls:

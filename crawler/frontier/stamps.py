@@ -11,7 +11,8 @@ from itertools import chain, repeat
 import msgspec
 
 from crawler.frontier.passes import Passes
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord, pack
+from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord, pack
+from orbcore.store.crawldb import CrawlDb
 
 KEPT_STAMPS = 8  # a sitemap and each feed may write its own
 FEW_SITEMAPS = 10  # so few are all asked for, as an index's dates often lag behind theirs

@@ -40,9 +40,7 @@ from crawler.records import (
 )
 from crawler.urls import origin
 from orbcore.secrets import without_secrets
-from orbcore.store.crawldb import (
-    PASS_NUMBER,
-    CrawlDb,
+from orbcore.store.crawl_records import (
     Departure,
     FetchRecord,
     Heartbeat,
@@ -51,8 +49,8 @@ from orbcore.store.crawldb import (
     Seed,
     UrlRecord,
     pack,
-    unpack_document,
 )
+from orbcore.store.crawldb import PASS_NUMBER, CrawlDb, unpack_document
 from orbcore.store.links import targets_of
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals

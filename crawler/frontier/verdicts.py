@@ -10,7 +10,8 @@ from crawler.policies import novelty
 from crawler.policies.shapes import Shapes, before_hash, narrows, shapes_of
 from crawler.records import DUPLICATE, LOGIN_REQUIRED, NOINDEX, VIEW
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.documents import Document
 
 OLD_REVISIONS, COPIES = "old revisions", "copies of other pages"

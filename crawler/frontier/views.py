@@ -11,7 +11,8 @@ from crawler.policies.scope import MAX_REDIRECTS, Refusal
 from crawler.policies.shapes import NO_SHAPES, Shapes, before_hash, choices, narrows, refines
 from crawler.records import VIEW
 from crawler.urls import origin
-from orbcore.store.crawldb import CrawlDb, FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawldb import CrawlDb
 
 MAX_RECENT = 100_000  # views that are remembered, to know the links that were found on them
 TRUSTED = 30  # pages from a path's shape and no view, after which their text is not examined

@@ -5,14 +5,8 @@ from crawler.frontier.passes import Passes
 from crawler.frontier.quarantine import says_otherwise
 from crawler.policies import logins
 from crawler.records import DUPLICATE, WITHDRAWALS, Page
-from orbcore.store.crawldb import (
-    CrawlDb,
-    Departure,
-    FetchRecord,
-    Outcome,
-    UrlRecord,
-    unpack_document,
-)
+from orbcore.store.crawl_records import Departure, FetchRecord, Outcome, UrlRecord
+from orbcore.store.crawldb import CrawlDb, unpack_document
 
 
 class PageWriter:

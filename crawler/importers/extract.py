@@ -10,7 +10,8 @@ from crawler.media import UNREAD_PAGES
 from crawler.records import NOT_A_PAGE, FetchFailure, Page, Reading
 from crawler.settings import CrawlSettings
 from crawler.urls import resolve
-from orbcore.store.crawldb import Outcome, unpack_document
+from orbcore.store.crawl_records import Outcome
+from orbcore.store.crawldb import unpack_document
 from orbcore.store.documents import Document
 from orbcore.store.links import retargeted, targets_of
 from orbcore.store.metadata import FILETYPE

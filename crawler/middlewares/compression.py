@@ -9,7 +9,7 @@ from crawler.exchange import FetchError
 from crawler.middlewares.base import Middleware
 from crawler.records import FetchFailure
 from crawler.responses import size_limit, too_large
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 ENCODINGS = "gzip, deflate, br, zstd"
 

@@ -13,7 +13,7 @@ from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import LOGIN_FAILED, Download, FetchFailure, FetchRequest
 from crawler.responses import result_of
 from crawler.urls import origin
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 MAX_STEPS = 3  # pages of one login, as when the name and the password are asked for apart
 MAX_RETRIES = 5  # of one request, as sessions end

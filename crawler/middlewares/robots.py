@@ -11,7 +11,7 @@ from crawler.middlewares.base import Middleware
 from crawler.policies.robots import Robots
 from crawler.records import DISALLOWED, PRIVATE, Download, FetchFailure, FetchRequest
 from crawler.spider import OrbseekSpider
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 MAX_REDIRECTS = 5
 RETRY_SECONDS = 3600  # how long old rules serve on when new ones cannot be had

@@ -11,7 +11,7 @@ from crawler.middlewares.base import Middleware
 from crawler.records import FetchFailure
 from crawler.spider import normal_url
 from crawler.urls import origin
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 
 class ScopeMiddleware(Middleware):

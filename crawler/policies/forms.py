@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from crawler.policies.logins import is_sent_to_login
 from crawler.records import Download, Fetched, FetchFailure
 from crawler.urls import origin, resolve
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 _PASSWORD = re.compile(rb"<input[^<>]{0,500}type=[\"']?password", re.IGNORECASE)
 _LINK = re.compile(

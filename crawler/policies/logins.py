@@ -10,7 +10,8 @@ from crawler.policies.actions import has_record_id, is_action, is_article, is_co
 from crawler.policies.scope import Refusal
 from crawler.records import DENIALS, FetchFailure, Page, Result
 from orbcore.secrets import CSRF_NAME, normal_name, secret_parameters
-from orbcore.store.crawldb import Outcome, unpack_document
+from orbcore.store.crawl_records import Outcome
+from orbcore.store.crawldb import unpack_document
 from orbcore.store.documents import Document
 from orbcore.store.links import LINK, targets_of
 

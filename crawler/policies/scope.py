@@ -9,7 +9,7 @@ from crawler.media import NEVER_PAGES, ending
 from crawler.records import NOT_A_PAGE
 from crawler.urls import is_link_local, origin, seed_url
 from orbcore.errors import SettingsError
-from orbcore.store.crawldb import Seed
+from orbcore.store.crawl_records import Seed
 
 MAX_REDIRECTS = 10
 

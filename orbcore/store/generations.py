@@ -212,7 +212,7 @@ def live_stamp(folder: DataFolder) -> tuple[int, int] | None:
 
 def names(folder: DataFolder) -> list[str]:
     """The complete generations that are or have been live, oldest first."""
-    finished = [path.name for path in _numbered(folder) if (path / MANIFEST).exists()]
+    finished = [path.name for path in numbered(folder) if (path / MANIFEST).exists()]
     known = live_and_rejected(folder)
     # A build that died while publishing may have left one.
     if known and known[0].startswith(INTERIM):
@@ -255,7 +255,7 @@ def publish(folder: DataFolder, sealed: Path, live_is_sound: bool) -> str:
     damaged are not worth rolling back to."""
     unwanted = live_and_rejected(folder)[1 if live_is_sound else 0 :]
     earlier = [name for name in names(folder) if name not in unwanted]
-    name = f"{max((int(path.name) for path in _numbered(folder)), default=0) + 1:06d}"
+    name = f"{max((int(path.name) for path in numbered(folder)), default=0) + 1:06d}"
     _make_live(folder, sealed, name, earlier)
     return name
 
@@ -287,14 +287,14 @@ def _clean_up(folder: DataFolder, keep: int) -> None:
     _keep_only(folder, kept or needed)  # which is then an interim one
 
 
-def _numbered(folder: DataFolder) -> list[Path]:
+def numbered(folder: DataFolder) -> list[Path]:
     paths = (path for path in folder.generations.glob("[0-9]" * 6 + "*") if path.name.isdecimal())
     return sorted(paths, key=lambda path: int(path.name))
 
 
 def _keep_only(folder: DataFolder, kept: list[str]) -> None:
     """Delete the other generations, but no file that someone else has put among them."""
-    for path in (*_numbered(folder), *folder.generations.glob(f"{INTERIM}*")):
+    for path in (*numbered(folder), *folder.generations.glob(f"{INTERIM}*")):
         if path.name in kept:
             continue
         with suppress(OSError):

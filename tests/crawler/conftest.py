@@ -8,7 +8,8 @@ from crawler.selection import Selection
 from crawler.settings import CrawlSettings
 from crawler.status import status
 from orbcore.progress import silent
-from orbcore.store.crawldb import CrawlDb, SeedOptions, unpack_document
+from orbcore.store.crawl_records import SeedOptions
+from orbcore.store.crawldb import CrawlDb, unpack_document
 from orbcore.store.documents import Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore

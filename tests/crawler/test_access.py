@@ -12,7 +12,8 @@ from crawler.seed_files import read_seeds_file
 from crawler.settings import Login
 from crawler.urls import is_public, origin
 from orbcore.errors import CrawlError, SettingsError
-from orbcore.store.crawldb import CrawlDb, Rules, Seed
+from orbcore.store.crawl_records import Rules, Seed
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.pages import TABLES, unsqueeze
 from tests.web import Reply, any_page, page, redirect, robots
 

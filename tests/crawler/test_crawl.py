@@ -10,7 +10,7 @@ import pytest
 
 from crawler import hosts
 from orbcore.errors import CrawlError, DataError
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 from orbcore.store.pages import unsqueeze
 from tests.web import Reply, any_page, page, redirect, robots
 

@@ -31,7 +31,7 @@ SCRIPT = """
 import sys
 from crawler.crawl import crawl
 from crawler.settings import CrawlSettings
-from orbcore.store.crawldb import SeedOptions
+from orbcore.store.crawl_records import SeedOptions
 from orbcore.store.folder import DataFolder
 
 folder = DataFolder(sys.argv[1])

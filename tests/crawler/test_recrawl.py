@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 from tests.web import Reply, any_page, page, redirect, robots
 
 NAMES = [f"/p{letter}" for letter in "abcdefgh"]

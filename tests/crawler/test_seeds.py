@@ -8,7 +8,7 @@ from yarl import URL
 from crawler.policies.scope import Scope, same_site
 from crawler.urls import origin, typed_url
 from orbcore.errors import CrawlError, SettingsError
-from orbcore.store.crawldb import Rules, Seed
+from orbcore.store.crawl_records import Rules, Seed
 from tests.web import Reply, any_page, closed_port, page, redirect, robots
 
 
