@@ -9,9 +9,9 @@ from crawler.frontier.passes import CrawlPass
 from crawler.frontier.rechecks import add_login_probes, add_rechecks
 from crawler.frontier.refresh import Refresh
 from crawler.frontier.state import CrawlState
-from crawler.records import VIEW, Page
+from crawler.records import Page
 from crawler.settings import CrawlSettings
-from orbcore.store.crawl_records import Outcome, QuarantineRecord, UrlRecord, unpack_url_record
+from orbcore.store.crawl_records import Outcome, QuarantineRecord, UrlRecord
 from orbcore.store.crawldb import unpack_document
 from orbcore.store.links import targets_of
 
@@ -41,7 +41,7 @@ class Finalizer:
             self._steps.pop(0)(state, ended, self._health)
             if not all(crawl_pass.has_ended for crawl_pass in ended):
                 return True
-        sequence = state.frontier.sequence
+        sequence = state.frontier.sequence  # it grows with each URL that is queued
         if waiting := [crawl_pass for crawl_pass in ended if crawl_pass.signatures]:
             self._health.survey()
             for crawl_pass in waiting:
@@ -66,14 +66,12 @@ class Finalizer:
 
     def _queue_reopened_views(self, ended: list[CrawlPass]) -> bool:
         """The URLs that were refused before their shape gave a page after all."""
-        numbers = {one.number for one in ended if one.count_of(Outcome.IGNORED, VIEW)}
-        sequence = self._state.frontier.sequence
-        for _, packed in self._crawldb.rows("urls") if numbers else ():
-            record = unpack_url_record(packed)
-            was_refused = record.reason == VIEW and record.crawl_pass in numbers
-            if was_refused and not self._state.views.refusal(record, probe=False):
-                self._state.frontier.add_again(record)
-        return self._state.frontier.sequence > sequence
+        state, sequence = self._state, self._state.frontier.sequence
+        for url in sorted(url for crawl_pass in ended for url in crawl_pass.refused_views):
+            record = self._passes.seen(url)
+            if record and not state.views.refusal(record, probe=False):
+                state.frontier.add_again(record)
+        return state.frontier.sequence > sequence
 
     def _empty_quarantine(self, crawl_pass: CrawlPass) -> None:
         crawl_pass.signatures.clear()
@@ -86,14 +84,14 @@ class Finalizer:
             old = self._crawldb.fetch_record(record.url)
             if failure := self._health.verdict(held, old):
                 if old:
-                    self._state.page_writer.stamp(record, old, failure)
+                    self._state.page_writer.mark_reached(record, old, failure)
                 self._reject(record, held, failure)
                 if old and self._health.of(record.url).is_up:
                     self._state.follower.links(record, old)
             else:
                 targets = held.document and unpack_document(held.document).targets
                 before = self._crawldb.document(record.url) if old else None
-                self._state.accept(
+                self._state.receiver.accept(
                     record, Page(held.fetched, held.document, held.body, targets), old
                 )
                 self._state.views.learn(record, old)
@@ -121,11 +119,9 @@ class Finalizer:
         new, title = held.fetched, held.document and unpack_document(held.document).title
         detail = f"it gives the page {title.decode()!r}" if title else new.detail or new.reason
         self._passes.decide(record, Outcome.FAILED, failure, detail)
+        # A page that is new, and that stored pages now redirect to, is a login page or a notice.
         gate = self._crawldb.fetch_record(new.detail) if new.outcome is Outcome.REDIRECTED else None
-        if (
-            gate
-            and gate.first_pass == record.crawl_pass
-            and (reached := self._passes.seen(gate.url))
-        ):
+        is_new = gate and gate.first_pass == record.crawl_pass
+        if gate and is_new and (reached := self._passes.seen(gate.url)):
             self._crawldb.discard(gate.url)
             self._passes.decide(reached, Outcome.SKIPPED, "a gate", "stored pages redirect to it")

@@ -10,7 +10,15 @@ from crawler.policies.scope import Refusal, Scope
 from crawler.policies.traps import TRAP
 from crawler.records import NO_TEXT, SHELL, VIEW, FetchFailure
 from crawler.urls import origin
-from orbcore.store.crawl_records import FetchRecord, Outcome, Rules, Seed, UrlRecord, pack
+from orbcore.store.crawl_records import (
+    FetchRecord,
+    Outcome,
+    Rules,
+    Seed,
+    UrlRecord,
+    pack,
+    unpack_url_record,
+)
 from orbcore.store.crawldb import CrawlDb
 
 MAX_EXAMPLES = 100
@@ -32,6 +40,7 @@ class CrawlPass:
         self.signatures: Counter[str] = Counter()  # of its quarantined responses
         self.outside: Counter[str] = Counter()  # refused URLs, by a folder that would hold them
         self.views: Counter[str] = Counter()  # URLs that were not asked for, by why
+        self.refused_views: set[str] = set()  # those URLs, as they may yet be wanted
         self.nofollow_pages = 0  # whose robots tags kept their links from being followed
         self._before, self._stored_before = self._outcomes(), seed.stored
 
@@ -97,6 +106,11 @@ class Passes:
         self._by_folder: defaultdict[str, dict[Rules, list[CrawlPass]]] = defaultdict(dict)
         for crawl_pass in self:
             self.register(crawl_pass)
+        if any(crawl_pass.count_of(Outcome.IGNORED, VIEW) for crawl_pass in self):  # it resumes
+            for _, packed in crawldb.rows("urls"):
+                record = unpack_url_record(packed)
+                if record.reason == VIEW and record.crawl_pass in self:
+                    self[record.crawl_pass].refused_views.add(record.url)
 
     def __iter__(self) -> Iterator[CrawlPass]:
         return iter(self._passes.values())
@@ -121,6 +135,7 @@ class Passes:
         """Write a URL's record, and keep its pass's counts true."""
         if before := self.seen(record.url):
             self[before.crawl_pass].count(before, -1)
+            self[before.crawl_pass].refused_views.discard(record.url)
             self.changed.add(self[before.crawl_pass])
         self._crawldb.put("urls", record.url.encode(), pack(record))
         if crawl_pass := self._passes.get(record.crawl_pass):
@@ -128,6 +143,7 @@ class Passes:
             self.changed.add(crawl_pass)
             if record.reason == VIEW:
                 crawl_pass.views[record.detail] += 1
+                crawl_pass.refused_views.add(record.url)
             elif record.outcome in (Outcome.FAILED, Outcome.GONE):
                 crawl_pass.note_example(record.outcome, record.url)
             elif record.reason in (TRAP, SHELL, NO_TEXT):

@@ -9,7 +9,7 @@ from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import LOGIN_REQUIRED, FetchFailure
 from crawler.urls import origin
 from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
-from orbcore.store.crawldb import PASS_NUMBER, CrawlDb
+from orbcore.store.crawldb import CrawlDb
 
 
 class Redirects:
@@ -24,8 +24,12 @@ class Redirects:
     def fault(
         self, record: UrlRecord, old: FetchRecord | None, to: str, status: int
     ) -> FetchFailure | None:
-        expected_in = (old and old.detail != to) or origin(record.url) in self._logged_in
-        if expected_in and not record.sitemap and logins.is_sent_to_login(record.url, status, to):
+        should_have_access = (old and old.detail != to) or origin(record.url) in self._logged_in
+        if (
+            should_have_access
+            and not record.sitemap
+            and logins.is_sent_to_login(record.url, status, to)
+        ):
             return FetchFailure(
                 Outcome.FAILED, LOGIN_REQUIRED, f"it redirects to {to.partition('?')[0]}"
             )
@@ -47,7 +51,7 @@ class Redirects:
         for url in dict.fromkeys([start, *self._bounced.pop(origin(start), ())]):
             if (record := self._passes.seen(url)) and record.outcome is Outcome.REDIRECTED:
                 record.again |= url == start
-                self._crawldb.delete("doubts", PASS_NUMBER.pack(record.crawl_pass) + url.encode())
+                self._crawldb.drop_quarantined(record.crawl_pass, url)
                 self._frontier.add_again(record)
 
     def _loop(self, url: str, target: str) -> bool:

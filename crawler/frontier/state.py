@@ -11,12 +11,10 @@ from contextlib import ExitStack
 import msgspec
 
 from crawler.credentials import Credentials
-from crawler.frontier import quarantine
-from crawler.frontier.dates import note_dates
 from crawler.frontier.follow import BANNED, Follower
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier, FrontierEntry
-from crawler.frontier.redirects import Redirects
+from crawler.frontier.receiver import Receiver
 from crawler.frontier.resuming import begin_pass, resume_pass
 from crawler.frontier.secret_urls import SecretUrls
 from crawler.frontier.stamps import Stamps
@@ -24,13 +22,9 @@ from crawler.frontier.views import Views
 from crawler.frontier.writer import PageWriter
 from crawler.policies import logins
 from crawler.records import (
-    DISALLOWED,
-    LOGIN_REQUIRED,
-    NOT_A_SITEMAP,
     PRIVATE,
     REFUSED,
     VIEW,
-    WITHDRAWALS,
     FetchFailure,
     FetchRequest,
     Page,
@@ -38,26 +32,18 @@ from crawler.records import (
     Result,
     Unchanged,
 )
-from crawler.urls import origin
 from orbcore.secrets import without_secrets
 from orbcore.store.crawl_records import (
-    Departure,
-    FetchRecord,
     Heartbeat,
     Outcome,
-    QuarantineRecord,
     Seed,
     UrlRecord,
-    pack,
 )
-from orbcore.store.crawldb import PASS_NUMBER, CrawlDb, unpack_document
-from orbcore.store.links import targets_of
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 
 HOST_BUDGET = "host's budget reached"
-# When so many pages have given one same response and no other, the rest need not be asked.
-ENOUGH_ALIKE = 20
 COMMIT_URLS = 20_000  # newly queued; a transaction is held in memory
 
 
@@ -93,10 +79,17 @@ class CrawlState:
             self.crawldb, self.passes, self.frontier, self.bans,
             self.logged_in, self._secret_urls, self.views,
         )  # fmt: skip
+        self.receiver = Receiver(
+            self.crawldb,
+            self.passes,
+            self.frontier,
+            self.follower,
+            self.page_writer,
+            self.logged_in,
+        )
         self.parsed = 0
         self._committed_sequence = self.frontier.sequence
         self.is_recrawl = bool(self.crawldb.count("copies"))
-        self._redirects = Redirects(self.crawldb, self.passes, self.frontier, self.logged_in)
         for crawl_pass in self.passes:
             if crawl_pass.seed.is_refresh and crawl_pass.seed.stem is None:
                 continue  # it starts from its sitemaps and feeds
@@ -121,7 +114,7 @@ class CrawlState:
             limit = f"max_pages_per_host is {queue.crawl_pass.seed.host_budget}"
             return FetchFailure(Outcome.IGNORED, HOST_BUDGET, limit)
         if without_secrets(record.url) != record.url:  # an earlier release stored it
-            return FetchFailure(Outcome.REDIRECTED, "redirected", record.url, 301, None, True)
+            return FetchFailure(Outcome.REDIRECTED, "redirected", record.url, 301, private=True)
         if view := self.views.refusal(record):
             return FetchFailure(Outcome.IGNORED, *view)
         known = self.crawldb.fetch_record(record.url) if self.is_recrawl else None
@@ -130,7 +123,7 @@ class CrawlState:
         if known and queue.crawl_pass.seed.is_refresh and self.stamps.vouch_for(record, known):
             return Unchanged(known.private, known.maybe_private, known.etag, known.modified)
         url = self._secret_urls.as_sent(record.url)
-        return FetchRequest(url, record.trusted, record.sitemap, not record.depth, known=known)
+        return FetchRequest(url, record.trusted, record.sitemap, seed=not record.depth, known=known)
 
     def settle(self, entry: FrontierEntry, result: Result) -> None:
         if entry.anonymous:
@@ -145,48 +138,39 @@ class CrawlState:
         old = self.crawldb.fetch_record(record.url)
         result = self._secret_urls.take_from(record.url, result)
         self.parsed += isinstance(result, Page)
-        now_a_page = entry.record.sitemap > record.sitemap and not isinstance(result, Unchanged)
-        refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
-        is_view = is_held = False
-        if now_a_page or (refused and record.trusted > entry.record.trusted):
+        is_refused_view = isinstance(result, FetchFailure) and result.reason == VIEW
+        is_held = False
+        if _must_be_repeated(entry.record, record, result):
             self.frontier.add(entry.queue.crawl_pass, record)
         elif isinstance(result, Unchanged):
-            self._confirm(record, old, result)
-        elif isinstance(result, FetchFailure) and result.reason == VIEW:
-            is_view = True
+            self.receiver.confirm(record, old, result)
+        elif isinstance(result, FetchFailure) and is_refused_view:
             self.passes.decide(record, Outcome.IGNORED, VIEW, result.detail)
             if original := self.views.skip(record):
                 self.follower.stand_in(record, original)
         elif isinstance(result, Page) and self._is_banned(entry.queue.crawl_pass, result):
-            self._skip(record, result, *BANNED)
+            self.receiver.skip(record, result, *BANNED)
         elif isinstance(result, Page) and result.dropped:
-            self._skip(record, result, "dropped by a pipeline", result.dropped)
+            self.receiver.skip(record, result, "dropped by a pipeline", result.dropped)
         else:
-            is_held = self._receive(record, old, self._reconsider(record, old, result))
-        if not (is_view or record.recheck or is_held):
+            is_held = self.receiver.receive(record, old, result)
+        if not (is_refused_view or record.recheck or is_held):
             was_view = self.views.learn(record, old)
             if record.may_be_view:
                 entry.queue.adjust_window(entry, was_view)
-        self.frontier.finish(entry, record.outcome is Outcome.STORED, tried=not is_view)
+        self.frontier.finish(entry, record.outcome is Outcome.STORED, tried=not is_refused_view)
         if self.frontier.sequence - self._committed_sequence > COMMIT_URLS:
             self.commit()
-
-    def accept(self, record: UrlRecord, page: Page, old: FetchRecord | None) -> None:
-        """Apply a response to the store, and follow its links."""
-        self.page_writer.put(record, page, old)
-        stored = page.fetched.outcome is Outcome.STORED
-        self._follow(record, page.fetched, page.targets if stored else b"")
-        for url, dates in (page.dates or {}).items():
-            note_dates(self.crawldb, url, dates)
 
     def host_closed(self, entry: FrontierEntry, why: FetchFailure) -> None:
         """An entry's host gets no more requests in this run."""
         queue, url, seed = entry.queue, entry.record.url, entry.queue.crawl_pass.seed
+        is_guessed_https = seed.guessed and url == seed.url and url.startswith("https:")
         if entry.record.recheck:
             self.frontier.give_back(entry)
         elif queue.origin not in seed.origins:  # it must not keep the pass from ever ending
             self.settle(entry, why)
-        elif why.reason == REFUSED and seed.guessed and url == seed.url and url[:6] == "https:":
+        elif why.reason == REFUSED and is_guessed_https:
             plain = url.replace("https", "http", 1)
             self.follower.extend(queue.crawl_pass, plain)
             self.settle(entry, FetchFailure(Outcome.REDIRECTED, why.reason, plain, private=True))
@@ -223,114 +207,10 @@ class CrawlState:
         is_copy = page.fetched.fingerprint in self.bans.fingerprints
         return is_copy or self.follower.is_banned(crawl_pass, page.fetched.url)
 
-    def _skip(self, record: UrlRecord, page: Page, reason: str, detail: str) -> None:
-        """Nothing is stored of the page, but others may only be reached through it."""
-        self.page_writer.remove(record.url, Departure.BANNED)
-        self.passes.decide(record, Outcome.SKIPPED, reason, detail)
-        safe = logins.safe_links(unpack_document(page.document), page.fetched.login)
-        self.follower.links(record, page.fetched, safe)
 
-    def _confirm(self, record: UrlRecord, fetched: FetchRecord | None, news: Unchanged) -> None:
-        if not fetched:  # it was discarded while the request was under way
-            if not record.recheck:
-                self.frontier.add(self.passes[record.crawl_pass], record)
-            return
-        fetched.private, fetched.maybe_private, fetched.etag, fetched.modified = news
-        self.page_writer.stamp(record, fetched)
-        self.page_writer.unchanged += fetched.outcome is Outcome.STORED and not record.recheck
-        self.passes.decide(record, fetched.outcome, fetched.reason, fetched.detail)
-        self._follow(record, fetched)
-
-    def _follow(
-        self, record: UrlRecord, fetched: FetchRecord, targets: bytes | None = None
-    ) -> None:
-        if fetched.outcome is Outcome.REDIRECTED:
-            self.follower.redirect(record, fetched.detail, fetched.private)
-        else:
-            self.follower.links(record, fetched, targets)
-
-    def _reconsider(
-        self, record: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
-    ) -> Page | FetchFailure:
-        """A response, in the light of the way that led to it."""
-        news = result.fetched if isinstance(result, Page) else result
-        if old and news.reason == NOT_A_SITEMAP:
-            return FetchFailure(Outcome.FAILED, news.reason, news.detail)
-        if news.outcome is Outcome.REDIRECTED:
-            status = result.status if isinstance(result, FetchFailure) else 302
-            return self._redirects.fault(record, old, news.detail, status) or result
-        if (
-            isinstance(result, Page)
-            and result.asks_password
-            and (record.redirects or not record.depth)
-        ):
-            return FetchFailure(Outcome.FAILED, LOGIN_REQUIRED, "it asks for a password")
-        if isinstance(result, FetchFailure) and record.sitemap:
-            if old and result.reason != DISALLOWED:  # the pages that it listed depend on it
-                return result._replace(outcome=Outcome.FAILED)
-            start = self.follower.start_of(record)
-            if start.sitemap and not start.referrer:  # it was only a guess
-                return FetchFailure(Outcome.LISTED, NOT_A_SITEMAP, result.reason)
-        return result
-
-    def _receive(
-        self, record: UrlRecord, old: FetchRecord | None, result: Page | FetchFailure
-    ) -> bool:
-        """True if the response is held in quarantine."""
-        crawl_pass = self.passes[record.crawl_pass]
-        if isinstance(result, FetchFailure):
-            if result.outcome in (Outcome.FAILED, Outcome.IGNORED):  # it keeps its last good copy
-                self.passes.decide(record, *result[:3])
-                if old and result.outcome is Outcome.FAILED:
-                    self.page_writer.stamp(record, old, result.reason)
-                    self.follower.links(record, old)
-                return False
-            result = Page(FetchRecord(record.url, *result[:3], private=result.private))
-            if result.fetched.outcome is Outcome.REDIRECTED and not (
-                record.depth or record.sitemap
-            ):
-                # The way in is remembered, to reach the pages on a day when it leads elsewhere.
-                result.fetched.leads = result.fetched.digest = f"{result.fetched.detail}\n".encode()
-        fetched = result.fetched
-        # A view has no stored text to protect, and may well look like the page that has.
-        is_view = record.may_be_view and (
-            old.outcome is Outcome.SKIPPED if old else "?" in record.url
-        )
-        others_wait = bool(crawl_pass.signatures)
-        signature = (
-            "" if is_view else quarantine.signature_of(self.crawldb, old, result, others_wait)
-        )
-        if is_held := bool(signature and (old or signature in crawl_pass.signatures)):
-            self._hold(
-                record, old, QuarantineRecord(signature, fetched, result.document, result.body)
-            )
-        else:
-            self.accept(record, result, old)
-        if fetched.outcome is Outcome.REDIRECTED:
-            self._redirects.retry_if_loop(record.url, fetched.detail)
-        return is_held
-
-    def _hold(self, record: UrlRecord, old: FetchRecord | None, held: QuarantineRecord) -> None:
-        crawl_pass, new = self.passes[record.crawl_pass], held.fetched
-        self.crawldb.put(
-            "doubts", PASS_NUMBER.pack(crawl_pass.number) + record.url.encode(), pack(held)
-        )
-        crawl_pass.signatures[held.signature] += 1
-        self.passes.decide(record, new.outcome, new.reason, new.detail)
-        if old:
-            self.page_writer.stamp(record, old, quarantine.HELD)
-            if _needs_old_links(crawl_pass, held):
-                self.follower.links(record, old)
-        if new.outcome is Outcome.REDIRECTED:
-            self.follower.redirect(record, new.detail, new.private)
-
-
-def _needs_old_links(crawl_pass: CrawlPass, held: QuarantineRecord) -> bool:
-    """Whether to go on by the stored page's links while its response is held."""
-    new, alike = held.fetched, crawl_pass.signatures[held.signature]
-    if new.outcome is Outcome.GONE or new.reason in WITHDRAWALS:
+def _must_be_repeated(asked: UrlRecord, now: UrlRecord, result: Result) -> bool:
+    """Whether another way to the URL, found during its request, calls for a different request."""
+    if asked.sitemap and not now.sitemap and not isinstance(result, Unchanged):
         return True
-    if alike == 1 and new.outcome is Outcome.STORED:  # it may simply have other links now
-        site = f"{origin(new.url)}/".encode()
-        return not any(link.startswith(site) for link in targets_of(unpack_document(held.document)))
-    return alike < max(ENOUGH_ALIKE, crawl_pass.seed.tried - 2)
+    was_refused = isinstance(result, FetchFailure) and result.reason == PRIVATE
+    return was_refused and now.trusted and not asked.trusted

@@ -16,7 +16,7 @@ class PageWriter:
         self.unchanged = self.removed = 0  # documents, in this run
         self.rewritten: set[str] = set()  # pages whose own text is not what it was
 
-    def stamp(self, record: UrlRecord, fetched: FetchRecord, failure: str = "") -> None:
+    def mark_reached(self, record: UrlRecord, fetched: FetchRecord, failure: str = "") -> None:
         """Note that this pass has reached a page, and confirmed it unless there is a `failure`."""
         seed = self._passes[record.crawl_pass].seed
         if not failure:
@@ -58,7 +58,7 @@ class PageWriter:
         stands_for = fetched.outcome is Outcome.REDIRECTED or fetched.reason == DUPLICATE
         crawldb.put_redirect(url, fetched.detail if stands_for and not record.sitemap else "")
         if fetched.digest:
-            self.stamp(record, fetched)
+            self.mark_reached(record, fetched)
         self._passes.decide(record, fetched.outcome, fetched.reason, fetched.detail)
 
     def remove(self, url: str, why: Departure | None) -> None:

@@ -166,6 +166,12 @@ class CrawlDb:
         for place, packed in self.rows("doubts", PASS_NUMBER.pack(crawl_pass)):
             yield place, unpack_quarantined(packed)
 
+    def put_quarantined(self, crawl_pass: int, url: str, held: QuarantineRecord) -> None:
+        self.put("doubts", PASS_NUMBER.pack(crawl_pass) + url.encode(), pack(held))
+
+    def drop_quarantined(self, crawl_pass: int, url: str) -> None:
+        self.delete("doubts", PASS_NUMBER.pack(crawl_pass) + url.encode())
+
     def seeds(self) -> list[Seed]:
         return [msgspec.json.decode(value, type=Seed) for _, value in self.rows("seeds")]
 
