@@ -61,9 +61,23 @@ def pagefind(site: Site, pages: int, scratch: Path) -> float:
 
 
 def mirror(site: Site, pages: int, folder: Path) -> float:
-    """Seconds until wget2 had its last page: it sometimes hangs after that."""
+    """Seconds until wget2 had its last page: it sometimes hangs after that. With robots.txt, it
+    would ask every port that a page links to for one."""
     started = time.time()
-    command = ["wget2", "-q", "-r", "-l", "0", "-np", "-nH", site.own_urls, "-P", folder, site.url]
+    command = [
+        "wget2",
+        "-q",
+        "--no-robots",
+        "-r",
+        "-l",
+        "0",
+        "-np",
+        "-nH",
+        site.own_urls,
+        "-P",
+        folder,
+        site.url,
+    ]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as wget2:
         arrivals, earlier = [], None
         while wget2.poll() is None and len(arrivals) != earlier:

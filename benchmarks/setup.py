@@ -29,8 +29,9 @@ class Site(NamedTuple):
 
     @property
     def own_urls(self) -> str:
-        """An option for wget and wget2, which would follow a link to another port."""
-        return rf"--accept-regex=^http://127\.0\.0\.1:{self.port}/"
+        """An option for wget and wget2, which would follow a link to another port. wget2
+        also holds the paths of its files to it."""
+        return rf"--accept-regex=^(http://127\.0\.0\.1:{self.port})?/"
 
     @property
     def folder(self) -> Path:

@@ -70,7 +70,7 @@ def sweep(
 @compiled
 def extrapolate(ranks: Any, residuals: Any, earlier: Any, best: float) -> float:
     """Anderson's extrapolation: go on along the line from an earlier state to where the residuals
-    are smallest. Make the result the earlier state, and return the best error so factor."""
+    are smallest. Make the result the earlier state, and return the least error so far."""
     along = length = change = before = total = 0.0
     for page in range(len(ranks)):
         step = residuals[page] - earlier[1, page]

@@ -9,6 +9,7 @@ from indexer.strings.table import hashes
 from orbcore.store.documents import CONTENT, ROLE_BITS, TEMPLATE, Role
 
 MAX_ENTRY_BYTES = 200
+MAX_SELF_LINK_BYTES = len(" ¶".encode())
 _SELF_LINK = np.frombuffer("¶§ #".encode(), np.uint8)  # the bytes of what may end a heading
 
 
@@ -20,7 +21,7 @@ def flag_contents(shard: Shard, blocks: Blocks) -> Blocks:
     if not is_heading.any():
         return blocks
     starts, ends, headings = blocks.starts[short], blocks.ends[short], np.flatnonzero(is_heading)
-    for _ in "¶ ".encode():
+    for _ in range(MAX_SELF_LINK_BYTES):
         ends[headings] -= np.isin(shard.data[ends[headings] - 1], _SELF_LINK)
     keys = hashes(Spans(shard.data, starts, np.maximum(ends, starts)), blocks.pages[short])
 
@@ -29,6 +30,6 @@ def flag_contents(shard: Shard, blocks: Blocks) -> Blocks:
     is_entry = np.zeros(len(level) + 1, bool)
     is_entry[short] = (keys[last] == keys) & (last > np.arange(len(keys))) & ~is_heading
     in_run = is_entry[:-1] & (is_entry[1:] | np.roll(is_entry, 1)[:-1])
-    return blocks._replace(
-        roles=blocks.roles | (in_run & (blocks.roles & CONTENT == 0)) * np.uint8(TEMPLATE)
-    )
+    roles = blocks.roles.copy()
+    roles[in_run & (roles & CONTENT == 0)] |= TEMPLATE
+    return blocks._replace(roles=roles)

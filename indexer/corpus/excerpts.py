@@ -105,7 +105,7 @@ def _mistaken_for_template(all_passages: list[Passages]) -> Array:
     entries = np.concatenate([one.linked[0, one.is_template] for one in all_passages])
     in_entry = np.flatnonzero(entries >= 0)
     keys, firsts, quotes = np.unique(
-        _keys(openings[in_entry], entries[in_entry]), True, False, True
+        _keys(openings[in_entry], entries[in_entry]), return_index=True, return_counts=True
     )
     distinct, counts = np.unique(openings, return_counts=True)
     is_mostly_quoted = 2 * quotes > counts[distinct.searchsorted(openings[in_entry[firsts]])]

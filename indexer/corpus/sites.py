@@ -44,24 +44,17 @@ def sites_of(shards: list[Shard]) -> Sites:
         web = _comparable(shard, filetypes)
         origins = Spans(urls.data, urls.starts, urls.ends.copy())
         _cut_to_origin(origins.data, origins.starts, origins.ends)
-        own_titles = shard.column("title")[web].tolist()
-        versionless = Spans.of(list(map(version_key, urls[web].tolist(), own_titles, strict=True)))
+        own_urls, own_titles = urls[web].tolist(), shard.column("title")[web].tolist()
+        versionless = map(version_key, own_urls, own_titles, strict=True)
+        stems = map(_file_name, own_urls, filetypes[web].tolist(), strict=True)
         columns.append(
             (
                 table.add(origins),
                 types.add(filetypes),
                 shard.first + web,
-                hashes(versionless),
+                hashes(Spans.of(list(versionless))),
                 hashes(_headlines(shard, web)),
-                hashes(
-                    Spans.of(
-                        list(
-                            map(
-                                _file_name, urls[web].tolist(), filetypes[web].tolist(), strict=True
-                            )
-                        )
-                    )
-                ),
+                hashes(Spans.of(list(stems))),
                 shard.column("roles").lengths[web] > 0,
             )
         )

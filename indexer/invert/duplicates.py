@@ -1,6 +1,7 @@
 """Finds the groups of pages that are copies or versions of one another, by MinHash, or
 translations."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ SAME_TITLE_SIMILARITY = 0.8
 COPY_SIMILARITY = 0.92  # for any other two
 MIN_WORDS = 100  # shorter pages with different titles are never copies
 BATCH_PAIRS = 100_000
+
+type PairTest = Callable[[Array, Array], Array]
 
 
 class Sketches(NamedTuple):
@@ -41,7 +44,13 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
     bins, words, headings, texts = (np.concatenate(column) for column in zip(*parts, strict=True))
     roots = np.arange(len(bins))
 
-    def are_records(pages: Array, others: Array) -> Array:
+    def are_of_two_types(pages: Array, others: Array) -> Array:
+        return np.asarray(sites.formats[pages] != sites.formats[others])
+
+    def may_be_copies(pages: Array, others: Array) -> Array:
+        return np.asarray(are_not_records(pages, others) & (words[pages] >= MIN_WORDS))
+
+    def are_not_records(pages: Array, others: Array) -> Array:
         """Products and the like differ in a few fields, among them the name."""
         has_headings = (headings[pages] > 0) & (headings[others] > 0)
         have_two_names = (sites.titles[pages] != sites.titles[others]) | (
@@ -50,9 +59,9 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
         on_one_site = (
             sites.numbers[sites.comparable[pages]] == sites.numbers[sites.comparable[others]]
         )
-        return np.asarray(have_two_names & on_one_site & (texts[pages] != texts[others]))
+        return np.asarray(~(have_two_names & on_one_site & (texts[pages] != texts[others])))
 
-    def join(keys: Array, needed: float) -> None:
+    def join(keys: Array, needed: float, condition: PairTest | None = None) -> None:
         """Compare each page with the first that has its key."""
         _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
         later = np.flatnonzero((firsts[places] != np.arange(len(keys))) & (words > 0))
@@ -61,25 +70,21 @@ def groups_of(parts: list[Sketches], sites: Sites, translations: Array | None) -
             used = (bins[pages] != EMPTY) | (bins[others] != EMPTY)
             shared = (used & (bins[pages] == bins[others])).sum(axis=1) / used.sum(axis=1)
             alike = shared >= needed
-            if needed >= SAME_TITLE_SIMILARITY:
-                alike &= ~are_records(pages, others)
-            if needed == COPY_SIMILARITY:
-                alike &= words[pages] >= MIN_WORDS
-            elif needed == FORMAT_SIMILARITY:
-                alike &= sites.formats[pages] != sites.formats[others]
+            if condition:
+                alike &= condition(pages, others)
             _union(roots, pages[alike], others[alike])
 
     if translations is not None:
         join(translations, 0)
     join(sites.version_keys, VERSION_SIMILARITY)
-    join(sites.file_names, FORMAT_SIMILARITY)
-    join(sites.titles, SAME_TITLE_SIMILARITY)
+    join(sites.file_names, FORMAT_SIMILARITY, are_of_two_types)
+    join(sites.titles, SAME_TITLE_SIMILARITY, are_not_records)
     join(texts + sites.titles, 0)  # one table, sorted two ways
-    join(texts, COPY_SIMILARITY)
+    join(texts, COPY_SIMILARITY, may_be_copies)
     for band in np.split(bins.view(U64), BANDS, axis=1):
         key = band[:, 0] * MULTIPLIER + band[:, 1]
-        join(key, COPY_SIMILARITY)
-        join(key + sites.titles + headings, SAME_TITLE_SIMILARITY)
+        join(key, COPY_SIMILARITY, may_be_copies)
+        join(key + sites.titles + headings, SAME_TITLE_SIMILARITY, are_not_records)
 
     groups = np.full(len(sites.numbers), -1, np.int32)
     grouped = np.bincount(roots, minlength=len(roots))[roots] > 1

@@ -84,7 +84,8 @@ def write_names(parts: list[Names], sites: Array, inlinks: Array, writer: Genera
 
 def _word_shares(names: Names, owners: Array, terms: Array, sites: Array) -> Array:
     kinds = sites[names.pages].astype(np.int64) * len(Field) + names.fields
-    _, places, counts = np.unique(kinds[owners] << 32 | terms, False, True, True)
+    pairs = kinds[owners] << 32 | terms
+    _, places, counts = np.unique(pairs, return_inverse=True, return_counts=True)
     rarity = (np.bincount(kinds)[kinds[owners]] + 1) / counts[places]
     idf = np.log2(np.maximum(rarity, 1))
     return idf / (np.bincount(owners, idf)[owners] + DOUBT)
