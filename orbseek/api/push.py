@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from orbcore.errors import DataError, SettingsError
+from orbcore.extras import missing_extra
 from orbcore.progress import Progress, silent
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import Generation
@@ -58,9 +59,7 @@ def push(
 def checked_target(url: str) -> Target:
     """The client is an extra, so nothing that needs it may be imported before this."""
     if not find_spec("opensearchpy"):
-        raise SettingsError(
-            'A push needs the opensearch extra. In orbseek\'s folder: pip install ".[opensearch]"'
-        )
+        raise SettingsError(missing_extra("A push", "opensearch"))
     from orbseek.opensearch.client import Target
 
     return Target.parse(url)

@@ -7,6 +7,7 @@ from typing import Unpack
 import click
 
 from orbcore.errors import SettingsError
+from orbcore.extras import missing_extra
 from orbseek.cli.options import ERROR, WhereSeveral, where_several
 from orbseek.terminal.output import notice
 
@@ -46,7 +47,7 @@ def mcp(**where: Unpack[WhereSeveral]) -> None:
     The agent's program starts this command. Its tools only read.
     """
     if not find_spec("mcp"):
-        raise SettingsError('This needs the MCP SDK. In a clone, run: pip install ".[mcp]"')
+        raise SettingsError(missing_extra("`orbseek mcp`", "mcp"))
     from orbseek.api.index import Index
     from orbseek.config import load_all
 

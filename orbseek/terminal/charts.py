@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orbcore.errors import SettingsError
+from orbcore.extras import missing_extra
 from orbcore.text import printable
 from orbseek.terminal.output import BOLD, styled
 
@@ -85,7 +86,7 @@ def require_picture(path: Path) -> None:
             f"--plot needs a .png or .svg file in a folder that exists, not {path}."
         )
     if not find_spec("matplotlib"):
-        raise SettingsError('--plot needs matplotlib. In a clone, run: pip install ".[plot]"')
+        raise SettingsError(missing_extra("--plot", "plot"))
 
 
 def save(charts: Sequence[Chart], path: Path) -> None:
