@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from searcher.hits import Hit, Results
 
 MAX_TRAIL = 100  # a heading may be a function's whole signature
+COMPILING = "Compiling the indexer. Only the first run waits for this."
+COMPILED = "The indexer is compiled."
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -8,7 +8,7 @@ import click
 from orbseek.cli.options import where
 from orbseek.terminal import crawls, reports
 from orbseek.terminal.output import is_interactive
-from orbseek.terminal.progress import watching
+from orbseek.terminal.progress import explaining_compilation, watching
 
 SAMPLE_QUERY = "resume a crawl"
 NO_CONFIG = Path(os.devnull)
@@ -45,7 +45,8 @@ def demo(words: tuple[str, ...], data: Path | None, config: Path | None) -> None
         os.environ["no_proxy"] = "*"
         with watching() as progress:
             crawls.show_crawl(orbseek.crawl(url, data, config=NO_CONFIG, progress=progress))
-            reports.show_build(orbseek.build(data, config=config, progress=progress))
+            with explaining_compilation():
+                reports.show_build(orbseek.build(data, config=config, progress=progress))
         index = orbseek.Index(load(data, config), compiled=False)
         query = " ".join(words or [SAMPLE_QUERY])
         show_query(query)

@@ -14,6 +14,7 @@ from orbseek.cli.options import (
     where_several,
 )
 from orbseek.terminal.output import show_json
+from orbseek.terminal.progress import explaining_compilation
 from orbseek.web.settings import TOKEN_VARIABLE
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def serve(json: bool, **flags: Any) -> None:
     from orbseek.web.server import serve
 
     def announce(server: Announcement) -> None:
+        explanation.cancel()
         if not json:
             print(f"Serving {server.url} to {server.audience}. Ctrl-C stops it.", flush=True)
         elif server.token:
@@ -52,7 +54,8 @@ def serve(json: bool, **flags: Any) -> None:
         else:
             show_json({"url": server.url})
 
-    serve(**given(flags), announce=announce)
+    with explaining_compilation() as explanation:
+        serve(**given(flags), announce=announce)
 
 
 @click.command()

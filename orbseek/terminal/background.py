@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from orbcore.progress import LongCrawl, Step
 from orbseek.terminal.progress import Log
-from orbseek.wording import counted
+from orbseek.wording import COMPILED, COMPILING, counted
 
 if TYPE_CHECKING:
     from crawler.report import CrawlReport
@@ -32,7 +32,8 @@ class BackgroundRun(Log):
         self._held: SimpleQueue[str | CrawlReport] = SimpleQueue()
         self.step: Step | None = None
         self._status, self._is_long = "", LongCrawl()
-        self.is_crawling, self.is_long, self._must_stop = True, False, False
+        self.is_crawling, self.is_long = True, False
+        self._must_stop = self._is_compiling = False
         self._outcome: Future[RunReport] = Future()
         self._thread = Thread(target=self._work, args=(run,), name="run", daemon=True)
         self._thread.start()
@@ -45,7 +46,7 @@ class BackgroundRun(Log):
     def status(self) -> str:
         """One line on how far it is, or how it ended."""
         if not self.is_done:
-            return self._status
+            return f"{self._status} · {COMPILING}" if self._is_compiling else self._status
         if error := self._outcome.exception():
             return f"The run failed: {error}"
         report = self._outcome.result()
@@ -55,7 +56,7 @@ class BackgroundRun(Log):
         return indexed if report.outcome == "published" else report.summary
 
     def stop(self) -> bool:
-        """End the crawl early, as a first Ctrl-C does. False if that is past."""
+        """End the crawl early, as a first Ctrl-C does. False if it has ended or is stopping."""
         was_crawling, self.is_crawling = self.is_crawling, False
         if was_crawling:
             self._must_stop, self._status = True, "Stopping the crawl…"
@@ -97,13 +98,15 @@ class BackgroundRun(Log):
 
     def __call__(self, event: Step | str) -> None:
         if isinstance(event, str):
+            if event in (COMPILING, COMPILED):  # the prompt must explain the wait while it lasts
+                self._is_compiling = event == COMPILING
             self._held.put(event)
             return
         self.step = event
         self.is_long = self.is_long or self._is_long(event)
         if self._must_stop:
             self._must_stop = False
-            raise KeyboardInterrupt
+            raise KeyboardInterrupt  # signals reach only the main thread, so this stands in for one
         if self.is_crawling:
             super().__call__(event)
 

@@ -4,12 +4,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Timer
 
 from orbcore.progress import Step
 from orbseek.terminal.output import notice
 from orbseek.wording import counted
 
 LOG_EVERY = 5.0  # seconds
+PATIENCE = 5.0  # seconds, after which someone at a terminal is told what they are waiting for
 
 
 class Log:
@@ -23,11 +25,13 @@ class Log:
         if isinstance(event, str):
             notice(event)
             return
-        if event.task != self._first.task:
+        figures = [counted(event.done, "page"), f"{event.waiting:,} queued"]
+        if event.task != self._first.task:  # a task's first step has no rate yet
             self._first, self._started = event, time.monotonic()
-        rate = (event.done - self._first.done) / max(time.monotonic() - self._started, 0.05)
-        pages = counted(event.done, "page")
-        self.show(event, f"{pages}, {rate:,.0f} a second, {event.waiting:,} queued")
+        else:
+            rate = (event.done - self._first.done) / max(time.monotonic() - self._started, 0.05)
+            figures.insert(1, f"{rate:,.0f} a second")
+        self.show(event, ", ".join(figures))
 
     def show(self, step: Step, figures: str) -> None:
         if time.monotonic() >= self._due:
@@ -68,3 +72,16 @@ def watching() -> Iterator[Log]:
         yield progress
     finally:
         progress.clear()
+
+
+@contextmanager
+def explaining_compilation() -> Iterator[Timer]:
+    """For work that is quick unless it has to compile. Cancelling the timer drops the notice."""
+    text = "Still working. The first use after an install compiles code, which can take a minute."
+    timer = Timer(PATIENCE, notice, [text])
+    if sys.stderr.isatty():
+        timer.start()
+    try:
+        yield timer
+    finally:
+        timer.cancel()

@@ -1,8 +1,9 @@
-"""A thread beside a crawl. It loads the build's loops, which the final build then finds ready, and
-on a first crawl makes the interim builds.
+"""A thread that works beside a crawl. It loads the build's compiled loops, so that the final build
+finds them ready. On a folder's first crawl, it then makes the interim builds.
 
-The very first run must compile those loops. One process does that, while another interprets them
-on a few pages. Neither holds up the crawl, as a thread would."""
+The first run after an install has to compile those loops. A child process does that, while a second
+one runs them interpreted on a few pages, so that there is something to search. Both are processes
+because such work holds the GIL, and on a thread it would stall the crawl."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from queue import SimpleQueue
+from subprocess import Popen
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
@@ -21,14 +23,14 @@ from orbcore.store.generations import Generation
 from orbcore.store.pages import PageStore
 from orbseek.config import Config
 from orbseek.ops.interim.budget import FIRST_BYTES, FIRST_PAGES, Budget
+from orbseek.wording import COMPILED, COMPILING
 
 TICK_SECONDS = 0.1
 INTERPRETED_BYTES = 40_000  # of documents, which take about a second
-COMPILING = "Compiling the indexer. Only the first run waits for this."
 
 
 class _Abandoned(Exception):
-    pass
+    """Ends the thread's work early, as the crawl is over or was cancelled."""
 
 
 class Builder:
@@ -53,6 +55,7 @@ class Builder:
 
     @contextmanager
     def beside_crawl(self) -> Iterator[None]:
+        """The block crawls. When it ends, this waits until the loops are loaded."""
         try:
             yield
             self._crawled.set()
@@ -72,12 +75,12 @@ class Builder:
             self._progress(self._notices.get())
 
     def _work(self) -> None:
-        # What fails here either has passed by the final build, or fails that too, and is explained.
+        # A failure here must not stop the crawl. If it lasts, the final build meets and reports it.
         with suppress(Exception):
-            at_first = self._stored()
+            stored_at_start = self._stored()
             self._load_loops()
             if self._is_first:
-                self._build_as_pages_grow(at_first)
+                self._build_as_pages_grow(stored_at_start)
 
     def _load_loops(self) -> None:
         from orbcore.jit import is_cached
@@ -93,23 +96,25 @@ class Builder:
                 self._wait_until(lambda: self._crawled.is_set() or self._stored() > 0)
                 build = partial(build_interim, self._config, FIRST_PAGES, INTERPRETED_BYTES)
                 with in_child(build, NUMBA_DISABLE_JIT="1") as interpreter:
-                    self._wait_until(lambda: {compiler.poll(), interpreter.poll()} != {None})
+                    self._wait_until(lambda: _has_ended(compiler) or _has_ended(interpreter))
                 self._announce()
-            self._wait_until(lambda: compiler.poll() is not None)
+            self._wait_until(lambda: _has_ended(compiler))
             rehearsal()
+            self._notices.put(COMPILED)
 
-    def _build_as_pages_grow(self, at_first: int) -> None:
+    def _build_as_pages_grow(self, stored_at_start: int) -> None:
         from orbseek.ops.interim.build import build_interim
 
         budget = self.budget
         build = partial(build_interim, self._config, progress=self._abandon_if_crawled)
-        if generations.live_name(self._folder):  # the next must not have fewer pages
+        if generations.live_name(self._folder):  # the next index must not have fewer pages
             with suppress(OrbseekError):
                 budget.pages = Generation.live(self._folder).documents
         while not self._crawled.is_set():
             stored, started = self._stored(), self._elapsed()
-            if pages := budget.next_pages(stored, started, (stored - at_first) / started):
-                with suppress(OrbseekError):  # such as that the scope leaves out all so far
+            rate = (stored - stored_at_start) / started
+            if pages := budget.next_pages(stored, started, rate):
+                with suppress(OrbseekError):  # for one, the scope may leave out every page so far
                     if generations.live_name(self._folder):
                         build(pages if pages < stored else None)
                     else:
@@ -138,3 +143,7 @@ class Builder:
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._started
+
+
+def _has_ended(process: Popen[bytes]) -> bool:
+    return process.poll() is not None
