@@ -27,7 +27,7 @@ from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 from orbcore.text import printable
-from orbseek.config import Config, File, Location, load
+from orbseek.config import Config, File, Location, Several, load, several
 
 MAX_PROBLEMS = 100  # that a report spells out
 
@@ -42,7 +42,7 @@ def import_documents(
     encoding: str = "utf-8-sig",
     id_field: str | None = None,
     title_field: str | None = None,
-    text_field: str | Sequence[str] = (),
+    text_field: Several = (),
     date_order: str | None = None,
     progress: Progress = silent,
 ) -> ImportReport:
@@ -53,8 +53,9 @@ def import_documents(
     for path in named:
         if not path.exists():
             raise SettingsError(f"There is no file or folder {path}.")
-    texts = (text_field,) if isinstance(text_field, str) else tuple(text_field)
-    choices = Choices(id_field or "", title_field or "", texts, _date_order(date_order))
+    choices = Choices(
+        id_field or "", title_field or "", several(text_field), _date_order(date_order)
+    )
     options = _options(format, base_url, encoding, choices)
     found = (one for path in named for one in records_under(path, options, settings.folder.path))
     return _store(found, settings, progress)

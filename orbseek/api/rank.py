@@ -1,4 +1,4 @@
-"""What the live index says of links."""
+"""Ranks the live index's pages or sites by their links."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -82,16 +82,18 @@ def rank(
 
     if by == "pagerank":
         built = graph.built_with(snapshot.generation)
-        walk = built if loaded.rank == RankSettings() else loaded.rank
+        settings = built if loaded.rank == RankSettings() else loaded.rank
         if damping is not None:
-            walk = replace(walk, damping=damping)
+            settings = replace(settings, damping=damping)
         if named := [snapshot.pages.id(snapshot.page(id)) for id in several(trusted)]:
-            walk = replace(walk, trusted=tuple(named))
+            settings = replace(settings, trusted=tuple(named))
         find = _finder(snapshot, pages)
-        absent = [id for id in walk.trusted if find(id) is None]
+        absent = [id for id in settings.trusted if find(id) is None]
         ranking.notices.extend(f"{id} is trusted, but absent." for id in absent)
-        as_built = walk == built and chosen.all() and not unweighted
-        scores = snapshot.generation["pagerank"] if as_built else graph.ranks_of(links, walk, find)
+        if settings == built and chosen.all() and not unweighted:
+            scores = snapshot.generation["pagerank"]
+        else:
+            scores = graph.ranks_of(links, settings, find)
     else:
         scores = _scores(by, links)
     for place in best(scores.astype(np.float32), k).tolist():  # rounded, so that ties go by id
@@ -113,7 +115,10 @@ def _finder(snapshot: Snapshot, pages: Array) -> graph.Find:
 def _scores(by: str, links: Any) -> Array:
     if by == "inlinks":
         return np.bincount(links.indices, minlength=links.shape[0])
-    return ranker.salsa(links) if by == "salsa" else ranker.hits(links)[by == "hub"]
+    if by == "salsa":
+        return ranker.salsa(links)
+    authorities, hubs = ranker.hits(links)
+    return hubs if by == "hub" else authorities
 
 
 def _sites(snapshot: Snapshot, pages: Array, links: Any) -> list[RankedSite]:

@@ -42,8 +42,8 @@ def run(
     on_crawled: Callable[[CrawlReport], None] = lambda report: None,
     **options: Any,
 ) -> RunReport:
-    """Crawl with the options of `crawl`, then build. One seed's failure does not hold back the
-    others' changes, so that, like the gate's refusal, is reported and not raised.
+    """Crawl with the options of `crawl`, then build. A seed that fails does not hold back the
+    others' changes. Such a failure is reported and not raised, and so is a refusal by the gate.
 
     Until the folder has a complete index, partial ones are published as the crawl goes, in at most
     `interim_share` of its time. By default that is a tenth, or less if they would slow it."""
@@ -63,6 +63,7 @@ def run(
             build = partial(
                 rebuild, force=force, progress=progress, cluster=workers, semantic=semantic
             )
+            # A refresh does not finish a first crawl, so an interim index stays an interim one.
             is_unfinished = crawled.interrupted or (changed and settings.folder.live.exists())
             if is_unfinished and generations.awaits_first(settings.folder):
                 from orbseek.ops.interim.build import build_interim
@@ -70,7 +71,7 @@ def run(
                 built = build_interim(settings, progress=progress)
             else:
                 built = _build_refresh(settings, build) if changed else build(settings)
-        entry.outcome = mishap(crawled) or built.outcome
+        entry.outcome = failed_outcome(crawled) or built.outcome
         entry.detail = summary = "\n".join([*_failures(crawled), built.summary])
     spent = builder.budget
     return RunReport(entry.outcome, summary, crawled, built, spent.builds, spent.seconds)
@@ -94,7 +95,8 @@ def recorded_crawl(
     command = _command("crawl", options.get("changed", False))
     with history.recording(load(data, config).folder, command, progress) as entry:
         crawled = crawl(data=data, config=config, progress=progress, **options)
-        entry.outcome, entry.detail = mishap(crawled) or "done", "\n".join(_failures(crawled))
+        entry.outcome = failed_outcome(crawled) or "done"
+        entry.detail = "\n".join(_failures(crawled))
     return crawled
 
 
@@ -102,8 +104,11 @@ def _command(name: str, changed: bool) -> str:
     return name + history.REFRESH if changed else name
 
 
-def mishap(crawled: CrawlReport) -> str:
-    return "interrupted" if crawled.interrupted else "failed" if _failures(crawled) else ""
+def failed_outcome(crawled: CrawlReport) -> str:
+    """How a crawl fell short, or "" if it did not."""
+    if crawled.interrupted:
+        return "interrupted"
+    return "failed" if _failures(crawled) else ""
 
 
 def _failures(crawled: CrawlReport) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the live index says of words."""
+"""The frequencies and weights of words in the live index."""
 
 from dataclasses import dataclass, field
 

@@ -95,7 +95,7 @@ def run(json: bool, **options: Any) -> None:
     has_prompt, was_open = is_interactive() and not json and not options["changed"], False
     start = partial(orbseek.run, **given(options))
     with (
-        _giving_way(options["changed"], json),
+        _skipping_if_locked(options["changed"], json),
         Termination() as termination,
         watching() as progress,
     ):
@@ -130,13 +130,13 @@ def run(json: bool, **options: Any) -> None:
 @json_option
 def crawl(json: bool, **options: Any) -> None:
     """Fetch and store pages. An unfinished crawl resumes."""
-    from orbseek.api.run import mishap, recorded_crawl
+    from orbseek.api.run import failed_outcome, recorded_crawl
 
-    with _giving_way(options["changed"], json), Termination(), watching() as progress:
+    with _skipping_if_locked(options["changed"], json), Termination(), watching() as progress:
         crawled = recorded_crawl(**given(options), progress=progress)
     notice(*crawled.notices)
     (show_json if json else crawls.show_crawl)(crawled)
-    sys.exit(_STATUSES.get(mishap(crawled), 0))
+    sys.exit(_STATUSES.get(failed_outcome(crawled), 0))
 
 
 @click.command()
@@ -173,7 +173,7 @@ COMMANDS = run, crawl, build
 
 
 @contextmanager
-def _giving_way(is_refresh: bool, json: bool) -> Iterator[None]:
+def _skipping_if_locked(is_refresh: bool, json: bool) -> Iterator[None]:
     """A refresh that meets another writer has not failed: the next will catch up."""
     try:
         yield

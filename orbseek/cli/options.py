@@ -10,7 +10,7 @@ import click
 from orbseek.terminal.output import notice
 
 NO_HITS, ERROR, NOT_PUBLISHED, INTERRUPTED = 1, 2, 3, 130
-MAX_COUNTED = 1_000_000_000_000
+MAX_COUNT = 1_000_000_000_000
 
 
 class Where(TypedDict):
@@ -45,7 +45,7 @@ def file_option[F: Callable[..., Any]](
 def count_option[F: Callable[..., Any]](
     name: str, default: int | None, help: str, least: int = 1
 ) -> Callable[[F], F]:
-    kind = click.IntRange(least, MAX_COUNTED)
+    kind = click.IntRange(least, MAX_COUNT)
     return click.option(name, type=kind, default=default, metavar="N", help=help)
 
 
@@ -54,7 +54,7 @@ def repeatable[F: Callable[..., Any]](*names: str, metavar: str, help: str) -> C
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that were typed, so that the others keep what the config or the seed has."""
+    """The options that were typed, so that the others keep what the config or the seed has."""
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 

@@ -29,7 +29,7 @@ from orbseek.wording import is_web
 @where
 @json_option
 def rank(json: bool, **options: Any) -> None:
-    """List the pages, or sites, that links speak best of."""
+    """List the top pages or sites, ranked by their links."""
     from orbseek.terminal.rankings import show_ranking
 
     ranking = orbseek.rank(**options)

@@ -1,6 +1,6 @@
 """Finds the config file and the data folder.
 
-`reading` fills each stage's settings from TOML, and `template` writes them out for `orbseek init`.
+`parse` fills each stage's settings from TOML, and `template` writes them out for `orbseek init`.
 """
 
 import os

@@ -46,8 +46,8 @@ def send(client: OpenSearch, index: str, changes: Iterable[Change]) -> Iterator[
 
 
 def wait_for_earlier(client: OpenSearch, index: str, progress: Progress) -> None:
-    """A killed push's last requests may still be running, and would undo what this one does.
-    Their tasks on shards are no guide: those can stay listed for ever once a node has died."""
+    """Waits for a killed push's last requests, which could undo what this push does. It ignores
+    their tasks on shards, which can stay listed for ever once a node has died."""
 
     def running() -> set[tuple[str, int]]:
         answer = client.tasks.list(

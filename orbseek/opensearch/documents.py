@@ -21,7 +21,7 @@ from orbcore.versions import recency, without_version
 from orbseek.opensearch.sections import asides_of, sections_of
 from orbseek.opensearch.state import State
 from searcher.readers.columns import Columns
-from searcher.readers.names import MAX_ANCHORS, Names
+from searcher.readers.names import MAX_ANCHORS, Name, Names
 from searcher.readers.pages import Pages
 from searcher.scoring.filters import BUILT_IN_FIELDS, Filters
 from searcher.snippets.outlines import url_of
@@ -55,8 +55,8 @@ class Documents:
         return map(self._outgoing, self._live, self.keys, strict=True)
 
     def language(self, earlier: str | None) -> str:
-        """That which most pages are analysed in. As a change means a new index, an earlier choice
-        holds while it has half as many."""
+        """The language that most pages are analysed in. A change means a new index, so the
+        `earlier` choice stays while it has half as many pages as the commonest."""
         sizes = Counter[str]()
         for language, size in self._pages.language_sizes.items():
             sizes[analysed_as(language)] += size
@@ -71,27 +71,31 @@ class Documents:
         rank = max(round(self._pages.pagerank(page) * len(self._pages), 4), LEAST_RANK)
         inlinks = round(generation["inlinks"].item(page), 1)
 
-        known = _encode([facts, [slug.terms for slug in slugs]])
+        # The text is encoded once, both for its digest and to be sent.
+        encoded = {name: msgspec.Raw(_encode(value)) for name, value in text.items()}
+        exact = _encode([facts, [slug.terms for slug in slugs]])
         stored = _encode([generation["page_hashes"].item(page), generation.manifest["recipe"]])
-        packed = {name: msgspec.Raw(_encode(value)) for name, value in text.items()}
-        size = sum(map(len, packed.values()))
-        digests = _digest(known, *packed.values()), _digest(known, stored)
-        weights = [anchor.uses.bit_length() for anchor in anchors]
-        hashes = (crc32(anchor.terms.encode()) for anchor in anchors)
-        cut = min(weights) if len(weights) >= MAX_ANCHORS else 0
-        by_hash = dict(sorted(zip(hashes, weights, strict=True)))  # of equal terms, the commonest
-        state = State(*digests, size, rank, inlinks, by_hash, cut)
+        state = State(
+            content=_digest(exact, *encoded.values()),
+            source=_digest(exact, stored),
+            size=sum(map(len, encoded.values())),
+            rank=rank,
+            inlinks=inlinks,
+            # Sorted, so that of two anchor texts with the same terms, the commoner stays.
+            anchors=dict(sorted((crc32(one.terms.encode()), _weight(one)) for one in anchors)),
+            cut=min(map(_weight, anchors)) if len(anchors) >= MAX_ANCHORS else 0,
+        )
         signals = {
             "slug": [slug.text for slug in slugs],
-            "anchors": [one.text for one in anchors for _ in range(one.uses.bit_length())],
+            "anchors": [one.text for one in anchors for _ in range(_weight(one))],
             "pagerank": rank,
             "inlinks": inlinks,
             "prose": round(generation["prose"].item(page) / 255, 2),
         }
-        return Outgoing(key, state, facts | packed | signals)
+        return Outgoing(key, state, facts | encoded | signals)
 
     def _facts(self, page: int, document: Document) -> dict[str, Any]:
-        """What must be exactly so in OpenSearch."""
+        """The fields in which any change has the page sent again."""
         pages, metadata, rules = self._pages, document.metadata, document.display_rules
         date = parse_date(date_of(metadata)) if pages.is_dated(page) else None
         metadata.pop(LAST_MODIFIED, None)  # a deployment changes it on every page
@@ -125,6 +129,11 @@ def key_of(id: str) -> str:
     """A page's _id."""
     encoded = id.encode()
     return id if len(encoded) <= MAX_KEY_BYTES else blake2b(encoded, digest_size=16).hexdigest()
+
+
+def _weight(anchor: Name) -> int:
+    """How often an anchor text is repeated in its field: once more each time its links double."""
+    return anchor.uses.bit_length()
 
 
 def _outdated(pages: Pages) -> set[int]:

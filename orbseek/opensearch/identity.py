@@ -1,7 +1,7 @@
 """Which of an alias's indexes belong to a data folder.
 
-A folder is known by a random name that it keeps, which a move or a backup carries along; or if that
-is lost, by its host and path.
+A folder is known by the random name in its file push.name, which survives a move or a backup. If
+that file is lost, the folder is known by its host and path.
 """
 
 import os
@@ -22,26 +22,27 @@ from orbseek.opensearch.client import NAME, NAME_RULE
 
 class Identity(NamedTuple):
     name: str
-    place: str
-    kept_name: str  # what the folder was called before `name` was given; else the same
-    is_given: bool
+    place: str  # the host and the path
+    kept_name: str  # in the folder's file. It differs from `name` only if that is newly given
+    is_given: bool  # the operator chose `name`
 
     def own(self, labels: list[Label]) -> list[Label]:
-        named = [label for label in labels if label.name == self.name]
-        return named or [
-            label
-            for label in labels
-            if label.place == self.place and (label.name == self.kept_name or not self.is_given)
-        ]
+        """The labels with this folder's name, or else those that were pushed from its place."""
+        if named := [label for label in labels if label.name == self.name]:
+            return named
+        from_here = [label for label in labels if label.place == self.place]
+        if self.is_given:  # a new name renames this folder's index, but takes over no other
+            return [label for label in from_here if label.name == self.kept_name]
+        return from_here
 
     def is_sure_of(self, label: Label) -> bool:
-        """Otherwise this may be a copy of that folder, or another in its place."""
+        """If not, this may be a copy of the label's folder, or another folder in its place."""
         return self.is_given or (label.name, label.place) == (self.name, self.place)
 
 
 @contextmanager
 def identified(folder: DataFolder, given: str, progress: Progress) -> Iterator[Identity]:
-    """Be the folder's only push. A given name is remembered, once a push has succeeded with it."""
+    """Locks the folder against other pushes. A given name is saved if the block succeeds."""
     if given and not NAME.fullmatch(given):
         raise SettingsError(f"{given!r} cannot name a data folder. Use {NAME_RULE}.")
     with ExitStack() as stack:

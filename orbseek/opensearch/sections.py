@@ -20,23 +20,26 @@ class Section(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 def sections_of(document: Document, table: Array) -> list[Section]:
-    """`table` has the page's SECTIONs."""
+    """`table` has a row for each heading: see `SECTION` in orbcore.store.layout."""
     text = document.text.decode()
     if not document.roles:
         return [Section(text)] if text else []
-    blocks, kept = text.split("\n"), document.roles.translate(_IS_CONTENT)
+    blocks, is_content = text.split("\n"), document.roles.translate(_IS_CONTENT)
     rows = table[["block", "level", "fragment", "fragments"]][:MAX_SECTIONS].tolist()
     edges = [0, *(row[0] for row in rows), len(blocks)]
-    top, *parts = (list(compress(blocks[a:b], kept[a:b])) for a, b in pairwise(edges))
+    top, *parts = (list(compress(blocks[a:b], is_content[a:b])) for a, b in pairwise(edges))
 
     sections = [Section(_joined(top))] if top else []
-    names, above = document.fragments.decode().split("\n"), [(0, "")]
+    names = document.fragments.decode().split("\n")
+    above = [(0, "")]  # the level and the fragment of each enclosing section
     for (_, level, first, count), (heading, *body) in zip(rows, parts, strict=True):
         while above[-1][0] >= level:
             above.pop()
-        is_page_heading = level == Role.H1 and len(sections) == bool(top)
+        # A link to the page's own heading needs no fragment.
+        is_page_heading = level == Role.H1 and len(sections) == (1 if top else 0)
         own = [] if is_page_heading else names[first : first + count]
-        fragment = max(own, key=heading.__contains__, default=above[-1][1])
+        # Of several fragments, prefer one that the heading spells out, such as a function's name.
+        fragment = max(own, key=lambda name: name in heading, default=above[-1][1])
         above.append((level, fragment))
         sections.append(Section(_joined(body), SELF_LINK.sub("", heading), fragment))
     return sections

@@ -1,8 +1,8 @@
 """What was sent of each page, and whether that is still near enough.
 
 A change to a few pages shifts every page's PageRank, and many pages' anchor texts and templates.
-Such shifts are let be until they matter. They are measured from what OpenSearch holds, not from the
-previous build, so they cannot add up unseen.
+A page is not sent again for a small shift. Shifts are measured from what OpenSearch holds, not
+from the previous build, so many small ones cannot add up unseen.
 """
 
 from typing import Any
@@ -19,9 +19,9 @@ SCROLL = "5m"
 class State(msgspec.Struct, array_like=True, gc=False):
     """It is kept as JSON in each document's `state`."""
 
-    content: str  # a digest of all that was sent but for the link signals
-    origin: str  # the same, with the stored page in place of the text that the template left
-    size: int  # of that text
+    content: str  # a digest of what was sent, apart from the link signals
+    source: str  # a digest of the stored page. A change to the site's template leaves it the same
+    size: int  # bytes of the text that was sent
     rank: float
     inlinks: float
     anchors: dict[int, int]  # the weight of each, by a hash of its terms
@@ -29,7 +29,7 @@ class State(msgspec.Struct, array_like=True, gc=False):
 
     def is_near(self, new: State) -> bool:
         is_same_page = self.content == new.content or (
-            self.origin == new.origin and abs(self.size - new.size) < MAX_TEMPLATE_DRIFT * new.size
+            self.source == new.source and abs(self.size - new.size) < MAX_TEMPLATE_DRIFT * new.size
         )
         return (
             is_same_page
@@ -50,15 +50,17 @@ class State(msgspec.Struct, array_like=True, gc=False):
 
 
 def is_current(stored: str | None, new: State) -> bool:
-    """A state that is missing, or that another release wrote differently, is not."""
+    """Whether OpenSearch's copy of a page, which has the `stored` state, may stay."""
+    if not stored:
+        return False
     try:
-        return bool(stored) and msgspec.json.decode(stored or "", type=State).is_near(new)
-    except msgspec.DecodeError:
+        return msgspec.json.decode(stored, type=State).is_near(new)
+    except msgspec.DecodeError:  # another release wrote it differently
         return False
 
 
 def stored_states(client: OpenSearch, index: str) -> dict[str, str]:
-    """Of every document in the index, by its key."""
+    """The state of every document in the index, by its key."""
     client.indices.refresh(index=index)
     body = {"size": 5000, "sort": "_doc", "_source": False, "docvalue_fields": ["state"]}
     page: Any = client.search(

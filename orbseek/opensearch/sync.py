@@ -16,7 +16,7 @@ from orbseek.opensearch.identity import Identity
 from orbseek.opensearch.state import is_current, stored_states
 from orbseek.wording import counted
 
-MAX_LOSS = 0.1  # the share of an index that a folder may delete unless it is surely its own
+MAX_LOSS = 0.1  # the share of an index that a push may delete if the index may be another folder's
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import lmdb
 
@@ -45,16 +46,7 @@ def backup(destination: File, data: Location = None, *, config: Location = None)
         try:
             _copy(folder, copy, report)
         except BaseException as error:
-            for made in copy.path.iterdir():
-                if made in (copy.removals, copy.history, copy.gate, copy.push_name, copy.lock):
-                    made.unlink()
-                elif made.name in (
-                    DRAFT,
-                    copy.pages.name,
-                    copy.generations.name,
-                    copy.embeddings.name,
-                ):
-                    shutil.rmtree(made)
+            _delete(copy)
             if not isinstance(error, OSError | lmdb.Error):
                 raise
             raise DataError(
@@ -67,10 +59,10 @@ def backup(destination: File, data: Location = None, *, config: Location = None)
 def _copy(folder: DataFolder, copy: DataFolder, report: BackupReport) -> None:
     indexes = _indexes(folder, report.notices)  # first, so that the pages are no older
     bans = replace(Removals.read(folder), withdrawn=())
-    for name in "removals", "history", "gate", "push_name":
+    for original, copied in zip(_small_files(folder), _small_files(copy), strict=True):
         with suppress(FileNotFoundError):
-            shutil.copyfile(getattr(folder, name), getattr(copy, name))
-            flush(getattr(copy, name))
+            shutil.copyfile(original, copied)
+            flush(copied)
     _copy_pages(folder, copy)
     if bans:
         _drop_leftovers(copy, bans)
@@ -80,6 +72,19 @@ def _copy(folder: DataFolder, copy: DataFolder, report: BackupReport) -> None:
         report.generation = names[0]
     with PageStore(copy) as store:
         report.stored = store.count("documents")
+
+
+def _small_files(folder: DataFolder) -> list[Path]:
+    return [folder.removals, folder.history, folder.gate, folder.push_name]
+
+
+def _delete(copy: DataFolder) -> None:
+    """Delete what a failed backup has written, and nothing else."""
+    for file in (*_small_files(copy), copy.lock):
+        file.unlink(missing_ok=True)
+    for directory in copy.path / DRAFT, copy.pages, copy.generations, copy.embeddings:
+        if directory.exists():
+            shutil.rmtree(directory)
 
 
 def _copy_pages(folder: DataFolder, copy: DataFolder) -> None:

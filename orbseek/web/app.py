@@ -32,12 +32,8 @@ from orbseek.web.served_index import ServedIndex
 from orbseek.web.settings import ServeSettings
 
 ENDPOINTS = (*api.ENDPOINTS, *pages.ENDPOINTS, openapi.ENDPOINT, widget.ENDPOINT)
-_JSON_PATHS = (
-    "/api/",
-    "/mcp",
-    "/metrics",
-    "/openapi.json",
-)  # their failures are JSON, and not a page
+# Their failures are JSON, and not a page.
+_JSON_PATHS = "/api/", "/mcp", "/metrics", "/openapi.json"
 _HEADERS = [
     (
         b"content-security-policy",
@@ -130,9 +126,10 @@ class AccessMiddleware:
             await send(message)
 
         scope["root_path"] = self._root
-        await (self._diversion(scope) or self._app)(scope, receive, send_with_headers)
+        await (self._early_response(scope) or self._app)(scope, receive, send_with_headers)
 
-    def _diversion(self, scope: Scope) -> Response | None:
+    def _early_response(self, scope: Scope) -> Response | None:
+        """The response to a request with a wrong Host, or a path outside the prefix."""
         root = self._root
         if not self._answers_to(Headers(scope=scope).get("host", "")):
             reason = "This server does not answer to that name. Its operator can add --allow-host."

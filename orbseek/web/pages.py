@@ -1,4 +1,6 @@
-"""The HTML pages, OpenSearch and robots.txt."""
+"""The HTML pages, robots.txt, and the description that makes a browser offer the search.
+
+That format is called OpenSearch, but has nothing to do with the server that `push` feeds."""
 
 from contextlib import suppress
 from dataclasses import replace

@@ -39,7 +39,11 @@ class Verdict(NamedTuple):
 
 
 def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
-    """`unwanted` has the stored pages that the config leaves out."""
+    """`unwanted` has the stored pages that the config leaves out.
+
+    There are two kinds of objection. An accident, such as a loss of pages, is overruled once it has
+    lasted for several runs. A hold comes from a pin or a rollback, and only the operator ends it.
+    """
     folder, state = config.folder, GateState.read(config.folder)
     bans = replace(Removals.read(folder), withdrawn=())
     old, new = (Snapshot(one, compiled=False, removals=bans) for one in (changes.old, changes.new))
@@ -49,6 +53,7 @@ def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
         departures = {page: crawldb.last_departure(id) for page, id in gone.items()}
 
         def is_excused(id: str) -> bool:
+            """Whether a page left on purpose, and so is no loss."""
             left = crawldb.departure(id) not in (None, Departure.MISSING, Departure.MOVED)
             return left or id in unwanted or bans.covers(id)
 
@@ -58,7 +63,6 @@ def judge(config: Config, changes: Changes, unwanted: set[str]) -> Verdict:
         accidents = [*shortfalls, *lost_titles(changes, old, new, config.rebuild)]
         pins = missed_pins(new, config.rebuild, crawldb)
         accidents += [pin.text for pin in pins if crawldb.departure(pin.id) is Departure.MISSING]
-        # These are the operator's own decisions, and only the operator ends them.
         holds = [
             pin.text
             for pin in pins

@@ -36,9 +36,9 @@ def losses(
     # A page has moved if it redirects to a new page that no other has moved to.
     for page in np.flatnonzero(changes.removed & counted).tolist():
         id = old.id(page)
-        heir = None if (target := crawldb.destination(id)) == id else new.find(target)
-        if heir is not None and unclaimed[heir]:
-            counted[page] = unclaimed[heir] = False
+        moved_to = None if (target := crawldb.destination(id)) == id else new.find(target)
+        if moved_to is not None and unclaimed[moved_to]:
+            counted[page] = unclaimed[moved_to] = False
     if not counted.any():
         return [], {}
     old_text, new_text = _text(changes.old)[counted], _text(changes.new)

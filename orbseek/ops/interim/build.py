@@ -46,10 +46,10 @@ def build_interim(
     max_bytes: float = math.inf,
     progress: Progress = silent,
 ) -> BuildReport:
-    """Index the stored pages, or those nearest their seeds, and publish the result. The folder's
-    lock is held, and it has no complete generation."""
+    """Index the stored pages, or with `max_pages` those nearest their seeds, and publish the
+    result. The caller holds the folder's lock, and the folder has no complete generation."""
     started, folder = time.perf_counter(), config.folder
-    config = _for_some_pages(config)
+    config = _interim_config(config)
     with generations.building(folder, config.rebuild.keep_generations) as writer:
         with _PinnedStore(folder) as store:
             selection = Selection(store, config.crawl)
@@ -72,24 +72,27 @@ def build_interim(
 def rehearse(config: Config, scratch: str) -> None:
     """Index a few made-up pages, which loads Numba and the build's loops, or compiles them."""
     ids = [b"http://localhost/%d" % number for number in range(8)]
-    pages = (
-        with_links(Document(id, declarations=b"en", text=b"A rehearsal\n", roles=b"\0"), targets)
-        for id, targets in zip(ids, ([other, ids[0]] for other in reversed(ids)), strict=True)
-    )
+    pages = []
+    for id, target in zip(ids, reversed(ids), strict=True):
+        page = Document(id, declarations=b"en", text=b"A rehearsal\n", roles=b"\0")
+        pages.append(with_links(page, [target, ids[0]]))
     source = Source(len(ids), [squeeze(page.pack()) for page in pages], [])
     assemble(
-        _for_some_pages(config), GenerationWriter(Path(mkdtemp(dir=scratch))), lambda _: source
+        _interim_config(config), GenerationWriter(Path(mkdtemp(dir=scratch))), lambda _: source
     )
 
 
-def _for_some_pages(config: Config) -> Config:
+def _interim_config(config: Config) -> Config:
     """Embedding would take too long, and the trusted pages may not be among them."""
     index, rank = replace(config.index, semantic_model=""), replace(config.rank, trusted=())
     return replace(config, index=index, rank=rank)
 
 
 def _nearest(store: PageStore, selection: Selection, pages: int, room: float) -> list[bytes]:
-    """Crawled documents, in the store's order: the nearest, and others that leave room for more."""
+    """The crawled documents that are the fewest links from a seed, in the store's order.
+
+    They share `room` bytes. The first is always taken, and each other one only if it needs at most
+    a quarter of what is left, so that one long page does not crowd out many short ones."""
     unfit = selection.left_out.union(selection.stale)
     chosen: dict[bytes, bytes] = {}
     with store.transaction() as txn:

@@ -83,11 +83,12 @@ def run_once(config: Config, log: Log, changed: bool = False) -> int:
 
 
 def _step(config: Config, log: Log, command: str, *words: str) -> tuple[int, str]:
-    """Run one command, and return its exit status and its account of itself."""
-    last_line, started = ["It gave no reason."], time.monotonic()
+    """Run one command, and return its exit status and a message that sums it up."""
+    last_line, started = "It gave no reason.", time.monotonic()
 
     def relay(line: str) -> None:
-        last_line[0] = line.removeprefix("orbseek: ")
+        nonlocal last_line
+        last_line = line.removeprefix("orbseek: ")
         log("output", line)
 
     log("started", f"The {command} has started.")
@@ -96,7 +97,7 @@ def _step(config: Config, log: Log, command: str, *words: str) -> tuple[int, str
             command_line(config, command, *words, "--json"), _time_limit(config), relay
         )
     except OSError as error:
-        status, output, last_line[0] = FAILED, "", f"The {command} could not start: {error}"
+        status, output, last_line = FAILED, "", f"The {command} could not start: {error}"
     report = {}
     with suppress(ValueError):
         report = json.loads(output)
@@ -106,7 +107,7 @@ def _step(config: Config, log: Log, command: str, *words: str) -> tuple[int, str
     elif status < 0:
         status, message = FAILED, f"The {command} was killed by signal {-status}."
     else:
-        message = report.get("summary") or last_line[0]
+        message = report.get("summary") or last_line
     facts = {"status": status, "seconds": round(time.monotonic() - started, 2), "report": report}
     log("failed" if status else "succeeded", message, **facts)
     return status, message
