@@ -1,5 +1,6 @@
 """Requests in, hits out, from one generation of each index.
 
-`readers` opens a generation's arrays, `query` turns text into a plan, `scoring` finds the best
-pages for a plan, and `hits` presents them. It never opens the page store. Read `search` first.
+Read `search` first, and then `snapshot`, which joins the parts for one index. `readers` opens its
+arrays, and `query` turns text into a plan. `scoring` finds the best pages for a plan, `rescoring`
+reads those again, and `hits` and `snippets` present them. Nothing here opens the page store.
 """

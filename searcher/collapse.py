@@ -57,9 +57,7 @@ def translations(
 def _language_of(plan: Plan, pages: Pages, analyser: Analyser) -> str:
     """The likeliest, by naive Bayes. English wins close calls, as other pages quote it."""
     sizes, words = pages.language_sizes, analyser.words(plan.text)[:MAX_WORDS_WEIGHED]
-    counts = [
-        {term.spelling[:2]: term.pages for term in analyser.terms.of(w.matches)} for w in words
-    ]
+    counts = [{term.language: term.pages for term in analyser.terms.of(w.matches)} for w in words]
     analysed = Counter[str]()
     for language, size in sizes.items():
         analysed[analysed_as(language)] += size

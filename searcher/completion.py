@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from math import sqrt
+from math import ceil, sqrt
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +21,7 @@ MAX_CANDIDATES, MAX_POSTINGS = 1000, 2_000_000
 MAX_EARLIER_WORDS = 8
 SPARE_FINALISTS, SAMPLED_PAGES = 6, 1000  # for asking which words follow the one before
 
+# How often a word follows the one before, and then how many of the pages have it.
 type Merit = tuple[float, float]
 type Completions = list[tuple[Merit, str]]
 
@@ -70,7 +71,7 @@ def _completions(
     finalists |= best(lambda word: counts[word] * analyser.idf(word.pages))
 
     pages, sample = np.flatnonzero(among), np.zeros_like(among)
-    step = -(-len(pages) // SAMPLED_PAGES)
+    step = ceil(len(pages) / SAMPLED_PAGES)
     sample[pages[::step]] = True
     found: Completions = []
     for word, text in finalists.items():
@@ -83,7 +84,7 @@ def _completions(
 
 
 def _starting(snapshot: Snapshot, prefix: str, most: int) -> list[Word]:
-    """Less those that pages have mostly outside their text, as the ids of elements are."""
+    """The words that start so, except those found mostly outside pages' text, as in fragments."""
     in_text = snapshot.generation["term_counts"].data
     words = snapshot.words.starting(prefix, most)
     return [word for word in words if 2 * in_text[word.term] >= word.pages]

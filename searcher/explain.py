@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
-from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.weights import field_weight
 from orbcore.store.generations import Generation
 from orbcore.store.layout import Array, Field
@@ -23,6 +23,7 @@ from searcher.search import Searcher
 from searcher.snapshot import Snapshot
 
 Factors = Callable[[Array], Array]  # what one clause multiplies each posting's weight by
+_NAMES = {field: field.name.lower() for field in Field} | {Field.BODY: "text", Field.URL: "URL"}
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,7 @@ def explain_in(
     results = searcher.answer(replace(request, k=1, offset=0, sort="score"))
     plans = dict(zip(searcher.snapshots, results.plans, strict=True))
     pages, typed, query = snapshot.pages, plans[snapshot], results.corrected or request.query
-    plan, rescored, best = typed, None, -np.inf
-    for wording in typed, *typed.alternatives:
-        own = snapshot.ranking.all(wording)
-        reached = float(own.scores[own.pages == page].max(initial=-np.inf))
-        if wording is typed or reached > best:
-            plan, rescored = wording, own.rescored
-            best = reached
+    plan, rescored, best = _best_wording(snapshot, typed, page)
 
     shares = _all_shares(snapshot, plan, page)
     cosine = sum(share.share for share in shares)
@@ -90,6 +85,17 @@ def explain_in(
         pages.id(page), query if plan is typed else plan.text, shares, cosine,
         pages.pagerank(page), boost, signals, score, rank, shown, results.total,
     )  # fmt: skip
+
+
+def _best_wording(
+    snapshot: Snapshot, typed: Plan, page: int
+) -> tuple[Plan, Rescored | None, float]:
+    """The wording that gives a page its highest score, its second stage, and that score."""
+    choices = []
+    for wording in typed, *typed.alternatives:
+        pages, scores, rescored = snapshot.ranking.all(wording)
+        choices.append((wording, rescored, float(scores[pages == page].max(initial=-np.inf))))
+    return max(choices, key=itemgetter(2))
 
 
 def _scores(snapshot: Snapshot, plan: Plan) -> Array:
@@ -163,10 +169,8 @@ def _shares(
     counts = field_counts(generation, term.number, page)
     weights = field_weights(generation, counts, page)
     counts[Field.BODY] = counts[: Field.BODY + 1].sum()  # the text includes title and headings
-    name = (
-        f"{term.spelling[1:]} (identifier)" if term.spelling[0] == IDENTIFIER else term.spelling[3:]
-    )
-    idf = snapshot.analyser.idf(snapshot.analyser.pages_with(term.spelling))
+    name = f"{term.name} (identifier)" if term.is_identifier else term.name
+    idf = snapshot.analyser.idf_of(term.spelling)
     return [
         Share(
             name,
@@ -186,6 +190,3 @@ def field_weights(generation: Generation, counts: Array, page: int) -> list[floa
     formula = built["title_repeats"], built["saturation"], built["field_saturation"]
     scales = [generation[field.array("scales")].item(page) for field in Field]
     return [scales[field] * field_weight(counts, field, *formula) for field in Field]
-
-
-_NAMES = {field: field.name.lower() for field in Field} | {Field.BODY: "text", Field.URL: "URL"}

@@ -54,14 +54,11 @@ class Vectors:
         text = " ".join([document.title.decode()] * 2 + content(document))
         found = self.analyser.counts(text, self._pages.language(page), WORDS_READ, WORD)
         k = built["settings"]["saturation"]
-        vector = {
-            term.spelling: field_weight((0, 0, count), BODY, 0, k, k)
-            * max(
-                self.analyser.idf(self.analyser.pages_with(term.spelling)), self.settings.least_idf
-            )
-            for term, count in found
-            if is_stem(term.spelling)
-        }
+        vector = {}
+        for term, count in found:
+            if is_stem(term.spelling):
+                idf = max(self.analyser.idf_of(term.spelling), self.settings.least_idf)
+                vector[term.spelling] = field_weight((0, 0, count), BODY, 0, k, k) * idf
         return _unit(vector)
 
 
@@ -69,7 +66,8 @@ type Marked = tuple[Vectors, int]  # a page, and its index's vectors
 
 
 def pull_of(good: dict[Marked, float], bad: list[Marked]) -> dict[str, float]:
-    """`good` gives each page's share of the pull."""
+    """The direction to move a query in: the good pages' vectors, each times its share, less the
+    bad pages'."""
     pull: dict[str, float] = {}
     for (vectors, page), share in (good | {one: -BAD_WEIGHT / len(bad) for one in bad}).items():
         for spelling, weight in vectors.of(page).items():
@@ -78,6 +76,7 @@ def pull_of(good: dict[Marked, float], bad: list[Marked]) -> dict[str, float]:
 
 
 def refine(plan: Plan, pull: dict[str, float], vectors: Vectors) -> Plan:
+    """The plan, with clauses added for the weightiest terms of the pull."""
     settings, built, analyser = vectors.settings, vectors.generation.manifest, vectors.analyser
     # A term of one page alone can find no other.
     weightiest = sorted((one for one in pull if pull[one] > 0), key=lambda one: -pull[one])
@@ -88,14 +87,11 @@ def refine(plan: Plan, pull: dict[str, float], vectors: Vectors) -> Plan:
     }
 
     clauses = list(plan.clauses)
-    for spelling, weight in _unit(
-        {one: pull[one] for one in [*chosen, *typed] if one in pull}
-    ).items():
-        idf = (
-            analyser.idf(analyser.pages_with(spelling)) if built["settings"]["idf_in_pages"] else 1
-        )
+    kept = {one: pull[one] for one in [*chosen, *typed] if one in pull}
+    for spelling, weight in _unit(kept).items():
+        idf = analyser.idf_of(spelling) if built["settings"]["idf_in_pages"] else 1
         more = settings.feedback_weight * weight * idf * built["weight_unit"] / plan.scale
-        least = -0.9 * typed.get(spelling, 0)  # typed words keep a say
+        least = -0.9 * typed.get(spelling, 0)  # a typed word never loses all its weight
         numbers = numbers_of(analyser.terms.find([spelling], "").matches)
         clauses += [Clause.of_term(number, max(more, least)) for number in numbers]
     clauses.sort(key=lambda clause: -clause.weight)

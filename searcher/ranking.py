@@ -90,15 +90,14 @@ class Ranking:
         parts = [Top(pages[order], scores[order])]
         if k > depth or plan.rivals or not rescored:  # some of them were not read again
             parts.append(first)
-        if plan.both_words and (
-            len(parts) > 1
+        if plan.both_words:
             # A page beyond the first stage's last may have both words, and so overtake these.
-            or (
+            may_overtake = len(parts) > 1 or (
                 len(first.pages) == depth
                 and scores[order[-1]] <= first.scores[-1] + _bonus(plan, rescored)
             )
-        ):
-            parts.append(self._with_both(plan, k, rescored))
+            if may_overtake:
+                parts.append(self._with_both(plan, k, rescored))
         return Ranked(*(_merged(parts, k) if len(parts) > 1 else parts[0]), rescored)
 
     def _rescored(self, plan: Plan) -> Rescored | None:

@@ -27,7 +27,7 @@ from searcher.readers.pages import Pages
 from searcher.readers.terms import Terms
 from searcher.readers.wordlist import WordList
 from searcher.request import SearchRequest
-from searcher.rescoring.rescorer import Rescorer
+from searcher.rescoring.rescorer import Rescored, Rescorer
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.search import Searcher
@@ -146,11 +146,14 @@ class Snapshot:
             shown = np.where(
                 self.columns.times[shown] == self.columns.times[best], shown, best
             ).tolist()
-        source = Source(
-            self.name, self.pages, self.snippets, plan, ranked.rescored, self.rescorer, self.scorer
-        )
+        source = self.source(plan, ranked.rescored)
         ids, scores = map(self.pages.id, shown), map(found.__getitem__, best)
         return list(map(Hit, repeat(source), shown, best, ids, scores))
+
+    def source(self, plan: Plan, rescored: Rescored | None = None) -> Source:
+        return Source(
+            self.name, self.pages, self.snippets, plan, rescored, self.rescorer, self.scorer
+        )
 
     def sort_key(self, hit: Hit, by_date: bool) -> tuple[float, ...]:
         """What orders it among other indexes' hits. PageRank does so where there are no scores."""

@@ -1,14 +1,14 @@
-"""Did you mean, from the index's own words."""
+"""Corrects typing mistakes ("slips") with the index's own words: "Did you mean"."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from indexer.analysis.characters import fold
-from indexer.analysis.terms import IDENTIFIER
 from indexer.analysis.tokens import WHOLE, WORD
 from orbcore.store.generations import Generation
 from orbcore.store.layout import LAST_FORM, Array, Field
@@ -17,14 +17,23 @@ from searcher.query.analysis import Analyser, Token
 from searcher.readers.postings import decode, fields_of, postings_of
 from searcher.readers.wordlist import Word, WordList, commonness, plain
 
-MIN_LENGTH, TWO_EDITS_FROM = 4, 6  # letters
-SLIP_OF_TWO_FROM = 9
+MIN_LENGTH = 4  # letters; a shorter word is never corrected
+# A correction may be two edits away in a word this long, and run unasked in one this long.
+TWO_EDITS_FROM, TWO_EDITS_UNASKED_FROM = 6, 9
 MAX_CORRECTED = 8  # words of one query; more than that are not slips
 # A word that pages do have is taken for a slip when it is on this few, and a neighbour is on this
 # many times more.
 RARE, FAR_COMMONER = 2, 50
 FINALISTS = 5
-WITNESSES = 100  # pages that are asked whether they say a word themselves
+SAMPLED_PAGES = 100  # that are checked for a word in their own text
+
+
+class _Correction(NamedTuple):
+    """The greater of two is the likelier."""
+
+    nearness: int  # minus the number of edits
+    support: float
+    word: str
 
 
 class Speller:
@@ -39,18 +48,18 @@ class Speller:
         `others` are those of the other indexes that are searched."""
         chunks = [self._analyser.tokens(chunk) for text in texts for chunk in text.split()]
         context = [token.text for tokens in chunks for token in tokens if token.kind == WORD]
-        spellers = self, *others
+        spellers = [self, *others]
         doubtful = [tokens for tokens in chunks if any(map(_is_doubtful, tokens))]
         corrected = query
         for tokens in doubtful[:MAX_CORRECTED]:
             # An identifier is best put right whole: its other parts say which word was meant.
             for kind in WHOLE, WORD:
-                found = {
-                    token.text: max(offers)[-1]
-                    for token in tokens[: 4 * MAX_CORRECTED]
-                    if token.kind == kind and _is_doubtful(token)
-                    if (offers := [*filter(None, (one._best(token, context) for one in spellers))])
-                }
+                found = {}
+                for token in tokens[: 4 * MAX_CORRECTED]:
+                    if token.kind == kind and _is_doubtful(token):
+                        offers = (speller._correction(token, context) for speller in spellers)
+                        if best := max(filter(None, offers), default=None):
+                            found[token.text] = best.word
                 for typed, better in found.items():
                     alone = rf"(?<![^\W_]){re.escape(typed)}(?![^\W_])"
                     corrected = re.sub(alone, better.replace("\\", r"\\"), corrected)
@@ -66,8 +75,7 @@ class Speller:
                 seen.add(key)
                 yield word
 
-    def _best(self, token: Token, context: list[str]) -> tuple[int, float, str] | None:
-        """The likeliest word, after two measures by which the greater is the likelier."""
+    def _correction(self, token: Token, context: list[str]) -> _Correction | None:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
@@ -85,7 +93,7 @@ class Speller:
                 if distance and words[place].pages > FAR_COMMONER * known
             ]
             if token.kind == WHOLE:
-                found = [word for word in found if self._terms[word.term].spelling[0] == IDENTIFIER]
+                found = [word for word in found if self._terms[word.term].is_identifier]
                 found = [word for word in found if _letters(word.plain) != _letters(typed)]
             found.sort(key=commonness, reverse=True)
             if finalists := list(islice(filter(self._is_shown, found), FINALISTS)):
@@ -95,11 +103,11 @@ class Speller:
                 support, word = max(
                     ((self._support(one, others), one) for one in finalists), key=itemgetter(0)
                 )
-                return -edits, support, self.written(word)
+                return _Correction(-edits, support, self.written(word))
         return None
 
     def _is_shown(self, word: Word, among: Array | None = None) -> bool:
-        """A word must not come out if only removed pages have it, or their links' text."""
+        """A word is hidden if only removed pages have it, or only the text of their links."""
         if self._removed is None and among is None:
             return True
         deadline.check()
@@ -113,7 +121,7 @@ class Speller:
         removed = self._removed[pages]
         if word.form >= LAST_FORM and (removed & with_form).any():
             return False  # the later forms share a bit, which does not tell whose they are
-        sample = np.flatnonzero(with_form & ~removed)[:WITNESSES]
+        sample = np.flatnonzero(with_form & ~removed)[:SAMPLED_PAGES]
         first = int(generation["term_postings"][word.term])
         fields = fields_of(generation, decode(generation, first + sample, pages[sample]))
         return bool((fields != Field.ANCHORS).any())
@@ -141,8 +149,8 @@ def is_slip(typed: str, corrected: str) -> bool:
     from rapidfuzz.distance import OSA
 
     for word, better in zip(plain(typed).split(), plain(corrected).split(), strict=False):
-        is_long = len(word) >= SLIP_OF_TWO_FROM and word[0] == better[0]
-        if OSA.distance(word, better) > 1 + is_long:
+        is_long = len(word) >= TWO_EDITS_UNASKED_FROM and word[0] == better[0]
+        if OSA.distance(word, better) > (2 if is_long else 1):
             return False
     return True
 

@@ -56,9 +56,11 @@ def of_words(snapshot: Snapshot, text: str, k: int, page: int | None = None) -> 
     reports = []
     for term in _terms(snapshot, text):
         pages, postings = postings_of(snapshot.generation, term.number)
-        pages, weights = pages[~snapshot.removed[pages]], postings[~snapshot.removed[pages]]
-        chosen = pages[best(weights["weight"], k)].tolist() if page is None else [page]
-        reports += [_report(snapshot, term, chosen)] * bool(len(pages))
+        present = ~snapshot.removed[pages]
+        if present.any():
+            pages, weights = pages[present], postings["weight"][present]
+            chosen = pages[best(weights, k)].tolist() if page is None else [page]
+            reports.append(_report(snapshot, term, chosen))
     return reports
 
 
@@ -103,7 +105,8 @@ def _report(snapshot: Snapshot, term: Term, pages: list[int]) -> TermReport:
     generation, idf = snapshot.generation, snapshot.analyser.idf(term.pages)
     built, count = generation.manifest["settings"], int(term.occurrences)
     scale = generation.manifest["weight_unit"] * (idf if built["idf_in_pages"] else 1)
-    scale *= is_significant(count, built["least_count"], built["most_count"])
+    if not is_significant(count, built["least_count"], built["most_count"]):
+        scale = 0.0
     holders, postings = postings_of(generation, term.number)
     weights = []
     for page in pages:
@@ -111,9 +114,5 @@ def _report(snapshot: Snapshot, term: Term, pages: list[int]) -> TermReport:
         counts = field_counts(generation, term.number, page) if len(stored) else np.zeros(0)
         tf = int(counts[: Field.BODY + 1].sum())
         weights.append(Weight(snapshot.pages.id(page), tf, tf * idf, scale * float(stored.sum())))
-    is_identifier = term.spelling[0] == IDENTIFIER
-    language, name = (
-        ("", term.spelling[1:]) if is_identifier else (term.spelling[:2], term.spelling[3:])
-    )
-    word = term.words[0] if term.words else name
-    return TermReport(name, language, word, count, term.pages, idf, is_stop(term.spelling), weights)
+    word, stop = term.words[0] if term.words else term.name, is_stop(term.spelling)
+    return TermReport(term.name, term.language, word, count, term.pages, idf, stop, weights)

@@ -1,7 +1,7 @@
 """Finds the terms of query text, with the analysis that the pages had."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import repeat, starmap
 from math import log2
 
@@ -22,7 +22,7 @@ class Token(msgspec.Struct, gc=False):
     kind: int
     matches: bytes  # at most one term for each language of the index; a page has only its own
     commonest: int  # of those terms; negative if only other indexes of the pool have the word
-    pages: int  # these three are of them all together, in all the pool
+    pages: int  # this and the next two count all those terms together, in the whole pool
     occurrences: float
     idf: float
     stop: bool  # in English, and on most of its pages: other languages' pages quote English
@@ -85,22 +85,19 @@ class Analyser:
         terms = self._words.terms_from(prefix, most)
         others = (term for one in self._pool for term in one._words.terms_from(prefix, 1))
         pages = max((self.pages_with(term.spelling) for term in [*terms[:1], *others]), default=0)
+        idf = self.idf(pages)
         if not terms:
-            return Token(
-                prefix, WORD, b"", ~abs(hash(prefix)), pages, pages, self.idf(pages), False
-            )
-        first, matches = (
-            terms[0],
-            self.terms.find([term.spelling for term in terms], prefix).matches,
-        )
-        occurrences = first.occurrences * pages / first.pages
-        return Token(
-            prefix, WORD, matches, first.number, pages, occurrences, self.idf(pages), False
-        )
+            return Token(prefix, WORD, b"", _absent_term(prefix), pages, pages, idf, False)
+        matches = self.terms.find([term.spelling for term in terms], prefix).matches
+        occurrences = terms[0].occurrences * pages / terms[0].pages
+        return Token(prefix, WORD, matches, terms[0].number, pages, occurrences, idf, False)
 
     def pages_with(self, spelling: str) -> int:
         """How many pages have a term, in all the pool."""
         return sum(one.terms.find([spelling], "").pages for one in self._pool or [self])
+
+    def idf_of(self, spelling: str) -> float:
+        return self.idf(self.pages_with(spelling))
 
     def compounds(self, word: str, language: str, most: int) -> list[Token]:
         """The commonest longer words of a language that start or end with this one."""
@@ -154,9 +151,14 @@ class Analyser:
         return [token for token in self.chunk_tokens(chunk) if token.kind == WORD]
 
 
-def _pooled(own: Found, all: list[Found]) -> Found:
-    pages, commonest = sum(one.pages for one in all), own.commonest
+def _pooled(own: Found, pool: list[Found]) -> Found:
+    pages, commonest = sum(one.pages for one in pool), own.commonest
     if pages and not own.matches:
-        commonest = ~abs(hash(tuple(one.commonest for one in all)))
-    occurrences, stopped = sum(one.occurrences for one in all), sum(one.stopped for one in all)
+        commonest = _absent_term(tuple(one.commonest for one in pool))
+    occurrences, stopped = sum(one.occurrences for one in pool), sum(one.stopped for one in pool)
     return Found(own.matches, commonest, pages, occurrences, stopped)
+
+
+def _absent_term(key: Hashable) -> int:
+    """A negative number that stands for a term that this index lacks."""
+    return -1 - abs(hash(key))

@@ -27,6 +27,8 @@ NONE, ALL = 0, STEM_MATCH | STOP_MATCH
 
 
 class Shape(IntEnum):
+    """The kinds of query, each of which weighs its words in its own way."""
+
     ONE_WORD = 0
     LOOK_UP = 1
     QUESTION = 2
@@ -76,7 +78,7 @@ class Weigher:
         self._cut_offs = built["least_count"], built["most_count"]
 
     def of_chunk(self, shape: Shape, chunk: str) -> list[Clause]:
-        """The clauses of what stands between two spaces."""
+        """A chunk is what stands between two spaces of a query."""
         clauses, words = self._as_typed(shape, chunk), self._analyser.chunk_words(chunk)
         for word in words:
             clauses += self.of_variants(self._variants.of_word(word.text), [word], shape)
@@ -135,13 +137,14 @@ class Weigher:
         matches, lower = token.matches, text.lower()
         kinds = kinds_of(matches)
         if STOP_MATCH in kinds and finding != ALL:
-            finding *= STEM_MATCH in kinds
+            if STEM_MATCH not in kinds:
+                finding = NONE
             if shape == Shape.QUESTION or lower in ARTICLES:  # here it does not even rank
                 kept = (match for match in MATCH.iter_unpack(matches) if match[-1] & finding)
                 matches = b"".join(starmap(MATCH.pack, kept))
         weight = size * idf if self._idf_in_pages else size
         word_weight = weight * (1 + bonus)
-        case_weight = word_weight * (1 + bonus * (text != lower))
+        case_weight = word_weight * (1 + bonus) if text != lower else word_weight
         weights = weight, word_weight, case_weight
         # A word that only other indexes have still adds to the length of the query's vector.
         counts = matches or not (token.matches or token.stop)

@@ -38,7 +38,8 @@ _ONE_WORD, _LOOK_UP, _QUESTION, _ONLY_STOP_WORDS = Shape  # an enum is slow to a
 
 
 class Rivals(msgspec.Struct):
-    """The best that any index has, where several are searched."""
+    """The best scores in any index, where several are searched. Each measures its own pages
+    against these, so that their scores compare."""
 
     first_scores: list[float]  # descending
     title_match: float = 0.0

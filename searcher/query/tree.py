@@ -49,13 +49,13 @@ class Group(_Node, frozen=True):
 
 
 class AnyOf(_Node, frozen=True):
-    """Nobody types this: it asks for one of some words, given as their matches."""
+    """Asks for any of some words, given as their matches. The parser never makes one."""
 
     words: tuple[bytes, ...]
 
 
 class Without(_Node, frozen=True, eq=False):
-    """Nor this: it rules out the pages of a mask."""
+    """Rules out the pages of a mask. The parser never makes one."""
 
     pages: Array
 
@@ -94,9 +94,9 @@ def spell(node: Node) -> str:
         case Text(text):
             return text
         case Phrase(text, in_title):
-            return "title:" * in_title + f'"{text}"'
+            return f'title:"{text}"' if in_title else f'"{text}"'
         case Prefix(text, in_title):
-            return "title:" * in_title + f"{text}*"
+            return f"title:{text}*" if in_title else f"{text}*"
         case Filter(name, value):
             return f'{name}:"{value}"' if " " in value else f"{name}:{value}"
         case Not(item):

@@ -27,19 +27,15 @@ SORTED_BYTES = 400  # longer ids are in order only up to about here
 class Pages:
     def __init__(self, generation: Generation, removals: Removals | None = None) -> None:
         self._ids, self._id_offsets = generation["ids"].data, generation["id_offsets"].data
-        self._frames, self._frame_offsets = (
-            generation["frames"].data,
-            generation["frame_offsets"].data,
-        )
+        self._frames = generation["frames"].data
+        self._frame_offsets = generation["frame_offsets"].data
         self._frame = cached_method(self._unpacked, REMEMBERED_FRAMES)
         self._frame_starts = generation["frame_starts"].data
         self._text_offsets = generation["text_offsets"].data
         self._language_names: list[str] = generation.manifest["languages"]
         self._languages = generation["languages"].data
-        self._sections, self._section_offsets = (
-            generation["sections"],
-            generation["section_offsets"],
-        )
+        self._sections = generation["sections"]
+        self._section_offsets = generation["section_offsets"]
         self.stores_sections = generation.manifest["format"] > 2
         self._leaders, self._days = generation["groups"], generation.arrays.get("days")
         self.pagerank: Callable[[int], float] = generation["pagerank"].item

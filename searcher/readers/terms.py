@@ -23,8 +23,9 @@ from orbcore.store.generations import Generation
 from orbcore.store.layout import LAST_FORM
 from searcher.caching import cached_method
 
-# A term that a typed word may mean: its number, which of its forms are that word in any case and
-# in the typed one, and one of the two kinds below.
+# A match is a term that a typed word may mean. It holds the term's number; a bit for each of the
+# term's words that is the typed one; the same bits, counting case; and one of the two kinds below.
+# A word's matches, one for each language, are kept as bytes, which compiled loops can read.
 MATCH = struct.Struct("<IBBH")
 STEM_MATCH, STOP_MATCH = 1, 2
 WORD_SHIFT, CASE_SHIFT, KIND_SHIFT = 32, 40, 48  # where those are, with a match read as one number
@@ -41,8 +42,23 @@ class Term(msgspec.Struct, gc=False):
     pages: int
     occurrences: float
 
+    @property
+    def is_identifier(self) -> bool:
+        return self.spelling[0] == IDENTIFIER
+
+    @property
+    def language(self) -> str:
+        return "" if self.is_identifier else self.spelling[:2]
+
+    @property
+    def name(self) -> str:
+        """Its spelling, without the prefix that gives its kind."""
+        return self.spelling[1:] if self.is_identifier else self.spelling[3:]
+
 
 class Found(msgspec.Struct, gc=False):
+    """What the index has of one typed word."""
+
     matches: bytes
     commonest: int  # of their terms
     pages: int  # these are of all the terms together
@@ -70,7 +86,7 @@ class Terms:
             for name in ("bucket_terms", "terms", "term_offsets", "term_postings", "term_counts")
         ]
         self._hash, self._find = hash_terms, find
-        self._stems = cached_method(self._stems_marked, None)
+        self._stems = cached_method(self._stems_of_language, None)
         self._skipped = IS_SEPARATOR if generation.manifest["format"] > 2 else bytes(256)
         if compiled:
             from orbcore.jit import prepared
@@ -93,7 +109,7 @@ class Terms:
         return map(self.__getitem__, numbers_of(matches))
 
     def language(self, number: int) -> str:
-        """That of a term that is no identifier."""
+        """The term must not be an identifier."""
         start = self._offsets[number]
         return str(self._text[start : start + 2], "ascii")
 
@@ -128,7 +144,7 @@ class Terms:
         longer = sorted(one for one in found if len(one) >= len(stem) + MIN_REST)
         return list(self.of(self.find(longer, "").matches)) if longer else []
 
-    def _stems_marked(self, mark: bytes) -> bytes:
+    def _stems_of_language(self, mark: bytes) -> bytes:
         """All the stems of one language, between NULs."""
         return b"\0".join([b"", *re.findall(re.escape(mark) + rb"[^\0]+", self._text), b""])
 
@@ -181,7 +197,8 @@ def find(
             stop = text[at] != IDENTIFIER_BYTE and text[at + 2] == STOP_BYTE
             own = postings[term + 1] - postings[term]
             pages, occurrences = pages + own, occurrences + counts[term]
-            stopped += own * (stop and text[at] == _E and text[at + 1] == _N)
+            if stop and text[at] == _E and text[at + 1] == _N:
+                stopped += own
             if own > most:
                 commonest, most = term, own
 

@@ -13,7 +13,7 @@ class Span(NamedTuple):
 @dataclass(slots=True)
 class Text:
     spans: list[Span]
-    start: int  # in bytes of the document's text, as `Hit.passage_start` is
+    start: int  # in bytes of the document's text
     end: int
     matches: Sequence[tuple[int, int]] = field(default=(), kw_only=True)  # in `text`
 

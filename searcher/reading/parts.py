@@ -13,14 +13,13 @@ from orbcore.store.documents import Document, Role
 from orbcore.store.sections import sections_of
 from orbcore.store.structure import Symbol, marks_of
 from orbcore.text import is_prose, printable
-from searcher.hits import Source
 from searcher.readers.pages import shown, without_fragment
 from searcher.reading.nodes import Heading, List, Node, Text, texts_in
 from searcher.reading.tree import nodes_of
 from searcher.request import SearchRequest
 from searcher.search import Searcher
 from searcher.snippets.highlights import matches_in
-from searcher.snippets.outlines import MAX_HEADING_BYTES, PAGE, SELF_LINK, url_of
+from searcher.snippets.outlines import MAX_HEADING_BYTES, PAGE, heading_of, url_of
 from searcher.snippets.sections import Reading, with_fragment
 
 MAX_LISTED = 60  # sections, in an error
@@ -99,8 +98,7 @@ def found_for(searcher: Searcher, id: str, query: str, index: str | None = None)
         return None
     snapshot, page = searcher.locate(id, index)
     plan = searcher.answer(SearchRequest(query, 1)).plans[searcher.snapshots.index(snapshot)]
-    parts = snapshot.pages, snapshot.snippets, plan, None, snapshot.rescorer, snapshot.scorer
-    return Source(snapshot.name, *parts).reading(page)
+    return snapshot.source(plan).reading(page)
 
 
 def id_of_passage(document: Document, found: Reading) -> str:
@@ -148,8 +146,7 @@ def sections(document: Document) -> list[Section]:
     found, taken = [], Counter(names)
     table = sections_of(document)[["start", "level", "fragment", "fragments"]]
     for start, level, first, count in table.tolist():
-        line = document.text[start : start + MAX_HEADING_BYTES].partition(b"\n")[0]
-        heading = SELF_LINK.sub("", printable(line.decode(errors="ignore"))).strip()
+        heading = heading_of(document.text[start : start + MAX_HEADING_BYTES]).strip()
         own = [name for name in names[first : first + count] if not _is_page(name)]
         if not own:
             slug = "-".join(re.findall(r"[\w-]+", heading.lower()))[:MAX_SLUG_LENGTH] or "section"

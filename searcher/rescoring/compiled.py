@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from orbcore.jit import inlined, prepared
+from searcher.overloads import allow_in_loops, replace_in_loops
 from searcher.rescoring.gather import gather
 from searcher.rescoring.links import measure_citations
 from searcher.rescoring.measure import PageArrays, Tables, Weighing, describe, measure
@@ -14,11 +15,10 @@ from searcher.rescoring.sections import measure_sections
 from searcher.rescoring.text import measure_text
 from searcher.rescoring.words import NO_WORDS
 from searcher.scoring.blocks import IndexArrays, kernel_view
-from searcher.scoring.linking import link, replace
 
-link(describe, measure_citations, allocates=False)
-link(measure_names, measure_sections, measure_text)
-replace(find_occurrences, gather)
+allow_in_loops(describe, measure_citations, allocates=False)
+allow_in_loops(measure_names, measure_sections, measure_text)
+replace_in_loops(find_occurrences, gather)
 _measure = inlined(measure)
 
 

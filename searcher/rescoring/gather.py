@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from orbcore.jit import I64, U32, U64, compiled, prefetch
 from orbcore.store.layout import MARK_EVERY, MORE, NEXT
 from searcher.rescoring.occurrences import WORD_BITS
-from searcher.rescoring.words import QueryWords
+from searcher.rescoring.words import MAX_WORDS, QueryWords
 from searcher.scoring.blocks import IndexArrays
 from searcher.scoring.phrases import first_position
 
@@ -26,7 +26,7 @@ def gather(index: IndexArrays, words: QueryWords, pages: Any, ends: Any) -> tupl
         marked = 0
         for number in range(len(terms)):
             at, mask, position = starts[row * len(terms) + number], U32(masks[number] & read), 0
-            shared = 1 + (mask & mask - 1 > 0) * 29
+            most_words = MAX_WORDS if mask & (mask - 1) else 1  # that a position stands for
             while at >= 0:
                 shift = 0
                 while positions[U64(at)] >= MORE:
@@ -38,7 +38,8 @@ def gather(index: IndexArrays, words: QueryWords, pages: Any, ends: Any) -> tupl
                 group, bit = U64(position >> 6), U64(1) << U64(position & 63)
                 before = words_at[U64(position)] if taken[group] & bit else U32(0)
                 words_at[U64(position)], taken[group] = before | mask, taken[group] | bit
-                at, marked = at + 1 if positions[U64(at)] >= NEXT else -1, marked + shared
+                marked += most_words
+                at = at + 1 if positions[U64(at)] >= NEXT else -1
         if count + marked > len(found):
             earlier, found = found, np.empty(2 * (count + marked), np.int32)
             for at in range(count):

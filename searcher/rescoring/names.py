@@ -10,7 +10,7 @@ from searcher.rescoring.words import QueryWords
 
 TITLE_FIELD, URL_FIELD = I64(Field.TITLE), I64(Field.URL)
 WELL_USED = 6  # an anchor text counts in full once 2 ** this many links have it
-SLOTS = 256
+SLOTS = 256  # of a table that rules out most terms without a search of the query's
 
 
 def measure_names(

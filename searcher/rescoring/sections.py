@@ -14,7 +14,8 @@ TOP = -1  # what comes before a page's first section
 # Beside a density of up to 3, what a heading adds to its section's claim to be the answer.
 HEADING_HAS, HEADING_IS = 1.5, 3.0
 IS_THE_QUERY = 10.0  # for a heading with just the query's words; twice, if it is as long
-# A query wants a page from its top if the title has this much of it, and it this much of a name.
+# A hit links to the top of its page if the title covers this much of the query, and the query
+# covers this much of one of the page's names.
 IN_TITLE, OF_NAME = 0.9, 0.6
 
 

@@ -8,7 +8,7 @@ from numba.extending import overload_method
 
 from orbcore.jit import U64, inlined, prepared
 from orbcore.text import is_prose
-from searcher.scoring.linking import link, replace
+from searcher.overloads import allow_in_loops, replace_in_loops
 from searcher.snippets.highlights import (
     NO_HIGHLIGHTS,
     is_boundary,
@@ -90,12 +90,14 @@ def _count(text: Any, wanted: Any) -> Any:
 
 _overload_method: Any = overload_method
 _overload_method(types.Bytes, "count", strict=False)(lambda text, wanted: _count)
-replace(find, _find, allocates=False)
-replace(find_byte, _find_byte, allocates=False)
-replace(rfind_byte, _rfind_byte, allocates=False)
-link(is_prose, is_boundary, mark_words, start_of, word_end, allocates=False)
-link(best_place, block_end, is_new, lead, opening, preference, trimmed, weight_in, allocates=False)
-link(append, cut, ends_sentence, is_trailer, next_prose, strays, allocates=False)
+replace_in_loops(find, _find, allocates=False)
+replace_in_loops(find_byte, _find_byte, allocates=False)
+replace_in_loops(rfind_byte, _rfind_byte, allocates=False)
+allow_in_loops(is_prose, is_boundary, mark_words, start_of, word_end, allocates=False)
+allow_in_loops(
+    best_place, block_end, is_new, lead, opening, preference, trimmed, weight_in, allocates=False
+)
+allow_in_loops(append, cut, ends_sentence, is_trailer, next_prose, strays, allocates=False)
 _quote = inlined(quote)
 
 

@@ -84,8 +84,8 @@ class Outline:
         if section not in self._places:
             levels = range(Role.H1, self.levels[section])
             parent = max([self.levels.rfind(level, 0, section) for level in levels], default=TOP)
-            outer, line = self.place(parent), self._line_at(self.starts[section])
-            heading = SELF_LINK.sub("", printable(line.decode(errors="ignore")))
+            outer = self.place(parent)
+            heading = heading_of(self.text(self.starts[section], MAX_HEADING_BYTES))
             is_main = section == self.main
             fragments = [] if is_main else self._fragments_of(section)
             self._places[section] = Place(
@@ -117,10 +117,13 @@ class Outline:
             return False
         if self.levels[0] == Role.H1:
             return True
-        return self._line_at(self.starts[0]).rstrip("¶ ".encode()) in title
+        line = self.text(self.starts[0], MAX_HEADING_BYTES).partition(b"\n")[0]
+        return line.rstrip("¶ ".encode()) in title
 
-    def _line_at(self, start: int) -> bytes:
-        return self.text(start, MAX_HEADING_BYTES).partition(b"\n")[0]
+
+def heading_of(section: bytes) -> str:
+    """The first line of a section's text, without the sign that links to it."""
+    return SELF_LINK.sub("", printable(section.partition(b"\n")[0].decode(errors="ignore")))
 
 
 def url_of(document: Document) -> str:

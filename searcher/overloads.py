@@ -8,15 +8,15 @@ from numba.extending import overload
 _overload: Any = overload
 
 
-def link(*functions: Callable[..., Any], allocates: bool = True) -> None:
-    """Those that allocate nothing are spared the counting of references."""
+def allow_in_loops(*functions: Callable[..., Any], allocates: bool = True) -> None:
+    """Functions that allocate nothing run faster, as Numba then counts no references."""
     for function in functions:
-        replace(function, function, allocates)
+        replace_in_loops(function, function, allocates)
 
 
-def replace(
+def replace_in_loops(
     plain: Callable[..., Any], compiled: Callable[..., Any], allocates: bool = True
 ) -> None:
-    """Compiled loops run the second where they call the first."""
+    """Where a compiled loop calls `plain`, it runs `compiled` instead."""
     options = {"error_model": "numpy", "_nrt": allocates}
     _overload(plain, options, strict=False)(lambda *arguments: compiled)
