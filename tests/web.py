@@ -128,6 +128,17 @@ class Site(ThreadingHTTPServer):
         """The same, less what every crawl asks for."""
         return [path for path in self.paths if path not in ("/robots.txt", "/sitemap.xml")]
 
+    def after(self, path: str, reply: str | Reply) -> Callable[[Hit], str | Reply]:
+        """A route that answers once `path` has been asked for. Unlike a delay, it fixes the order
+        however busy the machine is."""
+        return lambda hit: self.once(lambda: path in self.paths, reply)
+
+    def once(self, condition: Callable[[], object], reply: str | Reply) -> str | Reply:
+        """Waits for a condition, or for the server to close."""
+        while not (condition() or self.closing.wait(0.005)):
+            pass
+        return reply
+
     def reply(self, hit: Hit) -> Reply:
         route = self.routes.get(hit.path, self.routes.get("*", Reply("Not found", 404)))
         if isinstance(route, list):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from crawler.media import MAX_SITEMAP_BYTES
 from crawler.urls import resolve
-from orbcore.dates import iso_date
+from orbcore.dates import iso_date, parse_date
 from orbcore.store.metadata import MODIFIED, PUBLISHED, Metadata
 
 MAX_ENTRIES = 50_000  # as the sitemap protocol allows
@@ -50,7 +50,7 @@ def read_sitemap(url: str, body: bytes, plain: bool) -> Sitemap | None:
         urls, stamps = _lines(entries), _lines(entry.stamp for entry in entries.values())
         if root[2] == b"sitemapindex":
             return Sitemap(b"", urls, {}, stamps)
-        return Sitemap(urls, b"", _believable(entries), stamps, is_feed=root[2] != b"urlset")
+        return Sitemap(urls, b"", _believable_dates(entries), stamps, is_feed=root[2] != b"urlset")
     if plain and re.match(rb"(?:\xef\xbb\xbf)?\s*https?://", body):
         lines = body.decode("utf-8-sig", "replace").split()
         if 2 * sum(line.startswith(("http://", "https://")) for line in lines) > len(lines):
@@ -69,11 +69,14 @@ def _entries(body: bytes, root: bytes) -> Iterable[tuple[str, Entry]]:
     wanted = _ENTRIES.get(root, "item")
     for element in (one for one in tree.iter("*") if _name(one) == wanted):
         dates: Metadata = {}
-        written = {}
+        written: dict[str, str] = {}
         for child in element.iterdescendants("*"):
-            name = _DATES.get(_name(child))
-            if name and name not in dates and (date := iso_date(child.text or "")):
-                dates[name], written[name] = date, " ".join(child.text.split())
+            if (name := _DATES.get(_name(child))) and (
+                text := " ".join((child.text or "").split())
+            ):
+                written.setdefault(name, text)
+                if name not in dates and (date := iso_date(child.text)):
+                    dates[name] = date
         stamp = written.get(MODIFIED) or written.get(PUBLISHED, "")
         yield from ((link, Entry(dates, stamp[:MAX_STAMP_LENGTH])) for link in _links(element))
 
@@ -95,12 +98,21 @@ def _links(entry: Any) -> list[str]:
 
 
 def _resolved(base: str, entries: Iterable[tuple[str, Entry]]) -> dict[str, Entry]:
-    found = {resolve(base, link.strip()): entry for link, entry in entries if link.strip()}
-    found.pop("", None)
+    """Entries for parts of one page, as a changelog's are, become one with the latest stamp."""
+    found: dict[str, Entry] = {}
+    for link, entry in entries:
+        if link.strip() and (url := resolve(base, link.strip())):
+            if url in found:
+                entry = entry._replace(stamp=max(found[url].stamp, entry.stamp, key=_unix_time))
+            found[url] = entry
     return dict(islice(found.items(), MAX_ENTRIES))
 
 
-def _believable(entries: dict[str, Entry]) -> dict[str, Metadata]:
+def _unix_time(stamp: str) -> float:
+    return date.timestamp() if (date := parse_date(stamp)) else 0
+
+
+def _believable_dates(entries: dict[str, Entry]) -> dict[str, Metadata]:
     by_url = {url: entry.dates for url, entry in entries.items()}
     days = Counter(str(dates[MODIFIED])[:10] for dates in by_url.values() if MODIFIED in dates)
     if len(days) == 1 and days.total() >= MIN_ALIKE:

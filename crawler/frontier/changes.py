@@ -1,18 +1,15 @@
 """Which pages the sitemaps and feeds say are new, changed or gone."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crawler.frontier.passes import CrawlPass
 from crawler.frontier.rechecks import may_recheck
-from crawler.frontier.stamps import entries
-from crawler.frontier.state import CrawlState
+from crawler.frontier.stamps import Entry, entries, may_be_after
+from crawler.frontier.state import HOST_BUDGET, CrawlState
 from crawler.urls import origin
-from orbcore.dates import parse_date
 from orbcore.store.crawl_records import FetchRecord, Outcome, UrlRecord
-
-DAY = 86400
 
 
 class Change(NamedTuple):
@@ -22,72 +19,78 @@ class Change(NamedTuple):
 
 @dataclass
 class SiteChanges:
-    """Changes by URL. They are doubtful where most of a list's stored pages are said to change."""
+    """One origin's changes, by URL. They are doubtful if most of a listing's pages have one."""
 
     credible: dict[str, Change] = field(default_factory=dict)
     doubtful: dict[str, Change] = field(default_factory=dict)
-    listed: int = 0  # entries whose pages are stored
-    dated: int = 0  # of those
 
 
-def find_changes(state: CrawlState, passes: list[CrawlPass]) -> dict[str, SiteChanges]:
-    """By origin."""
-    by_seed = {crawl_pass.seed.url: crawl_pass for crawl_pass in passes}
-    sites: defaultdict[str, SiteChanges] = defaultdict(SiteChanges)
-    full_passes = {seed.crawl_pass for seed in state.crawldb.seeds()}
-    for listing in state.stamps.listings():
-        if listing.leads and (crawl_pass := by_seed.get(listing.seed)):
-            _read_listing(state, crawl_pass, listing, full_passes, sites)
-    gone: defaultdict[str, dict[str, Change]] = defaultdict(dict)
-    for fetched in state.stamps.dropped():
-        if (crawl_pass := by_seed.get(fetched.seed)) and may_recheck(state, crawl_pass, fetched):
-            gone[origin(fetched.url)][fetched.url] = Change(crawl_pass, None)
-    for name, changes in gone.items():
-        site = sites[name]
-        (site.doubtful if len(changes) > site.listed else site.credible).update(changes)
-    return sites
+class Changes:
+    def __init__(self, state: CrawlState) -> None:
+        self._state, self._crawldb, self._stamps = state, state.crawldb, state.stamps
+        self._full_passes: set[int] = set()
+        self.sites: defaultdict[str, SiteChanges] = defaultdict(SiteChanges)  # by origin
+        # By seed: the entries for its stored pages, and how many of those have a date.
+        self.listed: Counter[str] = Counter()
+        self.dated: Counter[str] = Counter()
+
+    def find(self, passes: list[CrawlPass]) -> None:
+        """Call it once these passes have read their listings."""
+        by_seed = {crawl_pass.seed.url: crawl_pass for crawl_pass in passes}
+        self._full_passes = {seed.crawl_pass for seed in self._crawldb.seeds()}
+        for listing in self._stamps.listings():
+            if listing.leads and passes:  # seeds share listings, whichever fetched them
+                self._read(listing, by_seed.get(listing.seed, passes[0]))
+        dropped: defaultdict[CrawlPass, list[str]] = defaultdict(list)
+        for _, page in self._stamps.dropped():
+            if (owner := by_seed.get(page.seed)) and may_recheck(self._state, owner, page):
+                dropped[owner].append(page.url)
+        for owner, urls in dropped.items():
+            is_doubtful = len(urls) > self.listed[owner.seed.url]
+            for url in urls:
+                site = self.sites[origin(url)]
+                (site.doubtful if is_doubtful else site.credible)[url] = Change(owner, None)
+
+    def _read(self, listing: FetchRecord, finder: CrawlPass) -> None:
+        known = 0  # entries that have been fetched before
+        restamped: dict[str, Change] = {}
+        for entry in entries(listing):
+            url, page = entry.url, self._stamps.page_of(entry.url)
+            depth = page.depth if page and page.url == url else listing.depth + 1
+            record = UrlRecord(url, 0, depth, listing.url, trusted=listing.private)
+            taker = self._state.passes.taker(finder, record, vouched=False)
+            if not (isinstance(taker, CrawlPass) and taker.seed.is_refresh):
+                continue
+            known += bool(page)
+            if page and page.outcome is Outcome.STORED:
+                self.listed[page.seed] += 1
+                self.dated[page.seed] += bool(entry.stamp)
+            before = self._stamps.get(url)
+            if before and not before.differs_from(entry):
+                continue
+            if not before and _was_crawled_since(entry, page, taker):
+                self._stamps.note(entry)
+            elif page or not self._is_over_budget(url):
+                self._stamps.note_later(entry, page.url if page else url)
+                changes = restamped if before and page else self.sites[origin(url)].credible
+                changes[url] = Change(taker, record)
+        is_doubtful = 2 * len(restamped) > known
+        for url, change in restamped.items():
+            if is_doubtful:
+                self.sites[origin(url)].doubtful[url] = change
+            if listing.is_feed or not is_doubtful:  # a feed is short, and may well be all news
+                self.sites[origin(url)].credible[url] = change
+
+    def _is_over_budget(self, url: str) -> bool:
+        """A page that a full pass had no room for stays out of the store."""
+        record = self._crawldb.url_record(url)
+        if not record or record.crawl_pass not in self._full_passes:
+            return False
+        return record.outcome is Outcome.QUEUED or record.reason == HOST_BUDGET
 
 
-def _read_listing(
-    state: CrawlState,
-    crawl_pass: CrawlPass,
-    listing: FetchRecord,
-    full_passes: set[int],
-    sites: defaultdict[str, SiteChanges],
-) -> None:
-    stored, redated = 0, {}
-    for url, stamp in entries(listing):
-        fetched, site = state.crawldb.fetch_record(url), sites[origin(url)]
-        depth = fetched.depth if fetched else listing.depth + 1
-        record = UrlRecord(url, 0, depth, listing.url, trusted=listing.private)
-        if not isinstance(state.passes.taker(crawl_pass, record, vouched=False), CrawlPass):
-            continue
-        before = state.stamps.get(url)
-        is_restamped = bool(before and stamp and stamp not in before.stamps)
-        if fetched:
-            stored += 1
-            if fetched.outcome is Outcome.STORED:
-                site.listed += 1
-                site.dated += bool(stamp)
-            if is_restamped or (not before and _is_since_last_crawl(stamp, crawl_pass)):
-                redated[url] = Change(crawl_pass, record)
-        elif (is_restamped or not before) and not _is_queued(state, url, full_passes):
-            site.credible[url] = Change(crawl_pass, record)
-    is_doubtful = 2 * len(redated) > stored
-    for url, change in redated.items():
-        if is_doubtful:
-            sites[origin(url)].doubtful[url] = change
-        if listing.is_feed or not is_doubtful:  # a feed is short, and may well be all news
-            sites[origin(url)].credible[url] = change
-
-
-def _is_since_last_crawl(stamp: str, crawl_pass: CrawlPass) -> bool:
-    """For a page with no stamp to compare. A date alone may mean any hour of its day."""
-    date = parse_date(stamp) if stamp else None
-    return date is not None and date.timestamp() > (crawl_pass.seed.last_success or 0) - 2 * DAY
-
-
-def _is_queued(state: CrawlState, url: str, full_passes: set[int]) -> bool:
-    """A page that a budget has kept out of the store stays out."""
-    record = state.crawldb.url_record(url)
-    return bool(record and record.outcome is Outcome.QUEUED and record.crawl_pass in full_passes)
+def _was_crawled_since(entry: Entry, page: FetchRecord | None, crawl_pass: CrawlPass) -> bool:
+    """For a URL with no stamp to compare: whether its page was stored after the entry's date."""
+    if not page or page.url != entry.url:
+        return False
+    return not (entry.stamp and may_be_after(entry.stamp, crawl_pass.seed.last_success or 0))

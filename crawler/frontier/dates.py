@@ -6,7 +6,6 @@ as a page may be stored before or after it is listed, and a feed soon forgets it
 
 import msgspec
 
-from orbcore.store.crawl_records import Outcome
 from orbcore.store.crawldb import CrawlDb, unpack_document
 from orbcore.store.documents import Document
 from orbcore.store.metadata import Metadata
@@ -16,8 +15,8 @@ _PREFIX = b"dated "
 
 
 def note_dates(crawldb: CrawlDb, url: str, dates: Metadata) -> None:
-    record, before = crawldb.url_record(url), _listed(crawldb, url)
-    if not record or record.outcome is Outcome.IGNORED or before | dates == before:
+    before = _listed(crawldb, url)
+    if before | dates == before:
         return
     crawldb.put("meta", _PREFIX + url.encode(), msgspec.json.encode(before | dates))
     if crawldb.fetch_record(url) and (document := crawldb.document(url)):

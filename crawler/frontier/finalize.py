@@ -1,6 +1,9 @@
 """The end of a pass, when the whole picture is known. Each step may queue more requests, so the
 crawl goes on until `judge` has none, and then calls `close`."""
 
+from collections.abc import Callable
+from functools import partial
+
 from crawler.frontier.alarms import raise_alarms
 from crawler.frontier.duplicates import resolve_duplicates
 from crawler.frontier.expiry import Expiry
@@ -22,12 +25,14 @@ class Finalizer:
         self._crawldb, self._passes = state.crawldb, state.passes
         self._health = Health(state.crawldb, state.passes, state.proven_logins)
         self._refresh = Refresh(state)
-        self._steps = [add_rechecks] if state.is_recrawl else []
+        self._steps: list[Callable[[list[CrawlPass]], None]] = []  # each runs once, in this order
+        if state.is_recrawl:
+            self._steps.append(partial(add_rechecks, state, self._health))
         if any(crawl_pass.seed.is_refresh for crawl_pass in state.passes):
             self._refresh.add_listings()
             self._steps += [self._refresh.add_changes, self._refresh.add_doubtful]
         if state.logged_in:
-            self._steps.append(add_login_probes)
+            self._steps.append(partial(add_login_probes, state, self._health))
 
     def judge(self) -> bool:
         """Take the next steps for the passes that have ended. True if there is more to fetch."""
@@ -38,7 +43,7 @@ class Finalizer:
             return True
         while self._steps:
             self._health.survey()
-            self._steps.pop(0)(state, ended, self._health)
+            self._steps.pop(0)(ended)
             if not all(crawl_pass.has_ended for crawl_pass in ended):
                 return True
         sequence = state.frontier.sequence  # it grows with each URL that is queued

@@ -47,6 +47,11 @@ class CrawlPass:
     def has_room(self) -> bool:
         return self.seed.stored + self.in_flight < self.seed.budget and not self.seed.tried_enough
 
+    def may_take_from(self, finder: CrawlPass) -> bool:
+        """A refresh takes nothing from a full pass, which finds unchanged pages too."""
+        is_fit = finder.seed.is_refresh or not self.seed.is_refresh
+        return self is not finder and is_fit and self.has_room()
+
     @property
     def is_partial(self) -> bool:
         """Whether a flag keeps this run from pages that the seed wants."""
@@ -164,7 +169,7 @@ class Passes:
         site, path = origin(url), url[len(origin(url)) :].partition("?")[0]
         for folder in accumulate([f"/{name}" for name in path.split("/")[1:]], initial=site):
             for group in self._by_folder.get(folder, {}).values():
-                other = next((one for one in group if one is not finder and one.has_room()), None)
+                other = next((one for one in group if one.may_take_from(finder)), None)
                 if other and not other.scope.refusal(url, depth or 1, sitemap):
                     return other
         return refusal

@@ -15,7 +15,7 @@ from orbcore.store.crawl_records import Outcome, UrlRecord, pack, unpack_url_rec
 from orbcore.store.crawldb import PASS_NUMBER, CrawlDb
 
 # URLs are chosen a few at a time at first, when each page tells much about the rest.
-MIN_READ_AHEAD, READ_AHEAD_SHARE = 8, 0.125  # of those that were read before
+MIN_READ_AHEAD, READ_AHEAD_SHARE = 8, 0.25  # of those that were read before
 MAX_CANDIDATES = 20_000
 MIN_WINDOW = 6
 

@@ -7,6 +7,7 @@ from crawler.frontier.follow import Follower
 from crawler.frontier.passes import CrawlPass, Passes
 from crawler.frontier.queues import Frontier
 from crawler.frontier.redirects import Redirects
+from crawler.frontier.stamps import Stamps
 from crawler.frontier.writer import PageWriter
 from crawler.policies import logins
 from crawler.records import (
@@ -37,10 +38,11 @@ class Receiver:
         frontier: Frontier,
         follower: Follower,
         writer: PageWriter,
+        stamps: Stamps,
         logged_in: set[str],
     ) -> None:
         self._crawldb, self._passes, self._frontier = crawldb, passes, frontier
-        self._follower, self._writer = follower, writer
+        self._follower, self._writer, self._stamps = follower, writer, stamps
         self._redirects = Redirects(crawldb, passes, frontier, logged_in)
 
     def receive(
@@ -70,7 +72,10 @@ class Receiver:
         stored = page.fetched.outcome is Outcome.STORED
         self._follow(record, page.fetched, page.targets if stored else b"")
         for url, dates in (page.dates or {}).items():
-            note_dates(self._crawldb, url, dates)
+            if self._is_wanted(self._passes[record.crawl_pass], url):
+                note_dates(self._crawldb, url, dates)
+        if page.fetched.outcome is not Outcome.REDIRECTED:
+            self._stamps.page_came(record.url)
 
     def skip(self, record: UrlRecord, page: Page, reason: str, detail: str) -> None:
         """Nothing is stored of the page, but others may only be reached through it."""
@@ -89,6 +94,16 @@ class Receiver:
         self._writer.unchanged += old.outcome is Outcome.STORED and not record.recheck
         self._passes.decide(record, old.outcome, old.reason, old.detail)
         self._follow(record, old)
+        self._stamps.page_came(record.url)
+
+    def _is_wanted(self, finder: CrawlPass, url: str) -> bool:
+        """For a URL in a sitemap or feed. A refresh has yet to queue the new ones."""
+        if record := self._crawldb.url_record(url):
+            return record.outcome is not Outcome.IGNORED
+        if not finder.seed.is_refresh or self._follower.is_banned(finder, url):
+            return False
+        taker = self._passes.taker(finder, UrlRecord(url, 0, 1, ""), vouched=False)
+        return isinstance(taker, CrawlPass)
 
     def _follow(
         self, record: UrlRecord, fetched: FetchRecord, targets: bytes | None = None

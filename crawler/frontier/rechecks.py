@@ -22,7 +22,7 @@ LOGIN_PROBES = 8
 _NEVER_ASKED = (traps.TRAP, logins.UNSAFE.reason, logins.ACTS.reason, PRIVATE)
 
 
-def add_rechecks(state: CrawlState, ended: list[CrawlPass], health: Health) -> None:
+def add_rechecks(state: CrawlState, health: Health, ended: list[CrawlPass]) -> None:
     """As many as the budget, the longest unconfirmed first; and besides, those that are failing."""
     by_seed = {one.seed.url: one for one in ended if not one.seed.trial}
     unreached: defaultdict[CrawlPass, list[tuple[bool, int, str]]] = defaultdict(list)
@@ -42,7 +42,7 @@ def add_rechecks(state: CrawlState, ended: list[CrawlPass], health: Health) -> N
             add_recheck(state, crawl_pass, url)
 
 
-def add_login_probes(state: CrawlState, ended: list[CrawlPass], health: Health) -> None:
+def add_login_probes(state: CrawlState, health: Health, ended: list[CrawlPass]) -> None:
     doubted = {site for site in state.logged_in if health.of(f"{site}/").needs_login}
     for crawl_pass in ended:
         if any(map(crawl_pass.seed.outcomes.get(Outcome.FAILED, {}).get, DENIALS)):

@@ -25,11 +25,9 @@ class Redirects:
         self, record: UrlRecord, old: FetchRecord | None, to: str, status: int
     ) -> FetchFailure | None:
         should_have_access = (old and old.detail != to) or origin(record.url) in self._logged_in
-        if (
-            should_have_access
-            and not record.sitemap
-            and logins.is_sent_to_login(record.url, status, to)
-        ):
+        may_be_guess = record.sitemap and not old
+        is_denied = logins.is_sent_to_login(record.url, status, to)
+        if is_denied and should_have_access and not may_be_guess:
             return FetchFailure(
                 Outcome.FAILED, LOGIN_REQUIRED, f"it redirects to {to.partition('?')[0]}"
             )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from crawler.frontier.changes import SiteChanges
+from crawler.frontier.changes import Changes
 from crawler.frontier.passes import CrawlPass
 from crawler.urls import origin
 from orbcore.store.crawl_records import FetchRecord
@@ -22,9 +22,9 @@ def worthless_dates(site: str, claimed: int, asked: int, real: int, skipped: int
 
 
 def tell_of_listings(
-    passes: list[CrawlPass], listings: Iterable[FetchRecord], sites: dict[str, SiteChanges]
+    passes: list[CrawlPass], listings: Iterable[FetchRecord], changes: Changes, owners: set[str]
 ) -> None:
-    """Set each pass's error and notices."""
+    """Set each pass's error and notices. `owners` are the seeds that have stored pages."""
     # Why each listing failed, or "". By seed, and by origin, as seeds on one share its sitemap.
     failures: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for listing in listings:
@@ -33,22 +33,22 @@ def tell_of_listings(
     for crawl_pass in passes:
         seed, say = crawl_pass.seed, crawl_pass.notices.append
         own = {url: why for one in (seed.url, *seed.origins) for url, why in failures[one].items()}
-        if not own:
-            say(f"{seed.url} has no sitemap or feed, so --changed sees nothing. {_WAY_OUT}")
-        elif failed := [url for url in own if own[url]]:
+        listed, dated = changes.listed[seed.url], changes.dated[seed.url]
+        if failed := [url for url in own if own[url]]:
             news = f"{failed[0]} could not be read ({own[failed[0]]}), so its changes must wait."
             if len(failed) == len(own):
                 crawl_pass.error = crawl_pass.error or news
             else:
                 say(news)
-        for name in sites.keys() & seed.origins:
-            if not (site := sites[name]).listed:
-                say(f"{name}: its sitemap or feed lists no page that is stored. {_WAY_OUT}")
-            elif 2 * site.dated < site.listed:
-                say(
-                    f"{name}: its sitemap or feed has no dates for {site.listed - site.dated:,} of "
-                    f"{site.listed:,} pages, so --changed misses edits to them. {_WAY_OUT}"
-                )
+        if not (own or listed):
+            say(f"{seed.url} has no sitemap or feed, so --changed sees nothing. {_WAY_OUT}")
+        elif not (listed or failed) and seed.url in owners:
+            say(f"{seed.url}: its sitemaps and feeds list none of its stored pages. {_WAY_OUT}")
+        elif 2 * dated < listed:
+            say(
+                f"{seed.url}: its sitemap or feed has no dates for {listed - dated:,} of "
+                f"{listed:,} pages, so --changed misses edits to them. {_WAY_OUT}"
+            )
         if seed.undated_changes >= MIN_EVIDENCE:
             say(
                 f"{seed.url}: the dates in its sitemap or feed are worthless for some pages. The "

@@ -79,12 +79,14 @@ class CrawlState:
             self.crawldb, self.passes, self.frontier, self.bans,
             self.logged_in, self._secret_urls, self.views,
         )  # fmt: skip
+        self.stamps = Stamps(self.crawldb, self.passes)
         self.receiver = Receiver(
             self.crawldb,
             self.passes,
             self.frontier,
             self.follower,
             self.page_writer,
+            self.stamps,
             self.logged_in,
         )
         self.parsed = 0
@@ -101,7 +103,6 @@ class CrawlState:
             else:
                 resume_pass(self.crawldb, self.passes, self.frontier, crawl_pass)
         self.follower.entries()
-        self.stamps = Stamps(self.crawldb, self.passes)
 
     def request_for(self, entry: FrontierEntry) -> FetchRequest | FetchFailure | Unchanged:
         """What to fetch for an entry, or why nothing is."""
