@@ -25,7 +25,7 @@ from crawler.settings import CrawlSettings
 from orbcore.cluster import Cluster
 from orbcore.errors import CrawlError, SettingsError
 from orbcore.progress import Progress, Step
-from orbcore.store.crawldb import SeedOptions
+from orbcore.store.crawl_records import SeedOptions
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 

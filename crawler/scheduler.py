@@ -13,7 +13,7 @@ from crawler.exchange import META_KEY, Exchange
 from crawler.frontier.queues import FrontierEntry, Queue
 from crawler.records import FetchFailure, FetchRequest, Result
 from crawler.spider import OrbseekSpider, spider_of
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 
 MAX_DOWNLOADS = 4096  # most are waiting out their host's delay
 MAX_LEASED = 32_768  # the same on a cluster, where a host has a lease of them at once

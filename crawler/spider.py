@@ -30,7 +30,7 @@ from crawler.urls import origin, resolve
 from orbcore.cluster import Cluster
 from orbcore.errors import OrbseekError
 from orbcore.progress import Progress, silent
-from orbcore.store.crawldb import Outcome
+from orbcore.store.crawl_records import Outcome
 from orbcore.text import printable
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ import numpy as np
 
 from indexer.analysis.model_files import Stamps, digest_of, stamps_of, usage_of
 from orbcore.errors import SettingsError
+from orbcore.extras import missing_extra
 from orbcore.store.layout import INT8_SCALE, Array
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -123,9 +124,7 @@ def _loading_of(name: str) -> Iterator[None]:
             os.environ.update(dict.fromkeys(_TELEMETRY_SWITCHES, "1"))
             yield
         except ImportError as error:
-            raise SettingsError(
-                'semantic_model needs the semantic extra. In the clone: pip install ".[semantic]"'
-            ) from error
+            raise SettingsError(missing_extra("semantic_model", "semantic")) from error
         except Exception as error:  # all three libraries raise kinds of their own
             cause = str(error).partition("\n")[0][:200]
             raise SettingsError(

@@ -7,7 +7,7 @@ import numpy as np
 from indexer.corpus.blocks import Blocks
 from indexer.invert.pieces import Pieces
 from indexer.shard import Shard
-from orbcore.store.layout import Array, Field, offsets, spread
+from orbcore.store.layout import LANDMARK, LANDMARK_EVERY, Array, Field, offsets, spread
 from orbcore.store.sections import find_sections
 
 
@@ -16,6 +16,8 @@ class Sections(NamedTuple):
     table: Array
     heading_words: Array  # the shard's numbers of the words in the headings, one after another
     owners: Array  # the section of each of those
+    landmark_counts: Array  # by page
+    landmarks: Array
 
 
 def sections_of(
@@ -44,8 +46,30 @@ def sections_of(
     owners = np.repeat(np.arange(len(table)), token_edges[piece + 1] - token_edges[piece])
     words = found & 1 > 0
     return Sections(
-        np.bincount(pages, minlength=shard.pages), table, found[words] >> 1, owners[words]
-    )
+        np.bincount(pages, minlength=shard.pages), table, found[words] >> 1, owners[words],
+        *_landmarks(shard, blocks, pieces, position_edges),
+    )  # fmt: skip
+
+
+def _landmarks(
+    shard: Shard, blocks: Blocks, pieces: Pieces, position_edges: Array
+) -> tuple[Array, Array]:
+    """How many each page has, and their table."""
+    starts = blocks.starts - shard.column("text").starts[blocks.pages]
+    stretches = starts // LANDMARK_EVERY
+    chosen = np.flatnonzero(np.diff(stretches, prepend=0) > 0)
+    pages = blocks.pages[chosen]
+    first_block = np.searchsorted(blocks.pages, pages)
+    before_page = position_edges[np.searchsorted(pieces.places, pages * len(Field))]
+    table = np.zeros(len(chosen), LANDMARK)
+    table["start"], table["block"] = starts[chosen], chosen - first_block
+    fields = np.where(pieces.of_blocks >= 0, pieces.places[pieces.of_blocks] % len(Field), -1)
+    for name, field in ("heading", Field.HEADINGS), ("body", Field.BODY):
+        earlier = offsets(fields == field)
+        first_piece = np.searchsorted(pieces.places, pages * len(Field) + field)
+        piece = first_piece + earlier[chosen] - earlier[first_block]
+        table[name] = position_edges[piece] - before_page + 1
+    return np.bincount(pages, minlength=shard.pages), table
 
 
 def with_word_counts(sections: Sections, is_telling: Array) -> Array:

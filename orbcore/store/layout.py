@@ -23,6 +23,7 @@ By page
   inlinks                  the weights of the links to it, summed
   prose                    the share of its content that is not rows of links, in 255ths
   section_offsets, sections     its SECTIONs, in order
+  landmark_offsets, landmarks   its LANDMARKs, in order; left out in an older generation
   name_offsets, names      its NAMEs, whose words are in `name_terms`
   link_offsets, link_targets, link_weights      the link graph, as compressed sparse rows
   vectors, vector_offsets  its embeddings, a byte for each dimension, where a semantic model is set
@@ -71,6 +72,7 @@ FORMAT = 3
 LAST_FORM = 7
 MORE, NEXT = 0x80, 0x40
 MARK_EVERY = 32
+LANDMARK_EVERY = 4096
 NO_TIME = -(1 << 62)
 INT8_SCALE = 254  # the length of a stored vector; no part of a useful one is over half of it
 
@@ -103,6 +105,10 @@ SECTION = np.dtype(
         ("words", "u1"),  # those of them that are neither stop words nor numbers
     ]
 )
+# The first block to start in each LANDMARK_EVERY bytes of a page, but for the first of those: its
+# byte, its number, and the positions that the page's headings and its text have reached there.
+# With these, a snippet is cut from a very long section without unpacking all of it.
+LANDMARK = np.dtype([("start", "<u4"), ("block", "<u4"), ("heading", "<u4"), ("body", "<u4")])
 # A title, a URL's last part or an anchor text: where its entries in `name_terms` start, how many
 # links use it, how many entries it has, and its Field.
 NAME = np.dtype([("first", "<u4"), ("uses", "<u2"), ("size", "u1"), ("field", "u1")])

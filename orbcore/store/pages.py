@@ -4,7 +4,7 @@ meta        b"format" -> the format number, in decimal
 documents   key(id) -> a packed Document (see `documents`), through `squeeze`
 redirects   key(url) -> the URL, a newline, and the URL that it leads to
 bodies      key(url) -> the response's header lines, an empty line and the body, through `squeeze`
-seeds       key(url) -> a Seed, as JSON (see `crawldb`)
+seeds       key(url) -> a Seed, as JSON (see `crawl_records`)
 urls        key(url) -> a UrlRecord, as MessagePack: every URL seen, and what became of it
 frontier    pass (u32), origin, a zero byte, depth (u32), sequence (u64), all big-endian -> a
             UrlRecord; so each pass has a queue for each origin, which sorts breadth first

@@ -19,7 +19,7 @@ from orbcore.cluster import Cluster, connect
 from orbcore.errors import DamagedIndexError, DataError, OrbseekError
 from orbcore.interrupts import ReliableInterrupts
 from orbcore.progress import Progress, silent
-from orbcore.store import generations, history
+from orbcore.store import generations, history, publishing
 from orbcore.store.crawldb import read_seeds
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import Generation, GenerationWriter
@@ -128,7 +128,7 @@ def rebuild(
             f"The scope and patterns leave out {counted(len(selection.unwanted), 'stored page')}. "
             "If that is a mistake, mend it and build again."
         )
-    with generations.building(folder, config.rebuild.keep_generations) as writer:
+    with publishing.building(folder, config.rebuild.keep_generations) as writer:
         if live and not force and all(live.manifest.get(key) == inputs[key] for key in inputs):
             report = _unchanged(live)
         else:
@@ -254,7 +254,7 @@ def _judge(
             return replace(report, outcome="refused", generation=live.name)
         if overruled:
             progress(f"{' '.join(overruled)} That has lasted, so it is published.")
-    name = generations.publish(folder, new.path, live_is_sound=bool(live))
+    name = publishing.publish(folder, new.path, live_is_sound=bool(live))
     state.write(folder)
     return replace(report, generation=name)
 
