@@ -1,16 +1,22 @@
 """A page's text, less its site's template, cut at its headings."""
 
+import re
+from bisect import bisect_right
 from itertools import compress, pairwise
+from operator import itemgetter
 
 import msgspec
 
 from orbcore.store.documents import ASIDE, TEMPLATE, Document, Role
 from orbcore.store.layout import Array
-from searcher.snippets.outlines import SELF_LINK
+from searcher.readers.pages import has_route
+from searcher.snippets.outlines import PAGE, SELF_LINK, url_of
+from searcher.snippets.sections import with_fragment
 
 MAX_SECTIONS = 1000  # the last takes the rest; OpenSearch refuses a page of over 10,000
 _IS_CONTENT = bytes(not role & TEMPLATE for role in range(256))
 _IS_ASIDE = bytes(role & ASIDE == ASIDE for role in range(256))
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Section(msgspec.Struct, omit_defaults=True, gc=False):
@@ -25,23 +31,15 @@ def sections_of(document: Document, table: Array) -> list[Section]:
     if not document.roles:
         return [Section(text)] if text else []
     blocks, is_content = text.split("\n"), document.roles.translate(_IS_CONTENT)
-    rows = table[["block", "level", "fragment", "fragments"]][:MAX_SECTIONS].tolist()
-    edges = [0, *(row[0] for row in rows), len(blocks)]
+    table = table[:MAX_SECTIONS]
+    edges = [0, *table["block"].tolist(), len(blocks)]
     top, *parts = (list(compress(blocks[a:b], is_content[a:b])) for a, b in pairwise(edges))
 
     sections = [Section(_joined(top))] if top else []
-    names = document.fragments.decode().split("\n")
-    above = [(0, "")]  # the level and the fragment of each enclosing section
-    for (_, level, first, count), (heading, *body) in zip(rows, parts, strict=True):
-        while above[-1][0] >= level:
-            above.pop()
-        # A link to the page's own heading needs no fragment.
-        is_page_heading = level == Role.H1 and len(sections) == (1 if top else 0)
-        own = [] if is_page_heading else names[first : first + count]
-        # Of several fragments, prefer one that the heading spells out, such as a function's name.
-        fragment = max(own, key=lambda name: name in heading, default=above[-1][1])
-        above.append((level, fragment))
-        sections.append(Section(_joined(body), SELF_LINK.sub("", heading), fragment))
+    fragments = _fragments(document, table, [heading for heading, *_ in parts])
+    for (heading, *body), fragment in zip(parts, fragments, strict=True):
+        escaped = with_fragment("", fragment).removeprefix("#")
+        sections.append(Section(_joined(body), SELF_LINK.sub("", heading), escaped))
     return sections
 
 
@@ -49,6 +47,42 @@ def asides_of(document: Document) -> str:
     """What is on the page but may not be its content, such as alt text and comments."""
     blocks = document.text.split(b"\n")
     return b"\n".join(compress(blocks, document.roles.translate(_IS_ASIDE))).decode()
+
+
+def _fragments(document: Document, table: Array, headings: list[str]) -> list[str]:
+    """The fragment that leads to each section."""
+    names = document.fragments.decode().split("\n")
+    if has_route(url_of(document)):  # its URL has a fragment already
+        return [""] * len(table)
+    if any(name.startswith(PAGE.decode()) for name in names):
+        return _page_fragments(document, names, table)
+    fragments: list[str] = []
+    above = [(0, "")]  # the level and the fragment of each enclosing section
+    rows = table[["level", "fragment", "fragments"]].tolist()
+    for (level, first, count), heading in zip(rows, headings, strict=True):
+        while above[-1][0] >= level:
+            above.pop()
+        is_page_heading = level == Role.H1 and not fragments  # which needs no fragment
+        own = [] if is_page_heading else names[first : first + count]
+        fragments.append(_most_like(heading, own) if own else above[-1][1])
+        above.append((level, fragments[-1]))
+    return fragments
+
+
+def _page_fragments(document: Document, names: list[str], table: Array) -> list[str]:
+    """In a file that has pages, the fragment of the page on which each section starts."""
+    offsets = memoryview(document.fragment_offsets).cast("I")
+    pages = [one for one in zip(offsets, names, strict=False) if one[1].startswith(PAGE.decode())]
+    places = (bisect_right(pages, start, key=itemgetter(0)) for start in table["start"].tolist())
+    return [pages[place - 1][1] if place else "" for place in places]
+
+
+def _most_like(heading: str, names: list[str]) -> str:
+    """The elements around a heading have fragments too. Its own has the most of its words."""
+    if len(names) == 1:
+        return names[0]
+    words = set(_WORD.findall(heading.lower()))
+    return max(names, key=lambda name: len(words.intersection(_WORD.findall(name.lower()))))
 
 
 def _joined(blocks: list[str]) -> str:
