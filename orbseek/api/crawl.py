@@ -7,7 +7,7 @@ from crawler.report import CrawlReport
 from crawler.seed_files import read_seeds_file
 from orbcore.cluster import connect
 from orbcore.progress import Progress, silent
-from orbcore.store.crawldb import SeedOptions
+from orbcore.store.crawl_records import SeedOptions
 from orbseek.config import Location, Several, load, several
 
 

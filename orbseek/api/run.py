@@ -10,7 +10,7 @@ from orbcore.cluster import connect
 from orbcore.errors import SettingsError
 from orbcore.interrupts import ReliableInterrupts
 from orbcore.progress import Progress, silent
-from orbcore.store import generations, history
+from orbcore.store import generations, history, publishing
 from orbseek.api.crawl import crawl
 from orbseek.config import Config, Location, Several, load
 from orbseek.ops.interim.builder import Builder
@@ -84,7 +84,7 @@ def _build_refresh(settings: Config, build: Callable[[Config], BuildReport]) -> 
     if built.outcome == "published":
         last = history.note_refreshed(folder, built.generation)
         if last != built.generation:
-            generations.discard(folder, last)
+            publishing.discard(folder, last)
     return built
 
 

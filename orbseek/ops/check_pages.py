@@ -15,7 +15,7 @@ from zstandard import ZstdError
 from indexer.page_hashes import page_hashes
 from indexer.shard import shard_of
 from orbcore.errors import DataError
-from orbcore.store import crawldb
+from orbcore.store import crawl_records
 from orbcore.store.documents import HEADER, Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import Generation
@@ -90,11 +90,11 @@ def _document(place: bytes, stored: bytes) -> bytes:
 _READERS: dict[str, Callable[[bytes], object]] = {
     "bodies": _unsqueezed,
     "redirects": bytes.decode,
-    "seeds": partial(msgspec.json.decode, type=crawldb.Seed),
-    "urls": crawldb.unpack_url_record,
-    "frontier": crawldb.unpack_url_record,
-    "copies": crawldb.unpack_fetch_record,
-    "doubts": crawldb.unpack_quarantined,
+    "seeds": partial(msgspec.json.decode, type=crawl_records.Seed),
+    "urls": crawl_records.unpack_url_record,
+    "frontier": crawl_records.unpack_url_record,
+    "copies": crawl_records.unpack_fetch_record,
+    "doubts": crawl_records.unpack_quarantined,
 }
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from orbcore.errors import DataError
 from orbcore.store import generations, history
-from orbcore.store.crawldb import CrawlDb, Departure
+from orbcore.store.crawl_records import Departure
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.generations import Generation
 from orbcore.store.pages import PageStore
 from orbseek.config import Location, load

@@ -11,7 +11,8 @@ from crawler.urls import seed_url
 from indexer.analysis import embedding
 from orbcore.errors import DataError, SettingsError
 from orbcore.store import generations, history
-from orbcore.store.crawldb import Seed, read_seeds
+from orbcore.store.crawl_records import Seed
+from orbcore.store.crawldb import read_seeds
 from orbcore.store.generations import Generation
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals

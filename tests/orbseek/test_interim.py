@@ -17,7 +17,7 @@ from crawler import privacy
 from orbcore.child import in_child
 from orbcore.errors import DataError
 from orbcore.progress import LongCrawl
-from orbcore.store import generations, history
+from orbcore.store import generations, history, publishing
 from orbcore.store.folder import DataFolder
 from orbcore.store.pages import PageStore
 from orbseek.config import load
@@ -163,7 +163,7 @@ def test_a_build_that_died_while_publishing_leaves_the_interim_index_live():
     store([text("a", "zebra")], "orbseek-data")
     build_interim(load(None, None))
     generations.Generation.live(folder()).copy_to(folder().generations / "000001")
-    with generations.building(folder(), 3):
+    with publishing.building(folder(), 3):
         assert generations.awaits_first(folder())
     assert found(orbseek.open(), "zebra") == ["a"]
     assert (orbseek.build().generation, history.read(folder()).runs[-1].outcome) == (

@@ -14,7 +14,8 @@ from msgspec import structs
 
 from orbcore.errors import DataError
 from orbcore.store import history
-from orbcore.store.crawldb import CrawlDb, Departure
+from orbcore.store.crawl_records import Departure
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.generations import Generation, live_and_rejected
 from orbcore.store.layout import Array
 from orbcore.store.pages import PageStore

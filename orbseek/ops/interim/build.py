@@ -15,8 +15,9 @@ from crawler.selection import Selection
 from indexer.corpus import Source
 from orbcore.errors import DataError
 from orbcore.progress import Progress, silent
-from orbcore.store import generations
-from orbcore.store.crawldb import CrawlDb, Outcome
+from orbcore.store import publishing
+from orbcore.store.crawl_records import Outcome
+from orbcore.store.crawldb import CrawlDb
 from orbcore.store.documents import Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.generations import GenerationWriter
@@ -50,7 +51,7 @@ def build_interim(
     result. The caller holds the folder's lock, and the folder has no complete generation."""
     started, folder = time.perf_counter(), config.folder
     config = _interim_config(config)
-    with generations.building(folder, config.rebuild.keep_generations) as writer:
+    with publishing.building(folder, config.rebuild.keep_generations) as writer:
         with _PinnedStore(folder) as store:
             selection = Selection(store, config.crawl)
             source = selected(selection, store)
@@ -63,7 +64,7 @@ def build_interim(
             writer.facts["recipe"] = ""  # none, as it is never compared with another build
             assemble(config, writer, lambda _: source, progress)
         writer.seal()
-        name = generations.publish_interim(folder, writer.path)
+        name = publishing.publish_interim(folder, writer.path)
     documents, terms, links = (writer.facts[fact] for fact in ("documents", "terms", "links"))
     seconds = time.perf_counter() - started
     return BuildReport("published", name, documents, terms, links, documents, seconds=seconds)

@@ -9,7 +9,7 @@ import trustme
 
 import orbseek
 from orbcore.errors import DataError, PushError, SettingsError
-from orbcore.store import generations
+from orbcore.store import publishing
 from orbcore.store.folder import DataFolder
 from tests import corpus
 from tests.web import Reply, closed_port, redirect
@@ -124,7 +124,7 @@ def test_private_pages_need_to_be_exposed(serve):
 
 def test_only_an_index_that_has_passed_the_gate_is_pushed(data, serve, tmp_path):
     site, folder = serve({}), DataFolder(shutil.copytree(data, tmp_path / "copy"))
-    generations.publish_interim(folder, folder.generations / "000001")
+    publishing.publish_interim(folder, folder.generations / "000001")
     with pytest.raises(DataError, match="has not finished"):
         orbseek.push(site.url("/docs"), folder.path)
     with pytest.raises(DataError, match="no orbseek data"):
