@@ -154,14 +154,31 @@ def test_workers_embed_as_the_coordinator_does_though_one_is_killed(dask):
 
 
 def test_a_killed_coordinator_leaves_the_host_alone_and_resumes(dask):
-    with Site(slow_routes()) as site:
+    def count_leases():
+        """Those that are still fetching, in the worker's engines."""
+        from asyncio import all_tasks
+
+        from crawler.cluster.worker import _engines
+
+        loops = [engine.loop.result() for engine in list(_engines.values())]
+        names = [task.get_coro().__name__ for loop in loops for task in all_tasks(loop)]
+        return names.count("lease")
+
+    Path("orbseek.toml").write_text("[crawl]\ntimeout = 600")
+    routes = {"/": page("Home", links=map(str, range(24))), "/robots.txt": robots("")}
+    routes |= {"/sitemap.xml": Reply(status=404), "*": Reply(delay=600)}
+    with Site(routes) as site:
         crawl = [COMMAND, "crawl", site.url(), "--data", "far", "--cluster", dask.address]
         with subprocess.Popen(crawl, stderr=subprocess.DEVNULL) as process:
-            while "/2" not in site.paths and process.poll() is None:
+            while len(site.pages_asked) < 2 and process.poll() is None:
                 time.sleep(0.01)
+            assert any(on_workers(dask, count_leases).values())
             process.kill()
-        time.sleep(25 * DELAY)  # enough for the whole lease
-        assert "/20" not in site.paths
+        # The lease is waiting for its first pages, so it ends only by being given up.
+        while any(on_workers(dask, count_leases).values()):
+            time.sleep(0.05)
+        assert "/23" not in site.paths
+        site.routes["*"] = any_page()
         orbseek.crawl(data="far", cluster=dask.address)
     assert len(documents("far")) == 25
 
@@ -225,14 +242,17 @@ def test_each_fault_of_a_tls_cluster_is_named(tmp_path, monkeypatch):
     (other := tmp_path / "other" / "orbseek-99.dist-info").mkdir(parents=True)
     (other / "METADATA").write_text("Name: orbseek\nVersion: 99\n")
     data = store([html("/", "text")])
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     monkeypatch.setattr(cluster, "NO_WORKERS_SECONDS", 0)
+
+    def wait_briefly(client, count, timeout, wait=distributed.Client.wait_for_workers):
+        wait(client, count, timeout=0.1)
 
     with Dask(options=["--tls-ca-file", ca, "--tls-cert", cert]) as secure:
         with pytest.raises(ClusterError, match=r"No Dask scheduler.*certificates"):
             orbseek.build(data, cluster=secure.address)
         with dask.config.set(tls):
-            with pytest.raises(ClusterError, match="no workers"):
+            with monkeypatch.context() as hurried, pytest.raises(ClusterError, match="no workers"):
+                hurried.setattr(distributed.Client, "wait_for_workers", wait_briefly)
                 orbseek.build(data, cluster=secure.address)
             (worker,) = secure.add_workers(1, PYTHONPATH=str(other.parent))
             with pytest.raises(ClusterError, match="has orbseek 99"):

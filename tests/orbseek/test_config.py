@@ -6,7 +6,7 @@ import pytest
 from orbcore.errors import SettingsError
 from orbseek.config import load
 from orbseek.config.parse import SECTIONS
-from tests.corpus import ROOT, command
+from tests.corpus import ROOT, invoke
 
 
 @pytest.mark.parametrize(
@@ -60,13 +60,13 @@ def test_where_the_data_folder_comes_from(tmp_path, monkeypatch):
 
 
 def test_init_writes_the_defaults_and_overwrites_nothing():
-    assert command("init").returncode == 0
+    assert invoke("init").returncode == 0
     path = Path("orbseek.toml")
     path.write_text(re.sub(r"(?m)^# (\w+ = )", r"\1", path.read_text()))
     config = load()
     assert [getattr(config, name) for name in SECTIONS] == [kind() for kind in SECTIONS.values()]
     before = path.read_text()
-    assert (command("init").returncode, path.read_text()) == (2, before)
+    assert (invoke("init").returncode, path.read_text()) == (2, before)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import time
 from pathlib import Path
 
 import pexpect
@@ -106,8 +105,9 @@ def test_paging_commands_and_history(indexed):
     child.expect_exact("savannah")
     child.send("\x03")
     child.expect_exact("\x1b[?2004h")
-    time.sleep(0.3)  # history loads in the background
-    child.send("\x1b[A\x1b[A\r")
+    child.send("%")
+    child.expect_exact("%")  # the history loads between the first frame and the next
+    child.send("\x7f\x1b[A\x1b[A\r")
     child.expect_exact("Showing hits for: savannah")
     leave(child)
 

@@ -11,21 +11,26 @@ from pathlib import Path
 
 import psutil
 import pytest
-from click.testing import CliRunner
 from cronsim import CronSim
 
 import orbseek
 from orbcore.errors import SettingsError
-from orbseek.cli import app
 from orbseek.config import load
 from orbseek.ops.schedule import jobs, times, units
 from orbseek.terminal.termination import Termination
-from tests.corpus import COMMAND, ROOT, command, found
+from tests.corpus import COMMAND, ROOT, command, found, invoke
 from tests.web import Reply, Site, page
 
 
 def configure(site, more=""):
     Path("orbseek.toml").write_text(f"[crawl]\nseeds = ['{site.url()}']\n[rebuild]\n{more}")
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_schedule_outlives_failures_and_crashes_and_stops_on_sigterm():
@@ -54,8 +59,10 @@ def test_a_schedule_outlives_failures_and_crashes_and_stops_on_sigterm():
             schedule.send_signal(signal.SIGTERM)
         until("stopped")
         assert schedule.wait() == 0
-    alive = psutil.wait_procs(crashed + stopped, timeout=1)[1]
-    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    deadline = time.monotonic() + 30
+    while any(map(is_alive, crashed + stopped)):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
     assert [event["event"] for event in events if event["event"] not in ("output", "waiting")] == [
         *["started", "failed", "hook failed"] * 2,
         *["started", "succeeded", "started", "stopped"],
@@ -89,7 +96,7 @@ def test_the_crontab_line_runs_from_anywhere(tmp_path):
     data = tmp_path / "it's 100% $HOME"
     with Site({"/": page("Home", "zebra")}) as site:
         configure(site, "schedule = '@daily'")
-        line = command("schedule", "--print", "crontab", "--data", data.name).stdout
+        line = invoke("schedule", "--print", "crontab", "--data", data.name).stdout
         assert (line[:10], data.exists()) == ("0 0 * * * ", False)
         assert "%" not in line.replace(r"\%", "")
         script = line[10:].replace(r"\%", "%")  # as cron does
@@ -171,7 +178,7 @@ def test_what_cron_cannot_say_is_refused():
 
 
 def test_a_schedule_with_nothing_to_run_says_so_at_once():
-    done = command("schedule", "@daily")
+    done = invoke("schedule", "@daily")
     assert (done.returncode, "no orbseek data" in done.stderr) == (2, True)
 
 
@@ -179,17 +186,16 @@ def test_a_schedule_with_nothing_to_run_says_so_at_once():
 def test_seeds_in_the_config_are_work_enough(seeds):
     Path("seeds.txt").write_text("http://site.test/\n")
     Path("orbseek.toml").write_text(f"[crawl]\n{seeds}")
-    assert command("schedule", "@daily", "--print", "crontab").returncode == 0
+    assert invoke("schedule", "@daily", "--print", "crontab").returncode == 0
 
 
 def test_a_printed_unit_keeps_the_options_and_a_bad_push_is_refused_at_once():
     Path("orbseek.toml").write_text("[crawl]\nseeds = ['http://site.test/']")
     words = "schedule", "5m", "--print", "systemd", "--changed", "--expose", "http://a.test"
-    printed = CliRunner().invoke(app, [*words, "--push", "http://b.test/docs"]).stdout
+    printed = invoke(*words, "--push", "http://b.test/docs").stdout
     assert "--push=http://b.test/docs --expose=http://a.test --changed" in printed
     assert "orbseek-changed.timer" in printed
-    refusal = CliRunner().invoke(app, [*words, "--push", "http://b.test"]).exception
-    assert "must end in an alias" in str(refusal)
+    assert "must end in an alias" in invoke(*words, "--push", "http://b.test").stderr
 
 
 def test_the_nightly_example_has_a_schedule():

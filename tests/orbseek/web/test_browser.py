@@ -187,7 +187,7 @@ def test_the_widget_on_another_origin_by_keyboard_alone(page, server, sites, dat
     page.keyboard.type("/nymph exosk", delay=20)
     page.keyboard.press("Enter")  # before its hits have come
     expect(page).to_have_url(sites[0].url("/guide#moulting"))
-    for _ in range(100):  # the page has left, but its last request is still under way
+    for _ in range(600):  # the page has left, but its last request is still under way
         logged = [one.query for one in queries(data, k=1000).commonest if "nym" in one.query]
         if logged:
             break

@@ -70,7 +70,9 @@ def test_it_outlives_a_cleaner_of_temporary_files_but_not_its_terminal(monkeypat
         for child in psutil.Process(server.process.pid).children():
             if "spawn_main" in " ".join(child.cmdline()):
                 child.kill()
-                time.sleep(0.1)
+                with suppress(psutil.NoSuchProcess):  # or it could still accept the next request
+                    while child.status() != psutil.STATUS_ZOMBIE:
+                        time.sleep(0.01)
         assert server.found("silk") == ["a"]
         assert 'orbseek_searches_total{found="true"} 2' in server.get("/metrics").text
         server.process.send_signal(signal.SIGHUP)
