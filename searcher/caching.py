@@ -28,11 +28,11 @@ class SizedCache[K, V: Sized]:
         self._values, self._lock = OrderedDict[K, V](), Lock()
 
     def get(self, key: K) -> V:
-        with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-                return self._values[key]
-        value = self._make(key)
+        try:
+            self._values.move_to_end(key)
+            return self._values[key]
+        except KeyError:  # or another thread has just dropped it
+            value = self._make(key)
         with self._lock:
             if self._values.setdefault(key, value) is value:  # another thread may have been first
                 self._room -= value.size

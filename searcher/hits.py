@@ -1,28 +1,19 @@
 """What a search returns."""
 
 from functools import cached_property
-from itertools import count, islice
-from operator import attrgetter
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-import numpy as np
 
-from indexer.analysis.terms import analysed_as
 from orbcore.store.metadata import Metadata
 from orbcore.text import printable
-from searcher import deadline
 from searcher.matches import FacetValue, Matches, facet
 from searcher.query.plan import Plan
-from searcher.query.tree import Filter, Prefix, sides, spell
-from searcher.readers.pages import Pages
+from searcher.query.tree import Filter, spell
 from searcher.request import Filters, SearchRequest
-from searcher.rescoring.rescorer import Rescored, Rescorer
-from searcher.rescoring.signals import FREQUENCY
-from searcher.scoring.exhaustive import ExhaustiveScorer
-from searcher.snippets.highlights import Highlights
 from searcher.snippets.outlines import Outline
-from searcher.snippets.sections import Reading, Snippets, with_fragment
+from searcher.source import Source
 
 if TYPE_CHECKING:
     from searcher.reading import Part
@@ -31,67 +22,6 @@ if TYPE_CHECKING:
 MAX_COPIES = 100
 MAX_NOTICES = 3
 PARTIAL_NOTICE = "The index is partial, as its first crawl has not finished."
-_JSON_FIELDS = (
-    "id", "url", "title", "snippet", "score", "cosine", "pagerank", "highlights", "trail", "date",
-    "meta", "copies", "index",
-)  # fmt: skip
-_json_values = attrgetter(*_JSON_FIELDS)
-
-
-class Source(msgspec.Struct):
-    """What the hits of one search share."""
-
-    index: str
-    pages: Pages
-    snippets: Snippets
-    plan: Plan
-    rescored: Rescored | None
-    rescorer: Rescorer
-    scorer: ExhaustiveScorer
-    _highlights: dict[str, Highlights] = {}  # by language; each Struct gets its own
-    _readings: dict[int, Reading] = {}
-    _rows: dict[int, int] | None = None
-
-    def reading(self, page: int) -> Reading:
-        if page not in self._readings:
-            snippets, language = self.snippets, analysed_as(self.pages.language(page))
-            if language not in self._highlights:
-                self._highlights[language] = snippets.highlighter.of(self.plan, language)
-            deadline.check()
-            outline, highlights = snippets.outline(page), self._highlights[language]
-            answer = self._answer(page) if outline.starts else None
-            self._readings[page] = Reading(outline, highlights, answer, snippets.quoter)
-        return self._readings[page]
-
-    def cosine(self, page: int) -> float:
-        """In the wording that gives the highest."""
-        if not self.plan.alternatives and (row := self._row_of(page)) is not None:
-            assert self.rescored
-            return float(self.rescored.first_scores.item(row)) / self.pages.boost(page)
-        wordings = self.plan, *self.plan.alternatives
-        tops = (self.scorer.top(plan, 1, among=np.array([page])) for plan in wordings)
-        return max(float(top.scores.max(initial=0)) for top in tops) / self.pages.boost(page)
-
-    def _answer(self, page: int) -> int | None:
-        """The section that the positions of the query's words point to. They cannot where it has
-        prefixes, or the page has only other wordings, and its text is searched instead."""
-        items = self.plan.items
-        if items and any(type(leaf) is Prefix for item in items for leaf in sides(item)[0]):
-            return None
-        if not self.pages.stores_sections:
-            return None
-        if self.rescored and (row := self._row_of(page)) is not None:
-            has_words = self.rescored.signals.item(row, FREQUENCY) > 0
-            return int(self.rescored.answers.item(row)) if has_words else None
-        if self.plan.alternatives:
-            return None
-        return self.rescorer.answer(self.plan.text, page)
-
-    def _row_of(self, page: int) -> int | None:
-        if self._rows is None:
-            pages = self.rescored.pages.tolist() if self.rescored else []
-            self._rows = dict(zip(pages, count(), strict=False))
-        return self._rows.get(page)
 
 
 class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordinary object
@@ -131,25 +61,21 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
     @property
     def url(self) -> str:
         """The address of the best section. It is empty for an imported document that has none."""
-        reading = self._source.reading(self.page)
-        return reading.outline.url and with_fragment(reading.outline.url, reading.fragment)
+        return self._source.snippet(self.page).url
 
     @property
     def snippet(self) -> str:
-        reading = self._source.reading(self.page)
-        return "" if reading.outline.forbids_snippet else reading.passage.text
+        return self._source.snippet(self.page).text
 
     @property
     def highlights(self) -> list[tuple[int, int]]:
         """Where the query's words start and end in the snippet."""
-        reading = self._source.reading(self.page)
-        return [] if reading.outline.forbids_snippet else reading.passage.highlights
+        return self._source.snippet(self.page).highlights
 
     @property
     def trail(self) -> list[str]:
         """The headings above the snippet, outermost first."""
-        reading = self._source.reading(self.page)
-        return [] if reading.outline.forbids_snippet else reading.trail
+        return self._source.snippet(self.page).trail
 
     @property
     def meta(self) -> Metadata:
@@ -176,7 +102,7 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         from searcher.reading.parts import id_of_passage
 
         source = self._source
-        return id_of_passage(source.pages.document(self.page), source.reading(self.page))
+        return id_of_passage(source.pages.document(self.page), source.snippet(self.page))
 
     def part(self, whole: bool = False, reach: int | None = None) -> Part:
         """Its best section or its `whole` page, to be shown with the query's words marked.
@@ -184,10 +110,26 @@ class Hit(msgspec.Struct, eq=False, gc=False):  # a tenth of the cost of an ordi
         from searcher.reading import read_found
 
         source = self._source
-        return read_found(source.pages.document(self.page), source.reading(self.page), whole, reach)
+        return read_found(source.pages.document(self.page), source.snippet(self.page), whole, reach)
 
     def as_json(self) -> dict[str, Any]:
-        return dict(zip(_JSON_FIELDS, _json_values(self), strict=True))
+        snippet = self._source.snippet(self.page)
+        outline = snippet.outline
+        return {
+            "id": self.id,
+            "url": snippet.url,
+            "title": outline.title,
+            "snippet": snippet.text,
+            "score": self.score,
+            "cosine": self.cosine,
+            "pagerank": self.pagerank,
+            "highlights": snippet.highlights,
+            "trail": snippet.trail,
+            "date": outline.date,
+            "meta": outline.metadata,
+            "copies": self.copies,
+            "index": self.index,
+        }
 
     @property
     def _outline(self) -> Outline:

@@ -11,7 +11,7 @@ from orbcore.store.removals import Removals
 from searcher.caching import cached_method
 from searcher.collapse import best_of_groups, newest_versions, translations
 from searcher.feedback import Feedback, Vectors
-from searcher.hits import Hit, Results, Source
+from searcher.hits import Hit, Results
 from searcher.matches import Matches
 from searcher.promotions import Promotions
 from searcher.query.analysis import Analyser
@@ -33,6 +33,7 @@ from searcher.scoring.exhaustive import ExhaustiveScorer
 from searcher.search import Searcher
 from searcher.settings import SearchSettings
 from searcher.snippets.sections import Snippets
+from searcher.source import Source
 from searcher.spelling import Speller
 
 CACHED_PHRASES = 10_000
@@ -146,13 +147,13 @@ class Snapshot:
             shown = np.where(
                 self.columns.times[shown] == self.columns.times[best], shown, best
             ).tolist()
-        source = self.source(plan, ranked.rescored)
+        source = self.source(plan, best, ranked.rescored)
         ids, scores = map(self.pages.id, shown), map(found.__getitem__, best)
         return list(map(Hit, repeat(source), shown, best, ids, scores))
 
-    def source(self, plan: Plan, rescored: Rescored | None = None) -> Source:
+    def source(self, plan: Plan, pages: list[int], rescored: Rescored | None = None) -> Source:
         return Source(
-            self.name, self.pages, self.snippets, plan, rescored, self.rescorer, self.scorer
+            self.name, self.pages, self.snippets, self.rescorer, self.scorer, plan, pages, rescored
         )
 
     def sort_key(self, hit: Hit, by_date: bool) -> tuple[float, ...]:

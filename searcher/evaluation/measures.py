@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from orbcore.errors import SettingsError
+from orbcore.extras import missing_extra
 from searcher.evaluation import tables
 from searcher.evaluation.judgments import Judgments
 from searcher.evaluation.runs import Run
@@ -18,8 +19,7 @@ try:
     import ir_measures
 except ImportError:
     raise SettingsError(
-        "Evaluation needs the eval extra, and on this machine a C++ compiler to install it. "
-        'In orbseek\'s folder: pip install ".[eval]"'
+        f"{missing_extra('Evaluation', 'eval')} (on this machine, that needs a C++ compiler)"
     ) from None
 
 RECALLS = [point / 10 for point in range(11)]

@@ -1,10 +1,12 @@
 """The pages of a generation: their ids and their stored text."""
 
 import math
+import sys
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +26,14 @@ NOT_SHOWN = b"This page's site asks search engines not to show its text."
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 
 
+class Landmark(NamedTuple):
+    start: int  # in bytes of its page's text
+    block: int
+
+
+_START, _END = Landmark(0, 0), Landmark(sys.maxsize, sys.maxsize)
+
+
 class Pages:
     def __init__(self, generation: Generation, removals: Removals | None = None) -> None:
         self._ids, self._id_offsets = generation["ids"].data, generation["id_offsets"].data
@@ -36,6 +46,7 @@ class Pages:
         self._languages = generation["languages"].data
         self._sections = generation["sections"]
         self._section_offsets = generation["section_offsets"]
+        self._arrays = generation.arrays
         self.stores_sections = generation.manifest["format"] > 2
         self._leaders, self._days = generation["groups"], generation.arrays.get("days")
         self.pagerank: Callable[[int], float] = generation["pagerank"].item
@@ -112,6 +123,21 @@ class Pages:
         if self.stores_sections:
             return self._sections[self._section_offsets[page] : self._section_offsets[page + 1]]
         return sections_of(self.document(page))
+
+    def landmarks_around(self, page: int, position: int, lead: int) -> tuple[Landmark, Landmark]:
+        """The last that is at least `lead` words before a position, and the first after it. The
+        page's own ends stand in for missing ones. An older generation has none."""
+        arrays = self._arrays
+        if "landmarks" not in arrays:
+            return _START, _END
+        own = arrays["landmarks"][slice(*arrays["landmark_offsets"][page : page + 2])]
+        headings_end = int(arrays["title_lengths"][page]) + int(arrays["headings_lengths"][page])
+        positions = own["heading" if position <= headings_end else "body"]
+        before, after = positions.searchsorted([position - lead, position], "right").tolist()
+        return (
+            Landmark(*own.item(before - 1)[:2]) if before else _START,
+            Landmark(*own.item(after)[:2]) if after < len(own) else _END,
+        )
 
     def document(self, page: int) -> Document:
         return Document.unpack(self.read(self._text_offsets[page], self._text_offsets[page + 1]))

@@ -20,7 +20,7 @@ from searcher.request import SearchRequest
 from searcher.search import Searcher
 from searcher.snippets.highlights import matches_in
 from searcher.snippets.outlines import MAX_HEADING_BYTES, PAGE, heading_of, url_of
-from searcher.snippets.sections import Reading, with_fragment
+from searcher.snippets.sections import Snippet, with_fragment
 
 MAX_LISTED = 60  # sections, in an error
 MAX_LISTED_LENGTH = MAX_SLUG_LENGTH = 70
@@ -50,7 +50,7 @@ class UnknownFragmentError(SettingsError):
 def read(
     document: Document,
     id: str = "",
-    found: Reading | None = None,
+    found: Snippet | None = None,
     span: tuple[int, int] | None = None,
 ) -> Part:
     """The whole page, unless `id` ends in a fragment that is no part of the page's own id.
@@ -78,12 +78,12 @@ def read(
     nodes = _without_contents(_from_headline(nodes, title)) if is_whole else nodes
     if found:
         for text in texts_in(nodes):
-            text.matches = matches_in(text.text, found.highlights)
+            text.matches = matches_in(text.text, found.words)
     passage = None if place is None else next((t for t in texts_in(nodes) if t.end > place), None)
     return Part(title, url, nodes, is_whole, passage, place or 0)
 
 
-def read_found(document: Document, found: Reading, whole: bool, reach: int | None) -> Part:
+def read_found(document: Document, found: Snippet, whole: bool, reach: int | None) -> Part:
     """The section that has a search's passage, or the `whole` page."""
     id, text, place, span = document.id.decode(), document.text, found.passage.start, None
     if reach:
@@ -92,16 +92,16 @@ def read_found(document: Document, found: Reading, whole: bool, reach: int | Non
     return read(document, id if whole else id_of_passage(document, found), found, span)
 
 
-def found_for(searcher: Searcher, id: str, query: str, index: str | None = None) -> Reading | None:
+def found_for(searcher: Searcher, id: str, query: str, index: str | None = None) -> Snippet | None:
     """What a hit for the query would show of a page, whether or not the page is one."""
     if not query.strip():
         return None
     snapshot, page = searcher.locate(id, index)
     plan = searcher.answer(SearchRequest(query, 1)).plans[searcher.snapshots.index(snapshot)]
-    return snapshot.source(plan).reading(page)
+    return snapshot.source(plan, [page]).snippet(page)
 
 
-def id_of_passage(document: Document, found: Reading) -> str:
+def id_of_passage(document: Document, found: Snippet) -> str:
     """What `read` takes for the section that a hit links to, or else the one that it quotes."""
     fragment = found.fragment
     if not fragment and not found.is_at_top:

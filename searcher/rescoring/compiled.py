@@ -42,5 +42,5 @@ def compiled_measure(tables: Tables, postings: IndexArrays) -> tuple[Any, Tables
     tables = Tables(postings, by_page, sections, names, links, tables.mean_length)
     ints, floats = np.zeros(0, np.int64), np.zeros(0)
     weighing = Weighing(ints, floats, 0.0, 0.0, floats, floats)
-    like = NO_WORDS, ints, weighing, tables, np.zeros((0, 1)), ints, floats
+    like = NO_WORDS, ints, weighing, tables, np.zeros((0, 1)), np.zeros((0, 2), np.int64), floats
     return prepared(_measure_pages, *like), tables

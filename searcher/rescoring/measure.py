@@ -49,7 +49,7 @@ def measure(
     words: QueryWords, pages: Any, weighing: Weighing, tables: Tables,
     signals: Any, answers: Any, scores: Any,
 ) -> None:  # fmt: skip
-    """For each of some ascending pages, fill in a row of signals and the section that answers, and
+    """For each of some ascending pages, fill in a row of signals and a row of `answers`, and
     add to its score. It runs both compiled and interpreted."""
     ends = np.empty((len(pages), 3), np.int64)
     describe(pages, tables.by_page, ends, signals)

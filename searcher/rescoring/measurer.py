@@ -52,8 +52,8 @@ class Measurer:
     def measure(
         self, words: QueryWords, pages: Array, weighing: Weighing, signals: Array, scores: Array
     ) -> Array:
-        """Fill in the signals and add to the scores. Return each page's best section."""
-        answers = np.empty(len(pages), np.int64)
+        """Fill in the signals and add to the scores. Return each page's `Answer`, as a row."""
+        answers = np.empty((len(pages), 2), np.int64)
         self._measure(words, pages, weighing, self._tables, signals, answers, scores)
         deadline.check()
         return answers

@@ -5,9 +5,9 @@ all hits is then the same however many are asked for.
 """
 
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from orbcore.store.generations import Generation
@@ -19,6 +19,7 @@ from searcher.query.tree import Phrase
 from searcher.query.variants import Variants
 from searcher.rescoring.measure import Weighing
 from searcher.rescoring.measurer import Measurer
+from searcher.rescoring.sections import Answer
 from searcher.rescoring.signals import CITED, INLINKS, MEANING, PAIRS, PHRASE, QUOTATION, SIGNALS
 from searcher.rescoring.weights import KNOTS, weights_for
 from searcher.rescoring.words import WordFinder
@@ -34,12 +35,12 @@ WELL_LINKED = 10  # links a page; with fewer, as among papers, they say less
 USUAL_BOOST = 0.3  # the `boost` that the weights of links were fitted with
 
 
-class Rescored(NamedTuple):
+class Rescored(Struct, gc=False):
     pages: Array  # ascending
     first_scores: Array
     signals: Array  # a row for each page
     weighing: Weighing
-    answers: Array  # each page's best section
+    answers: Array  # a row for each page, with its `Answer`
     words: int  # of the query
     scores: Array
 
@@ -125,13 +126,14 @@ class Rescorer:
         answers = self._measurer.measure(words, pages, weighing, signals, final)
         return Rescored(pages, first_scores, signals, weighing, answers, words.typed, final)
 
-    def answer(self, text: str, page: int) -> int | None:
-        """The best section of a page that was not read again."""
+    def answer(self, text: str, page: int) -> Answer | None:
+        """For a page that was not read again."""
         if not (words := self._words_of(text)).weights:
             return None
         pages, signals, scores = np.array([page]), np.zeros((1, len(SIGNALS))), np.zeros(1)
         weighing = Weighing(pages[:0], scores[:0], 1.0, 0.0, self._shares, self._weights(1))
-        return int(self._measurer.measure(words, pages, weighing, signals, scores)[0])
+        section, position = self._measurer.measure(words, pages, weighing, signals, scores)[0]
+        return int(section), int(position)
 
     def _holders(self, plan: Plan) -> dict[int, float]:
         """The best pages that hold the whole query, stop words and all; or else a pasted message

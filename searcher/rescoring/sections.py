@@ -18,12 +18,17 @@ IS_THE_QUERY = 10.0  # for a heading with just the query's words; twice, if it i
 # covers this much of one of the page's names.
 IN_TITLE, OF_NAME = 0.9, 0.6
 
+# The section that answers a query, and the position in it where the query's words stand closest.
+# That is 0 if the page's title is what matches.
+type Answer = tuple[int, int]
+
 
 def measure_sections(
     query: QueryWords, edges: Any, found: Any, densities: Any, ends: Any, pages: Any,
     arrays: tuple[Any, Any], signals: Any, answers: Any,
 ) -> None:  # fmt: skip
-    """Headings come before the text in a page's positions, so the two are read side by side."""
+    """Each page's row of `answers` gets the two numbers of an `Answer`. Headings come before the
+    text in a page's positions, so the two are read side by side."""
     weights, read, typed = query.weights, query.read, query.typed
     section_offsets, sections = arrays
     headings, bodies = sections["heading"], sections["body"]
@@ -38,7 +43,7 @@ def measure_sections(
         text_start = in_headings
         while text_start < end and found[text_start] >> WORD_BITS <= headings_end:
             text_start += 1
-        in_text, answers[row] = text_start, TOP
+        in_text, answer, answer_position = text_start, TOP, 0
         best_claim = best_score = best_covered = 0.0
 
         for section in range(first - 1, last):
@@ -56,18 +61,23 @@ def measure_sections(
                 text_begin = I64(bodies[section])
                 words = max(I64(sections[section]["words"]), 1)
 
-            named = matched = previous = 0
-            density = 0.0
+            named = matched = previous = densest = 0
+            density = highest = 0.0  # in its text, and there or in its headings and terms
             while in_headings < text_start and found[in_headings] >> WORD_BITS < heading_end:
                 position, word = found[in_headings] >> WORD_BITS, found[in_headings] & WORD_MASK
                 if position < own_end:
                     matched += position > previous and not named >> word & 1
                     named, previous = named | 1 << word, position
+                if densities[in_headings] > highest:
+                    highest, densest = densities[in_headings], position
                 counts[word] += 1
                 in_headings += 1
             while in_text < end and found[in_text] >> WORD_BITS < text_end:
                 counts[found[in_text] & WORD_MASK] += 1
-                density = max(density, densities[in_text])
+                if densities[in_text] > density:
+                    density = densities[in_text]
+                    if density > highest:
+                        highest, densest = density, found[in_text] >> WORD_BITS
                 in_text += 1
 
             half = 0.5 + 0.5 * (text_end - text_begin) / USUAL_WORDS
@@ -85,7 +95,7 @@ def measure_sections(
                 is_whole = own_end - I64(headings[section]) == typed
                 claim = IS_THE_QUERY * (1 + is_whole) + (sections[section]["level"] < TERM)
             if claim > best_claim:
-                best_claim, answers[row] = claim, section - first
+                best_claim, answer, answer_position = claim, section - first, densest
 
         signals[row, SECTION], signals[row, HEADING] = best_score, best_covered
         of_title = sqrt(signals[row, TITLE])
@@ -93,4 +103,5 @@ def measure_sections(
         if of_name >= OF_NAME and signals[row, TITLE_MATCH] >= IN_TITLE * of_title > 0:
             is_title = signals[row, NAMED] >= IN_TITLE and typed <= 2
             if is_title or best_claim < IS_THE_QUERY:
-                answers[row] = TOP
+                answer, answer_position = TOP, 0
+        answers[row, 0], answers[row, 1] = answer, answer_position

@@ -3,15 +3,16 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from orbcore.store.documents import TEMPLATE, Document, Role
 from orbcore.store.metadata import DESCRIPTION, Metadata, date_of
 from orbcore.text import printable
-from searcher.readers.pages import Pages
+from searcher.readers.pages import Landmark, Pages
 from searcher.rescoring.sections import TOP
+from searcher.rescoring.text import PARAGRAPH_WORDS
 
 MAX_TITLE_LENGTH = 300
 MAX_HEADING_BYTES = 400
@@ -20,7 +21,7 @@ SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the en
 USUAL_SIZE, SECTION_SIZE = 2000, 150  # bytes of memory for its objects, and for each section's
 
 
-class Place(NamedTuple):
+class Place(Struct, gc=False):
     """Where a section is in its page."""
 
     trail: tuple[str, ...]  # its heading, after those of the sections that it is in
@@ -36,7 +37,7 @@ class Outline:
 
     def __init__(self, pages: Pages, page: int) -> None:
         self._pages, self._page = pages, page
-        document, self._text_start, self._text_size = pages.without_text(page)
+        document, self._text_start, self.text_size = pages.without_text(page)
         self.url, self.lower_title = url_of(document), document.title.lower()
         self.title = printable(document.title.decode()[:MAX_TITLE_LENGTH]).strip()
         self.forbids_snippet = document.display_rules.nosnippet
@@ -72,8 +73,12 @@ class Outline:
 
     def text(self, start: int, size: int) -> bytes:
         """So many bytes of its text, or as many as there are."""
-        end = min(start + size, self._text_size)
+        end = min(start + size, self.text_size)
         return self._pages.read(self._text_start + start, self._text_start + end)
+
+    def landmarks_around(self, position: int) -> tuple[Landmark, Landmark]:
+        """Between them is a position, and the words before it that its density counts."""
+        return self._pages.landmarks_around(self._page, position, PARAGRAPH_WORDS)
 
     def section_at(self, place: int) -> int:
         return bisect_right(self.starts, place) - 1

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from orbcore.store.documents import NAVIGATION, ROLE_BITS, TEMPLATE
 from orbcore.text import is_prose, printable
@@ -36,8 +38,8 @@ WIDE_STOPS = tuple(int.from_bytes(stop.encode()) for stop in "。？！")
 type Quoter = Callable[[Excerpt, Highlights, bytearray, bytearray], tuple[int, int, int, int]]
 
 
-class Passage(NamedTuple):
-    start: int
+class Passage(Struct, gc=False):
+    start: int  # in bytes of the page's text
     text: str
     highlights: list[tuple[int, int]]  # character offsets of the query's words
     is_label: bool  # all that it found is a few words that are no heading, code or sentence
@@ -47,7 +49,7 @@ def best_passage(excerpt: Excerpt, highlights: Highlights, quoter: Quoter, offse
     """`quoter` is `quote`, compiled or not. The passage's start counts the excerpt's `offset`."""
     quoted, source = bytearray(ROOM), excerpt.text
     start, end, block, size = quoter(excerpt, highlights, quoted, bytearray(MAX_STRETCH))
-    parts = [printable(part.decode(errors="ignore")) for part in quoted[:size].split(b"\xff")]
+    parts = [printable(part.decode("utf-8", "ignore")) for part in quoted[:size].split(b"\xff")]
     if start and source[start - 1] != NEWLINE:
         parts[0] = "… " + parts[0]
     edges, text = [*accumulate(map(len, parts))], "".join(parts)

@@ -2,10 +2,12 @@
 
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orbcore.store.documents import NAVIGATION, TEMPLATE, Role
+from orbcore.store.layout import LANDMARK_EVERY
 from searcher.caching import SizedCache
 from searcher.snippets.compiled import compiled_quote
 from searcher.snippets.highlights import Highlights, matches_in
@@ -74,3 +76,21 @@ def test_a_long_quotation_is_shown_from_its_start():
     body = f"<p>{' '.join(words[::-1] * 12)}<p>{' '.join(words)}"
     (hit,) = index_of([html("/a", body)]).search(" ".join(words))
     assert hit.snippet.startswith("w0x w1x w2x")
+
+
+@pytest.mark.parametrize("tag", ["p", "dt"])
+@pytest.mark.parametrize("place", [0, 1000, 1999])
+def test_only_the_best_stretch_of_a_very_long_section_is_read(tag, place, monkeypatch):
+    rows = [
+        f"<dt>Entry {n} of the zebra list<dd>It is described as number {n}." for n in range(2000)
+    ]
+    rows[place] += f"<{tag}>The zebra crossing is here.</{tag}>"
+    body = f"<h1>List</h1><p>Intro<h2 id=all>All</h2><dl>{''.join(rows)}</dl>"
+    index = index_of([html("/a", body), html("/b", "other")])
+    sizes, snippets = [], index.snapshot().snippets
+    monkeypatch.setattr(
+        snippets, "quoter", lambda *given: sizes.append(len(given[0].text)) or quote(*given)
+    )
+    (hit,) = index.search("zebra crossing")
+    assert hit.snippet.startswith("The zebra crossing is here.") and hit.url.endswith("#all")
+    assert max(sizes) < 3 * LANDMARK_EVERY
