@@ -10,6 +10,7 @@ from searcher.rescoring.gather import gather
 from searcher.rescoring.links import measure_citations
 from searcher.rescoring.measure import PageArrays, Tables, Weighing, describe, measure
 from searcher.rescoring.names import measure_names
+from searcher.rescoring.numbers import as_int, items_of
 from searcher.rescoring.occurrences import find_occurrences
 from searcher.rescoring.sections import measure_sections
 from searcher.rescoring.text import measure_text
@@ -19,6 +20,8 @@ from searcher.scoring.blocks import IndexArrays, kernel_view
 allow_in_loops(describe, measure_citations, allocates=False)
 allow_in_loops(measure_names, measure_sections, measure_text)
 replace_in_loops(find_occurrences, gather)
+replace_in_loops(as_int, lambda number: np.int64(number), allocates=False)
+replace_in_loops(items_of, lambda array: array)
 _measure = inlined(measure)
 
 

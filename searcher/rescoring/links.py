@@ -3,7 +3,7 @@
 from math import log1p
 from typing import Any
 
-from searcher.rescoring.occurrences import I64
+from searcher.rescoring.numbers import as_int
 from searcher.rescoring.signals import CITED
 
 
@@ -13,10 +13,10 @@ def measure_citations(
     """`citers` are the first stage's best pages. Links in their templates do not count."""
     offsets, targets, weights = links
     for number in range(len(citers)):
-        at, end = I64(offsets[citers[number]]), I64(offsets[citers[number] + 1])
+        at, end = as_int(offsets[citers[number]]), as_int(offsets[citers[number] + 1])
         row = 0
         while at < end and row < len(pages):  # both ascend
-            target, page = I64(targets[at]), pages[row]
+            target, page = as_int(targets[at]), pages[row]
             if target == page and weights[at] >= 1:
                 signals[row, CITED] += scores[number] / unit
             at, row = at + (target <= page), row + (target >= page)

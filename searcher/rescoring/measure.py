@@ -7,7 +7,8 @@ import numpy as np
 
 from searcher.rescoring.links import measure_citations
 from searcher.rescoring.names import measure_names
-from searcher.rescoring.occurrences import I64, MAX_POSITION, find_occurrences
+from searcher.rescoring.numbers import as_int, items_of
+from searcher.rescoring.occurrences import MAX_POSITION, find_occurrences
 from searcher.rescoring.sections import measure_sections
 from searcher.rescoring.signals import INLINKS, LENGTH, PAGERANK, PROSE
 from searcher.rescoring.text import measure_text
@@ -52,20 +53,22 @@ def measure(
     """For each of some ascending pages, fill in a row of signals and a row of `answers`, and
     add to its score. It runs both compiled and interpreted."""
     ends = np.empty((len(pages), 3), np.int64)
+    signals = items_of(signals)
     describe(pages, tables.by_page, ends, signals)
     edges, found = find_occurrences(tables.postings, words, pages, ends)
-    densities = np.empty(len(found))
+    pages, ends, densities = items_of(pages), items_of(ends), items_of(np.empty(len(found)))
     measure_text(words, edges, found, ends, tables.mean_length, signals, densities)
     measure_names(words, pages, tables.names, weighing.best_title, signals)
     measure_sections(words, edges, found, densities, ends, pages, tables.sections, signals, answers)
     measure_citations(
         pages, weighing.citers, weighing.citer_scores, weighing.unit, tables.links, signals
     )
+    shares, weights = items_of(weighing.shares), items_of(weighing.weights)
     for row in range(len(pages)):
         gain = 0.0
-        for signal in range(len(weighing.weights)):
-            signals[row, signal] *= weighing.shares[signal]
-            gain += signals[row, signal] * weighing.weights[signal]
+        for signal in range(len(weights)):
+            signals[row, signal] *= shares[signal]
+            gain += signals[row, signal] * weights[signal]
         scores[row] += gain * weighing.unit
 
 
@@ -74,7 +77,7 @@ def describe(pages: Any, by_page: PageArrays, ends: Any, signals: Any) -> None:
     titles, headings, bodies, ranks, inlinks, prose = by_page
     for row in range(len(pages)):
         page = pages[row]
-        ends[row, 0] = min(I64(titles[page]), MAX_POSITION)
+        ends[row, 0] = min(as_int(titles[page]), MAX_POSITION)
         ends[row, 1] = min(ends[row, 0] + headings[page], MAX_POSITION)
         ends[row, 2] = min(ends[row, 1] + bodies[page], MAX_POSITION)
         signals[row, PAGERANK] = log1p(ranks[page] * len(ranks)) / 5

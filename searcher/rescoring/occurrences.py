@@ -10,7 +10,6 @@ from searcher import deadline
 from searcher.readers.postings import POSITION_BITS, occurrences_of
 from searcher.rescoring.words import QueryWords
 
-I64: Any = np.int64  # compiled or not, sums of narrower numbers would overflow or become floats
 WORD_BITS = 5
 WORD_MASK = (1 << WORD_BITS) - 1
 MAX_POSITION = 1 << 20  # later words of a page are left to the first stage

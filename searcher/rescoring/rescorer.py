@@ -5,6 +5,7 @@ all hits is then the same however many are asked for.
 """
 
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
@@ -22,10 +23,13 @@ from searcher.rescoring.measurer import Measurer
 from searcher.rescoring.sections import Answer
 from searcher.rescoring.signals import CITED, INLINKS, MEANING, PAIRS, PHRASE, QUOTATION, SIGNALS
 from searcher.rescoring.weights import KNOTS, weights_for
-from searcher.rescoring.words import WordFinder
+from searcher.rescoring.words import QueryWords, WordFinder
 from searcher.scoring.conditions import Matcher
 from searcher.scoring.exhaustive import ExhaustiveScorer, Top
 from searcher.settings import SearchSettings
+
+if TYPE_CHECKING:
+    from searcher.rescoring.meaning import Nearness
 
 MAX_PHRASE_WORDS = 30
 PHRASE_HOLDERS = 20  # pages that hold the query as a phrase are read again, however low they scored
@@ -94,18 +98,11 @@ class Rescorer:
             )
         if top <= 0 and not self._meaning:
             return None
-        words, scores = self._words_of(plan.text), _by_page(first, depth)
+        words, near = self._words_of(plan.text), self._nearness(plan)
         holders = self._holders(plan) if words.typed >= QUOTATION_WORDS else {}
-        others = self._measurer.champions(words)
-        if self._meaning:
-            allowed = self._matcher.meeting(plan.conditions, self._matcher.present)
-            near = self._meaning.nearness(plan.text, allowed)
-            others += near.nearest.tolist()
-            scores = dict.fromkeys(near.nearest[near.related[near.nearest]].tolist(), 0.0) | scores
-        among = [page for page in others if not scores.get(page)]
-        if among and len(first.pages) >= depth:  # or the first stage has no more hits
-            scores |= _by_page(self._scorer.top(plan, len(among), np.array(among)))
-        scores = holders | scores
+        scores = self._candidates(plan, first, depth, words, near)
+        if holders:
+            scores = holders | scores
         if not scores:
             return None
 
@@ -115,7 +112,7 @@ class Rescorer:
         signals, final = np.zeros((len(pages), len(SIGNALS))), first_scores.copy()
         if holders and not plan.is_alternative:
             signals[pages.searchsorted(list(holders)), QUOTATION] = 1
-        if self._meaning:
+        if near:
             signals[:, MEANING] = near.signals[pages]
         citers = citers if top > 0 else 0
         weighing = Weighing(
@@ -134,6 +131,26 @@ class Rescorer:
         weighing = Weighing(pages[:0], scores[:0], 1.0, 0.0, self._shares, self._weights(1))
         section, position = self._measurer.measure(words, pages, weighing, signals, scores)[0]
         return int(section), int(position)
+
+    def _nearness(self, plan: Plan) -> Nearness | None:
+        if not self._meaning:
+            return None
+        allowed = self._matcher.meeting(plan.conditions, self._matcher.present)
+        return self._meaning.nearness(plan.text, allowed)
+
+    def _candidates(
+        self, plan: Plan, first: Top, depth: int, words: QueryWords, near: Nearness | None
+    ) -> dict[int, float]:
+        """The first stage's best pages, and those that a name, a rare word or their meaning
+        brings in, each with its first score."""
+        scores, others = _by_page(first, depth), self._measurer.champions(words)
+        if near:
+            others += near.nearest.tolist()
+            scores = dict.fromkeys(near.nearest[near.related[near.nearest]].tolist(), 0.0) | scores
+        unscored = [page for page in others if not scores.get(page)]
+        if unscored and len(first.pages) >= depth:  # or the first stage has no more hits
+            scores |= _by_page(self._scorer.top(plan, len(unscored), np.array(unscored)))
+        return scores
 
     def _holders(self, plan: Plan) -> dict[int, float]:
         """The best pages that hold the whole query, stop words and all; or else a pasted message

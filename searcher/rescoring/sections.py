@@ -3,8 +3,11 @@
 from math import sqrt
 from typing import Any
 
+import numpy as np
+
 from orbcore.store.documents import Role
-from searcher.rescoring.occurrences import I64, WORD_BITS, WORD_MASK
+from searcher.rescoring.numbers import as_int, items_of
+from searcher.rescoring.occurrences import WORD_BITS, WORD_MASK
 from searcher.rescoring.signals import ANCHOR, HEADING, NAMED, SECTION, TITLE, TITLE_MATCH, URL
 from searcher.rescoring.words import QueryWords
 
@@ -31,12 +34,13 @@ def measure_sections(
     text in a page's positions, so the two are read side by side."""
     weights, read, typed = query.weights, query.read, query.typed
     section_offsets, sections = arrays
-    headings, bodies = sections["heading"], sections["body"]
+    headings, bodies, levels = sections["heading"], sections["body"], sections["level"]
+    lengths, word_counts = sections["length"], sections["words"]
     size = len(weights)
-    counts = [0] * size
+    counts = items_of(np.zeros(size, np.int64))
     for row in range(len(pages)):
-        first, last = I64(section_offsets[pages[row]]), I64(section_offsets[pages[row] + 1])
-        title_end, headings_end, page_end = int(ends[row, 0]), int(ends[row, 1]), int(ends[row, 2])
+        first, last = as_int(section_offsets[pages[row]]), as_int(section_offsets[pages[row] + 1])
+        title_end, headings_end, page_end = ends[row, 0], ends[row, 1], ends[row, 2]
         in_headings, end = edges[row], edges[row + 1]
         while in_headings < end and found[in_headings] >> WORD_BITS <= title_end:
             in_headings += 1
@@ -51,15 +55,15 @@ def measure_sections(
                 break
             heading_end, text_end = headings_end + 1, page_end + 1
             if section + 1 < last:
-                heading_end, text_end = int(headings[section + 1]), int(bodies[section + 1])
+                heading_end, text_end = as_int(headings[section + 1]), as_int(bodies[section + 1])
             has_heading = in_headings < text_start and found[in_headings] >> WORD_BITS < heading_end
             if not (has_heading or (in_text < end and found[in_text] >> WORD_BITS < text_end)):
                 continue
             own_end, text_begin, words = 0, headings_end, 1
             if section >= first:
-                own_end = I64(headings[section]) + I64(sections[section]["length"])
-                text_begin = I64(bodies[section])
-                words = max(I64(sections[section]["words"]), 1)
+                own_end = as_int(headings[section]) + as_int(lengths[section])
+                text_begin = as_int(bodies[section])
+                words = max(as_int(word_counts[section]), 1)
 
             named = matched = previous = densest = 0
             density = highest = 0.0  # in its text, and there or in its headings and terms
@@ -92,8 +96,8 @@ def measure_sections(
             best_score, best_covered = max(best_score, score), max(best_covered, covered)
             claim = score + density + in_heading * (HEADING_HAS * in_heading + HEADING_IS * covered)
             if named == read and words == size and section >= first:
-                is_whole = own_end - I64(headings[section]) == typed
-                claim = IS_THE_QUERY * (1 + is_whole) + (sections[section]["level"] < TERM)
+                is_whole = own_end - as_int(headings[section]) == typed
+                claim = IS_THE_QUERY * (1 + is_whole) + (levels[section] < TERM)
             if claim > best_claim:
                 best_claim, answer, answer_position = claim, section - first, densest
 

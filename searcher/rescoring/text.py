@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from searcher.rescoring.numbers import items_of
 from searcher.rescoring.occurrences import WORD_BITS, WORD_MASK
 from searcher.rescoring.signals import FREQUENCY, PAIRS, PARAGRAPH, PHRASE, SENTENCE
 from searcher.rescoring.words import QueryWords
@@ -9,7 +12,7 @@ from searcher.rescoring.words import QueryWords
 SENTENCE_WORDS, PARAGRAPH_WORDS = 16, 80
 K, B = 1.5, 0.75  # BM25's
 ALL = 0.99999  # of the query's weight, allowing for rounding
-FAR = -(1 << 30)
+FAR = -(1 << 30)  # the last position of a word that has not occurred
 
 
 def measure_text(
@@ -20,8 +23,9 @@ def measure_text(
     sentence and the paragraph that end there, and how much of it in order."""
     weights, burst_weights, gaps = words.weights, words.burst_weights, words.gaps
     size = len(weights)
-    counts, pairs, last, runs = [0] * size, [0] * size, [0] * size, [0.0] * size
-    for row in range(len(signals)):
+    counts, pairs = items_of(np.zeros(size, np.int64)), items_of(np.zeros(size, np.int64))
+    last, runs = items_of(np.zeros(size, np.int64)), items_of(np.zeros(size))
+    for row in range(len(edges) - 1):
         for word in range(size):
             counts[word], pairs[word], last[word] = 0, 0, FAR
         best_sentence = best_paragraph = 0.0
@@ -32,8 +36,11 @@ def measure_text(
             run, last[word] = 0.0, FAR
             if position - previous < PARAGRAPH_WORDS:
                 for other in range(size):
-                    sentence += weights[other] * (position - last[other] < SENTENCE_WORDS)
-                    paragraph += weights[other] * (position - last[other] < PARAGRAPH_WORDS)
+                    distance = position - last[other]
+                    if distance < PARAGRAPH_WORDS:
+                        paragraph += weights[other]
+                        if distance < SENTENCE_WORDS:
+                            sentence += weights[other]
                 if word > 0 and position - last[word - 1] <= gaps[word]:
                     pairs[word] += 1
                     run = (runs[word - 1] or weights[word - 1]) + weights[word]

@@ -5,6 +5,8 @@ from itertools import pairwise
 from math import log2, sqrt
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from searcher.caching import cached_method
 from searcher.query.analysis import REMEMBERED_WORDS, Analyser, Token
 from searcher.query.framing import Framing
@@ -12,6 +14,7 @@ from searcher.query.variants import Variants
 from searcher.readers.terms import MATCH, STEM_MATCH, STOP_MATCH, numbers_of
 
 LEAST_IDF = 0.05
+HALF_WEIGHT = 0.7  # as a share of a joined word's, for a half of it that has no weight of its own
 MAX_WORDS, MAX_TERMS = 30, 120  # of a longer query, the weightiest
 STOP_WORD = 1 << MAX_WORDS  # the mask of one, which counts only where it ends a URL
 # A word that is lighter than both is on most pages: its positions are many, and would say little.
@@ -38,7 +41,7 @@ _FLOATS, _INTS = array("d"), array("q")
 NO_WORDS = QueryWords(_FLOATS, _FLOATS, 0, _INTS, _INTS, _INTS, 0, 0, _INTS)
 
 
-class _Word(NamedTuple):
+class _Word(Struct, gc=False):
     weight: float
     terms: tuple[int, ...]
     is_stop: bool
@@ -57,68 +60,56 @@ class WordFinder:
         self._of_chunk = cached_method(self._words_in, REMEMBERED_WORDS)
 
     def of(self, text: str) -> QueryWords:
-        chunks = text.split()
-        typed: list[_Word] = []
-        firsts = []
-        for chunk in chunks:
-            firsts.append(len(typed))
-            typed += self._of_chunk(chunk)
-        # A pair that pages write as one word counts as both.
-        for first, pair in zip(firsts, pairwise(chunks), strict=False):
-            if closed := self._variants.closed(*pair):
-                half = self._weight(closed.idf, closed.occurrences) * 0.7
-                for place in first, first + 1:
-                    word = typed[place]
-                    weight = word.weight if word.terms and not word.is_stop else half
-                    own = () if word.is_stop else word.terms
-                    terms = (*own, *numbers_of(closed.matches))
-                    burstiness = (
-                        word.burstiness if own else _burstiness(closed.pages, closed.occurrences)
-                    )
-                    rare = word.rare + _rare([closed])
-                    typed[place] = _Word(weight, terms, False, burstiness, False, rare)
-
+        typed = self._typed_words(text)
         only_stops = all(word.is_stop or not word.terms for word in typed)
-        places: dict[tuple[int, ...], int] = {}
-        for place, word in enumerate(typed):
-            if word.terms and (only_stops or not word.is_stop):
-                places.setdefault(word.terms, place)
-        chosen = list(places.values())
-        if len(chosen) > MAX_WORDS:
-            chosen = sorted(sorted(chosen, key=lambda place: -typed[place].weight)[:MAX_WORDS])
+        places = _places_to_read(typed, only_stops)
+        words = [typed[place] for place in places]
+        weights = _shares([word.weight for word in words])
+        burst_weights = _shares([word.weight * word.burstiness for word in words])
+        gaps = array("q", [0, *[later - earlier for earlier, later in pairwise(places)]])
 
-        total = sum([typed[place].weight for place in chosen])
-        weights, read = array("d"), 0
         masks: dict[int, int] = {}
-        for number, place in enumerate(chosen):
-            weights.append(typed[place].weight / total)
-            if weights[-1] >= min(LIGHT, LIGHT_SHARE_OF_MEAN / len(chosen)):
-                read |= 1 << number
-            for term in typed[place].terms[: MAX_TERMS // len(chosen) + 8]:
-                masks[term] = masks.get(term, 0) | 1 << number
-        gaps = array("q", [0, *(later - earlier for earlier, later in pairwise(chosen))])
-        words = [typed[place] for place in chosen]
-        bursts = [word.weight * word.burstiness for word in words]
-        all_bursts, heaviest = sum(bursts), max(weights, default=0)
-        burst_weights = array("d", [burst / all_bursts for burst in bursts])
-        naming = sum(
-            [
-                1 << n
-                for n, word in enumerate(words)
-                if not word.is_framing or weights[n] == heaviest
-            ]
-        )
+        rare: list[bytes] = []
+        read, naming = 0, STOP_WORD
+        for number, word in enumerate(words):
+            bit, weight = 1 << number, weights[number]
+            if weight >= LIGHT or weight >= LIGHT_SHARE_OF_MEAN / len(words):
+                read |= bit
+            if not word.is_framing or weight == max(weights):
+                naming |= bit
+            for term in word.terms[: MAX_TERMS // len(words) + 8]:
+                if term >= 0:  # or only another index has it
+                    masks[term] = masks.get(term, 0) | bit
+            rare += word.rare
         for word in typed:
             if word.is_stop and not only_stops:
-                masks = dict.fromkeys(word.terms, STOP_WORD) | masks
-        if masks and min(masks) < 0:
-            masks = {term: mask for term, mask in masks.items() if term >= 0}
-        rarest = [*dict.fromkeys([one for word in words for one in word.rare])][:MAX_RARE_WORDS]
+                for term in word.terms:
+                    if term >= 0:
+                        masks.setdefault(term, STOP_WORD)
+        rare_terms = numbers_of(b"".join([*dict.fromkeys(rare)][:MAX_RARE_WORDS])) if rare else []
         return QueryWords(
-            weights, burst_weights, naming | STOP_WORD, gaps,
-            array("q", masks), array("q", masks.values()), read, len(typed),
-            array("q", numbers_of(b"".join(rarest))),
+            weights, burst_weights, naming, gaps, array("q", masks), array("q", masks.values()),
+            read, len(typed), array("q", rare_terms),
         )  # fmt: skip
+
+    def _typed_words(self, text: str) -> list[_Word]:
+        """A pair that pages write as one word counts as both of its halves."""
+        typed: list[_Word] = []
+        previous = ""
+        for chunk in text.split():
+            typed += self._of_chunk(chunk)
+            if previous and (closed := self._variants.closed(previous, chunk)):
+                typed[-2:] = [self._as_half(word, closed) for word in typed[-2:]]
+            previous = chunk
+        return typed
+
+    def _as_half(self, word: _Word, closed: Token) -> _Word:
+        terms, rare = tuple(numbers_of(closed.matches)), word.rare + _rare([closed])
+        if word.terms and not word.is_stop:
+            return _Word(word.weight, word.terms + terms, False, word.burstiness, False, rare)
+        weight = HALF_WEIGHT * self._weight(closed.idf, closed.occurrences)
+        burstiness = _burstiness(closed.pages, closed.occurrences)
+        return _Word(weight, terms, False, burstiness, False, rare)
 
     def _words_in(self, chunk: str) -> list[_Word]:
         words = []
@@ -145,6 +136,23 @@ class WordFinder:
         """IDF alone says little where pages are long, as each has every common word."""
         rarity = log2(max(self._all_words / max(occurrences, 1), 2))
         return sqrt(max(idf, LEAST_IDF) * rarity)
+
+
+def _places_to_read(typed: list[_Word], with_stop_words: bool) -> list[int]:
+    """Where each distinct word that pages have first stands in the query."""
+    firsts: dict[tuple[int, ...], int] = {}
+    for place, word in enumerate(typed):
+        if word.terms and (with_stop_words or not word.is_stop):
+            firsts.setdefault(word.terms, place)
+    places = list(firsts.values())
+    if len(places) > MAX_WORDS:
+        return sorted(sorted(places, key=lambda place: -typed[place].weight)[:MAX_WORDS])
+    return places
+
+
+def _shares(weights: list[float]) -> array[float]:
+    total = sum(weights)
+    return array("d", [weight / total for weight in weights])
 
 
 def _rare(tokens: list[Token]) -> tuple[bytes, ...]:
