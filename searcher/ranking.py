@@ -39,7 +39,7 @@ class Ranking:
             parts = [Top(among[:k], np.zeros(len(among[:k])))]  # promoted pages may have no score
             for wording, rescored in wordings:
                 read = self._read(wording, rescored)
-                kept = np.isin(read.pages, among)
+                kept = np.isin(read.pages, among, kind="table")
                 parts += (
                     Top(read.pages[kept], read.scores[kept]),
                     self._scorer.top(wording, k, among),
@@ -61,7 +61,7 @@ class Ranking:
         pages, sums = self._scorer.all(plan)
         scores, rescored = sums * plan.scale, self._rescored(plan)
         if rescored:
-            others = ~np.isin(pages, rescored.pages)
+            others = ~np.isin(pages, rescored.pages, kind="table")
             pages, scores = (
                 np.append(pages[others], rescored.pages),
                 np.append(scores[others], rescored.scores),

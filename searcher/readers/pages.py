@@ -21,7 +21,7 @@ from searcher.caching import cached_method
 
 USUAL_HEAD = 500  # bytes, up to the end of the title
 _TITLE, _TEXT = map(Document._fields.index, ("title", "text"))
-REMEMBERED_FRAMES = 1024  # 24 MB
+REMEMBERED_FRAMES = 2048  # 48 MB
 NOT_SHOWN = b"This page's site asks search engines not to show its text."
 SORTED_BYTES = 400  # longer ids are in order only up to about here
 

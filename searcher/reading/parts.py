@@ -19,7 +19,7 @@ from searcher.reading.tree import nodes_of
 from searcher.request import SearchRequest
 from searcher.search import Searcher
 from searcher.snippets.highlights import matches_in
-from searcher.snippets.outlines import MAX_HEADING_BYTES, PAGE, heading_of, url_of
+from searcher.snippets.outlines import MAX_HEADING_BYTES, PAGE, heading_of, own_first, url_of
 from searcher.snippets.sections import Snippet, with_fragment
 
 MAX_LISTED = 60  # sections, in an error
@@ -152,7 +152,7 @@ def sections(document: Document) -> list[Section]:
             slug = "-".join(re.findall(r"[\w-]+", heading.lower()))[:MAX_SLUG_LENGTH] or "section"
             own = [f"{slug}-{taken[slug]}" if taken[slug] else slug]
             taken[slug] += 1
-        found.append(Section(own[0], heading, level, start))
+        found.append(Section(own_first(heading, own)[0], heading, level, start))
     return found
 
 

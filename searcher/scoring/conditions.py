@@ -186,7 +186,13 @@ class Matcher:
             )
             if in_title:
                 found = found[fields_of(self._generation, found) == Field.TITLE]
-            starts = found - offset if starts is None else starts[np.isin(starts + offset, found)]
+            starts = found - offset if starts is None else _common(starts, found - offset)
             among = np.zeros_like(among)
             among[starts + offset >> POSITION_BITS] = True
         return among
+
+
+def _common(some: Array, others: Array) -> Array:
+    """`np.isin` would import numpy.ma, which slows a one-shot search."""
+    others = np.sort(others)
+    return some[others.searchsorted(some) < others.searchsorted(some, "right")]

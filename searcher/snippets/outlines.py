@@ -2,9 +2,7 @@
 
 import re
 from bisect import bisect_right
-from functools import cached_property
 
-import numpy as np
 from msgspec import Struct
 
 from orbcore.store.documents import TEMPLATE, Document, Role
@@ -18,6 +16,7 @@ MAX_TITLE_LENGTH = 300
 MAX_HEADING_BYTES = 400
 PAGE = b"page="  # starts the name of the fragment where a page or a slide begins
 SELF_LINK = re.compile(r"^[ ¶§#]+ |[ ¶§]+$|(?<!\b\w) ?#$")  # but not the end of C#
+_WORD = re.compile(r"[^\W_]+")
 USUAL_SIZE, SECTION_SIZE = 2000, 150  # bytes of memory for its objects, and for each section's
 
 
@@ -25,7 +24,7 @@ class Place(Struct, gc=False):
     """Where a section is in its page."""
 
     trail: tuple[str, ...]  # its heading, after those of the sections that it is in
-    fragments: list[bytes]  # of the nearest of those that has any; the main heading needs none
+    fragments: list[str]  # of the nearest of those that has any; the main heading needs none
     is_at_top: bool  # it is under no heading but the page's own
 
 
@@ -57,7 +56,7 @@ class Outline:
         self.main = 0 if self._starts_with(document.title) else TOP  # the title's own section
         kept = document.url, document.id, document.title, self.roles, self.clutter, self._fragments
         self.size = USUAL_SIZE + SECTION_SIZE * len(sections) + sum(map(len, kept))
-        self.size += 3 * len(document.fragment_offsets) + len(str(self._metadata))
+        self.size += len(document.fragment_offsets) + len(str(self._metadata))
 
     @property
     def metadata(self) -> Metadata:
@@ -92,7 +91,7 @@ class Outline:
             outer = self.place(parent)
             heading = heading_of(self.text(self.starts[section], MAX_HEADING_BYTES))
             is_main = section == self.main
-            fragments = [] if is_main else self._fragments_of(section)
+            fragments = [] if is_main else own_first(heading, self._fragments_of(section))
             self._places[section] = Place(
                 (*outer.trail, heading), fragments or outer.fragments, is_main
             )
@@ -105,16 +104,11 @@ class Outline:
         name = next((name for name in reversed(names) if name.startswith(PAGE)), b"")
         return "" if name == PAGE + b"1" else name.decode()
 
-    def _fragments_of(self, section: int) -> list[bytes]:
+    def _fragments_of(self, section: int) -> list[str]:
         own = self._sections[section]
         first, count = int(own["fragment"]), int(own["fragments"])
-        edges = self._fragment_edges
-        return self._fragments[edges[first] : edges[first + count]].split(b"\n")[:-1]
-
-    @cached_property
-    def _fragment_edges(self) -> memoryview:
-        ends = np.flatnonzero(np.frombuffer(b"\n" + self._fragments, np.uint8) == ord("\n"))
-        return ends.data
+        names = self._fragments.split(b"\n", first + count) if count else []
+        return [name.decode() for name in names[first : first + count]]
 
     def _starts_with(self, title: bytes) -> bool:
         """Whether its first heading is the main one, or repeats the title."""
@@ -124,6 +118,14 @@ class Outline:
             return True
         line = self.text(self.starts[0], MAX_HEADING_BYTES).partition(b"\n")[0]
         return line.rstrip("¶ ".encode()) in title
+
+
+def own_first(heading: str, fragments: list[str]) -> list[str]:
+    """The elements around a heading have fragments too. Its own has the most of its words."""
+    if len(fragments) < 2:
+        return fragments
+    words = set(_WORD.findall(heading.lower()))
+    return sorted(fragments, key=lambda one: -len(words.intersection(_WORD.findall(one.lower()))))
 
 
 def heading_of(section: bytes) -> str:

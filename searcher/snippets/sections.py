@@ -76,8 +76,8 @@ class Snippet:
         if self.outline.has_pages:
             return self.outline.page_fragment(self.passage.start)
         if len(place.fragments) > 1:
-            return max(place.fragments, key=self._likeness).decode()
-        return place.fragments[0].decode() if place.fragments else ""
+            return max(place.fragments, key=self._likeness)
+        return place.fragments[0] if place.fragments else ""
 
     def _passage(self, answer: Answer | None) -> Passage:
         outline = self.outline
@@ -136,5 +136,6 @@ class Snippet:
         excerpt = Excerpt(text, translate(text, _LOWER), size, roles, outline.lower_title, clutter)
         return best_passage(excerpt, words, self._quoter, start)
 
-    def _likeness(self, name: bytes) -> float:
-        return weight_in(self.words, name.lower(), 0, len(name))
+    def _likeness(self, fragment: str) -> float:
+        name = fragment.encode().lower()
+        return weight_in(self.words, name, 0, len(name))

@@ -9,15 +9,17 @@ from tests.corpus import index_of, text
 
 
 def test_it_reads_utf_8_in_an_ascii_locale_and_loads_no_slow_library():
-    index = index_of([text("a", "a naïve view"), text("b", "na and ve"), text("c", "other")])
+    query = "a naïve view of things"  # long enough to be looked for as a phrase too
+    pages = {"a": f"{query}. " * 50, "b": "na and ve", "c": "other", "d": f"{query}. " * 40}
+    index = index_of([text(*page) for page in pages.items()])
     data = index.snapshot().generation.folder.path
     command = sys.executable, "-X", "importtime", "-m", "orbseek"
     done = subprocess.run(
-        [*command, "search", "naïve", "--json", "--data", data],
+        [*command, "search", query, "--json", "--data", data],
         env=os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"},
         capture_output=True, text=True, check=True,
     )  # fmt: skip
-    assert [hit["id"] for hit in json.loads(done.stdout)["hits"]] == ["a"]
+    assert {hit["id"] for hit in json.loads(done.stdout)["hits"]} == {"a", "d"}
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in loaded
     assert loaded.isdisjoint(["numba", "scipy", "scrapy", "lmdb", "numpy.ma"])

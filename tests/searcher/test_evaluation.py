@@ -15,7 +15,7 @@ from searcher.evaluation.judgments import read_judgments, with_grades_reversed
 from searcher.evaluation.measures import measures_named
 from searcher.evaluation.queries import read_queries
 from searcher.evaluation.tables import at_rank
-from tests.corpus import CLASSIC, SHARED, command, command_json, store, text
+from tests.corpus import CLASSIC, SHARED, command_json, invoke, store, text
 
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the shared collections")
 
@@ -121,7 +121,7 @@ def test_precision_follows_from_recall_fallout_and_generality(ranking, relevant,
 def test_a_written_run_scores_as_the_index_does_here_and_elsewhere(judged):
     qrels, queries = judged
     direct = orbseek.evaluate(qrels, queries)
-    run = file(command("search", "--queries", queries).stdout, "run")
+    run = file(invoke("search", "--queries", queries).stdout, "run")
     assert command_json("eval", "--qrels", qrels, "--run", run)["measures"] == direct.measures
     grades = {
         q: {id.replace(" ", "%20"): g for id, g in own.items()}
@@ -172,9 +172,9 @@ def test_another_config_is_built_aside(judged):
 def test_curves_are_drawn_and_saved(judged):
     pytest.importorskip("matplotlib")
     options = "--qrels", judged[0], "--queries", judged[1], "--by-query", "--curves"
-    assert "Interpolated precision by recall" in command("eval", *options, "--plot", "a.png").stdout
+    assert "Interpolated precision by recall" in invoke("eval", *options, "--plot", "a.png").stdout
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
-    assert "Luhn's band" in command("terms", "--plot", "a.svg").stdout
+    assert "Luhn's band" in invoke("terms", "--plot", "a.svg").stdout
     assert "<svg" in Path("a.svg").read_text()
 
 

@@ -1,7 +1,7 @@
 """What hits say of their documents, and what goes by a document's metadata."""
 
 import orbseek
-from tests.corpus import SITE, command, command_json, found, html, index_of, store, text
+from tests.corpus import SITE, command_json, found, html, index_of, invoke, store, text
 from tests.searcher.test_rescoring import filler
 
 
@@ -11,7 +11,7 @@ def test_hits_have_dates_and_metadata():
     orbseek.build(data)
     hits = command_json("search", "zebra", "--data", data)["hits"]
     assert [(hit["date"], hit["meta"]) for hit in hits] == [(meta["published"], meta), (None, {})]
-    assert "2024-05-01 · zebra" in command("search", "zebra", "--data", data).stdout
+    assert "2024-05-01 · zebra" in invoke("search", "zebra", "--data", data).stdout
 
 
 def test_filetype_goes_by_metadata_and_else_by_the_url():
@@ -38,7 +38,7 @@ def test_a_new_last_modified_is_no_change():
         [pages[0], *(one.with_metadata({"last_modified": "2024-01-01"}) for one in pages[1:])]
     )
     orbseek.build(data)
-    assert command("check", "--data", data).returncode == 0
+    assert invoke("check", "--data", data).returncode == 0
     store([one.with_metadata({"last_modified": "2025-01-01"}) for one in pages], data)
     assert orbseek.build(data).outcome == "unchanged"
     store([pages[0].with_metadata({"published": "2025-01-01"})], data)

@@ -16,7 +16,7 @@ from orbcore.store.crawldb import unpack_document
 from searcher.reading import as_markdown, found_for, read, sections
 from searcher.reading.nodes import texts_in
 from tests import files
-from tests.corpus import SITE, command, html, store, text
+from tests.corpus import SITE, html, invoke, store, text
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 GUIDE = """<h1>Guide</h1><p>Opening.
@@ -164,8 +164,8 @@ def test_the_command_reads_what_may_be_shown():
     orbseek.remove([f"{SITE}/5"])
     index = orbseek.open(data)
 
-    assert command("read", f"{SITE}/1").stdout == f"# Page 1\n\nSource: <{SITE}/1>\n\nWords 1.\n"
-    unknown = command("read", f"{SITE}/guide#b")
+    assert invoke("read", f"{SITE}/1").stdout == f"# Page 1\n\nSource: <{SITE}/1>\n\nWords 1.\n"
+    unknown = invoke("read", f"{SITE}/guide#b")
     assert (unknown.returncode, unknown.stdout) == (2, "")
     assert "\n  #a  First\n" in unknown.stderr
     assert "not to show" in index.read(f"{SITE}/secret#a")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from orbcore.store.documents import NAVIGATION, TEMPLATE, Role
 from orbcore.store.layout import LANDMARK_EVERY
 from searcher.caching import SizedCache
+from searcher.reading import sections
 from searcher.snippets.compiled import compiled_quote
 from searcher.snippets.highlights import Highlights, matches_in
 from searcher.snippets.passages import best_passage, quote
@@ -94,3 +95,11 @@ def test_only_the_best_stretch_of_a_very_long_section_is_read(tag, place, monkey
     (hit,) = index.search("zebra crossing")
     assert hit.snippet.startswith("The zebra crossing is here.") and hit.url.endswith("#all")
     assert max(sizes) < 3 * LANDMARK_EVERY
+
+
+def test_a_heading_goes_by_its_own_fragment_and_not_that_of_its_container():
+    body = "<h1>Guide</h1><div id=mw-content-text><h2 id=First_steps>First steps</h2><p>A zebra."
+    index = index_of([html("/a", body)])
+    (hit,) = index.search("zebra")
+    assert hit.url.endswith("#First_steps")
+    assert sections(index.document(hit.id))[1].fragment == "First_steps"
