@@ -17,8 +17,10 @@ MAX_SHOWN = 10
 def show_crawl(report: CrawlReport) -> None:
     pages, rate = counted(report.stored, "page"), report.stored / report.seconds
     print(f"Crawled {pages} in {report.seconds:.1f} s ({rate:,.0f} a second).")
-    if report.unchanged or report.removed:
-        print(f"{report.unchanged:,} had not changed, and {report.removed:,} are gone.")
+    if report.unchanged:
+        print(f"{report.unchanged:,} had not changed.")
+    if report.removed:
+        print(f"{counted(report.removed, 'page is', 'pages are')} gone.")
     if report.skipped:
         print(f"Skipped {counted(sum(report.skipped.values()), 'URL')}:")
     for reason, count in report.skipped.items():
