@@ -1,7 +1,9 @@
 """The manual names everything that a user can type, and its links lead somewhere."""
 
 import re
+import shlex
 from dataclasses import fields, is_dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -71,6 +73,16 @@ def test_links_lead_somewhere(page):
 def test_every_toml_example_loads(example):
     Path("orbseek.toml").write_text(example)
     load()
+
+
+def test_every_example_command_parses():
+    scripts = "".join(re.findall(r"(?s)```sh\n(.*?)```", MANUAL)).replace("\\\n", " ")
+    lines = re.findall(r"(?m)^orbseek .*", scripts)
+    assert len(lines) > 50
+    for line in lines:
+        words = shlex.split(line, comments=True)
+        _, name, *arguments = takewhile(lambda word: word not in ("|", "<", ">", "&&"), words)
+        app.commands[name].make_context(line, arguments)
 
 
 def test_every_page_is_in_the_index():
