@@ -17,6 +17,7 @@ from crawler.settings import CrawlSettings, Login
 from crawler.urls import hostname, origin, resolve, seed_url, typed_url, user_and_password
 from orbcore.errors import SettingsError
 from orbcore.secrets import VARIABLE, secret_parameters
+from orbcore.textfiles import read_lines
 
 # Shorter ones would blot out ordinary words, and a short cookie is a preference, not a key.
 MIN_SECRET_LENGTH, MIN_COOKIE_LENGTH = 8, 16
@@ -192,12 +193,3 @@ def _authorities(ca_file: str) -> str:
         cause = getattr(error, "strerror", None) or error
         raise SettingsError(f"ca_file {ca_file} is not a readable PEM file: {cause}.") from None
     return text
-
-
-def read_lines(path: Path, what: str) -> list[str]:
-    try:
-        return path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise SettingsError(f"The {what} file {path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise SettingsError(f"The {what} file {path} is not UTF-8 text. Save it as that.") from None

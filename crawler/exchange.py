@@ -24,6 +24,12 @@ class FetchError(IgnoreRequest):
         self.failure = failure
 
 
+def raise_if_closed(host: Host) -> None:
+    """A host that is closed gets no request, and no retry."""
+    if host.closed:
+        raise FetchError(host.closed._replace(retry_after=None))
+
+
 class Exchange:
     """Secrets stay here and out of the `Request`, which logs, caches and other code can see."""
 
@@ -45,7 +51,8 @@ class Exchange:
     result: Result | None = None  # from a Dask worker
 
     def __init__(self, wanted: FetchRequest, host: Host, about_host: bool = False) -> None:
-        """One that is `about_host` skips robots.txt and the circuit breaker, which make it."""
+        """A request that is `about_host` is for robots.txt, a login form or a test of whether the
+        host is down. It is exempt from the middlewares that make such requests."""
         self.wanted, self.host, self.about_host = wanted, host, about_host
         self.url, self.trusted = wanted.url, wanted.trusted  # a user's middleware may redirect it
         self.shown_url = without_secrets(wanted.url)

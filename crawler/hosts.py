@@ -27,11 +27,12 @@ MARGIN, MAX_LATENESS = 0.03, 0.3
 
 @dataclass
 class Session:
-    """A login by a form. A sign that it has ended may also mark a page that this user may not
-    see, so one that misleads is believed less and less often."""
+    """A login by a form. A sign that it has ended, such as a 403, may also mark a page that this
+    user may not see. So each time that logging in again does not help, that sign must be seen four
+    times as often before the next login."""
 
     number: int = 0  # of the latest login
-    judged: int = 0  # the last one that proved needless
+    needless: int = 0  # the latest login that did not help
     mistakes: Counter[str] = field(default_factory=Counter)  # by sign
     sightings: Counter[str] = field(default_factory=Counter)  # since it was last believed
 
@@ -46,8 +47,8 @@ class Session:
         del self.mistakes[sign]
 
     def did_not_help(self, sign: str) -> None:
-        if self.judged != self.number:
-            self.judged = self.number
+        if self.needless != self.number:
+            self.needless = self.number
             self.mistakes[sign] += 1
 
 

@@ -94,7 +94,9 @@ def _scope_notice(crawl_pass: CrawlPass) -> str:
 def crawl_report(crawl_state: CrawlState, command: Command, out_of_time: bool) -> CrawlReport:
     """Also writes each seed's result into it. `out_of_time` is why any that is unfinished is."""
     look_up = crawl_state.crawldb.url_record
-    report = CrawlReport(crawl_state.stored(), 0, {}, [], [], False)
+    report = CrawlReport(
+        crawl_state.stored(), seconds=0, skipped={}, seeds=[], notices=[], interrupted=False
+    )
     report.unchanged = min(crawl_state.page_writer.unchanged, report.stored)
     report.removed, report.parsed = crawl_state.page_writer.removed, crawl_state.parsed
     skipped: Counter[str] = Counter()
@@ -112,9 +114,8 @@ def crawl_report(crawl_state: CrawlState, command: Command, out_of_time: bool) -
         crawl_state.passes.changed.add(crawl_pass)
         if result.outcome != "interrupted":
             crawl_pass.seed.error = result.error
-            crawl_pass.seed.last_success = (
-                crawl_pass.seed.last_success if result.error else time.time()
-            )
+            if not result.error:
+                crawl_pass.seed.last_success = time.time()
         if result.error and not crawl_pass.seed.worked:  # a typing mistake must not fail every run
             result.forgotten = True
             crawl_state.forget(crawl_pass)

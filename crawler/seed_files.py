@@ -4,16 +4,17 @@ import re
 from os import PathLike
 from pathlib import Path
 
-from crawler.credentials import read_lines
 from crawler.settings import CrawlSettings
 from crawler.urls import seed_url
 from orbcore.errors import SettingsError
 from orbcore.tables import delimited_rows
-from orbcore.textfiles import TITLE_ROWS, columns_named
+from orbcore.textfiles import TITLE_ROWS, columns_named, read_lines
 
 # One word, which begins as a URL or a host does. So a heading is not taken for a host.
 _ONE_SEED = re.compile(r"(?=\w+://|localhost|[^/]+[.:]\w)[^\s\"]*[^\s\",;]")
+_SEVERAL_CELLS = re.compile(r"[^?]*(?:[,;]https?:|/[,;|])")
 _URL_COLUMN = re.compile("(seed|start|page|site)?(url|link|address)s?|seeds?|website")
+# A cell such as "Docs" or "Our shop", and not the rest of a URL that has a comma.
 _LABEL = re.compile(r"(?!.*://)(?:[^\W\d_][^/=.%&]*|.* .*)?")
 
 
@@ -24,9 +25,7 @@ def read_seeds_file(path: str | PathLike[str]) -> tuple[str, ...]:
         if line := written.strip():
             try:
                 seed_url(line)
-                if not _ONE_SEED.fullmatch(line) or re.search(
-                    r"^[^?]*(?:[,;]https?:|/[,;|])", line
-                ):
+                if not _ONE_SEED.fullmatch(line) or _SEVERAL_CELLS.match(line):
                     raise SettingsError("this is not one URL.")
             except SettingsError as error:
                 raise SettingsError(

@@ -14,7 +14,7 @@ from orbcore.store.crawldb import read_seeds
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
 
-# Scope and patterns say what the site is, and last. Limits are often for one trial.
+# These say what the site is, so they stay when a seed is named again without them. Limits do not.
 _LASTING = ("include", "exclude", "scope", "hosts")
 
 
@@ -81,7 +81,8 @@ def is_wholly_banned(seed: Seed, bans: Removals) -> bool:
 
 
 def _apply(seed: Seed, settings: CrawlSettings, once: SeedOptions, budget_given: bool) -> None:
-    """Set a seed's rules and limits for this run. `once` has the flags that are not remembered."""
+    """Set a seed's rules and limits for this run. `once` has the flags that are not remembered.
+    A trial is a run whose limits are tighter than usual."""
     own, lasting = seed.options, lasting_rules(seed, settings)
     rules = _with_flags(lasting, once)
     budget = once.max_pages or own.max_pages or settings.max_pages

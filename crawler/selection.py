@@ -27,9 +27,9 @@ EXTRACT_BATCH = 512
 
 
 class SeedScopes:
-    """The seeds that hold, each with its lasting scope.
+    """The seeds that are in force, each with the scope that it has when no flag is given.
 
-    A seed that is missing from the config still holds, as this may be another config, or none.
+    A seed that is missing from the config stays in force, as this may be another config, or none.
     It is replaced only if the config lists others on its origin, and all of those work."""
 
     def __init__(self, crawldb: CrawlDb, settings: CrawlSettings, seeds: Iterable[Seed]) -> None:

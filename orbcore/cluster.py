@@ -12,6 +12,7 @@ from importlib import metadata
 from typing import Any
 
 from orbcore.errors import ClusterError
+from orbcore.extras import missing_extra
 
 CONNECT_SECONDS = 5  # also how long a cluster that is just starting has to find a worker
 NO_WORKERS_SECONDS = 60  # a cluster may be without workers for so long, while they restart
@@ -118,9 +119,7 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ClusterError(
-            'A cluster needs the cluster extra. In orbseek\'s folder: pip install ".[cluster]"'
-        ) from None
+        raise ClusterError(missing_extra("A cluster", "cluster")) from None
     with ExitStack() as stack:
         stack.enter_context(_quiet_dask())
         try:

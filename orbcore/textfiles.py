@@ -54,6 +54,16 @@ def lines_of(file: io.BufferedReader, encoding: str = "utf-8-sig") -> Iterator[s
         yield line
 
 
+def read_lines(path: Path, what: str) -> list[str]:
+    """A small file that a setting names. `what` says what it holds, for an error."""
+    try:
+        return path.read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise SettingsError(f"The {what} file {path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"The {what} file {path} is not UTF-8 text. Save it as that.") from None
+
+
 def is_garbled(text: str) -> bool:
     return bool(_UNDECODED.search(text))
 

@@ -61,8 +61,9 @@ class LeaseHandler(BaseDownloadHandler):
         waiting = self._waiting[host]
         with self._spider.fatal_errors():
             while waiting:
-                before = 0
-                while before < (before := min(len(waiting), LEASE_URLS)):
+                gathered = 0
+                while gathered < min(len(waiting), LEASE_URLS):
+                    gathered = len(waiting)
                     await asyncio.sleep(GATHER_SECONDS)
                 await self._lease(host, waiting)
         del self._waiting[host]

@@ -15,6 +15,7 @@ from crawler.settings import CrawlSettings
 from crawler.spider import OrbseekSpider
 from crawler.urls import origin, resolve
 from orbcore.errors import CrawlError, SettingsError
+from orbcore.extras import missing_extra
 from orbcore.store.crawl_records import Outcome
 
 TABS = 4
@@ -34,9 +35,7 @@ _FLAGS = [
 
 def find_browser(settings: CrawlSettings) -> str:
     if not find_spec("playwright"):
-        raise SettingsError(
-            'crawl.render needs the browser extra. In orbseek\'s folder: pip install ".[browser]"'
-        )
+        raise SettingsError(missing_extra("crawl.render", "browser"))
     for name in [settings.browser] if settings.browser else _PROGRAMS:
         if program := shutil.which(name):
             return program
@@ -168,10 +167,10 @@ class Browser:
             if not isinstance(result, FetchFailure):
                 return result if isinstance(result, Download) else None
             if result.outcome is not Outcome.REDIRECTED:
-                passing = result.retry_after is not None and not foreign
+                is_transient = result.retry_after is not None and not foreign
                 failure = FetchFailure(
                     Outcome.FAILED, "rendering failed", f"{url}: {result.reason}"
                 )
-                return failure if passing else None
+                return failure if is_transient else None
             url, trusted = result.detail, result.private
         return None

@@ -19,33 +19,33 @@ def failure_of(error: Exception, timeout: float) -> FetchFailure:
     match error:
         # What the first two say can hold the proxy's URL, and so its password.
         case aiohttp.ClientHttpProxyError():
-            return _lasting("proxy failed", f"it answers HTTP {error.status}")
+            return _permanent("proxy failed", f"it answers HTTP {error.status}")
         case aiohttp.ClientProxyConnectionError():
-            return _passing("proxy failed", "it cannot be reached")
+            return _transient("proxy failed", "it cannot be reached")
         case _ if isinstance(cause, PrivateAddress):
-            return _lasting(PRIVATE, f"a public site led to {cause.address}")
+            return _permanent(PRIVATE, f"a public site led to {cause.address}")
         case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
-            return _lasting("unusable URL", "its own, or the proxy's")
+            return _permanent("unusable URL", "its own, or the proxy's")
         case TimeoutError():
-            return _passing("timed out", f"timeout is {timeout:g} s")
+            return _transient("timed out", f"timeout is {timeout:g} s")
         case aiohttp.ClientConnectorDNSError():
-            return _passing("DNS lookup failed", str(cause))
+            return _transient("DNS lookup failed", str(cause))
         case _ if isinstance(cause, ssl.SSLCertVerificationError):
             is_cut = cause.verify_code in _UNKNOWN_ISSUER
-            return _lasting("TLS failed", NO_ISSUER if is_cut else cause.verify_message)
+            return _permanent("TLS failed", NO_ISSUER if is_cut else cause.verify_message)
         case _ if isinstance(cause, ssl.SSLError):
-            return _lasting("TLS failed", cause.reason or str(cause))
+            return _permanent("TLS failed", cause.reason or str(cause))
         case _ if isinstance(cause, ConnectionRefusedError):
-            return _passing(REFUSED)
+            return _transient(REFUSED)
         case aiohttp.ClientConnectorError():
-            return _passing("cannot connect", str(cause))
+            return _transient("cannot connect", str(cause))
     # Only its kind: the text may quote a malformed header, such as a cookie.
-    return _passing("broken response", type(cause).__name__)
+    return _transient("broken response", type(cause).__name__)
 
 
-def _lasting(reason: str, detail: str) -> FetchFailure:
+def _permanent(reason: str, detail: str) -> FetchFailure:
     return FetchFailure(Outcome.FAILED, reason, detail)
 
 
-def _passing(reason: str, detail: str = "") -> FetchFailure:
+def _transient(reason: str, detail: str = "") -> FetchFailure:
     return FetchFailure(Outcome.FAILED, reason, detail, retry_after=0)

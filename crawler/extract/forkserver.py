@@ -2,7 +2,8 @@
 that comes in on its standard input, and ends them all when that closes, as when the caller dies.
 
 The very first run does not wait for the extractor's loops to compile. One more process does that,
-and the workers interpret them for the first pages. It outlives a short crawl that is not killed.
+and the workers interpret them for the first pages. If the crawl ends first, that process goes on
+until it has filled the cache, or short crawls would never get compiled loops.
 """
 
 import fcntl

@@ -61,7 +61,7 @@ def sniff(download: Download, declared: str) -> Kind | None:
 
 
 def read_as(download: Download, kind: Kind, reading: Reading, requested: str) -> Parsed:
-    url, headers, body = download[:3]
+    url, headers, body = download.url, download.headers, download.body
     language = headers.get("Content-Language", "")
     logged_in_at = requested if download.login else ""
     if kind is Kind.HTML:

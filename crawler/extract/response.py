@@ -83,7 +83,7 @@ def _open(download: Download, reading: Reading) -> _Opened | Page:
     """What has no document is a finished `Page` already."""
     requested, redactor = download.url, Redactor(download.url)
     download = download._replace(url=without_secrets(requested))
-    url, headers, body = download[:3]
+    url, headers, body = download.url, download.headers, download.body
     record = FetchRecord(url, digest=download.digest(), selectors=reading.selectors())
     record.reader = reading.reader()
     record.etag, record.modified = download.validators()
@@ -93,8 +93,9 @@ def _open(download: Download, reading: Reading) -> _Opened | Page:
     declared = headers.get("Content-Type", "")
     kind = sniff(download, declared)
     if sitemap := read_sitemap(url, body, plain=download.sitemap or download.seed):
-        record.outcome, record.leads, record.sitemaps = Outcome.LISTED, *sitemap[:2]
-        record.stamps, record.is_feed = sitemap.stamps, sitemap.is_feed
+        record.outcome, record.is_feed = Outcome.LISTED, sitemap.is_feed
+        record.leads, record.sitemaps = sitemap.pages, sitemap.listings
+        record.stamps = sitemap.stamps
         redactor.record(record)
         return Page(record, secret_urls=redactor.secret_urls, dates=sitemap.dates)
     if download.sitemap:
@@ -110,7 +111,7 @@ def _open(download: Download, reading: Reading) -> _Opened | Page:
 
 def _page(opened: _Opened, reading: Reading) -> Page:
     download, record, redactor, kind, parsed = opened
-    url, headers, body = download[:3]
+    url, headers, body = download.url, download.headers, download.body
     said = directives.read(parsed, headers, reading)
     document = redactor.document(without_session(parsed.document), parsed.hrefs)
     if any(said.display):
@@ -124,21 +125,15 @@ def _page(opened: _Opened, reading: Reading) -> Page:
         record.leads = _lines(said.refresh, said.canonical)
     record.canonical = "" if "#" in url else said.canonical  # all routes share one head
     if said.refresh and said.at_once and _has_little_text(document, 2 * len(said.refresh)):
-        record.outcome, record.reason, record.detail = (
-            Outcome.REDIRECTED,
-            "redirected",
-            said.refresh,
-        )
+        record.outcome, record.reason = Outcome.REDIRECTED, "redirected"
+        record.detail = said.refresh
     elif said.noindex:
         record.outcome, record.reason, record.detail = Outcome.SKIPPED, NOINDEX, said.noindex
         if record.follow:
             record.leads += logins.safe_links(document, download.login)
     elif kind is Kind.HTML and (words := _says_not_found(document)):
-        record.outcome, record.reason, record.detail = (
-            Outcome.GONE,
-            "soft 404",
-            f"it says {words!r}",
-        )
+        record.outcome, record.reason = Outcome.GONE, "soft 404"
+        record.detail = f"it says {words!r}"
     elif kind is Kind.HTML and not download.rendered and _is_shell(document, body):
         record.reason = SHELL
     elif kind is not Kind.HTML and body.strip() and not document.visible_text.strip():

@@ -17,11 +17,13 @@ from crawler.urls import origin
 from orbcore.store.crawldb import CrawlDb
 
 # A shape closes at PATIENCE points in a row, and later for each page that it has given.
-STATED, INFERRED = 4, 1  # points: the site says that a URL is no page of its own, or it looks so
+STATED = 4  # points for a URL that the site itself marks as a view, as by noindex
+INFERRED = 1  # points for one that only looks like a view
 PATIENCE, PATIENCE_PER_PAGE = 20, 2
 MIN_BASES = 3  # URLs with a query must be views of so many pages, or they may be records
-PROBES: tuple[int, ...] = tuple(4**power for power in range(2, 12))  # of those refused
-INFERRED_PROBES = 8  # one in so many, where the site did not say
+# Of a closed shape's URLs, the 16th, the 64th and so on are fetched.
+PROBES: tuple[int, ...] = tuple(4**power for power in range(2, 12))
+INFERRED_PROBES = 8  # or one in so many, if its views were only inferred
 MAX_SHAPES = 100_000  # in memory
 MAX_REMEMBERED = 1000  # for an origin
 

@@ -105,7 +105,8 @@ class Expiry:
         """Forget the URLs that no seed's latest pass met, so that the store does not only grow."""
         crawldb, current = self._crawldb, {seed.crawl_pass for seed in self._seeds.values()}
         cut_short = any(one.error or one.halted or one.seed.queued for one in self._state.passes)
-        if cut_short or max(current) == len(current):  # or no pass has replaced another yet
+        are_first_passes = max(current) == len(current)  # they are numbered 1, 2, 3 and so on
+        if cut_short or are_first_passes:
             return
         for place, packed in crawldb.rows("urls"):
             record = unpack_url_record(packed)

@@ -25,7 +25,7 @@ MAX_SITEMAPS = 5000  # sitemaps and feeds in a pass
 FEED_DEPTH = 1  # deeper pages' feeds are mostly their own comments
 BANNED = Refusal("removed by the operator", "`orbseek remove` bans it")
 
-_UNKNOWN = 1 << 32
+_NEVER_OFFERED = 1 << 32  # deeper than any depth
 
 
 class Follower:
@@ -140,10 +140,12 @@ class Follower:
         fresh = [] if is_refresh else targets.splitlines()
         if fetched.outcome is not Outcome.LISTED:  # that a URL is listed is news in itself
             self._frontier.in_links.add_page(fresh)
-            fresh = [one for one in fresh if recent.get(one, _UNKNOWN) > depth]
+            fresh = [one for one in fresh if recent.get(one, _NEVER_OFFERED) > depth]
         if fresh:
             self._remembered += len(fresh)
-            self._offer_all(crawl_pass, record, fetched, fresh, self._endless(record, targets))
+            self._offer_all(
+                crawl_pass, record, fetched, fresh, self._possible_trap(record, targets)
+            )
         nested = fetched.outcome is Outcome.LISTED
         may_name_feeds = record.depth <= FEED_DEPTH and not is_refresh
         if record.redirects < MAX_REDIRECTS and (nested or may_name_feeds):
@@ -158,42 +160,43 @@ class Follower:
         record: UrlRecord,
         fetched: FetchRecord,
         links: list[bytes],
-        way: traps.Pattern | None,
+        trap: traps.Pattern | None,
     ) -> None:
         unendorsed = set(fetched.unendorsed.split()).intersection(links)
         suspects = set(links) if fetched.login else unendorsed
         document = self._crawldb.document(fetched.url) if suspects else None
         commands = logins.logout_links(document, suspects) if document else set()
         recent, depth = self._recent[crawl_pass.number, fetched.private], record.depth + 1
-        onward, queued = [], crawl_pass.seed.queued
+        deeper_in_trap, queued = [], crawl_pass.seed.queued
         for link in links:
             found = UrlRecord(link.decode(), 0, depth, record.url, trusted=fetched.private)
             found.is_unendorsed, refusal = link in unendorsed, None
             if link in commands:
                 refusal = logins.UNSAFE if fetched.login else logins.ACTS
-            if way and not refusal and way.continues(record.url, found.url):
-                onward.append(found)
+            if trap and not refusal and trap.continues(record.url, found.url):
+                deeper_in_trap.append(found)
             else:
                 self.offer(crawl_pass, found, refusal, fetched.outcome is Outcome.LISTED)
                 recent[link] = depth
-        # The pages of a listing may look alike, but each leads to other pages that are new.
-        fruitful = way is traps.COUNTER and crawl_pass.seed.queued > queued
-        for found in onward:
-            assert way
-            found.streak = 0 if fruitful else record.streak + 1
-            closed = found.streak >= way.patience
-            self.offer(crawl_pass, found, Refusal(traps.TRAP, way.name) if closed else None)
+        # The pages of a numbered list may look alike, but each leads to other pages that are new.
+        leads_to_new = trap is traps.COUNTER and crawl_pass.seed.queued > queued
+        for found in deeper_in_trap:
+            assert trap
+            found.streak = 0 if leads_to_new else record.streak + 1
+            is_over = found.streak >= trap.patience
+            self.offer(crawl_pass, found, Refusal(traps.TRAP, trap.name) if is_over else None)
 
-    def _endless(self, record: UrlRecord, targets: bytes) -> traps.Pattern | None:
-        """The way in which this page only repeats its referrer, if it does."""
-        if record.referrer and (way := traps.pattern_of(record.referrer, record.url, targets)):
-            page, before = map(self._crawldb.document, (record.url, record.referrer))
-            # Pages that ask not to be indexed have no document, and give nothing either.
-            if not (page or before) or (
-                page and before and traps.says_nothing_new(way, page, before)
-            ):
-                return way
-        return None
+    def _possible_trap(self, record: UrlRecord, targets: bytes) -> traps.Pattern | None:
+        """The kind of trap that a page may be in, as it only repeats its referrer."""
+        if not (
+            record.referrer and (trap := traps.pattern_of(record.referrer, record.url, targets))
+        ):
+            return None
+        page, before = map(self._crawldb.document, (record.url, record.referrer))
+        if page and before:
+            return trap if traps.says_nothing_new(trap, page, before) else None
+        # Pages that ask not to be indexed have no document, and give nothing either.
+        return None if page or before else trap
 
     def start_of(self, record: UrlRecord) -> UrlRecord:
         """The first of the redirects and sitemap indexes that led here."""
@@ -266,6 +269,7 @@ class Follower:
         """Take what is better about another way to a URL that is already queued or settled."""
         if offer.sitemap:
             return
+        gains_trust = offer.trusted and not seen.trusted
         if seen.sitemap and seen.outcome is not Outcome.STORED:
             if not finder.scope.refusal(offer.url, offer.depth) and not (
                 seen.outcome is Outcome.LISTED and seen.reason != NOT_A_SITEMAP
@@ -273,9 +277,9 @@ class Follower:
                 offer.crawl_pass, offer.outcome = seen.crawl_pass, seen.outcome
                 self._passes.record(offer)
                 self._frontier.add_again(offer)
-        elif offer.trusted > seen.trusted and seen.reason == PRIVATE:
+        elif gains_trust and seen.reason == PRIVATE:
             self._frontier.add(self._passes[seen.crawl_pass], offer)
-        elif offer.trusted > seen.trusted and seen.outcome is Outcome.QUEUED:
+        elif gains_trust and seen.outcome is Outcome.QUEUED:
             offer.crawl_pass, offer.depth = seen.crawl_pass, min(offer.depth, seen.depth)
             self._passes.record(offer)
         elif offer.depth < seen.depth and seen.crawl_pass == finder.number:
@@ -285,6 +289,7 @@ class Follower:
                 self._improved.append(seen)
 
     def _catch_up(self) -> None:
+        """Offer again the links of the URLs whose depth has been lowered."""
         while self._improved:
             record = self._improved.popleft()
             if record.outcome is Outcome.REDIRECTED:

@@ -1,7 +1,7 @@
-"""Whether each site is up, judged over all its seeds, and what that means for its bad news.
+"""Whether each site is up, judged over all its seeds, and so whether to believe its failures.
 
-While some of a site is healthy, what it says of its other pages is believed. If none is, or its
-login has failed, it keeps every page.
+If some of a site's pages work, its answers for the others, such as 404, are believed. If none
+works, or its login has failed, the site keeps every page.
 """
 
 from collections import Counter, defaultdict

@@ -20,7 +20,8 @@ _NONCE = re.compile(rb"\b(?=[a-f:.-]*\d)[0-9a-f][0-9a-f:.TZ-]{6,}", re.IGNORECAS
 
 
 def signature_of(crawldb: CrawlDb, old: FetchRecord | None, page: Page, others_wait: bool) -> str:
-    """What a response shares with its like, or "" if it need not be held back."""
+    """A response's signature, or "" if it need not be held back. A new page has one only while
+    `others_wait`, as it may be the same notice that they are."""
     new = page.fetched
     if new.outcome is Outcome.LISTED:
         return ""

@@ -2,7 +2,7 @@
 
 A stored page that the pass did not reach is asked whether it is still there, as a site drops its
 links to what it withdraws, and a budget may never reach a page again. And where a site with a
-login has bad news, a few pages that came are asked for without it, to see whether it still works.
+login refuses pages, a few that it gave are asked for without the login, to see if it still works.
 """
 
 from collections import Counter, defaultdict

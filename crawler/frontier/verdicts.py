@@ -1,4 +1,8 @@
-"""Judges whether a URL that may be a view has given a page of its own."""
+"""Judges whether a URL that may be a view has given a page of its own.
+
+A URL's base is the stored page that it may be a view of. Two pages are namesakes if they have the
+same title and headline. A page is covered if other pages have shown all its lines.
+"""
 
 from collections import defaultdict
 from itertools import islice
@@ -84,7 +88,7 @@ class Judge:
             if len(memory) > MAX_REMEMBERED:
                 memory.clear()
         if shapes.is_child:
-            return self._below(record, page, canonical, record.is_unendorsed)
+            return self._without_base(record, page, canonical, record.is_unendorsed)
         base = self._document(self.original(record.url, shapes))
         if shapes.revisions and (verdict := self._as_revision(record, shapes, page, base)):
             return verdict
@@ -92,8 +96,10 @@ class Judge:
             is_words = not (shapes.is_numbered or shapes.is_hashed) and narrows(
                 record.url, record.referrer
             )
-            return self._below(record, page, canonical, is_suspect=True) if is_words else None
-        verdict = self._beside(record, shapes, page, base)
+            return (
+                self._without_base(record, page, canonical, is_suspect=True) if is_words else None
+            )
+        verdict = self._against_base(record, shapes, page, base)
         return verdict._replace(points=STATED) if verdict and canonical else verdict
 
     def _is_plainly_own(self, record: UrlRecord, fetched: FetchRecord) -> bool:
@@ -102,7 +108,7 @@ class Judge:
         has_own_title = above is not None and above.title != fetched.title
         return has_own_title and not (fetched.canonical or record.is_unendorsed)
 
-    def _below(
+    def _without_base(
         self, record: UrlRecord, page: Document, canonical: Document | None, is_suspect: bool
     ) -> Verdict | None:
         """For a page with no sure base, such as a filter in a path. It is stored in any case."""
@@ -130,7 +136,7 @@ class Judge:
             return Verdict(OLD_REVISIONS, STATED, shapes.base or self._stored(record.referrer))
         return Verdict("other versions", STATED, shapes.base) if is_namesake else None
 
-    def _beside(
+    def _against_base(
         self, record: UrlRecord, shapes: Shapes, page: Document, base: Document
     ) -> Verdict | None:
         original, is_namesake = base.id.decode(), novelty.is_namesake(page, base)

@@ -1,7 +1,9 @@
 """Learns which URLs only give views of pages (sorted, filtered, old, or for printing), and spares
 the site those requests. A URL that has given a page, or led to one, is always fetched.
 
-`policies.shapes` says which URLs are alike, `verdicts` what each gave, and `evidence` counts.
+`policies.shapes` groups URLs into shapes, such as `/index.php?title=*&action=history`. `verdicts`
+judges whether a fetched URL was a page or a view, and `evidence` counts those verdicts for each
+shape. A shape that keeps giving views is closed, and its URLs are then refused.
 """
 
 from crawler.frontier.evidence import INFERRED, STATED, Evidence, EvidenceTable
@@ -33,7 +35,7 @@ class Views:
     def refusal(self, record: UrlRecord, probe: bool = True) -> Refusal | None:
         if not (record.may_be_view and (shapes := self.shapes(record))):
             return None
-        closed = [one for one in self._concerned(record, shapes) if one.is_closed]
+        closed = [one for one in self._evidence_for(record, shapes) if one.is_closed]
         if self._note_choices(record.url):  # then it is no mere combination
             closed = [one for one in closed if not one.shape.endswith(COMBINED)]
         if refines(record.url, record.referrer):  # it lies in the same closed folder
@@ -70,8 +72,8 @@ class Views:
             return True
         if record.outcome is Outcome.STORED:
             is_new = not (old and old.outcome is Outcome.STORED)
-            if shapes and self._is_telling(record, shapes):
-                for one in self._concerned(record, shapes):
+            if shapes and self._counts_as_page(record, shapes):
+                for one in self._evidence_for(record, shapes):
                     # A shape that closed beside this page need not open for it again.
                     if is_new or not one.is_closed or one.shape == shapes.narrow:
                         self.evidence.add_page(one)
@@ -86,8 +88,9 @@ class Views:
             return None
         return self._judge.by_text(record, shapes)
 
-    def _concerned(self, record: UrlRecord, shapes: Shapes) -> list[Evidence]:
-        """A narrow shape that has given a page stays open, whatever its kind does."""
+    def _evidence_for(self, record: UrlRecord, shapes: Shapes) -> list[Evidence]:
+        """The evidence of each shape that a URL has. If its narrow shape has given a page, that
+        and the wider ones are left out, so that they cannot refuse it."""
         is_fruitful = shapes.narrow and self.evidence[shapes.narrow].pages
         names = [] if is_fruitful else [shapes.narrow, shapes.broad, shapes.path]
         is_on_view = record.referrer in self._recent
@@ -104,7 +107,7 @@ class Views:
     def _is_first_of_path(self, record: UrlRecord, shapes: Shapes) -> bool:
         return shapes.is_hashed and not self._judge.original(record.url, shapes)
 
-    def _is_telling(self, record: UrlRecord, shapes: Shapes) -> bool:
+    def _counts_as_page(self, record: UrlRecord, shapes: Shapes) -> bool:
         """A page's first token or revision gives a page, whatever the others will."""
         if shapes.revisions and shapes.narrow:
             one = self.evidence[shapes.narrow]
@@ -113,15 +116,15 @@ class Views:
         return not self._is_first_of_path(record, shapes)
 
     def _add_view(self, record: UrlRecord, shapes: Shapes, verdict: Verdict) -> None:
-        concerned = self._concerned(record, shapes)
+        evidence = self._evidence_for(record, shapes)
         if shapes.is_child and verdict.points == INFERRED:  # too little to judge a name by
-            concerned = [one for one in concerned if one.shape.endswith(COMBINED)]
+            evidence = [one for one in evidence if one.shape.endswith(COMBINED)]
         # One folder that repeats a page is no pattern yet.
         is_unproven = (
-            shapes.path and verdict.points == INFERRED and not any(one.points for one in concerned)
+            shapes.path and verdict.points == INFERRED and not any(one.points for one in evidence)
         )
         place = _place(record, shapes, verdict)
-        for one in concerned:
+        for one in evidence:
             if one.gives != OLD_REVISIONS:
                 one.gives = verdict.gives
             one.is_stated = verdict.points == STATED
@@ -132,7 +135,7 @@ class Views:
         if len(self._recent) >= MAX_RECENT:
             self._recent.clear()
         # Whatever a view with a token leads to, its page leads to as well.
-        self._recent[record.url] = [] if shapes.is_hashed else concerned
+        self._recent[record.url] = [] if shapes.is_hashed else evidence
         fetched = self._crawldb.fetch_record(record.url) if verdict.original else None
         if fetched and verdict.original != record.url and not is_unproven:
             self._writer.fold(fetched, verdict.original)

@@ -39,11 +39,8 @@ class PageWriter:
             fetched.leads_on = old.leads_on
         if fetched.outcome is Outcome.STORED and fetched.fingerprint:
             if old and old.reason == DUPLICATE and old.fingerprint == fetched.fingerprint:
-                fetched.outcome, fetched.reason, fetched.detail = (
-                    old.outcome,
-                    old.reason,
-                    old.detail,
-                )
+                fetched.outcome, fetched.reason = old.outcome, old.reason
+                fetched.detail = old.detail
                 fetched.canonical, fetched.leads = old.canonical, old.leads
             else:
                 self._claim(fetched)

@@ -31,7 +31,12 @@ _decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 type Known = dict[tuple[str, str], _Field]  # what a file has shown, by field and date order
 
 
+class _NotSimple(ValueError):
+    """The chunk must be read row by row."""
+
+
 def read_chunk(chunk: bytes, reader: ItemReader, known: Known) -> list[Record] | None:
+    """None if it gives up, as it also does on bad JSON."""
     try:
         names = tuple(_decode_names(chunk.partition(b"\n")[0]))
         layout = layout_of(names, reader.choices)
@@ -82,22 +87,24 @@ def _decoder(layout: Layout, others: tuple[str, ...], has_links: bool) -> msgspe
 
 
 def _texts(rows: list[Any], layout: Layout, declarations: list[bytes]) -> Texts:
-    titles, texts = (map(attrgetter(name), rows) for name in ("title", "text"))
+    written_titles: Iterable[str] = map(attrgetter("title"), rows)
     urls = _urls(rows, layout) if layout.url else []
     names: Iterable[str] = map(str, map(attrgetter("id"), rows)) if layout.id else urls
     if not layout.is_exact:
-        names, titles = map(str.strip, names), map(" ".join, map(str.split, titles))
-    ids, own_urls, *others = (list(map(str.encode, one)) for one in (names, urls, titles, texts))
-    if id_fault(*ids, *own_urls) or (layout.others and not all(others[1])):
-        raise ValueError
+        names, written_titles = map(str.strip, names), map(" ".join, map(str.split, written_titles))
+    columns = names, urls, written_titles, map(attrgetter("text"), rows)
+    ids, own_urls, titles, texts = (list(map(str.encode, column)) for column in columns)
+    # A row with no text is found by its other fields, which `items` arranges.
+    if id_fault(*ids, *own_urls) or (layout.others and not all(texts)):
+        raise _NotSimple
     own_urls = list(map(own_url, ids, own_urls, strict=True)) if urls else [b""] * len(ids)
-    return Texts(ids, own_urls, others[0], declarations, others[1])
+    return Texts(ids, own_urls, titles, declarations, texts)
 
 
 def _urls(rows: list[Any], layout: Layout) -> list[str]:
     urls = [url_of(row.url, layout) for row in rows]
     if not all(urls) or any(map(is_private, set(map(origin, urls)))):
-        raise ValueError
+        raise _NotSimple
     return urls
 
 
@@ -116,7 +123,7 @@ def _declarations(
         return [b""] * len(rows)
     names = [name for field in fields for name in field.names]
     if len(set(names)) < len(names):
-        raise ValueError  # two fields stand for one name
+        raise _NotSimple  # two fields stand for one name
     members = map(sorted, map(chain, *columns, strict=True))
     return [line and b"\n\n{%b}" % line for line in map(b",".join, members)]
 
@@ -132,13 +139,12 @@ class _Field(dict[bytes, tuple[bytes, ...]]):
 
     def __missing__(self, written: bytes) -> tuple[bytes, ...]:
         name, value = self._name, _decode(written)
-        if (name and len(written) > MAX_VALUE_LENGTH) or not (
-            name or isinstance(value, dict | None)
-        ):
-            raise ValueError
+        is_plain = len(written) <= MAX_VALUE_LENGTH if name else isinstance(value, dict | None)
+        if not is_plain:
+            raise _NotSimple
         metadata, doubts = metadata_of(flattened([(name, value)]), self._date_order)
         if doubts or (self._may_show_order and order_shown(dates_in([{name: value}]))):
-            raise ValueError
+            raise _NotSimple
         self.names.update(metadata)
         members = tuple(
             [_encode({key: one})[1:-1] for key, one in metadata.items() if one not in ("", [])]
@@ -151,5 +157,5 @@ class _Field(dict[bytes, tuple[bytes, ...]]):
 def _linked(texts: Texts, rows: list[Any]) -> list[Record]:
     links = [[str(link).encode() for link in row.links] for row in rows]
     if id_fault(*chain.from_iterable(links)):
-        raise ValueError
+        raise _NotSimple
     return list(map(with_links, starmap(Document, zip(*texts, strict=True)), links, strict=True))

@@ -40,7 +40,8 @@ class Options(NamedTuple):
 
     @property
     def wants_rows(self) -> bool:
-        return self.format == "table" or any(self.choices[:3])
+        choices = self.choices
+        return bool(self.format == "table" or choices.id or choices.title or choices.text)
 
 
 def kind_of_file(path: str, start: bytes, named: bool) -> Kind | None:

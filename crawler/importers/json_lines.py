@@ -77,8 +77,13 @@ def _rows(first: int, chunk: bytes) -> Iterator[tuple[int, Any]]:
 
 
 def _decoded(line: bytes) -> Any:
-    """Python writes NaN for a missing number, though JSON has no such thing."""
-    return json.loads(line) if b": NaN" in line else msgspec.json.decode(line)
+    """Python writes NaN and Infinity, though JSON has no such numbers."""
+    try:
+        return msgspec.json.decode(line)
+    except msgspec.DecodeError:
+        if b"NaN" in line or b"Infinity" in line:
+            return json.loads(line)
+        raise
 
 
 def line_of(document: Document, private: str | None) -> bytes:

@@ -7,7 +7,16 @@ from io import BufferedReader
 from pathlib import Path
 
 from crawler.extract.files.content import UnreadableError
-from crawler.importers import classic, edges, feeds, json_lines, pages, tables, warc, workbooks
+from crawler.importers import (
+    classic,
+    edges,
+    json_and_xml,
+    json_lines,
+    pages,
+    tables,
+    warc,
+    workbooks,
+)
 from crawler.importers.formats import TABLES, WORKBOOKS, Options, format_of, kind_of_file
 from crawler.importers.items import ItemReader
 from crawler.importers.records import Bad, Place, Record, Skipped, Unparsed
@@ -70,9 +79,9 @@ def _records(
         case "jsonl":
             return json_lines.read(file, reader)
         case "json":
-            return reader.read_all(feeds.json_rows(file, options.choices))
+            return reader.read_all(json_and_xml.json_rows(file, options.choices))
         case "xml":
-            return reader.read_all(feeds.xml_rows(file))
+            return reader.read_all(json_and_xml.xml_rows(file))
         case "table" if kind and kind in WORKBOOKS and not is_text(file.peek()):
             whole = pages.read_file(file, place, kind, options.encoding)
             return [whole] if isinstance(whole, Bad) else workbooks.read(whole, name, options)

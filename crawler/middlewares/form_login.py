@@ -5,13 +5,13 @@ from urllib.parse import quote
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.exchange import Exchange, FetchError
+from crawler.exchange import Exchange, raise_if_closed
 from crawler.hosts import Host
 from crawler.middlewares.base import Middleware
 from crawler.policies import forms
 from crawler.policies.scope import MAX_REDIRECTS
 from crawler.records import LOGIN_FAILED, Download, FetchFailure, FetchRequest
-from crawler.responses import result_of
+from crawler.responses import OK, result_of
 from crawler.urls import origin
 from orbcore.store.crawl_records import Outcome
 
@@ -33,15 +33,12 @@ class FormLoginMiddleware(Middleware):
         if not (form := self._form(exchange)):
             return response
         session = exchange.host.session
-        sign = forms.sign_of_logout(
-            exchange.url, result_of(exchange, response, self.spider.credentials)
-        )
-        if not sign:
+        if not (sign := self._sign_of_logout(exchange, response)):
             session.helped(exchange.renewed_for)
             return response
-        is_stale = exchange.session < session.number
+        is_stale = exchange.session < session.number  # another request has logged in since
         if not is_stale and sign == exchange.renewed_for and exchange.renewals > 1:
-            session.did_not_help(sign)
+            session.did_not_help(sign)  # this user may simply not see the page
             return response
         if exchange.renewals >= MAX_RETRIES or not (is_stale or session.believes(sign)):
             return response
@@ -49,6 +46,13 @@ class FormLoginMiddleware(Middleware):
         exchange.renewed_for = sign
         await self._renew(exchange, form, ended=exchange.session)
         return request.replace(dont_filter=True)
+
+    def _sign_of_logout(self, exchange: Exchange, response: Response) -> str:
+        """How a response suggests that the session has ended, or "" if it does not."""
+        if response.status in OK:
+            return forms.offered_login(response.body)
+        result = result_of(exchange, response, self.spider.credentials)
+        return forms.refusal_sign(exchange.url, result) if isinstance(result, FetchFailure) else ""
 
     def _form(self, exchange: Exchange) -> forms.LoginForm | None:
         login = self.spider.credentials.by_origin.get(origin(exchange.url))
@@ -67,8 +71,7 @@ class FormLoginMiddleware(Middleware):
                 except forms.FormError as error:
                     detail = self.spider.credentials.scrub_text(f"at {form.url}, {error}")
                     host.closed = FetchFailure(Outcome.FAILED, LOGIN_FAILED, detail)
-        if host.closed:
-            raise FetchError(host.closed._replace(retry_after=None))
+        raise_if_closed(host)
 
     async def _log_in(self, host: Host, form: forms.LoginForm, trusted: bool) -> None:
         page, unused = await self._visit(host, form.url, trusted), set(form.fields)
@@ -82,7 +85,7 @@ class FormLoginMiddleware(Middleware):
             page = await self._visit(host, submission.url, trusted, submission.body, page.url)
             if submission.has_password or not (unused or form.password):
                 break
-        if page and forms.sign_of_logout(page.url, page) == "form":
+        if page and forms.offered_login(page.body) == "form":
             raise forms.FormError("the site did not accept the name and password")
 
     async def _visit(

@@ -8,7 +8,7 @@ import time
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.exchange import FetchError
+from crawler.exchange import raise_if_closed
 from crawler.hosts import Host
 from crawler.middlewares.base import Middleware
 from crawler.spider import OrbseekSpider
@@ -62,8 +62,7 @@ class Turn:
         await sockets.acquire()
         self._held.append(sockets)
         await self._wait()  # it may have asked for a rest meanwhile
-        if host.closed:
-            raise FetchError(host.closed._replace(retry_after=None))
+        raise_if_closed(host)
         if not host.delay:
             self.end()
         self._started = time.monotonic()

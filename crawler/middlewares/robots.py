@@ -5,7 +5,7 @@ import time
 
 from scrapy import Request
 
-from crawler.exchange import FetchError
+from crawler.exchange import FetchError, raise_if_closed
 from crawler.hosts import MAX_WAIT, Host
 from crawler.middlewares.base import Middleware
 from crawler.policies.robots import Robots
@@ -27,8 +27,7 @@ class RobotsMiddleware(Middleware):
             refusal := await ask_robots(self.spider, host, exchange.trusted)
         ):
             raise FetchError(refusal)
-        if host.closed:
-            raise FetchError(host.closed._replace(retry_after=None))
+        raise_if_closed(host)
         assert host.robots
         if not host.robots.allows(url):
             rule = host.robots.rule_against(url)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from crawler.policies.logins import is_sent_to_login
-from crawler.records import Download, Fetched, FetchFailure
+from crawler.records import Download, FetchFailure
 from crawler.urls import origin, resolve
 from orbcore.store.crawl_records import Outcome
 
@@ -39,18 +39,20 @@ def asks_password(body: bytes) -> bool:
     return bool(_PASSWORD.search(body))
 
 
-def sign_of_logout(url: str, result: Fetched) -> str:
-    """How a response suggests that the session has ended, if it does."""
-    if isinstance(result, FetchFailure):
-        if result.outcome is Outcome.REDIRECTED:
-            return "redirect" if is_sent_to_login(url, result.status, result.detail) else ""
-        return result.reason if result.status in (401, 403) else ""
-    if not isinstance(result, Download):
-        return ""
-    offered = {way.lower() for way in _LINK.findall(result.body)}
+def refusal_sign(url: str, failure: FetchFailure) -> str:
+    """The way in which a response asks for a login: "redirect", "HTTP 401" or "HTTP 403"."""
+    if failure.outcome is Outcome.REDIRECTED:
+        return "redirect" if is_sent_to_login(url, failure.status, failure.detail) else ""
+    return failure.reason if failure.status in (401, 403) else ""
+
+
+def offered_login(body: bytes) -> str:
+    """The way in which a page offers a login: "form" or "link". One that offers a logout does
+    neither."""
+    offered = {way.lower() for way in _LINK.findall(body)}
     if offered & {b"out", b"off"}:
         return ""
-    return "form" if asks_password(result.body) else "link" if offered else ""
+    return "form" if asks_password(body) else "link" if offered else ""
 
 
 def fill(page: Download, login: LoginForm) -> Submission | None:

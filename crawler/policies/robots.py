@@ -14,6 +14,7 @@ MAX_ROBOTS_BYTES = 512 * 1024  # bytes read; the RFC asks for at least 500 KiB
 MAX_AGE = 23 * 3600  # seconds; the RFC allows a day
 
 _AGENT = re.compile(r"user[- ]?agent\s*[:\s]\s*(\*|[\w-]*)", re.IGNORECASE)
+# Protego also takes common misspellings, such as "dissallow".
 _RULE = re.compile(r"(?:allow|dis?[as]+ll?[oa]w|crawl[- ]delay)\b", re.IGNORECASE)
 
 
@@ -23,7 +24,8 @@ class Robots:
         text = text.lstrip("\ufeff\ufffd")  # any part of a BOM
         self._agent, lines = _group_for(name, text)
         self._rules = _parse(*lines)
-        self._disallows = sorted((one for one in lines if one[:2].lower() == "di"), key=len)[::-1]
+        disallows = (line for line in lines if line.lower().startswith("di"))
+        self._disallows = sorted(disallows, key=len)[::-1]  # the longest first
         self.private = private
         self.expires = time.time() + MAX_AGE
         self.delay = self._rules.crawl_delay("*") or 0.0

@@ -22,12 +22,12 @@ _DATED = re.compile(
 
 
 class Pattern(NamedTuple):
-    """A way in which one URL leads to the next for ever."""
+    """A kind of trap: a way in which one URL leads to the next for ever."""
 
     name: str
     continues: Callable[[str, str], bool]  # whether a URL's link goes on in the same way
     new_words: int  # that a page may have and still say nothing new, such as a month's name
-    patience: int  # such pages in a row, after which the way is closed
+    patience: int  # such pages in a row, after which its links are refused
 
 
 def _folder(url: str) -> str:

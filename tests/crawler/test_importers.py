@@ -127,6 +127,13 @@ def test_a_bad_row_is_named_and_the_good_ones_kept(bad):
     assert report.problems[0].startswith("a.jsonl:601: ")
 
 
+@pytest.mark.parametrize("number", ["nan", "inf", "-inf"])
+def test_a_number_that_only_python_writes_is_left_out(number):
+    row = {"id": "a", "text": "b", "price": float(number)}
+    assert not imported("a.jsonl", json.dumps(row, separators=(",", ":")) + "\n").bad
+    assert stored() == {"a": Document(b"a", text=b"b")}
+
+
 def test_the_command_reports_bad_records_and_files():
     write(
         "a.trec",

@@ -113,4 +113,4 @@ def properties_in(parent: Element | None) -> defaultdict[str, str]:
     found = defaultdict(list)
     for child in () if parent is None else parent:
         found[child.get("property", local_name(child))].append("".join(child.itertext()).strip())
-    return defaultdict(str, {name: ";".join(filter(None, all)) for name, all in found.items()})
+    return defaultdict(str, {name: ";".join(filter(None, texts)) for name, texts in found.items()})

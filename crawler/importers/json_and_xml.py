@@ -98,4 +98,5 @@ def _value(element: Any) -> Any:
         fields[child.tag.rpartition("}")[2]].append(_value(child))
     if list(fields) == ["value"]:
         return fields["value"]
-    return {**element.attrib, **{name: all if all[1:] else all[0] for name, all in fields.items()}}
+    named = {name: values if len(values) > 1 else values[0] for name, values in fields.items()}
+    return {**element.attrib, **named}
