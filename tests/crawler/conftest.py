@@ -3,6 +3,7 @@ import socket
 import pytest
 
 from crawler.crawl import crawl
+from crawler.downloader.handler import HttpHandler
 from crawler.downloader.resolver import SystemResolver
 from crawler.selection import Selection
 from crawler.settings import CrawlSettings
@@ -78,21 +79,36 @@ def data(real_data, fast_crawls):
 
 @pytest.fixture
 def names(monkeypatch):
-    """The only DNS there is: a name's loopback addresses, each used once and the last for ever."""
+    """The only DNS there is: a dict from names to loopback addresses."""
     answers = {}
     resolve = SystemResolver.resolve
 
     async def fake(self, host, *others, **named):
         if not host.startswith("127."):
-            if not (addresses := answers.get(host)):
+            if host not in answers:
                 raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-            host = addresses.pop(0) if len(addresses) > 1 else addresses[0]
+            host = answers[host]
         return await resolve(self, host, *others, **named)
 
     monkeypatch.setattr(SystemResolver, "resolve", fake)
     # Each connection asks again, as it would once the cache had aged.
     monkeypatch.setattr("crawler.downloader.handler.DNS_CACHE_SECONDS", 0)
     return answers
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """A set of URLs that time out almost at once. On a busy machine, a short `timeout` for all
+    would fail good pages too."""
+    urls, download = set(), HttpHandler.download_request
+
+    async def with_timeout(self, request):
+        if request.url in urls:
+            request.meta["download_timeout"] = 0.1
+        return await download(self, request)
+
+    monkeypatch.setattr(HttpHandler, "download_request", with_timeout)
+    return urls
 
 
 @pytest.fixture

@@ -98,7 +98,7 @@ def test_a_login_that_never_worked_is_reported(data, serve, denial):
 @pytest.mark.parametrize("by", ["setting", "environment"])
 def test_a_proxy_carries_requests_and_its_password_is_not_kept(data, serve, names, monkeypatch, by):
     proxy = serve({"http://far.test/": page("Far", links=["http://inner.test/"])})
-    names["inner.test"] = ["127.0.0.1"]
+    names["inner.test"] = "127.0.0.1"
     url = proxy.origin.replace("//", f"//me:{SECRET}@")
     if by == "environment":
         monkeypatch.setenv("http_proxy", url)
@@ -168,7 +168,7 @@ def test_nothing_from_a_public_site_reaches_a_private_address(
     data, serve, public, names, way, by_name
 ):
     inner = serve({"*": any_page()})
-    names["inner.test"] = ["127.0.0.1"]
+    names["inner.test"] = "127.0.0.1"
     url = inner.url("/x").replace("127.0.0.1", "inner.test" if by_name else "127.0.0.1")
     routes = {
         "link": {"/a": page("A", links=[url])},
@@ -189,16 +189,18 @@ def test_nor_by_robots_txt_a_new_dns_answer_or_another_seeds_connection(data, se
         data.crawl(site.url())
     assert not inner.hits
 
-    names["inner.test"] = ["127.0.0.1"]
+    names["inner.test"] = "127.0.0.1"
     named = inner.url().replace("127.0.0.1", "inner.test")
     site.routes = {"/": Reply(page("Home", links=[named + "admin"]), delay=0.2)}
     data.crawl(site.url(), named, delay=0)
     assert inner.pages_asked == ["/"]
 
-    names["turns.test"] = [public, public, public, "127.0.0.1"]
-    closing = {"Connection": "close"}
-    site.routes = {"*": lambda hit: Reply(page(hit.path, links=["a"]), headers=closing)}
-    site.routes["/"] = Reply(page("Home", links=["a"]), headers=closing, delay=0.2)
+    def sitemap(hit):
+        names["turns.test"] = "127.0.0.1"
+        return Reply(turns + "a", headers=closing)
+
+    names["turns.test"], closing = public, {"Connection": "close"}
+    site.routes = {"/": Reply(page("Home"), headers=closing), "/sitemap.xml": sitemap}
     turns = site.url().replace(public, "turns.test")
     data.crawl(turns, delay=0)
     assert data.reason(turns + "a") == "private address"

@@ -14,7 +14,7 @@ from orbcore.progress import Step
 from orbseek.cli import app
 from orbseek.config import load
 from tests import corpus
-from tests.crawler.test_finding import pdf
+from tests.files import pdf
 from tests.web import Reply, any_page, page, redirect, robots
 
 
@@ -30,7 +30,7 @@ def test_why_tells_six_fates_apart_with_the_rule_and_the_referrer(data, serve):
             "/": page("Home", links=links),
             "/hidden": "<meta name=robots content=noindex>Hidden",
             "/moved": redirect("/a"),
-            "/get?id=1": Reply(pdf("Apples in print"), type="application/pdf"),
+            "/get?id=1": Reply(pdf(["Apples in print"]), type="application/pdf"),
             "/n.txt": Reply("Apples, noted", type="text/plain"),
             "/m.md": Reply("# Apples marked", type="text/markdown"),
             **dict.fromkeys(["/a", "/a-copy"], page("A", "Apples \x1b[31m", ["deep"])),
@@ -93,10 +93,11 @@ def test_status_shows_a_crawl_from_another_process(data, serve):
     def watch(event):
         if isinstance(event, Step) and event.done:
             seen.append(corpus.command("status", "--data", data.folder.path).stdout)
-            if "/bad: HTTP 500" in seen[-1]:
+            if "/bad: HTTP 500" in seen[-1] and "2 queued" not in seen[-1]:
                 raise KeyboardInterrupt
 
     data.crawl(site.url(), progress=watch)
+    assert "/bad: HTTP 500" in seen[-1]
     assert "1 stored, 1 queued" in seen[-1].partition("Crawling for")[2]
     assert data.read(status).running is None
 

@@ -10,6 +10,7 @@ import pytest
 
 from crawler import hosts
 from orbcore.errors import CrawlError, DataError
+from orbcore.progress import Step
 from orbcore.store.crawl_records import Outcome
 from orbcore.store.pages import unsqueeze
 from tests.web import Reply, any_page, page, redirect, robots
@@ -70,7 +71,7 @@ def test_depth_is_the_shortest_path_however_slow(data, serve):
     assert report.skipped == {"too deep": 1}
 
 
-def test_a_bad_page_costs_only_itself(data, serve, capfd, caplog):
+def test_a_bad_page_costs_only_itself(data, serve, impatient, capfd, caplog):
     def drip():
         while True:
             time.sleep(0.05)
@@ -96,13 +97,19 @@ def test_a_bad_page_costs_only_itself(data, serve, capfd, caplog):
     site.routes["/flaky"] = [Reply(status=502), page("Flaky")]
     site.routes["/bare"] = Reply("<html><p>No type", type=None)
     site.routes["*"] = lambda hit: redirect(hit.path + "n") if "/on" in hit.path else Reply("", 404)
-    report = data.crawl(site.url(), timeout=0.3, max_body_bytes=100_000)
+    impatient.add(site.url("/drip"))
+    report = data.crawl(site.url(), max_body_bytes=100_000)
     assert data.stored(site) == {"/", "/flaky", "/bare"}
     assert {p: data.url_record(site.url(p)).reason for p in bad} == {
         p: r for p, (_, r) in bad.items()
     }
     assert report.skipped["too many redirects"] == 1
     assert (capfd.readouterr(), caplog.records) == (("", ""), [])
+
+
+def test_the_timeout_is_the_configs(data, serve):
+    with pytest.raises(CrawlError, match=r"timed out \(timeout is 0.1 s\)"):
+        data.crawl(serve({"*": Reply(delay=60)}).url(), timeout=0.1)
 
 
 def test_a_recrawl_updates_removes_and_keeps(data, serve):
@@ -163,24 +170,34 @@ def test_no_page_is_asked_for_while_robots_txt_is_unknown(data, serve, reply):
 def test_crawl_delay_holds_even_on_loopback(data, serve):
     site = serve({"*": any_page("abc")})
     site.routes["/robots.txt"] = robots("User-agent: *\nCrawl-delay: 0.2")
-    events = []
+    events, started = [], time.monotonic()
     data.crawl(site.url(), progress=events.append)
     assert f"{site.origin} asks for 0.2 s between requests." in events
     assert len(site.hits) == 6
-    assert site.hits[-1].time - site.hits[0].time > 0.95
+    assert site.hits[-1].time - started > 5 * 0.2
+
+
+def test_retry_after_is_waited_out(data, serve):
+    site = serve({"/": [Reply(status=429, headers={"Retry-After": "1"}), page("Late")]})
+    assert data.crawl(site.url()).stored == 1
+    assert gaps(site)[1] > 0.99
 
 
 def test_retry_after_pauses_one_host_only(data, serve):
-    busy = serve({"/": [Reply(status=429, headers={"Retry-After": "2"}), page("Late")]})
-    other = serve({"*": any_page("abc")})
-    assert data.crawl(busy.url(), other.url()).stored == 5
-    assert gaps(busy)[1] > 1.99
-    assert other.hits[-1].time < busy.hits[-1].time
+    def stop_when_the_other_is_done(event):
+        if isinstance(event, Step) and event.done == 4:
+            raise KeyboardInterrupt
+
+    busy = serve({"/": Reply(status=429, headers={"Retry-After": "100"})})
+    other = serve({"/": busy.after("/", page("Home", links="abc")), "*": any_page()})
+    assert data.crawl(busy.url(), other.url(), progress=stop_when_the_other_is_done).stored == 4
+    assert busy.pages_asked == ["/"]
 
 
 def test_a_remote_host_gets_few_connections_and_loopback_more(data, serve, request):
-    routes = {"*": Reply(page("P", links="abcdefgh"), delay=0.1), "/robots.txt": robots("")}
-    local, far = serve(routes), serve(routes)
+    routes = {"/": page("Home", links="abcdefgh"), "/robots.txt": robots("")}
+    local = serve(routes | {"*": lambda hit: local.once(lambda: local.busiest > 2, page("P"))})
+    far = serve(routes | {"*": Reply(page("P"), delay=0.05)})
     data.crawl(local.url())
     request.getfixturevalue("remote")
     data.crawl(far.url(), delay=0)
@@ -190,21 +207,15 @@ def test_a_remote_host_gets_few_connections_and_loopback_more(data, serve, reque
 def test_the_pace_slows_with_a_remote_server(data, serve, remote):
     site = serve({"/": Reply(page("Slow", links="abc"), delay=0.8), "*": page("Quick")})
     data.crawl(site.url(), delay=0.01)
-    assert site.hits[-1].time - site.hits[2].time > 0.1  # two gaps, well above the least
+    assert site.hits[-1].time - site.hits[1].time > 0.8 + 0.1  # the least gaps add up to 0.03
 
 
 def test_a_slow_page_holds_up_nothing_else(data, serve):
     site = serve({f"/{n}": page(f"Step {n}", links=[f"/{n + 1}"]) for n in range(5)})
-    finished = lambda hit: "/5" in site.paths or time.monotonic() > hit.time + 20  # noqa: E731
-
-    def slow(hit):
-        while not finished(hit):
-            time.sleep(0.01)
-        return page("Slow", str("/5" in site.paths))
-
-    site.routes |= {"/": page("Home", links=["slow", "0"]), "/slow": slow}
+    site.routes |= {"/": page("Home", links=["slow", "0"]), "/slow": site.after("/5", page("Slow"))}
     data.crawl(site.url())
-    assert "True" in data.text(site.url("/slow"))
+    assert site.paths.count("/slow") == 1  # it did not time out
+    assert "/slow" in data.stored(site)
 
 
 @pytest.mark.parametrize("setter", ["/set", "/a"])
@@ -241,9 +252,13 @@ def test_budgets_of_time_and_of_hosts(data, serve):
     site.routes["/c"] = Reply(page("Late"), delay=60)
     report = data.crawl(site.url(), max_seconds=0.5)
     assert (report.seeds[0].outcome, report.interrupted) == ("budget reached", False)
+    records = {path: data.url_record(site.url(path)) for path in site.pages_asked}
+    latest = records["/"].crawl_pass
+    done = {p for p, one in records.items() if (one.crawl_pass, one.outcome) == (latest, "stored")}
     site.routes["/c"] = page("Prompt")
+    site.hits.clear()
     assert data.crawl().seeds[0].outcome == "complete"
-    assert site.paths.count("/") == 2
+    assert done.isdisjoint(site.paths)  # it resumed
 
 
 def test_a_budget_takes_the_most_linked_pages_of_a_level(serve, data):

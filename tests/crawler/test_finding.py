@@ -9,6 +9,7 @@ import pytest
 
 from crawler.urls import resolve
 from orbcore.store.documents import NOFOLLOW
+from tests.files import pdf
 from tests.web import Reply, any_page, page, redirect, robots
 
 SITEMAP = (
@@ -26,17 +27,6 @@ LISTINGS = {
     '<link href="/a"/></entry><entry><link rel="alternate" href="/b?x=1&amp;y=2"/></entry></feed>',
 }
 LISTED = {"/a", "/b?x=1&y=2"}
-
-
-def pdf(text, title=""):
-    stream = f"BT /F 12 Tf 20 100 Td ({text}) Tj ET"
-    return (
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]"
-        "/Count 1>>endobj\n3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 200]/Contents 4 0 R"
-        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
-        f"4 0 obj<</Length {len(stream)}>>stream\n{stream}\nendstream endobj\n"
-        f"5 0 obj<</Title({title})>>endobj\ntrailer<</Root 1 0 R/Info 5 0 R>>\n%%EOF"
-    ).encode()
 
 
 @pytest.mark.parametrize("form", LISTINGS)
@@ -79,8 +69,10 @@ def test_a_guessed_sitemap_that_leads_to_a_page_neither_stores_nor_hides_it(data
 
 def test_pdf_text_and_markdown_are_read(data, serve):
     files = {
-        "/a.pdf": Reply(pdf("Quarterly figures", "Report"), type="application/octet-stream"),
-        "/get?id=1": Reply(pdf("Unnamed paper"), type="application/pdf"),
+        "/a.pdf": Reply(
+            pdf(["Quarterly figures"], info="/Title(Report)"), type="application/octet-stream"
+        ),
+        "/get?id=1": Reply(pdf(["Unnamed paper"]), type="application/pdf"),
         "/b.txt": Reply("Notes\r\n\x1b<b>café".encode("cp1252"), type="text/plain; charset=cp1252"),
         "/c.md": Reply("---\ntitle: Guide\n---\n# Start\n[on](d)", type="application/octet-stream"),
         "/bad.pdf": Reply(b"%PDF-1.4 nonsense", type="application/pdf"),

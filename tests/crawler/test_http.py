@@ -118,9 +118,9 @@ def test_the_rule_against_a_url_is_its_longest():
     ("later", "stored"), [(robots("User-agent: *\nDisallow: /b"), 2), (Reply(status=500), 3)]
 )
 def test_robots_txt_is_read_again_in_a_long_crawl(data, serve, monkeypatch, later, stored):
-    monkeypatch.setattr("crawler.policies.robots.MAX_AGE", 0.3)
+    monkeypatch.setattr("crawler.policies.robots.MAX_AGE", 0)
     site = serve({"/": page("Home", links=["a"]), "/b": page("B")})
-    site.routes["/a"] = Reply(page("A", links=["b"]), delay=0.5)
+    site.routes["/a"] = page("A", links=["b"])
     site.routes["/robots.txt"] = [robots(""), later]
     assert data.crawl(site.url()).stored == stored
 

@@ -11,14 +11,14 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 import orbseek
-from crawler.importers import batches, json_lines
+from crawler.importers import batches, classic, json_lines
 from crawler.privacy import restricted_origins
+from orbcore import textfiles
 from orbcore.store.documents import TEMPLATE, Document
 from orbcore.store.folder import DataFolder
 from orbcore.store.links import targets_of
 from orbcore.store.pages import PageStore
 from orbcore.store.removals import Removals
-from orbcore.textfiles import MAX_RECORD_LENGTH
 from tests.corpus import SHARED, SITE, command, html, store
 
 CRANFIELD = SHARED / "collections" / "cranfield"
@@ -191,6 +191,7 @@ def test_a_crawled_page_keeps_its_text_and_its_body():
 
 
 @pytest.mark.parametrize(("base", "prefix"), [(None, "site/"), ("x.test/d", "https://x.test/d/")])
+@pytest.mark.usefixtures("fast_crawls")
 def test_a_folder_keeps_its_links_and_nothing_outside_it(base, prefix):
     write("site/index.html", '<a href="sub/">down</a> <a href="é.txt">notes</a>')
     write("site/sub/index.html.gz", '<a href="../index.html#top">up</a>')
@@ -221,6 +222,7 @@ def test_html_is_read_as_a_crawl_reads_it(monkeypatch):
 
 
 @pytest.mark.parametrize("zipped", [True, False])
+@pytest.mark.usefixtures("fast_crawls")
 def test_a_warc_gives_its_good_pages_and_redirects(zipped):
     archive = io.BytesIO()
     writer = WARCWriter(archive, gzip=zipped)
@@ -295,8 +297,10 @@ def test_an_exported_id_is_no_formula_and_comes_back_whole():
     "form",
     ['{{"_id": "{}", "text": "{}"}}\n', "<DOC><DOCNO>{}</DOCNO>{}</DOC>\n", ".I {}\n.W\n{}\n"],
 )
-def test_a_record_that_is_too_long_costs_itself_alone(form):
-    texts = ["x", "w" * (MAX_RECORD_LENGTH * 9 // 8), "x"]
+def test_a_record_that_is_too_long_costs_itself_alone(form, monkeypatch):
+    for module in textfiles, classic, json_lines:
+        monkeypatch.setattr(module, "MAX_RECORD_LENGTH", 2 << 20)
+    texts = ["x", "w" * (4 << 20), "x"]
     report = imported("in", "".join(form.format(n, text) for n, text in enumerate(texts, 1)))
     assert (report.added, report.bad) == (2, 1)
 

@@ -100,11 +100,12 @@ def test_a_site_that_really_shrinks_or_moves_is_believed(data, site):
 
 
 @pytest.mark.parametrize("trouble", [Reply(status=503), Reply(delay=5)])
-def test_a_failing_hub_keeps_its_children_and_at_last_expires(data, site, trouble):
+def test_a_failing_hub_keeps_its_children_and_at_last_expires(data, site, impatient, trouble):
     site.routes |= {"/pa": page("Hub", links=["/child"]), "/child": page("Child")}
     data.crawl()
     site.routes |= {"/pa": trouble, "/pb": Reply(status=410)}
-    report = data.crawl(timeout=0.5, expire_after=2)
+    impatient.add(site.url("/pa"))
+    report = data.crawl(expire_after=2)
     assert (data.stored(site), report.seeds[0].error) == (ALL - {"/pb"} | {"/child"}, "")
     site.routes["/pa"] = Reply(status=500)
     data.crawl(expire_after=2)
@@ -188,7 +189,7 @@ def test_a_broken_section_does_not_close_its_host(data, serve):
     assert data.stored(site) == {"/", "/z"}
 
 
-def test_another_host_that_is_down_does_not_keep_the_lap_open(data, serve):
+def test_another_host_that_is_down_does_not_keep_the_pass_open(data, serve):
     other = serve({"*": any_page("ab")})
     site = serve({"/": page("Home", links=[other.url()])})
     data.crawl(site.url(), scope="web")

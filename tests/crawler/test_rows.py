@@ -210,6 +210,7 @@ def test_what_is_no_whole_date_is_refused(spelt):
         spelled_date(spelt, "dmy")
 
 
+@pytest.mark.usefixtures("fast_crawls")
 def test_a_warc_is_decompressed_and_its_revisits_and_truncations_count():
     archive = io.BytesIO()
     writer = WARCWriter(archive, gzip=False)

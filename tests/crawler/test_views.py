@@ -11,6 +11,7 @@ from crawler.policies.actions import acts_for_anyone
 from crawler.records import VIEW
 from crawler.settings import CrawlSettings
 from crawler.trace import Trace
+from orbcore.progress import Step
 from tests.web import Reply, Site, redirect
 
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -150,6 +151,23 @@ def test_a_shape_that_begins_to_give_pages_is_opened_again(data):
     with Site(articles(view_of, view)) as site:
         data.crawl(site.url())
         site.routes = articles(view_of, lambda name, _: html(f"History of {name}", prose([name])))
+        data.crawl()
+        assert data.stored(site) == site.routes.keys()
+
+
+def test_a_crawl_that_resumes_still_fetches_the_views_that_it_had_refused(data):
+    def stop_at_the_first_history(event):
+        if isinstance(event, Step) and event.done > 60:
+            raise KeyboardInterrupt
+
+    view_of, view = VIEWS["noindex"]
+    with Site(articles(view_of, view)) as site:
+        data.crawl(site.url())
+        changed = articles(view_of, lambda name, _: html(f"History of {name}", prose([name])))
+        site.routes = changed | {"/wiki/Topic_apple_apple": Reply(delay=60)}  # so it cannot end
+        data.crawl(progress=stop_at_the_first_history)
+        assert data.status().outcomes["ignored"][VIEW]
+        site.routes = changed
         data.crawl()
         assert data.stored(site) == site.routes.keys()
 

@@ -56,6 +56,7 @@ def test_the_current_format_is_frozen():
     assert CURRENT.is_dir(), "Run: python -m tests.fixtures.freeze"
 
 
+@pytest.mark.usefixtures("fast_crawls")
 def test_a_folder_frozen_now_opens_and_names_no_path(tmp_path):
     freeze(DATA)
     files = [path for path in DATA.rglob("*") if path.is_file()]
