@@ -8,7 +8,6 @@ import click
 
 import orbseek
 from orbseek.cli.options import ERROR, Where, json_option, where
-from orbseek.config import load
 from orbseek.terminal.output import notice, show_json
 from orbseek.terminal.progress import watching
 from orbseek.terminal.reports import show_import
@@ -36,6 +35,8 @@ def import_(json: bool, **options: Any) -> None:
     Reads rows of JSON, CSV and spreadsheets; HTML, PDF, office files, EPUB and text; and WARC,
     TREC, SMART and edge lists, gzipped or not.
     """
+    from orbseek.config import load
+
     with watching() as progress:
         report = orbseek.import_documents(**options, progress=progress)
     notice(*report.notices, *report.problems)

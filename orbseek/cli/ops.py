@@ -7,7 +7,6 @@ import click
 
 import orbseek
 from orbseek.cli.options import Where, fail_for, json_option, repeatable, where
-from orbseek.config import load
 from orbseek.terminal import reports
 from orbseek.terminal.output import notice, show_json
 from orbseek.terminal.termination import Termination
@@ -21,6 +20,8 @@ from orbseek.terminal.termination import Termination
 @json_option
 def status(max_age: str | None, json: bool, **where: Unpack[Where]) -> None:
     """Show the seeds, the pages, the live index and the latest runs."""
+    from orbseek.config import load
+
     report = orbseek.status(**where, max_age=max_age)
     if json:
         show_json(report)

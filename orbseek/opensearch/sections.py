@@ -1,6 +1,5 @@
 """A page's text, less its site's template, cut at its headings."""
 
-import re
 from bisect import bisect_right
 from itertools import compress, pairwise
 from operator import itemgetter
@@ -10,13 +9,12 @@ import msgspec
 from orbcore.store.documents import ASIDE, TEMPLATE, Document, Role
 from orbcore.store.layout import Array
 from searcher.readers.pages import has_route
-from searcher.snippets.outlines import PAGE, SELF_LINK, url_of
+from searcher.snippets.outlines import PAGE, SELF_LINK, own_first, url_of
 from searcher.snippets.sections import with_fragment
 
 MAX_SECTIONS = 1000  # the last takes the rest; OpenSearch refuses a page of over 10,000
 _IS_CONTENT = bytes(not role & TEMPLATE for role in range(256))
 _IS_ASIDE = bytes(role & ASIDE == ASIDE for role in range(256))
-_WORD = re.compile(r"[^\W_]+")
 
 
 class Section(msgspec.Struct, omit_defaults=True, gc=False):
@@ -64,7 +62,7 @@ def _fragments(document: Document, table: Array, headings: list[str]) -> list[st
             above.pop()
         is_page_heading = level == Role.H1 and not fragments  # which needs no fragment
         own = [] if is_page_heading else names[first : first + count]
-        fragments.append(_most_like(heading, own) if own else above[-1][1])
+        fragments.append(own_first(heading, own)[0] if own else above[-1][1])
         above.append((level, fragments[-1]))
     return fragments
 
@@ -75,14 +73,6 @@ def _page_fragments(document: Document, names: list[str], table: Array) -> list[
     pages = [one for one in zip(offsets, names, strict=False) if one[1].startswith(PAGE.decode())]
     places = (bisect_right(pages, start, key=itemgetter(0)) for start in table["start"].tolist())
     return [pages[place - 1][1] if place else "" for place in places]
-
-
-def _most_like(heading: str, names: list[str]) -> str:
-    """The elements around a heading have fragments too. Its own has the most of its words."""
-    if len(names) == 1:
-        return names[0]
-    words = set(_WORD.findall(heading.lower()))
-    return max(names, key=lambda name: len(words.intersection(_WORD.findall(name.lower()))))
 
 
 def _joined(blocks: list[str]) -> str:
