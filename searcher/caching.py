@@ -9,8 +9,8 @@ from typing import Any, Protocol
 
 
 def cached_method[**P, T](method: Callable[P, T], size: int | None) -> Callable[P, T]:
-    """An `lru_cache` for an object to keep of its own method. Wrapping the bound method would
-    make a cycle, and a replaced generation would hold its disk space until the next collection."""
+    """An `lru_cache` of one object's method, for that object to hold. Caching the bound method
+    would make a cycle, and a replaced generation would keep its disk space until a collection."""
     bound: Any = method
     cached: Any = lru_cache(size)(partial(bound.__func__, weakref.proxy(bound.__self__)))
     return cached  # type: ignore[no-any-return]

@@ -76,7 +76,7 @@ class Searcher:
         return self._results(request, Query("", Group((And(()),))))
 
     def _tried_again(self, results: Results, query: Query) -> Results:
-        """A search that had no hits, without a pasted message's quotes or with a slip put right."""
+        """Repeat a search that had no hits: without its quotes, or else with a slip corrected."""
         request = results.request
         if query.tree and may_be_pasted(query.tree):
             query.is_pasted = True

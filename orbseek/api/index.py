@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 type GivenFilters = Mapping[str, object] | Iterable[tuple[str, object]]
 
-# Seconds. No publish is this quick, and asking the disk would be a tenth of a query's time.
+# Seconds for which the live generation is not checked again. No build is published this quickly,
+# and the check would add a tenth to a quick query's time.
 FRESH_FOR = 0.0005
 
 
@@ -162,5 +163,11 @@ def open(
 
 
 def _pairs(filters: GivenFilters) -> Filters:
-    pairs = filters.items() if isinstance(filters, Mapping) else filters
+    pairs = list(filters.items() if isinstance(filters, Mapping) else filters)
+    for name, value in pairs:
+        if isinstance(value, list | tuple | set):
+            raise SettingsError(
+                f"The filter {name!r} takes one value. To require several, give a pair for each. "
+                f"To allow any of them, write {name}:(a OR b) in the query."
+            )
     return tuple((name, str(value)) for name, value in pairs)

@@ -116,25 +116,30 @@ def _literal_readings(lexemes: list[_Lexeme], is_literal: IsLiteral) -> list[_Le
             if not wanted or is_literal(" ".join(wanted), "-" + one.text, ""):
                 one = _Lexeme("word", "-" + one.text)
         elif one.kind in OPERATORS:
-            before, negates = read[-1], one.kind == "NOT"
+            before = read[-1]
             left, right = _bare(before), _bare(after)
+            may_start_phrase = one.kind == "NOT" and right and (right.isupper() or not left)
             if left and right and is_literal(left, one.text, right):  # `IS NOT NULL`
                 one = _Lexeme("quoted", f"{read.pop().text} {one.text} {next(upcoming)[0].text}")
-            elif (
-                negates and right and (right.isupper() or not left) and is_literal("", "NOT", right)
-            ):
+            elif may_start_phrase and is_literal("", "NOT", right):  # `NOT NULL`
                 one = _Lexeme("quoted", f"NOT {next(upcoming)[0].text}")
-            elif (
-                after.kind in (")", "AND", "OR")
-                or left[-1:] == ":"
-                or ((not wanted or after.kind == "NOT") if negates else before.kind in _NO_OPERAND)
-            ):
+            elif _lacks_operand(before, one, after, bool(wanted)):
                 one = _Lexeme("word", one.text)
         read.append(one)
     return read[1:]
 
 
+def _lacks_operand(before: _Lexeme, operator: _Lexeme, after: _Lexeme, has_words: bool) -> bool:
+    """`has_words` says whether the query asks for anything that NOT could narrow."""
+    if after.kind in (")", "AND", "OR") or _bare(before).endswith(":"):
+        return True
+    if operator.kind == "NOT":
+        return not has_words or after.kind == "NOT"
+    return before.kind in _NO_OPERAND
+
+
 def _bare(lexeme: _Lexeme) -> str:
+    """Its text, if it is a word with no sign or field."""
     return lexeme.text if lexeme.kind == "word" and not lexeme.sign and not lexeme.field else ""
 
 
@@ -142,7 +147,8 @@ class _Parser:
     __slots__ = "_left", "_prefixes"
 
     def __init__(self, lexemes: list[_Lexeme]) -> None:
-        self._left, self._prefixes = [_END, *lexemes[::-1]], 0
+        self._left = [_END, *lexemes[::-1]]  # those that are left to read, with the next one last
+        self._prefixes = 0
 
     def group(self, field: str) -> Group:
         left, items = self._left, []

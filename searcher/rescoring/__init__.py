@@ -2,6 +2,6 @@
 
 Read `rescorer` first. `words` says what to look for, and `occurrences` where each page has it
 (`gather` is the same, compiled). `measure` has `text`, `sections`, `names` and `links` measure the
-`signals`. It runs both interpreted and, as one call, `compiled`.
-`weights` says what each signal is worth.
+`signals`, and `weights` says what each is worth. `measurer` runs all that either interpreted or, as
+one call, `compiled`.
 """

@@ -65,7 +65,8 @@ def measure_names(
 
 
 def champions_of(terms: Any, champions: Any, found: Any) -> int:
-    """Fill `found` with the best-known pages that these terms name, and return how many."""
+    """A term's champions are the best-linked pages that have it in a name. Fill `found` with those
+    of these terms, and return how many there are."""
     count = 0
     for term in terms:
         low, high = 0, len(champions)

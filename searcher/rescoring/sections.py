@@ -14,7 +14,8 @@ from searcher.rescoring.words import QueryWords
 USUAL_WORDS = 200  # a section this long counts a word that it has once as half there
 TERM = int(Role.TERM)
 TOP = -1  # what comes before a page's first section
-# Beside a density of up to 3, what a heading adds to its section's claim to be the answer.
+# The section with the highest claim is the answer. Its text gives it up to 4, and its heading adds
+# these for having the query's words, and for having no others.
 HEADING_HAS, HEADING_IS = 1.5, 3.0
 IS_THE_QUERY = 10.0  # for a heading with just the query's words; twice, if it is as long
 # A hit links to the top of its page if the title covers this much of the query, and the query

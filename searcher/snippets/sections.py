@@ -102,12 +102,11 @@ class Snippet:
         # The top of a page takes in the section of its main heading, and the terms in that.
         levels = self.outline.levels[main + 1 :]
         terms = len(levels) - len(levels.lstrip(_TERM))  # there may be thousands
-        passage = self._passage_in(
-            main, main + 1 + terms, words, position if section == main else 0
-        )
+        in_main, before_main = (position, 0) if section == main else (0, position)
+        passage = self._passage_in(main, main + 1 + terms, words, in_main)
         if passage.highlights or main == TOP:
             return passage
-        earlier = self._passage_in(TOP, 0, words, position)
+        earlier = self._passage_in(TOP, 0, words, before_main)
         return earlier if earlier.highlights else passage
 
     def _description(self) -> Passage | None:

@@ -161,6 +161,7 @@ def test_explanations_agree_with_hits_of_several_indexes(indexes, query):
         ({"filters": {"colour": "red"}}, "no filter 'colour'.*author.*after"),
         ({"filters": {"after": "soon"}}, "not a date"),
         ({"filters": {"site": ""}}, "needs a value"),
+        ({"filters": {"tags": ["red", "blue"]}}, "takes one value"),
         ({"sort": "size"}, "score or date"),
         ({"offset": -1}, "at least 0"),
     ],
