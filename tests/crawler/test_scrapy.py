@@ -23,8 +23,10 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 def follow_manual(site, manual, *files):
-    """Write the manual's files, and return its shell examples."""
-    text = (DOCS / manual).read_text().replace("https://example.org/docs/", site.url())
+    """Write the manual's files, and return its shell examples. They lead only to the site."""
+    text = re.sub(r"https://example\.org/\w+/", site.url(), (DOCS / manual).read_text())
+    code = "".join(re.findall(r"(?s)```.*?```", text))
+    assert set(re.findall(r"https?://[^/]+", code)) == {site.origin}
     for name in files:
         Path(name).write_text(re.search(rf"\n# {name}\n(.*?)```", text, re.DOTALL)[1])
     return re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
