@@ -116,9 +116,8 @@ def _normalize(
 ) -> int:  # fmt: skip
     size = len(html) - _END
     used: int
-    depth = used = mode = drops = I64(
-        0
-    )  # typed, as a literal makes Numba compile each helper twice
+    # Typed from the start: a literal zero makes Numba compile each helper twice.
+    depth = used = mode = drops = I64(0)
     at = I64(_START)
     while at >= 0:
         if depth == 0 or stack[depth - 1, 1] & r.NO_TEXT:

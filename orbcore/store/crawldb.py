@@ -12,14 +12,18 @@ from typing import Any
 
 import msgspec
 
-from orbcore.store.crawl_records import Departure as Departure
-from orbcore.store.crawl_records import FetchRecord, QuarantineRecord, UrlRecord, pack
-from orbcore.store.crawl_records import Outcome as Outcome
-from orbcore.store.crawl_records import Seed as Seed
-from orbcore.store.crawl_records import SeedOptions as SeedOptions
-from orbcore.store.crawl_records import unpack_fetch_record as unpack_fetch_record
-from orbcore.store.crawl_records import unpack_quarantined as unpack_quarantined
-from orbcore.store.crawl_records import unpack_url_record as unpack_url_record
+from orbcore.store.crawl_records import (
+    Departure,
+    FetchRecord,
+    Outcome,
+    QuarantineRecord,
+    Seed,
+    UrlRecord,
+    pack,
+    unpack_fetch_record,
+    unpack_quarantined,
+    unpack_url_record,
+)
 from orbcore.store.documents import Document
 from orbcore.store.pages import MAX_KEY_LENGTH, PageStore, key, unsqueeze
 from orbcore.store.removals import Removals

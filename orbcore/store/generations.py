@@ -1,4 +1,4 @@
-"""Generations: immutable indexes, built aside and published by one rename.
+"""Generations are immutable indexes. This writes and opens one, and `publishing` makes it live.
 
 generations/LIVE             the name of the folder in use; then, after a rollback, the names of
                              those that were rejected, one a line
@@ -16,10 +16,7 @@ import errno
 import json
 import mmap
 import os
-import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +32,6 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 MANIFEST = "manifest.json"
-DISCARDED = "discarded.json"  # the manifest of a generation that is being deleted
 INTERIM = "interim-"
 FLUSH_EVERY = 16 << 20  # bytes of an array
 
@@ -190,8 +186,9 @@ class Generation:
 
 
 def live_and_rejected(folder: DataFolder) -> list[str]:
+    """The names in LIVE. An empty file gives one that is reported as damaged when it is opened."""
     try:
-        return folder.live.read_text(errors="replace").split() or ["LIVE"]  # which will not open
+        return folder.live.read_text(errors="replace").split() or ["LIVE"]
     except FileNotFoundError, NotADirectoryError:
         return []
 
@@ -214,7 +211,7 @@ def names(folder: DataFolder) -> list[str]:
     """The complete generations that are or have been live, oldest first."""
     finished = [path.name for path in numbered(folder) if (path / MANIFEST).exists()]
     known = live_and_rejected(folder)
-    # A build that died while publishing may have left one.
+    # A build that died while publishing may have left a folder that never became live.
     if known and known[0].startswith(INTERIM):
         return []
     if known and known[0] in finished:
@@ -229,90 +226,11 @@ def awaits_first(folder: DataFolder) -> bool:
 
 
 def switch(folder: DataFolder, live: str, *rejected: str) -> None:
+    """Make a generation the live one."""
     replace_file(folder.live, "\n".join((live, *rejected)))
 
 
-@contextmanager
-def building(folder: DataFolder, keep: int) -> Iterator[GenerationWriter]:
-    """A place to build in. Whatever is not published from it is cleared away, and so are all
-    but the last `keep` generations."""
-    path = folder.generations / "building"
-    _clean_up(folder, keep)
-    try:
-        path.mkdir(parents=True)
-        yield GenerationWriter(path)
-    except OSError as error:
-        raise DataError(
-            f"The new index could not be written to {path}: {error.strerror}. "
-            f"The live index is unchanged. Put that right, then run: {folder.command('build')}"
-        ) from error
-    finally:
-        _clean_up(folder, keep)
-
-
-def publish(folder: DataFolder, sealed: Path, live_is_sound: bool) -> str:
-    """Make a sealed build the live generation, and return its name. Those that were rejected or
-    damaged are not worth rolling back to."""
-    unwanted = live_and_rejected(folder)[1 if live_is_sound else 0 :]
-    earlier = [name for name in names(folder) if name not in unwanted]
-    name = f"{max((int(path.name) for path in numbered(folder)), default=0) + 1:06d}"
-    _make_live(folder, sealed, name, earlier)
-    return name
-
-
-def publish_interim(folder: DataFolder, sealed: Path) -> str:
-    """The same, for a folder that `awaits_first`."""
-    last = (live_name(folder) or "").removeprefix(INTERIM)
-    name = f"{INTERIM}{int(last) + 1 if last.isdecimal() else 1}"
-    _make_live(folder, sealed, name, [])
-    return name
-
-
-def discard(folder: DataFolder, name: str) -> None:
-    """Delete a generation that is no longer live."""
-    _keep_only(folder, [other for other in names(folder) if other != name])
-
-
-def _make_live(folder: DataFolder, sealed: Path, name: str, earlier: list[str]) -> None:
-    sealed.rename(folder.generations / name)
-    flush(folder.generations)
-    switch(folder, name)
-    _keep_only(folder, [*earlier, name])
-
-
-def _clean_up(folder: DataFolder, keep: int) -> None:
-    shutil.rmtree(folder.generations / "building", ignore_errors=True)
-    finished, needed = names(folder), live_and_rejected(folder)
-    kept = [name for name in finished if name in (*finished[-keep:], *needed)]
-    _keep_only(folder, kept or needed)  # which is then an interim one
-
-
 def numbered(folder: DataFolder) -> list[Path]:
+    """The numbered folders, complete or not, oldest first."""
     paths = (path for path in folder.generations.glob("[0-9]" * 6 + "*") if path.name.isdecimal())
     return sorted(paths, key=lambda path: int(path.name))
-
-
-def _keep_only(folder: DataFolder, kept: list[str]) -> None:
-    """Delete the other generations, but no file that someone else has put among them."""
-    for path in (*numbered(folder), *folder.generations.glob(f"{INTERIM}*")):
-        if path.name in kept:
-            continue
-        with suppress(OSError):
-            (path / MANIFEST).rename(path / DISCARDED)
-        if (path / DISCARDED).exists():
-            # Where its own manifest is damaged, the newest one names the same files.
-            manifests = [path / DISCARDED, *(path.with_name(name) / MANIFEST for name in kept[-1:])]
-            ours = next(filter(None, map(_array_names, manifests)), set())
-            with suppress(OSError):
-                for name in ours.intersection(file.name for file in path.iterdir()):
-                    (path / name).unlink()
-                (path / DISCARDED).unlink()
-        with suppress(OSError):
-            path.rmdir()
-
-
-def _array_names(manifest: Path) -> set[str]:
-    try:
-        return set(json.loads(manifest.read_bytes())["arrays"])
-    except OSError, ValueError, KeyError, TypeError:
-        return set()

@@ -108,6 +108,17 @@ def test_only_new_changed_and_dropped_pages_are_fetched(listed, data):
     assert web.refresh() == {"/0"}
 
 
+def test_a_page_that_is_renamed_is_stored_under_its_new_url(listed, data):
+    web = listed(6)
+    web.crawl()
+    web.site.routes["/longer"], web.dates["/longer"] = (
+        web.site.routes.pop("/0"),
+        web.dates.pop("/0"),
+    )
+    assert web.refresh() == {"/0", "/longer"}
+    assert data.stored(web.site) == {"/", "/unlisted", *web.dates}
+
+
 def test_a_change_that_fails_stays_due(listed):
     web = listed(6)
     web.crawl()
