@@ -143,9 +143,8 @@ class Follower:
             fresh = [one for one in fresh if recent.get(one, _NEVER_OFFERED) > depth]
         if fresh:
             self._remembered += len(fresh)
-            self._offer_all(
-                crawl_pass, record, fetched, fresh, self._possible_trap(record, targets)
-            )
+            trap = self._possible_trap(record, targets)
+            self._offer_all(crawl_pass, record, fetched, fresh, trap)
         nested = fetched.outcome is Outcome.LISTED
         may_name_feeds = record.depth <= FEED_DEPTH and not is_refresh
         if record.redirects < MAX_REDIRECTS and (nested or may_name_feeds):
@@ -188,9 +187,8 @@ class Follower:
 
     def _possible_trap(self, record: UrlRecord, targets: bytes) -> traps.Pattern | None:
         """The kind of trap that a page may be in, as it only repeats its referrer."""
-        if not (
-            record.referrer and (trap := traps.pattern_of(record.referrer, record.url, targets))
-        ):
+        trap = traps.pattern_of(record.referrer, record.url, targets) if record.referrer else None
+        if not trap:
             return None
         page, before = map(self._crawldb.document, (record.url, record.referrer))
         if page and before:
