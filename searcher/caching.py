@@ -31,8 +31,9 @@ class SizedCache[K, V: Sized]:
         try:
             self._values.move_to_end(key)
             return self._values[key]
-        except KeyError:  # or another thread has just dropped it
-            value = self._make(key)
+        except KeyError:  # it is new, or another thread has just dropped it
+            pass
+        value = self._make(key)
         with self._lock:
             if self._values.setdefault(key, value) is value:  # another thread may have been first
                 self._room -= value.size
