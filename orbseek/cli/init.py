@@ -44,9 +44,11 @@ def demo(words: tuple[str, ...], data: Path | None, config: Path | None) -> None
         # The manual is on this machine, so neither the environment's proxy nor a config's is used.
         os.environ["no_proxy"] = "*"
         with watching() as progress:
-            crawls.show_crawl(orbseek.crawl(url, data, config=NO_CONFIG, progress=progress))
-            with explaining_compilation():
-                reports.show_build(orbseek.build(data, config=config, progress=progress))
+            crawled = orbseek.crawl(url, data, config=NO_CONFIG, progress=progress)
+        crawls.show_crawl(crawled)
+        with watching() as progress, explaining_compilation():
+            built = orbseek.build(data, config=config, progress=progress)
+        reports.show_build(built)
         index = orbseek.Index(load(data, config), compiled=False)
         query = " ".join(words or [SAMPLE_QUERY])
         show_query(query)
