@@ -161,8 +161,8 @@ def test_a_killed_coordinator_leaves_the_host_alone_and_resumes(dask):
         from crawler.cluster.worker import _engines
 
         loops = [engine.loop.result() for engine in list(_engines.values())]
-        names = [task.get_coro().__name__ for loop in loops for task in all_tasks(loop)]
-        return names.count("lease")
+        running = [repr(task.get_coro()) for loop in loops for task in all_tasks(loop)]
+        return sum("WorkerEngine.lease" in one for one in running)
 
     Path("orbseek.toml").write_text("[crawl]\ntimeout = 600")
     routes = {"/": page("Home", links=map(str, range(24))), "/robots.txt": robots("")}
