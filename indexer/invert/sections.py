@@ -32,12 +32,9 @@ def sections_of(
     table["heading"] = position_edges[piece] - before_page + 1
     table["length"] = np.minimum(position_edges[piece + 1] - position_edges[piece] - 1, 255)
 
-    in_body = (pieces.of_blocks >= 0) & (pieces.places[pieces.of_blocks] % len(Field) == Field.BODY)
-    earlier = offsets(in_body)
-    first_block = np.searchsorted(blocks.pages, pages)
-    body = np.searchsorted(pieces.places, pages * len(Field) + Field.BODY)
-    table["body"] = position_edges[body + earlier[block] - earlier[first_block]] - before_page + 1
+    table["body"] = _positions_at(block, Field.BODY, blocks, pieces, position_edges)
 
+    first_block = np.searchsorted(blocks.pages, pages)
     table["start"] = blocks.starts[block] - shard.column("text").starts[pages]
     table["block"] = block - first_block
     fragments_before = offsets(shard.column("fragment_offsets").lengths // 4)[pages]
@@ -59,17 +56,24 @@ def _landmarks(
     stretches = starts // LANDMARK_EVERY
     chosen = np.flatnonzero(np.diff(stretches, prepend=0) > 0)
     pages = blocks.pages[chosen]
-    first_block = np.searchsorted(blocks.pages, pages)
-    before_page = position_edges[np.searchsorted(pieces.places, pages * len(Field))]
     table = np.zeros(len(chosen), LANDMARK)
-    table["start"], table["block"] = starts[chosen], chosen - first_block
-    fields = np.where(pieces.of_blocks >= 0, pieces.places[pieces.of_blocks] % len(Field), -1)
+    table["start"], table["block"] = starts[chosen], chosen - np.searchsorted(blocks.pages, pages)
     for name, field in ("heading", Field.HEADINGS), ("body", Field.BODY):
-        earlier = offsets(fields == field)
-        first_piece = np.searchsorted(pieces.places, pages * len(Field) + field)
-        piece = first_piece + earlier[chosen] - earlier[first_block]
-        table[name] = position_edges[piece] - before_page + 1
+        table[name] = _positions_at(chosen, field, blocks, pieces, position_edges)
     return np.bincount(pages, minlength=shard.pages), table
+
+
+def _positions_at(
+    chosen: Array, field: Field, blocks: Blocks, pieces: Pieces, position_edges: Array
+) -> Array:
+    """The position that a page's field has reached at each chosen block."""
+    pages = blocks.pages[chosen]
+    in_field = (pieces.of_blocks >= 0) & (pieces.places[pieces.of_blocks] % len(Field) == field)
+    earlier = offsets(in_field)
+    first_piece = np.searchsorted(pieces.places, pages * len(Field) + field)
+    piece = first_piece + earlier[chosen] - earlier[np.searchsorted(blocks.pages, pages)]
+    before_page = position_edges[np.searchsorted(pieces.places, pages * len(Field))]
+    return np.asarray(position_edges[piece] - before_page + 1)
 
 
 def with_word_counts(sections: Sections, is_telling: Array) -> Array:
